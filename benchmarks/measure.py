@@ -1,0 +1,30 @@
+"""Timing in units of C, the CPU time of a fixed loop, so that targets hold on any machine."""
+
+import time
+from collections.abc import Callable
+from functools import cache
+
+
+def cpu_seconds(work: Callable[[], object]) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+@cache
+def unit() -> float:
+    """C, as the median of three runs."""
+    return sorted(cpu_seconds(lambda: sum(i * i for i in range(10**7))) for _ in range(3))[1]
+
+
+def in_units(seconds: float) -> str:
+    ratio = seconds / unit()
+    return f"{ratio:.2f}C" if ratio >= 0.5 else f"C/{1 / ratio:.0f}"
+
+
+def report(what: str, seconds: float, target: float | None = None) -> None:
+    """Print one measurement, beside its target as a multiple of C."""
+    line = f"{what:<58} {seconds * 1000:>10.3f} ms  {in_units(seconds):>8}"
+    if target is not None:
+        line += f"  target {in_units(target * unit()):>7}  {'met' if seconds <= target * unit() else 'MISSED'}"
+    print(line, flush=True)

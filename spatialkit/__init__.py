@@ -1,0 +1,1 @@
+"""Test whether language and vision models understand space."""

@@ -1,0 +1,1 @@
+"""Who answers: scripted baselines, hosted models and callables."""

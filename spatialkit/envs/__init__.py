@@ -1,0 +1,1 @@
+"""Worlds: no models and no plots."""

@@ -1,0 +1,1 @@
+"""Unknown rooms to explore, after Theory of Space."""

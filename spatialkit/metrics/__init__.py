@@ -1,0 +1,1 @@
+"""Pure functions from beliefs and answers to numbers."""

@@ -1,0 +1,1 @@
+"""What is asked on the side: maps, fog and questions."""
