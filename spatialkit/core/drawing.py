@@ -1,0 +1,68 @@
+"""What a suite hands to the viewers: frames to step through, with drawings that name no plotting library."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from spatialkit.core.messages import Image
+
+Point = tuple[float, float]
+
+# A role says what a shape means. The viewers choose its look, and list it in the legend by this name.
+AreaRole = Literal["floor", "wall", "unseen floor", "field of view", "candidate cell"]
+LineRole = Literal["grid", "path", "error"]
+MarkRole = Literal[
+    "agent", "believed agent", "door", "truth", "not yet seen", "missing", "belief", "invented"
+]
+
+
+@dataclass(frozen=True)
+class Area:
+    role: AreaRole
+    corners: tuple[Point, ...]
+
+
+@dataclass(frozen=True)
+class Line:
+    """A polyline. An `error` is an arrow from a belief to its truth."""
+
+    role: LineRole
+    points: tuple[Point, ...]
+
+
+@dataclass(frozen=True)
+class Mark:
+    role: MarkRole
+    at: Point
+    name: str = ""
+    facing: str | None = None  # north, east, south or west
+    labelled: bool = True  # if not, the name shows only on hover
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """A plan with +x east and +y north, in cells."""
+
+    shapes: tuple[Area | Line | Mark, ...]
+
+
+def box(left: float, bottom: float, right: float, top: float) -> tuple[Point, ...]:
+    return (left, bottom), (right, bottom), (right, top), (left, top)
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One step of a replay: what the agent said, what it was then shown, and what it then believed.
+
+    Frame 0 is the briefing, and a frame's index is its `turn` in the tables.
+    """
+
+    title: str
+    said: str = ""
+    reasoning: str = ""
+    shown: str = ""
+    images: tuple[Image, ...] = ()
+    believed: str = ""  # the raw reply to the probe after this step
+    draw: Callable[[], Drawing] | None = None
+    scores: dict[str, float] = field(default_factory=dict)  # points of the score curves, each in [0, 1]
+    went_wrong: tuple[str, ...] = ()  # beliefs that are wrong here and were not before

@@ -1,0 +1,71 @@
+"""An episode as recorded: everything that its scores, plots and replay are derived from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from spatialkit.core.messages import Conversation, Image, Kind, Reply
+from spatialkit.core.seeding import content_hash
+
+Json = dict[str, Any]
+Status = Literal["done", "error", "stopped"]
+AgentKind = Literal["model", "callable", "scripted", "person"]
+
+
+@dataclass(frozen=True)
+class Header:
+    """What is fixed before the first request."""
+
+    episode: str
+    suite: str
+    protocol: int  # the suite's version of its rules and prompts
+    agent: str
+    agent_kind: AgentKind
+    seed: int
+    options: Json
+    setup: Json  # the suite's own data; "scene" in it is what `scene_id` hashes
+    repeat: int = 0
+    privileged: bool = False
+    agent_settings: Json = field(default_factory=dict)
+    versions: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def scene_id(self) -> str:
+        return content_hash(self.setup["scene"])
+
+
+@dataclass(frozen=True)
+class Call:
+    kind: Kind
+    conversation: Conversation
+    reply: Reply
+
+
+@dataclass(frozen=True)
+class Fact:
+    """Something that the world produced, such as the state after a turn and its picture."""
+
+    data: Json
+    images: tuple[Image, ...] = ()
+
+
+@dataclass(repr=False, eq=False)
+class Episode:
+    """One agent on one scene. Calls and facts are in the order in which they happened."""
+
+    header: Header
+    calls: dict[str, Call] = field(default_factory=dict)
+    facts: dict[str, Fact] = field(default_factory=dict)
+    status: Status = "stopped"
+    error: str | None = None
+
+    def __repr__(self) -> str:
+        return f"<Episode {self.header.episode}: {self.status}, {len(self.calls)} calls>"
+
+
+class Journal(Protocol):
+    """A suite's way into the record."""
+
+    def keep(self, key: str, make: Callable[[], Fact]) -> Fact:
+        """The fact recorded under `key`. Only if there is none is `make` called, and its result recorded."""
+        ...

@@ -1,0 +1,135 @@
+"""What is shown to an agent, and what comes back."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spatialkit.core.seeding import content_hash
+
+Pixels = NDArray[np.uint8]
+Role = Literal["system", "user", "assistant"]
+Kind = Literal["act", "probe", "question"]
+Finish = Literal["stop", "truncated", "refused"]
+
+
+@dataclass(frozen=True)
+class Image:
+    """A PNG, known by the hash of its bytes, which are read only when needed."""
+
+    digest: str
+    read: Callable[[], bytes] = field(compare=False, repr=False)
+
+    @classmethod
+    def from_png(cls, png: bytes) -> Image:
+        return cls(hashlib.sha256(png).hexdigest()[:32], lambda: png)
+
+    @classmethod
+    def from_pixels(cls, pixels: Pixels) -> Image:
+        import PIL.Image
+
+        buffer = io.BytesIO()
+        PIL.Image.fromarray(pixels).save(buffer, "PNG", compress_level=3)
+        return cls.from_png(buffer.getvalue())
+
+    def pixels(self) -> Pixels:
+        import PIL.Image
+
+        return np.array(PIL.Image.open(io.BytesIO(self.read())).convert("RGB"))
+
+
+@dataclass(frozen=True)
+class Message:
+    """One chat message. Its text names its images in order."""
+
+    role: Role
+    text: str
+    images: tuple[Image, ...] = ()
+    native: Any = None  # a provider's own reply blocks as JSON, replayed to it unchanged
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Conversation:
+    """An immutable history. A probe or question branches off it without copying or changing it."""
+
+    last: Message
+    before: Conversation | None = None
+
+    def __post_init__(self) -> None:
+        _ = self.digest  # computed link by link, so that a long history never recurses
+
+    @cached_property
+    def digest(self) -> str:
+        images = [image.digest for image in self.last.images]
+        return content_hash(
+            [self.before.digest if self.before else "", self.last.role, self.last.text, images]
+        )
+
+    def add(self, message: Message) -> Conversation:
+        return Conversation(message, self)
+
+    def say(self, text: str, *images: Image) -> Conversation:
+        return self.add(Message("user", text, images))
+
+    def hear(self, reply: Reply) -> Conversation:
+        return self.add(Message("assistant", reply.text, native=reply.native))
+
+    def links(self) -> Iterator[Conversation]:
+        """This history and each shorter one, longest first."""
+        link: Conversation | None = self
+        while link is not None:
+            yield link
+            link = link.before
+
+    def messages(self) -> list[Message]:
+        return [link.last for link in self.links()][::-1]
+
+
+@dataclass(frozen=True)
+class Request:
+    """One thing asked of an agent."""
+
+    key: str  # unique in its episode, such as "act/3"
+    kind: Kind
+    conversation: Conversation
+    context: Any = None  # the suite's live state: for scripted agents only, and never recorded
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Token counts that do not overlap, so their sum is the whole call."""
+
+    input_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    output_tokens: int = 0
+    reasoning_tokens: int = 0
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    finish: Finish = "stop"
+    reasoning: str = ""  # kept for the reader; never parsed
+    native: Any = None
+    usage: Usage | None = None  # None when unknown
+    cost_usd: float | None = None  # None when unknown
+    seconds: float = 0.0
+
+    @property
+    def readable(self) -> str:
+        """The text to parse. A cut-off or refused reply holds drafts at best, so it has none."""
+        return self.text if self.finish == "stop" else ""
+
+    def outcome(self, parsed: bool) -> str:
+        """`answered`, `unparsable`, `truncated` or `refused`."""
+        if self.finish != "stop":
+            return self.finish
+        return "answered" if parsed else "unparsable"

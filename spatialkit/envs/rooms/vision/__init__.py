@@ -1,0 +1,1 @@
+"""The vision world: renderers and the objects that they draw."""

@@ -1,0 +1,37 @@
+"""The small interface that every renderer of rooms sits behind."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from spatialkit.core.messages import Image
+from spatialkit.envs.rooms.scene import Cell, Pose, Scene
+
+
+@dataclass(frozen=True)
+class View:
+    image: Image
+    pixels: dict[str, int] | None  # visible pixels by entity; None if the renderer cannot tell
+
+
+class Renderer(ABC):
+    """Pictures of one scene, all square and of one size. Making a renderer is cheap; drawing starts it."""
+
+    @abstractmethod
+    def briefing(self) -> list[tuple[str, Image]]:
+        """The calibration view and the object sheet, each after the sentences that explain it to the agent."""
+
+    @abstractmethod
+    def view(self, pose: Pose) -> View:
+        """What is seen from a pose, without the entity stood on."""
+
+    @abstractmethod
+    def floor_plan(self, pose: Pose, letters: Mapping[str, Cell]) -> Image:
+        """The fog probe's picture: the empty plan, north up, with the agent and the lettered cells."""
+
+    @abstractmethod
+    def change(self, scene: Scene) -> None:
+        """From now on show `scene`, which is this scene after the revision changes."""
+
+    def close(self) -> None:  # noqa: B027
+        """Release what drawing started."""
