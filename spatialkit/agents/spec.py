@@ -1,0 +1,259 @@
+"""A model or a callable as the user names it: checked, priced, and ready to send to a worker."""
+
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, Literal, TypeVar
+from urllib.parse import urlsplit
+
+from pydantic import Field, JsonValue, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
+
+from spatialkit.agents.base import Agent
+from spatialkit.agents.prices import Price, listed_price, prices_path
+from spatialkit.agents.providers import PROVIDERS, Api, Provider
+from spatialkit.core.episode import AgentKind, Json
+from spatialkit.core.errors import InputError, suggest
+from spatialkit.core.messages import Usage
+from spatialkit.core.settings import Settings
+
+# These say how a model is reached and paid for. They leave its replies alone, so a resume may change them.
+_CONNECTION = {"base_url", "api_key_env", "concurrency", "timeout", "retries", "backoff", "stream"}
+_CONNECTION |= {"price", "max_images", "cache"}
+_RESERVED_IN_BODY = {"model", "messages", "input", "system", "stream", "n"}
+_KEY_NAMES = {"api_key", "apikey", "key", "token", "authorization"}
+
+
+class CommonSettings(Settings):
+    window: PositiveInt | None = None
+    image_window: PositiveInt | None = None
+    price: Price | None = None
+    concurrency: PositiveInt = 64
+
+
+class ModelSettings(CommonSettings):
+    api: Api | None = None
+    max_tokens: PositiveInt | None = None
+    effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
+    temperature: float | None = Field(None, ge=0, le=2)
+    top_p: float | None = Field(None, gt=0, le=1)
+    extra_body: dict[str, JsonValue] | None = None
+    base_url: str | None = None
+    api_key_env: str | None = None
+    max_images: NonNegativeInt | None = None
+    cache: Literal["5m", "1h", "off"] = "5m"
+    stream: bool = True
+    timeout: PositiveFloat = 600
+    retries: int = Field(8, ge=0, le=100)
+    backoff: float = Field(1, ge=0)
+
+    @field_validator("base_url")
+    @classmethod
+    def _plain_address(cls, url: str | None) -> str | None:
+        return url if url is None else _checked_address(url)
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _variable_name(cls, name: str | None) -> str | None:
+        if name is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
+            raise ValueError("needs the name of an environment variable, in capitals, and not the key itself")
+        return name
+
+    @field_validator("extra_body")
+    @classmethod
+    def _leaves_the_request_alone(cls, body: Json | None) -> Json | None:
+        for name in body or ():
+            if name in _RESERVED_IN_BODY or name.lower() in _KEY_NAMES:
+                raise ValueError(f"cannot set {name!r}")
+        return body
+
+
+def _checked_address(url: str) -> str:
+    """The messages never repeat the address, which may hold a key."""
+    try:
+        parts = urlsplit(url.strip())
+        whole = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        whole = False
+    if not whole:
+        raise ValueError("needs an address such as http://127.0.0.1:8000/v1")
+    if "@" in parts.netloc or parts.query or parts.fragment:
+        raise ValueError("cannot hold a password or a query. Name a key's variable in api_key_env")
+    return parts.geturl().rstrip("/")
+
+
+Options = TypeVar("Options", bound=CommonSettings)
+
+
+@dataclass(frozen=True)
+class AgentSpec(ABC, Generic[Options]):
+    """It holds no key and no connection. Each process that plays episodes opens its own agent."""
+
+    kind: ClassVar[AgentKind]
+    name: str
+    label: str | None  # the user's own, if any
+    options: Options
+    price: Price | None
+
+    @property
+    def settings(self) -> Json:
+        """The name and whatever else changes results, for the record. A resume must have the same."""
+        chosen = self.options.model_dump(mode="json", exclude=_CONNECTION, exclude_none=True)
+        return {"name": self.name, **chosen}
+
+    @property
+    def connection(self) -> Json:
+        """The other settings that the user gave. They may differ on resume."""
+        return self.options.model_dump(mode="json", include=_CONNECTION, exclude_defaults=True)
+
+    def cost(self, usage: Usage | None) -> float | None:
+        """In US dollars, or None if unknown."""
+        return self.price.cost(usage) if self.price else None
+
+    @abstractmethod
+    def check(self, most_images: int = 0) -> None:
+        """Raise now, with no call made, if a key is missing or requests would hold too many images."""
+
+    @abstractmethod
+    def require_price(self) -> None:
+        """Raise unless spending can be counted, as `max_cost` needs."""
+
+    @abstractmethod
+    def open(self, processes: int = 1) -> Agent:
+        """An agent for one of `processes` processes, which share the concurrency limit equally."""
+
+
+@dataclass(frozen=True)
+class ModelSpec(AgentSpec[ModelSettings]):
+    kind = "model"
+    address: str
+    key_variable: str | None
+
+    @property
+    def prefix(self) -> str:
+        return self.name.partition("/")[0]
+
+    @property
+    def model(self) -> str:
+        return self.name.partition("/")[2]
+
+    @property
+    def provider(self) -> Provider:
+        return PROVIDERS[self.prefix]
+
+    def key(self) -> str | None:
+        if self.key_variable is None:
+            return None
+        key = os.environ.get(self.key_variable, "").strip()
+        if not key and (self.provider.needs_key or self.options.api_key_env):
+            raise InputError(f"{self.name}: needs a key in the environment variable {self.key_variable}")
+        if not re.fullmatch(r"[!-~]*", key):
+            raise InputError(f"{self.name}: {self.key_variable} holds a space or a character outside ASCII")
+        return key or None
+
+    def check(self, most_images: int = 0) -> None:
+        self.key()
+        limit = self.provider.max_images if self.options.max_images is None else self.options.max_images
+        images = min(most_images, self.options.image_window or most_images)
+        if limit is not None and images > limit:
+            raise InputError(
+                f"{self.name}: a request could hold {images} images, and the limit is {limit}. Shorten the "
+                "episodes, set the agent's image_window, or set its max_images if this model takes more."
+            )
+
+    def require_price(self) -> None:
+        if self.price is None:
+            raise InputError(
+                f"max_cost needs a price for {self.name}. Add it to {prices_path() or 'prices.yaml'}, in US "
+                f"dollars a million tokens:\n{self.name}: "
+                "{input: ..., cache_read: ..., cache_write: ..., output: ...}"
+            )
+
+    def open(self, processes: int = 1) -> Agent:
+        from spatialkit.agents.model import ModelAgent
+
+        return ModelAgent(self, max(1, self.options.concurrency // processes))
+
+
+@dataclass(frozen=True)
+class CallableSpec(AgentSpec[CommonSettings]):
+    kind = "callable"
+    function: Callable[..., Any]
+
+    def check(self, most_images: int = 0) -> None:
+        """A callable brings its own key and its own limits."""
+
+    def require_price(self) -> None:
+        if self.cost(None) is None:
+            raise InputError(
+                f"max_cost cannot count what the callable {self.name} spends. If it spends nothing, "
+                f'pass it as {{"name": {self.name}, "price": 0}}.'
+            )
+
+    def open(self, processes: int = 1) -> Agent:
+        from spatialkit.agents.callables import CallableAgent
+
+        return CallableAgent(self, max(1, self.options.concurrency // processes))
+
+
+def parse_agent(given: object, source: str = "agents") -> AgentSpec[Any] | None:
+    """Check a name, a callable, or a dict with either as its `name`. None if it names a scripted agent."""
+    pairs = given.items() if isinstance(given, Mapping) else [("name", given)]
+    fields = {str(field).strip().lower(): value for field, value in pairs}
+    if len(fields) < len(pairs):
+        raise InputError(f"{source}: a setting is given twice")
+    name, label = fields.pop("name", None), fields.pop("label", None)
+    if label is not None and not (isinstance(label, str) and label.strip()):
+        raise InputError(f"{source}: label: needs some text")
+    if callable(name):
+        title = _callable_name(name)
+        options = CommonSettings.parse(fields, f"{source}: {title}")
+        return CallableSpec(title, label, options, options.price, name)
+    if not isinstance(name, str):
+        raise InputError(f'{source}: an agent is a name, a callable, or a dict with either under "name"')
+    return _model_spec(name.strip(), label, fields, source) if "/" in name else None
+
+
+def _callable_name(function: object) -> str:
+    function = getattr(function, "func", function)  # a functools.partial
+    return str(getattr(function, "__name__", type(function).__name__)).strip("<>")
+
+
+def _model_spec(given: str, label: str | None, fields: Json, source: str) -> ModelSpec:
+    prefix, _, model = (part.strip() for part in given.partition("/"))
+    prefix = prefix.lower()
+    if prefix not in PROVIDERS:
+        raise InputError(f"{source}: {given}: unknown provider {prefix!r}. {suggest(prefix, PROVIDERS)}")
+    if not model:
+        raise InputError(f"{source}: {given}: needs a model's name after the slash")
+    name, provider = f"{prefix}/{model}", PROVIDERS[prefix]
+    source = f"{source}: {name}"
+    if _KEY_NAMES & set(fields):
+        raise InputError(
+            f"{source}: a key cannot be a setting, since settings are saved. "
+            "Put it in an environment variable, and name that in api_key_env."
+        )
+    options = ModelSettings.parse(fields, source)
+    own_address = _own_address(prefix, source)
+    address = options.base_url or own_address
+    if address is None:
+        alternative = f", or the variable {provider.address_variable}" if provider.address_variable else ""
+        raise InputError(f"{source}: needs base_url, the server's address{alternative}")
+    # A provider's key goes to its own address only, unless the user asks for it by name.
+    own_key = provider.key_variable if address in (own_address, provider.address) else None
+    return ModelSpec(
+        name, label, options, options.price or listed_price(name), address, options.api_key_env or own_key
+    )
+
+
+def _own_address(prefix: str, source: str) -> str | None:
+    provider = PROVIDERS[prefix]
+    moved = os.environ.get(provider.address_variable or "", "").strip()
+    if not moved:
+        return provider.address
+    try:
+        address = _checked_address(moved)
+    except ValueError as error:
+        raise InputError(f"{source}: {provider.address_variable} {error}") from None
+    return address.removesuffix("/openai/v1") + "/openai/v1" if prefix == "azure" else address
