@@ -1,0 +1,1 @@
+"""Physics tasks on a table, solved from camera images alone. Lengths are in metres, except in text."""
