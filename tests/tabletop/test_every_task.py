@@ -15,6 +15,7 @@ from spatialkit.envs.tabletop.pose import MM, Pose, turn
 from spatialkit.envs.tabletop.scripted import SUBMIT, play_oracle, random_call
 from spatialkit.envs.tabletop.task import CARD_HEADINGS
 from spatialkit.envs.tabletop.tasks import get_task, task_names
+from spatialkit.suites.tabletop import SUITE
 
 FEW, ALL = range(3), range(50)
 MAX_PENETRATION = 0.5 * MM
@@ -184,3 +185,4 @@ def test_the_briefing_names_each_of_its_pictures(name, gl):
     names = observation["text"].rpartition("The pictures, in order: ")[2].split("; ")
     assert len(names) == len({image.tobytes() for image in observation["images"]})
     assert env.save() == solution(name, 0)[1][0]
+    assert len(names) <= SUITE.most_images(SUITE.options({"task": name, "max_steps": 1}))

@@ -10,14 +10,12 @@ from spatialkit.core.errors import SpatialkitError
 from spatialkit.core.messages import Pixels
 from spatialkit.core.parsing import ANSWER_LABEL
 from spatialkit.core.spaces import AnyText, observation_space
-from spatialkit.envs.tabletop import tools
+from spatialkit.envs.tabletop import BUDGET, tools
 from spatialkit.envs.tabletop.pictures import picture
 from spatialkit.envs.tabletop.pose import CM
 from spatialkit.envs.tabletop.scene import GRID, IMAGE_SIZE
 from spatialkit.envs.tabletop.tasks import get_task
 from spatialkit.envs.tabletop.world import UnstableError, World
-
-BUDGET = 100
 
 _BRIEFING = """\
 You work on a table that you see only through cameras.

@@ -1,5 +1,8 @@
 """Scripted play, through the same text as any agent's."""
 
+from collections.abc import Iterator
+from itertools import product
+
 import numpy as np
 
 from spatialkit.envs.tabletop import tools
@@ -36,3 +39,27 @@ def random_call(env: TabletopEnv, rng: np.random.Generator) -> str:
     options = env.task.tools()
     tool = options[int(rng.integers(len(options)))]
     return tools.written(tool, *map(argument, tools.parameters(tool)))
+
+
+def shortcuts(env: TabletopEnv) -> Iterator[tuple[str, str, bool]]:
+    """Buttons for a person: a label, a call, and whether it is whole or has zeros to be filled in."""
+    words, parts = tools.choices(env.world), env.task.scene.parts
+    for tool in env.tools:
+        names = tools.parameters(tool)
+        for chosen in product(*(words[name] for name in names if name in words)):
+            numbers = [name for name in names if name not in words]
+            label = " ".join([tools.tool_name(tool), *chosen]) + "…" * bool(numbers)
+            given = iter(chosen)
+            yield (
+                label,
+                tools.written(tool, *(next(given) if name in words else 0 for name in names)),
+                not numbers,
+            )
+    if tools.move in env.tools and len(parts) == 1:
+        for (index, name), sign in product(enumerate(tools.parameters(tools.move)[1:]), (-1, 1)):
+            size, unit = (sign, " cm") if index < 3 else (15 * sign, "°")
+            yield (
+                f"{name} {size:+}{unit}",
+                tools.written(tools.move, parts[0], *np.eye(6)[index] * size),
+                True,
+            )

@@ -6,8 +6,9 @@ agent is told. A `str` parameter takes one of `choices`, and a `float` one any f
 
 import inspect
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
@@ -22,6 +23,7 @@ Tool = Callable[..., None]
 MAX_DEGREES = 360
 _MAX_NUMBER = 1e6
 _UNIT = re.compile(r"\s?(?:cm|°|º|deg|degrees?|px)$", re.I)
+_BARE_LINE = re.compile(r"[\W\d]*+(?:[\w ]{1,20}: *+)?(?:\w++ ?\([^()]*+\)\W*+)+")
 _KEYWORD = re.compile(r"[\"']?(\w+)[\"']?\s*[=:](.*)", re.S)
 
 
@@ -106,25 +108,29 @@ class Unreadable(InvalidCall):
     """A reply with no call in it."""
 
 
+def _final_calls(answer: str, keys: Collection[str]) -> list[tuple[str, str]]:
+    """The last run of lines that are nothing but calls, or else the last line of prose that holds one."""
+
+    def calls_in(text: str) -> list[tuple[str, str]]:
+        return [call for call in read_calls(text) if name_key(call[0]) in keys]
+
+    lines = [line for line in answer.splitlines() if line.strip()]
+    for is_bare, run in groupby(reversed(lines), lambda line: bool(_BARE_LINE.fullmatch(line[:500]))):
+        if is_bare and (calls := calls_in("\n".join(run))):
+            return calls
+    # A call may also be spread over several lines.
+    return next(filter(None, map(calls_in, [*reversed(lines), answer])), [])
+
+
 def read_action(reply: str, tools: Sequence[Tool], words: dict[str, list[str]]) -> Action:
-    """The call that a reply ends with. Calls that it mentions earlier, in prose, are drafts."""
+    """The one call that a reply settles on."""
     by_key = {name_key(tool_name(tool)): tool for tool in tools}
     answer = final_answer(reply)
-    if name_key(answer) == "submit":
-        return Action(submit, ())
-    calls: list[tuple[str, str]] = []
-    for line in reversed(answer.splitlines()):
-        found = [call for call in read_calls(line) if name_key(call[0]) in by_key]
-        is_bare = bool(re.fullmatch(r"[\W\d]*(?:\w+ ?\([^()]*\)\W*)?", line[:500]))
-        if calls and not is_bare:
-            break
-        calls += found
-    # A call may also be spread over several lines.
-    calls = calls or [call for call in read_calls(answer) if name_key(call[0]) in by_key]
+    calls = [(answer, "")] if name_key(answer) in by_key else _final_calls(answer, by_key)
     if not calls:
         usages = ", ".join(map(usage, tools))
         raise Unreadable(f"No call of a tool was found. End with {ANSWER_LABEL} and one of: {usages}.")
-    if len({(name_key(name), "".join(text.split())) for name, text in calls}) > 1:
+    if len(calls) > 1:
         raise InvalidCall("Give exactly one call in each reply.")
     tool = by_key[name_key(calls[0][0])]
     given = _by_parameter(tool, calls[0][1])
