@@ -1,7 +1,11 @@
 """Headings and frames in a plane with +x east and +y north."""
 
 import math
+from functools import lru_cache
 from typing import TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 Number = TypeVar("Number", int, float)
 
@@ -48,3 +52,20 @@ def compass(dx: float, dy: float) -> str:
 def nearest_heading(dx: float, dy: float) -> str:
     """Ties go north, east, south, west."""
     return max(HEADINGS, key=lambda heading: to_local(dx, dy, heading)[1])
+
+
+def same_compass_pairs(believed: ArrayLike, true: ArrayLike) -> int:
+    """How many pairs of points lie in the same compass direction in both lists.
+
+    Order matters only for coincident points, where the earlier counts as north of the later.
+    """
+    points = np.array([believed, true], dtype=float) + 0.0
+    earlier, later = _pairs(points.shape[1])
+    offsets = points[:, earlier] - points[:, later]
+    sectors = np.floor(np.arctan2(offsets[..., 0], offsets[..., 1]) * (4 / math.pi) + 0.5) % 8
+    return int(np.count_nonzero(sectors[0] == sectors[1]))
+
+
+@lru_cache(maxsize=32)
+def _pairs(count: int) -> tuple[NDArray[np.intp], ...]:
+    return np.triu_indices(count, 1)

@@ -13,6 +13,9 @@ Cell = tuple[int, int]
 
 OUTSIDE, WALL = -1, 0
 DOOR_X, DOOR_Y = 100, 101  # a door that joins the cells at x-1 and x+1, or at y-1 and y+1
+MAX_SIDE = 200  # of a mask
+MAX_ROOM_SIDE = 40
+MAX_ENTITIES = 1000
 AGENT = "agent"  # the agent's name in a map, and the start cell's as an anchor
 
 
@@ -75,6 +78,19 @@ class Scene:
         floors = {cell: (room,) for room, cells in self.floor.items() for cell in cells}
         return {**floors, **{door.position: door.rooms for door in self.doors}}
 
+    @cached_property
+    def _entities_by_rooms(self) -> dict[tuple[int, ...], list[Entity]]:
+        return {}
+
+    @cached_property
+    def is_rectangular(self) -> bool:
+        """Whether every room is a full rectangle."""
+        return all(
+            len(cells) == len({x for x, _ in cells}) * len({y for _, y in cells})
+            and len(cells) == (cells[-1][0] - cells[0][0] + 1) * (cells[-1][1] - cells[0][1] + 1)
+            for cells in self.floor.values()
+        )
+
     @property
     def side(self) -> int:
         return max(len(self.mask), len(self.mask[0]))
@@ -88,6 +104,13 @@ class Scene:
     def rooms_at(self, cell: Cell) -> tuple[int, ...]:
         """One room on a floor, two in a doorway, none elsewhere."""
         return self._rooms_by_cell.get(cell, ())
+
+    def entities_in(self, rooms: tuple[int, ...]) -> list[Entity]:
+        """The objects, then the doors, of any of these rooms."""
+        if rooms not in self._entities_by_rooms:
+            wanted = set(rooms)
+            self._entities_by_rooms[rooms] = [e for e in self.entities.values() if wanted & set(e.rooms)]
+        return self._entities_by_rooms[rooms]
 
     def wall_of(self, door: Entity, room: int) -> str:
         """Which of this room's walls holds the door."""
