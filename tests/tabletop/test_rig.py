@@ -119,3 +119,13 @@ def test_projection_and_rays_agree_with_the_pictures(gl):
         hit = np.zeros(1, np.int32)
         mujoco.mj_ray(world.model, world.data, *pictures.ray(world, camera, u, v), None, True, -1, hit)
         assert hit[0] == cube
+
+
+@pytest.mark.parametrize(
+    "overlap, passes", [(-0.02, True), (0.1, False), (0.3, False), (0.45, False), (1, False)]
+)
+def test_a_part_does_not_squeeze_past_what_it_grazes(overlap, passes):
+    post = shapes.sphere((5 * CM, 3 * CM - overlap * MM, 5 * CM), 2 * CM, shapes.GREY)
+    world = world_with(lambda scene: scene.fixed([post]))
+    tools.move(world, "cube", 10, 0, 0, 0, 0, 0)
+    assert (world.pose("cube").position[0] > 5 * CM) == passes

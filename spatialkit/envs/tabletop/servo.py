@@ -24,6 +24,8 @@ STANDOFF = 0.05 * MM  # left between a stopped part and what stopped it, so that
 _LEVER = SPEED / TURN_SPEED
 _HOLD_STEPS = 12
 
+_State = tuple[float, Array, Array]  # the share of the path, qpos and qvel
+
 
 def move(world: World, part: str, shift: ArrayLike, rotation_vector: ArrayLike) -> None:
     """Shift and turn a part together, in the world frame, as far as it will go."""
@@ -74,9 +76,9 @@ def _drive(world: World, joint: str, change: Array) -> None:
         return
     rigid = _rigid_geoms(world, path.dofs)
     world.hold([other for other in held if other != joint])
-    trail = _follow(world, path)
+    trail, strained = _follow(world, path)
     world.check_stable()
-    share, qpos, qvel = _last_clear(world, path, trail, rigid)
+    share, qpos, qvel = _last_clear(world, path, trail, strained, rigid)
     world.data.qpos[:], world.data.qvel[:] = qpos, qvel
     world.data.qvel[path.dofs] = 0
     world.data.qpos[path.coordinates] = path.at(share)[path.coordinates]
@@ -92,8 +94,11 @@ def _rigid_geoms(world: World, driven: slice) -> Array:
     return np.asarray(~np.isin(model.body_rootid[model.geom_bodyid], loose_roots))
 
 
-def _follow(world: World, path: _Path) -> list[tuple[float, Array, Array]]:
-    """Simulate until the path ends or the joint lags. Returns the states in which it tracked closely."""
+def _follow(world: World, path: _Path) -> tuple[list[_State], list[float]]:
+    """Simulate until the path ends or the joint lags.
+
+    Returns the states in which it tracked closely, and the shares of the path at which contact deflected it.
+    """
     model, data, dofs, change = world.model, world.data, path.dofs, path.change
     qpos, qvel, applied, bias = data.qpos, data.qvel, data.qfrc_applied[dofs], data.qfrc_bias[dofs]
     mujoco.mj_forward(model, data)
@@ -103,7 +108,7 @@ def _follow(world: World, path: _Path) -> list[tuple[float, Array, Array]]:
     shares, rates, accelerations = _profile(path.length / SPEED, model.opt.timestep)
     stiffness, damping = inertia * FREQUENCY**2, inertia * 2 * FREQUENCY
     ahead = np.outer(rates, damping * change) + np.outer(accelerations, inertia * change)
-    trail = [(0.0, qpos.copy(), qvel.copy())]
+    trail, strained = [(0.0, qpos.copy(), qvel.copy())], []
     for share, lead in zip(shares.tolist(), ahead, strict=True):
         mujoco.mj_differentiatePos(model, error, 1, qpos, path.at(share))
         lag = _size(error[dofs].tolist())
@@ -111,6 +116,8 @@ def _follow(world: World, path: _Path) -> list[tuple[float, Array, Array]]:
             break
         if lag < CLOSE:
             trail.append((share, qpos.copy(), qvel.copy()))
+        if lag > STANDOFF and data.ncon:
+            strained.append(share)
         effort = stiffness * error[dofs] - damping * qvel[dofs] + lead
         listed = effort.tolist()
         if (force := hypot(*listed[:-3])) > MAX_FORCE:
@@ -120,12 +127,12 @@ def _follow(world: World, path: _Path) -> list[tuple[float, Array, Array]]:
         applied[:] = effort + bias  # its own weight is carried for free
         mujoco.mj_step(model, data)
     applied[:] = 0
-    return trail
+    return trail, strained
 
 
 def _last_clear(
-    world: World, path: _Path, trail: list[tuple[float, Array, Array]], rigid: Array
-) -> tuple[float, Array, Array]:
+    world: World, path: _Path, trail: list[_State], strained: list[float], rigid: Array
+) -> _State:
     """The latest state of the trail at which the joint, put exactly on its path, overlaps nothing rigid."""
 
     def overlap(share: float) -> float:
@@ -135,8 +142,11 @@ def _last_clear(
         return world.penetration(rigid)
 
     allowed = max(OVERLAP, overlap(0) + 1e-9)
-    index = next(index for index in reversed(range(len(trail))) if overlap(trail[index][0]) <= allowed)
-    clear, qpos, qvel = trail[index]
+    # A part that was bent around a rigid corner, and came back to its path, must stop before that corner.
+    grazed = next((share for share in strained if overlap(share) > allowed), np.inf)
+    clear, qpos, qvel = next(
+        state for state in reversed(trail) if state[0] < grazed and overlap(state[0]) <= allowed
+    )
     if clear > 1 - 1e-9:
         return 1.0, qpos, qvel
     # The trail's steps are coarse, so look between them for the point of contact.

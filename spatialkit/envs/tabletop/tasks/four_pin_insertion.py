@@ -55,7 +55,7 @@ class FourPinInsertion(Task):
         holes = [shapes.polygon(12, PIN_RADIUS + CLEARANCE, pin) for pin in self.pins]
         socket = shapes.plate(outline, holes, SOCKET_FLOOR, SOCKET_TOP, shapes.GREY)
         socket.append(shapes.prism(outline, 0, SOCKET_FLOOR, shapes.DARK))
-        plate = [shapes.box((0, 0, 0), (9 * CM, 9 * CM, 4 * MM), shapes.translucent(shapes.CYAN, 0.2))]
+        plate = [shapes.box((0, 0, 0), (9 * CM, 9 * CM, 4 * MM), shapes.translucent(shapes.CYAN, 0.14))]
         for pin, hole, colour in zip(self.pins, holes, colours, strict=True):
             rim = shapes.plate(shapes.grown(hole, 3 * MM), [hole], SOCKET_TOP, SOCKET_TOP + 0.2 * MM, colour)
             socket += shapes.ghost(rim)
