@@ -44,6 +44,8 @@ class Drawing:
     """A plan with +x east and +y north, in cells."""
 
     shapes: tuple[Area | Line | Mark, ...]
+    # Left, bottom, right and top of what must be in view, to keep a moving plan from jumping between frames.
+    extent: tuple[float, float, float, float] | None = None
 
 
 def box(left: float, bottom: float, right: float, top: float) -> tuple[Point, ...]:

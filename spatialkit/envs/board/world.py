@@ -1,0 +1,86 @@
+"""The simulator. Every coordinate is a multiple of a half, so floats hold it exactly."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from spatialkit.core.episode import Json
+from spatialkit.core.frames import RELATIVE, VECTOR, from_local, to_local, turned
+
+BOARD = "board"
+ANGLES = (0, 90, 180, 270, 360)
+
+
+class Pose(NamedTuple):
+    x: float
+    y: float
+    facing: str
+
+    def sees(self, other: "Pose") -> tuple[float, float]:
+        """Where `other` is, as (right, forward) from this pose."""
+        return to_local(other.x - self.x, other.y - self.y, self.facing)
+
+    def place(self, right: float, forward: float, facing: str) -> "Pose":
+        dx, dy = from_local(right, forward, self.facing)
+        return Pose(self.x + dx, self.y + dy, facing)
+
+
+State = dict[str, Pose]  # every mover, in the world frame
+
+
+def start_of(problem: Json) -> State:
+    movers = {BOARD: problem["board"], **problem["particles"]}
+    return {name: Pose(at["position"][0], at["position"][1], at["facing"]) for name, at in movers.items()}
+
+
+def kind_of(action: Json) -> str:
+    return f"{BOARD if action['who'] == BOARD else 'particle'}_{'move' if 'move' in action else 'rotate'}"
+
+
+def effect(state: State, action: Json, size: int) -> State:
+    """The new poses of the movers that an action changes."""
+    who, board = action["who"], state[BOARD]
+    moved = state if who == BOARD else {who: state[who]}
+    if "rotate" in action:
+        clockwise = -action["rotate"] % 360
+        if not clockwise:
+            return {}
+        pivot = state[who]
+        after = Pose(pivot.x, pivot.y, turned(pivot.facing, clockwise))
+        return {
+            name: after.place(*pivot.sees(pose), turned(pose.facing, clockwise))
+            for name, pose in moved.items()
+        }
+    dx, dy = VECTOR[turned(state[who].facing, 90 * RELATIVE.index(action["move"]))]
+    if who == BOARD:
+        return {name: Pose(x + dx, y + dy, facing) for name, (x, y, facing) in moved.items()}
+    x, y, facing = state[who]
+    half = size / 2
+    x = board.x + (x + dx - board.x + half) % size - half
+    y = board.y + (y + dy - board.y + half) % size - half
+    return {who: Pose(x, y, facing)}
+
+
+def simulate(problem: Json, actions: Iterable[Json] | None = None) -> State:
+    """The state after the problem's actions, or after `actions` in their place."""
+    state = start_of(problem)
+    for action in problem["actions"] if actions is None else actions:
+        state.update(effect(state, action, problem["size"]))
+    return state
+
+
+def effects(problem: Json) -> list[State]:
+    state, changes = start_of(problem), []
+    for action in problem["actions"]:
+        changes.append(effect(state, action, problem["size"]))
+        state.update(changes[-1])
+    return changes
+
+
+def tile_of(state: State, particle: str, size: int) -> int:
+    column, row = (int(offset + size / 2) for offset in state[BOARD].sees(state[particle]))
+    return row * size + (size - column if row % 2 else column + 1)
+
+
+def tile_centre(index: int, size: int) -> float:
+    """The offset from the board's centre of a row or column, counted from 0."""
+    return index - (size - 1) / 2

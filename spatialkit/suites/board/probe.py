@@ -1,0 +1,93 @@
+"""The state probe: asking for every mover's pose, reading the reply, and holding it against the truth."""
+
+import json
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from spatialkit.core.episode import Json
+from spatialkit.core.parsing import final_answer, name_key, read_heading, read_json, read_point
+from spatialkit.envs.board.world import Pose, State
+
+_POSITION_KEYS = ("position", "pos", "location", "center", "centre")
+_FACING_KEYS = ("facing", "orientation", "direction", "heading")
+
+
+@dataclass(frozen=True)
+class Belief:
+    """What a reply says of one mover. Either part may be absent."""
+
+    position: tuple[float, float] | None = None
+    facing: str | None = None
+
+    def contradicts(self, truth: Pose) -> bool:
+        return self.position not in (None, truth[:2]) or self.facing not in (None, truth.facing)
+
+
+def probe_turns(length: int, every: int | None) -> list[int]:
+    """After every so many actions, and after the last."""
+    return [*range(every, length, every), length] if every and length else []
+
+
+def state_form(movers: list[str]) -> str:
+    entries = (f'{json.dumps(name)}: {{"position": [x, y], "facing": "..."}}' for name in movers)
+    return f"{{{', '.join(entries)}}}"
+
+
+def state_question(movers: list[str]) -> str:
+    return (
+        "Where are the board and each particle now, and which way does each face? Give world coordinates, "
+        f"and north, east, south or west, as JSON in this form:\n{state_form(movers)}"
+    )
+
+
+def state_text(state: State) -> str:
+    return json.dumps(
+        {name: {"position": [x, y], "facing": facing} for name, (x, y, facing) in state.items()}
+    )
+
+
+def _belief(entry: Any) -> Belief:
+    if isinstance(entry, list) and len(entry) == 3:
+        return Belief(read_point(entry[:2]), read_heading(entry[2]))
+    if not isinstance(entry, dict):
+        return Belief(read_point(entry))
+    fields = {name_key(str(key)): value for key, value in entry.items()}
+    position = next((fields[key] for key in _POSITION_KEYS if key in fields), fields)
+    return Belief(
+        read_point(position), next((read_heading(fields[k]) for k in _FACING_KEYS if k in fields), None)
+    )
+
+
+def read_state(reply: str, movers: list[str]) -> dict[str, Belief]:
+    """The movers that a reply says anything about, however wrapped. A bad entry costs only itself."""
+    names = {prefix + name_key(name): name for prefix in ("particle", "the", "") for name in movers}
+    beliefs: dict[str, Belief] = {}
+
+    def search(key: object, value: Any) -> None:
+        if isinstance(value, dict):
+            key = value.get("name", value.get("id", key))
+        name = names.get(name_key(str(key)))
+        if name and (belief := _belief(value)) != Belief():
+            beliefs[name] = belief
+        if isinstance(value, dict):
+            for inner, item in value.items():
+                search(inner, item)
+        elif isinstance(value, list):
+            for item in value:
+                search("", item)
+
+    search("", read_json(final_answer(reply)))
+    return beliefs
+
+
+def judge(belief: Belief | None, truth: Pose) -> Json:
+    """The columns of `beliefs` that compare one belief with the truth."""
+    position = belief.position if belief else None
+    return {
+        "exists": belief is not None,
+        "room_ok": None,
+        "position_error": None if position is None else math.dist(position, truth[:2]),
+        "position_ok": position == truth[:2],
+        "facing_ok": belief is not None and belief.facing == truth.facing,
+    }
