@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALLED := .venv/installed
 
-.PHONY: install figures test test-slow lint benchmarks
+.PHONY: install figures test test-slow test-model tabletop-check lint benchmarks
 
 install: $(INSTALLED)
 
@@ -20,6 +20,21 @@ test: $(INSTALLED)
 
 test-slow: $(INSTALLED)
 	$(BIN)/pytest --numprocesses auto -m slow
+
+# A small open model plays through the real SDK. Its server gets an environment of its own.
+MODEL_BIN := $(BIN:.venv/%=.venv-model/%)
+
+.venv-model/installed: tests/model/requirements.txt
+	$(PYTHON) -m venv .venv-model
+	$(MODEL_BIN)/python -m pip install --quiet --requirement $<
+	touch $@
+
+test-model: $(INSTALLED) .venv-model/installed
+	$(BIN)/pytest -m model --capture=no tests/model
+
+# The scripted agents on seeds 0-49 of every tabletop task.
+tabletop-check: $(INSTALLED)
+	$(BIN)/python docs/scripts/tabletop_baselines.py
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
