@@ -1,6 +1,7 @@
 """The services that a model's name can begin with, and how they differ."""
 
 import os
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -16,6 +17,7 @@ class Provider:
     needs_key: bool = True
     cap_field: str = "max_tokens"  # Chat Completions has two names for the output cap
     max_images: int | None = None  # in one request
+    cuts_input: bool = False  # drops history that does not fit, and reports no error
 
 
 PROVIDERS = {
@@ -42,7 +44,7 @@ PROVIDERS = {
     "openrouter": Provider(address="https://openrouter.ai/api/v1", key_variable="OPENROUTER_API_KEY"),
     "deepseek": Provider(address="https://api.deepseek.com", key_variable="DEEPSEEK_API_KEY"),
     "vllm": Provider(address="http://127.0.0.1:8000/v1", key_variable="VLLM_API_KEY", needs_key=False),
-    "ollama": Provider(address="http://127.0.0.1:11434/v1", needs_key=False),
+    "ollama": Provider(address="http://127.0.0.1:11434/v1", needs_key=False, cuts_input=True),
     "compatible": Provider(needs_key=False),
 }
 
@@ -54,3 +56,17 @@ def key_status() -> list[tuple[str, str, bool]]:
         for prefix, provider in PROVIDERS.items()
         if provider.key_variable and provider.needs_key
     ]
+
+
+_SECRET_VARIABLE = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)S?(_|$)", re.I)
+_KEY_LIKE = re.compile(r"\b(sk-|AIza|hf_)[\w*.-]{8,}|(?<=Bearer )[^\s'\"]{8,}")
+
+
+def redact(text: str, key: str | None = None) -> str:
+    """The text less `key`, the environment's secrets, and whatever looks like a key or a part of one."""
+    secrets = [value.strip() for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)]
+    # Short values are words such as "true" or "EMPTY", and hiding those would garble the text.
+    for secret in sorted({*secrets, key or ""}, key=len, reverse=True):
+        if len(secret) >= 6:
+            text = text.replace(secret, "[key]")
+    return _KEY_LIKE.sub("[key]", text)

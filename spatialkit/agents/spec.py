@@ -23,6 +23,7 @@ _CONNECTION = {"base_url", "api_key_env", "concurrency", "timeout", "retries", "
 _CONNECTION |= {"price", "max_images", "cache"}
 _RESERVED_IN_BODY = {"model", "messages", "input", "system", "stream", "n"}
 _KEY_NAMES = {"api_key", "apikey", "key", "token", "authorization"}
+MESSAGES_MAX_TOKENS = 32_000  # that API has no default
 
 
 class CommonSettings(Settings):
@@ -45,8 +46,8 @@ class ModelSettings(CommonSettings):
     cache: Literal["5m", "1h", "off"] = "5m"
     stream: bool = True
     timeout: PositiveFloat = 600
-    retries: int = Field(8, ge=0, le=100)
-    backoff: float = Field(1, ge=0)
+    retries: int = Field(7, ge=0, le=100)
+    backoff: float = Field(0.5, ge=0)
 
     @field_validator("base_url")
     @classmethod
@@ -128,7 +129,7 @@ class AgentSpec(ABC, Generic[Options]):
 class ModelSpec(AgentSpec[ModelSettings]):
     kind = "model"
     address: str
-    key_variable: str | None
+    at_own_address: bool  # the provider's, and not one that base_url gave
 
     @property
     def prefix(self) -> str:
@@ -141,6 +142,15 @@ class ModelSpec(AgentSpec[ModelSettings]):
     @property
     def provider(self) -> Provider:
         return PROVIDERS[self.prefix]
+
+    @property
+    def api(self) -> Api:
+        return self.options.api or self.provider.api
+
+    @property
+    def key_variable(self) -> str | None:
+        """A provider's key goes to its own address only, unless the user asks for it by name."""
+        return self.options.api_key_env or (self.provider.key_variable if self.at_own_address else None)
 
     def key(self) -> str | None:
         if self.key_variable is None:
@@ -237,14 +247,17 @@ def _model_spec(given: str, label: str | None, fields: Json, source: str) -> Mod
     options = ModelSettings.parse(fields, source)
     own_address = _own_address(prefix, source)
     address = options.base_url or own_address
+    at_own_address = address in (own_address, provider.address)
     if address is None:
         alternative = f", or the variable {provider.address_variable}" if provider.address_variable else ""
         raise InputError(f"{source}: needs base_url, the server's address{alternative}")
-    # A provider's key goes to its own address only, unless the user asks for it by name.
-    own_key = provider.key_variable if address in (own_address, provider.address) else None
-    return ModelSpec(
-        name, label, options, options.price or listed_price(name), address, options.api_key_env or own_key
-    )
+    if (options.api or provider.api) == "messages":
+        address = address.removesuffix("/v1")  # that SDK adds it
+        options = options.model_copy(update={"max_tokens": options.max_tokens or MESSAGES_MAX_TOKENS})
+    if prefix == "deepseek" and options.effort != "none" and {options.temperature, options.top_p} != {None}:
+        raise InputError(f'{source}: ignores temperature and top_p while it thinks. Set effort to "none".')
+    price = options.price or listed_price(name)
+    return ModelSpec(name, label, options, price, address, at_own_address)
 
 
 def _own_address(prefix: str, source: str) -> str | None:

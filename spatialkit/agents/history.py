@@ -1,0 +1,80 @@
+"""What part of a conversation is sent, and its form as OpenAI-style chat messages."""
+
+import base64
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
+
+from spatialkit.agents.base import ServiceError
+from spatialkit.core.episode import Json
+from spatialkit.core.messages import Conversation, Image, Message, Role
+
+TURNS_LEFT_OUT = "[The turns between this message and the next reply are no longer shown.]"
+IMAGES_LEFT_OUT = "[The images of this message are no longer shown.]"
+
+
+def windowed(conversation: Conversation, turns: int | None, images: int | None) -> list[Message]:
+    """The opening, which is all that precedes the first reply, and the latest turns and images."""
+    messages = conversation.messages()
+    if turns is None and images is None:
+        return messages
+    # A provider signs its reasoning blocks against all that came before, so an edited history has none.
+    messages = [message if message.native is None else replace(message, native=None) for message in messages]
+    replies = _replies(messages)
+    if turns is not None and len(replies) > turns:
+        messages[replies[0] : replies[-turns]] = [Message("user", TURNS_LEFT_OUT)]
+    return messages if images is None else _with_latest_images(messages, images)
+
+
+def _replies(messages: list[Message]) -> list[int]:
+    return [index for index, message in enumerate(messages) if message.role == "assistant"]
+
+
+def _with_latest_images(messages: list[Message], limit: int) -> list[Message]:
+    """A message loses all of its images or none, since its text names them in order."""
+    excess = sum(len(message.images) for message in messages) - limit
+    replies = _replies(messages) or [0]
+    for index in range(replies[0], replies[-1]):
+        message = messages[index]
+        if excess > 0 and message.images:
+            excess -= len(message.images)
+            messages[index] = Message(message.role, f"{message.text}\n{IMAGES_LEFT_OUT}")
+    if excess > 0:
+        raise ServiceError(
+            f"image_window is {limit}, but the briefing and the latest turn hold {limit + excess} images"
+        )
+    return messages
+
+
+def by_role(messages: list[Message]) -> Iterator[tuple[Role, list[Message]]]:
+    """Consecutive messages of one role, which many servers accept only as one message."""
+    for role, group in groupby(messages, lambda message: message.role):
+        yield role, list(group)
+
+
+def never_blank(text: str) -> str:
+    """Servers reject a message with no text, and a refusal or a reply cut off in its reasoning has none."""
+    return text if text and not text.isspace() else "(empty)"
+
+
+def png_base64(image: Image) -> str:
+    return base64.b64encode(image.read()).decode("ascii")
+
+
+def data_url(image: Image) -> str:
+    return "data:image/png;base64," + png_base64(image)
+
+
+def chat_message(role: Role, group: list[Message]) -> Json:
+    """Merging only appends, so the tokens of the history still begin a probe or a question."""
+    texts = [never_blank(message.text) for message in group]
+    if not any(message.images for message in group):
+        return {"role": role, "content": "\n\n".join(texts)}
+    parts: list[Json] = []
+    for text, message in zip(texts, group, strict=True):
+        if parts and parts[-1]["type"] == "text":
+            parts[-1]["text"] += "\n\n" + text
+        else:
+            parts.append({"type": "text", "text": text})
+        parts += [{"type": "image_url", "image_url": {"url": data_url(image)}} for image in message.images]
+    return {"role": role, "content": parts}
