@@ -20,6 +20,7 @@ MarkRole = Literal[
 class Area:
     role: AreaRole
     corners: tuple[Point, ...]
+    name: str = ""  # the mark that it belongs to, if any; pointing at that mark singles it out
 
 
 @dataclass(frozen=True)
