@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
-from spatialkit.envs.tabletop.pose import Array, Pose
+from spatialkit.envs.tabletop.pose import MM, Array, Pose
 
 Colour = tuple[float, float, float, float]
 
@@ -22,6 +22,7 @@ WHITE: Colour = (0.97, 0.97, 0.97, 1)
 GREY: Colour = (0.58, 0.60, 0.64, 1)
 DARK: Colour = (0.10, 0.10, 0.12, 1)
 
+SECRET_GROUP = 1
 _SLIVER = 2e-5  # a piece thinner than this is left out
 
 
@@ -55,6 +56,11 @@ def ghost(geoms: Iterable[Geom], colour: Colour | None = None) -> list[Geom]:
         replace(geom, colour=colour or geom.colour).having(contype="0", conaffinity="0", mass="0")
         for geom in geoms
     ]
+
+
+def secret(geoms: Iterable[Geom]) -> list[Geom]:
+    """Solids that a task hides on purpose. They are drawn as any other, and tests check that none shows."""
+    return [geom.having(group=str(SECRET_GROUP)) for geom in geoms]
 
 
 def box(centre: ArrayLike, sides: ArrayLike, colour: Colour, rotation: Rotation | None = None) -> Geom:
@@ -95,6 +101,12 @@ def polygon(sides: int, radius: float, centre: ArrayLike = (0, 0), degrees: floa
     angles = np.radians(degrees) + (np.arange(sides) + 0.5) * 2 * np.pi / sides
     corners = np.column_stack([np.cos(angles), np.sin(angles)]) * radius / np.cos(np.pi / sides)
     return np.array(corners + np.array(centre, float))
+
+
+def moved(outline: Array, pose: Pose) -> Array:
+    """An outline at a pose that keeps it in its plane. It stays anticlockwise if the pose turns it over."""
+    corners = pose.apply(np.pad(outline, ((0, 0), (0, 1))))[:, :2]
+    return corners if pose.rotation.apply([0, 0, 1])[2] > 0 else corners[::-1]
 
 
 def _edges(outline: Array) -> tuple[Array, Array]:
@@ -153,3 +165,17 @@ def plate(outline: Array, holes: Sequence[Array], bottom: float, top: float, col
     for hole in holes:
         pieces = [part for piece in pieces for part in _without(piece, hole)]
     return [prism(piece, bottom, top, colour) for piece in pieces]
+
+
+def clear_wall(outline: Array, holes: Sequence[Array], thickness: float, colour: Colour) -> list[Geom]:
+    """A see-through `plate` about z = 0, whose holes are lined with `colour`.
+
+    Its solid pieces are not drawn, because their seams would show. Two sheets stand in for them.
+    """
+    half, sheet, lining = thickness / 2, 0.02 * MM, 2.5 * MM
+    geoms = [piece.having(group="3") for piece in plate(outline, holes, -half, half, colour)]
+    for face in (-half, half - sheet):
+        geoms += ghost(plate(outline, holes, face, face + sheet, translucent(colour, 0.1)))
+    for hole in holes:
+        geoms += ghost(plate(grown(hole, lining), holes, -half - 0.2 * MM, half + 0.2 * MM, colour))
+    return geoms

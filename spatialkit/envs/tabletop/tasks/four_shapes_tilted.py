@@ -20,7 +20,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from spatialkit.envs.tabletop import shapes
-from spatialkit.envs.tabletop.pose import CM, MM, Array, Pose, signed, turn
+from spatialkit.envs.tabletop.pose import CM, MM, Pose, signed, turn
 from spatialkit.envs.tabletop.scene import Scene
 from spatialkit.envs.tabletop.task import Task
 from spatialkit.envs.tabletop.tools import move_to
@@ -39,10 +39,6 @@ OUTLINES = (
 )
 
 
-def _turned(outline: Array, degrees: float) -> Array:
-    return np.array(outline @ turn(rz=degrees).as_matrix()[:2, :2].T)
-
-
 class FourShapesTilted(Task):
     goal = "inferred"
     instructions = (
@@ -58,7 +54,7 @@ class FourShapesTilted(Task):
     def build(self, scene: Scene, rng: np.random.Generator) -> None:
         corners = shapes.rectangle(SPACING, SPACING)
         self.pegs = [
-            _turned(OUTLINES[index], rng.uniform(0, 360)) + corner
+            shapes.moved(OUTLINES[index], Pose.at((*corner, 0), turn(rz=rng.uniform(0, 360))))
             for index, corner in zip(rng.permutation(4), corners, strict=True)
         ]
         self.holes = [shapes.grown(peg, CLEARANCE) for peg in self.pegs]
