@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from spatialkit.agents.base import Agent, FatalServiceError, ServiceError
-from spatialkit.agents.history import by_role, chat_message, windowed
+from spatialkit.agents.history import by_role, chat_message, encodable, windowed
 from spatialkit.agents.providers import redact
 from spatialkit.agents.spec import CallableSpec
 from spatialkit.core.episode import Json
@@ -34,7 +34,7 @@ class CallableAgent(Agent):
             raise result
         if not isinstance(result, str):
             raise ServiceError(f"{self._spec.name} returned {type(result).__name__}, and not text")
-        return Reply(str(result), cost_usd=self._spec.cost(None), seconds=time.monotonic() - start)
+        return Reply(encodable(result), cost_usd=self._spec.cost(None), seconds=time.monotonic() - start)
 
     async def _call(self, messages: list[Json]) -> object:
         if inspect.iscoroutinefunction(self._spec.function):
@@ -57,8 +57,9 @@ class CallableAgent(Agent):
         """The callable's own exception is left behind, since it may hold a key."""
         frame = traceback.extract_tb(error.__traceback__)[-1]
         where = f"{Path(frame.filename).name}, line {frame.lineno}"
-        message = redact(f"{self._spec.name} raised {type(error).__name__} ({where}): {error}")[:1000]
-        return (FatalServiceError if isinstance(error, FatalServiceError) else ServiceError)(message)
+        message = redact(f"{self._spec.name} raised {type(error).__name__} ({where}): {error}")
+        kind = FatalServiceError if isinstance(error, FatalServiceError) else ServiceError
+        return kind(encodable(message[:1000]))
 
     async def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)

@@ -19,6 +19,7 @@ _OVERFLOW = re.compile(
     r"|input token count.{0,40}exceeds"
 )
 _TOO_LARGE = re.compile(r"request[_ ]too[_ ]large")
+_TOO_MANY_IMAGES = re.compile(r"at most \d+ image|too many images|maximum number of images")
 _FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt|bio_policy|policy_violation|flagged")
 _BAD_KEY = re.compile(r"invalid_api_key|authentication_error|api key not valid|valid api key|api_key_invalid")
 _UNKNOWN_MODEL = re.compile(r"model_not_found|not_found_error|not a valid model|model not exist")
@@ -26,7 +27,7 @@ _BAD_SETTING = re.compile(
     r"unsupported[_ ](parameter|value)|unknown[_ ]parameter|unrecognized request|extra inputs"
     r"|(not supported?|deprecated) (for|with|by|on) this model|does not support"
 )
-_INVALID = re.compile(r"invalid_request|invalid_image|invalid_base64|image_too|image_parse|bad_?request")
+_INVALID = re.compile(r"invalid_request|bad_?request|_image|image_|data_residency")
 
 
 class Fault(Exception):
@@ -69,6 +70,8 @@ def service_fault(status: int, body: object, headers: Mapping[str, str] | None =
         return overflow(detail)
     if status == 413 or _TOO_LARGE.search(text):
         return Fault("episode", "the request is too large for this service or this account", detail)
+    if _TOO_MANY_IMAGES.search(text):
+        return Fault("episode", "too many images in one request; set the agent's image_window", detail)
     passing = status in (408, 409, 425, 429) or status >= 500
     if not passing:
         if _FILTERED.search(text):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
-from spatialkit.agents.base import ServiceError
+from spatialkit.agents.base import FatalServiceError
 from spatialkit.core.episode import Json
 from spatialkit.core.messages import Conversation, Image, Message, Role
 
@@ -26,6 +26,15 @@ def windowed(conversation: Conversation, turns: int | None, images: int | None) 
     return messages if images is None else _with_latest_images(messages, images)
 
 
+def settled(messages: list[Message]) -> list[Message]:
+    """The start of a windowed history that the next turn's will share."""
+    texts = [message.text for message in messages]
+    if TURNS_LEFT_OUT in texts:
+        return messages[: texts.index(TURNS_LEFT_OUT)]
+    stripped = [index for index, text in enumerate(texts) if text.endswith(IMAGES_LEFT_OUT)]
+    return messages[: stripped[-1] + 1] if stripped else messages
+
+
 def _replies(messages: list[Message]) -> list[int]:
     return [index for index, message in enumerate(messages) if message.role == "assistant"]
 
@@ -40,8 +49,10 @@ def _with_latest_images(messages: list[Message], limit: int) -> list[Message]:
             excess -= len(message.images)
             messages[index] = Message(message.role, f"{message.text}\n{IMAGES_LEFT_OUT}")
     if excess > 0:
-        raise ServiceError(
-            f"image_window is {limit}, but the briefing and the latest turn hold {limit + excess} images"
+        # Every other episode would pay for its first turns and then fail here too.
+        raise FatalServiceError(
+            f"image_window is {limit}, but the briefing and the latest turn, which are always shown whole, "
+            f"hold {limit + excess} images. Raise it to at least that."
         )
     return messages
 
@@ -55,6 +66,11 @@ def by_role(messages: list[Message]) -> Iterator[tuple[Role, list[Message]]]:
 def never_blank(text: str) -> str:
     """Servers reject a message with no text, and a refusal or a reply cut off in its reasoning has none."""
     return text if text and not text.isspace() else "(empty)"
+
+
+def encodable(text: str) -> str:
+    """Joins a surrogate pair that a stream split, and replaces a lone one."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def png_base64(image: Image) -> str:

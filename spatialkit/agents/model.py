@@ -1,6 +1,7 @@
 """A hosted or local model: its concurrency limit, its retries, and what each reply cost."""
 
 import asyncio
+import contextlib
 import json
 import random
 import time
@@ -11,7 +12,7 @@ from spatialkit.agents.apis import APIS
 from spatialkit.agents.apis.base import Prompt
 from spatialkit.agents.base import Agent, FatalServiceError, ServiceError
 from spatialkit.agents.faults import Fault, Unreachable, overflow
-from spatialkit.agents.history import windowed
+from spatialkit.agents.history import encodable, windowed
 from spatialkit.agents.providers import redact
 from spatialkit.agents.spec import ModelSpec
 from spatialkit.agents.transport import Transport
@@ -40,6 +41,22 @@ class _Gate:
 _gates: WeakValueDictionary[tuple[asyncio.AbstractEventLoop, str], _Gate] = WeakValueDictionary()
 
 
+class _Stop:
+    """A fault that ends every call begun before it, even one that is waiting to retry."""
+
+    def __init__(self) -> None:
+        self.reason = ""
+        self._found = asyncio.Event()
+
+    def set(self, reason: str) -> None:
+        self.reason = reason
+        self._found.set()
+
+    async def sleep(self, seconds: float) -> None:
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._found.wait(), seconds)
+
+
 class ModelAgent(Agent):
     def __init__(self, spec: ModelSpec, limit: int) -> None:
         self._spec, self._limit = spec, limit
@@ -48,12 +65,12 @@ class ModelAgent(Agent):
         self._gate: _Gate | None = None
         self._jitter = random.Random()
         self._has_answered = False
-        self._stops: list[str] = []
+        self._stop = _Stop()
 
     async def reply(self, request: Request) -> Reply:
         options = self._spec.options
         messages = windowed(request.conversation, options.window, options.image_window)
-        stops_before = len(self._stops)
+        stop = self._stop
         if self._gate is None:
             self._gate = _gates.setdefault(
                 (asyncio.get_running_loop(), self._spec.address), _Gate(self._limit)
@@ -64,7 +81,7 @@ class ModelAgent(Agent):
         async with gate.slots:
             body = self._body(Prompt(self._spec, request, messages))
             attempts = 0
-            while len(self._stops) == stops_before:
+            while not stop.reason:
                 attempts += 1
                 result = await self._attempt(body, messages)
                 if isinstance(result, Reply):
@@ -73,8 +90,8 @@ class ModelAgent(Agent):
                 if isinstance(wait, ServiceError):
                     del result  # a traceback may show locals, and the server's words are not yet redacted
                     raise wait
-                await asyncio.sleep(wait)
-        raise FatalServiceError(self._stops[-1])
+                await stop.sleep(wait)
+        raise FatalServiceError(stop.reason)
 
     def _body(self, prompt: Prompt) -> bytes:
         options = self._spec.options
@@ -109,8 +126,10 @@ class ModelAgent(Agent):
         if fault.scope == "sweep" or never_there:
             variable = self._spec.key_variable
             key = f"key from {variable}" if self._spec.key() else "no key sent; api_key_env names one"
-            self._stops.append(self._describe(fault, f" (at {self._spec.address}, {key})"))
-            return FatalServiceError(self._stops[-1])
+            reason = self._describe(fault, f" (at {self._spec.address}, {key})")
+            self._stop.set(reason)
+            self._stop = _Stop()  # a later call tries afresh, since the user may have mended the cause
+            return FatalServiceError(reason)
         if fault.scope == "episode":
             return ServiceError(self._describe(fault))
         if attempts > options.retries:
@@ -123,7 +142,7 @@ class ModelAgent(Agent):
 
     def _describe(self, fault: Fault, note: str = "") -> str:
         detail = " ".join(redact(fault.detail, self._spec.key()).split())[:_MAX_DETAIL_CHARS]
-        return f"{self._spec.name}: {fault.cause}{note}. {detail}".rstrip().encode(errors="replace").decode()
+        return encodable(f"{self._spec.name}: {fault.cause}{note}. {detail}".rstrip())
 
     async def close(self) -> None:
         self._gate = None

@@ -1,9 +1,10 @@
 """What tokens cost. Every price comes from the user; none is built in."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from pydantic import NonNegativeFloat, model_validator
 
@@ -27,13 +28,20 @@ class Price(Settings):
     @model_validator(mode="before")
     @classmethod
     def _complete(cls, data: Any) -> Any:
-        if data in (0, "0") and not isinstance(data, bool):
+        if re.fullmatch(r"0(\.0*)?", str(data)):
             return dict.fromkeys(cls.model_fields, 0)
         if isinstance(data, Mapping) and {str(name).strip().lower() for name in data} == {"input", "output"}:
             raise ValueError(
                 "needs cache_read and cache_write too. Where the provider lists none, repeat the input price"
             )
         return data
+
+    @model_validator(mode="after")
+    def _for_a_million(self) -> Self:
+        # Some price lists go by the token, and with their figures no cap on cost would ever be reached.
+        if 0 < max(self.input, self.output) < 0.001:
+            raise ValueError("these look like prices for one token. Give them for a million tokens")
+        return self
 
     def cost(self, usage: Usage | None) -> float | None:
         if usage is None:

@@ -129,7 +129,7 @@ class AgentSpec(ABC, Generic[Options]):
 class ModelSpec(AgentSpec[ModelSettings]):
     kind = "model"
     address: str
-    at_own_address: bool  # the provider's, and not one that base_url gave
+    at_own_address: bool  # and so may be sent the provider's key
 
     @property
     def prefix(self) -> str:
@@ -247,11 +247,18 @@ def _model_spec(given: str, label: str | None, fields: Json, source: str) -> Mod
     options = ModelSettings.parse(fields, source)
     own_address = _own_address(prefix, source)
     address = options.base_url or own_address
-    at_own_address = address in (own_address, provider.address)
+    # Azure and vLLM are wherever the user says that they are.
+    at_own_address = address in (own_address, provider.address) or not (
+        provider.address and provider.needs_key
+    )
     if address is None:
         alternative = f", or the variable {provider.address_variable}" if provider.address_variable else ""
         raise InputError(f"{source}: needs base_url, the server's address{alternative}")
+    if prefix == "azure":
+        address = address if urlsplit(address).path else address + "/openai/v1"
     if (options.api or provider.api) == "messages":
+        if options.effort == "minimal":
+            raise InputError(f'{source}: effort: this API has no "minimal". Use "none" or "low".')
         address = address.removesuffix("/v1")  # that SDK adds it
         options = options.model_copy(update={"max_tokens": options.max_tokens or MESSAGES_MAX_TOKENS})
     if prefix == "deepseek" and options.effort != "none" and {options.temperature, options.top_p} != {None}:
@@ -266,7 +273,6 @@ def _own_address(prefix: str, source: str) -> str | None:
     if not moved:
         return provider.address
     try:
-        address = _checked_address(moved)
+        return _checked_address(moved)
     except ValueError as error:
         raise InputError(f"{source}: {provider.address_variable} {error}") from None
-    return address.removesuffix("/openai/v1") + "/openai/v1" if prefix == "azure" else address

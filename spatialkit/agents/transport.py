@@ -21,6 +21,7 @@ MAX_RESPONSE_BYTES = 100_000_000
 _CONNECT_SECONDS = 20.0
 _TIMEOUTS_AN_ATTEMPT = 10  # `timeout` bounds a silence, which a server's keep-alive lines can break for ever
 _NO_KEY = "no-key"  # given none at all, an SDK would look for its own provider's
+_JSON = json.JSONDecoder(parse_constant=lambda _: None)  # a record cannot hold NaN
 
 
 class Transport:
@@ -115,7 +116,7 @@ def _is_json(text: str) -> bool:
 
 def _checked(text: str) -> Json:
     try:
-        data = json.loads(text)
+        data = _JSON.decode(text)
     except (ValueError, RecursionError):
         raise cut_off() from None
     if not isinstance(data, dict) or data.get("error") or "error" in (data.get("type"), data.get("object")):

@@ -164,7 +164,8 @@ def _response_events(whole):
 
 def _message_events(whole):
     usage = whole["usage"]
-    opening = {"content": [], "stop_reason": None, "usage": usage and usage | {"output_tokens": 1}}
+    so_far = usage and usage | {"output_tokens": 1, "output_tokens_details": None}
+    opening = {"content": [], "stop_reason": None, "usage": so_far}
     yield {"type": "message_start", "message": whole | opening}
     for index, block in enumerate(whole["content"]):
         names = [name for name in block if name != "type"]
@@ -178,7 +179,7 @@ def _message_events(whole):
                 delta = {"type": f"{name}_delta", name: piece}
                 yield {"type": "content_block_delta", "index": index, "delta": delta}
         yield {"type": "content_block_stop", "index": index}
-    final = usage and {"output_tokens": usage["output_tokens"], "input_tokens": None}
+    final = usage and {name: usage[name] if name.startswith("output") else None for name in usage}
     yield {"type": "message_delta", "delta": {"stop_reason": whole["stop_reason"]}, "usage": final}
     yield {"type": "message_stop"}
 

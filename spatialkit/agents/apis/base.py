@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from spatialkit.agents.faults import Fault
-from spatialkit.agents.history import by_role
+from spatialkit.agents.history import by_role, encodable, settled
 from spatialkit.agents.spec import ModelSpec
 from spatialkit.core.episode import Json
 from spatialkit.core.messages import Message, Reply, Request, Role, Usage
@@ -22,9 +22,12 @@ class Prompt:
         """The messages by role, each with whether it should end a cached prefix.
 
         The latest mark writes the history for the next request, the one before it reads what the previous
-        request wrote, and the first keeps the opening. A probe or a question is never a prefix itself.
+        request wrote, and the first keeps the opening. Writing costs extra, so nothing is marked that no
+        later request will begin with: a probe or a question itself, or turns that a window is about to edit.
         """
         shared = self.messages if self.request.kind == "act" else self.messages[:-1]
+        if self.request.kind != "question":  # questions all follow the last turn, where the window rests
+            shared = settled(shared)
         shown = [index for index, message in enumerate(shared) if message.role != "assistant"]
         marks = {*shown[:1], *shown[-2:]} if caching and self.spec.options.cache != "off" else set()
         flags = (index in marks for index in range(len(self.messages)))
@@ -50,14 +53,9 @@ class WireFormat(ABC):
         """Raises `Fault`, whatever shape the server's JSON has."""
         try:
             reply = self.interpret(self.assemble(received) if isinstance(received, list) else received)
-            return replace(reply, text=_encodable(reply.text), reasoning=_encodable(reply.reasoning))
+            return replace(reply, text=encodable(reply.text), reasoning=encodable(reply.reasoning))
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             raise Fault("attempt", "the reply has an unknown shape", repr(error)) from None
-
-
-def _encodable(text: str) -> str:
-    """Joins a surrogate pair that a stream split, and replaces a lone one."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def count(usage: Any, *path: str) -> int | None:

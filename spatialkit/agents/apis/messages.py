@@ -27,7 +27,7 @@ class Messages(WireFormat):
         for role, group in prompt.marked(caching=True):
             blocks: list[Json] = []
             for message, marked in group:
-                blocks += message.native or _blocks(message)
+                blocks += message.native or _blocks(message, prompt.spec.prefix == "anthropic")
                 if marked:
                     blocks[-1]["cache_control"] = mark
             if role == "system":
@@ -79,13 +79,17 @@ class Messages(WireFormat):
         )
 
 
-def _blocks(message: Message) -> list[Json]:
+def _blocks(message: Message, exact_size: bool) -> list[Json]:
+    # Anthropic would shrink a large picture unasked, and the model's pixel coordinates would all be off.
+    image_block: Json = {"type": "image"}
+    if exact_size:
+        image_block["transformations"] = {"oversized_image": "error"}
     sources = [
         {"type": "base64", "media_type": "image/png", "data": png_base64(image)} for image in message.images
     ]
     return [
         {"type": "text", "text": never_blank(message.text)},
-        *({"type": "image", "source": s} for s in sources),
+        *(image_block | {"source": source} for source in sources),
     ]
 
 

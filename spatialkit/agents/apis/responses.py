@@ -32,6 +32,9 @@ class Responses(WireFormat):
             body["max_output_tokens"] = options.max_tokens
         if options.effort:
             body["reasoning"] = {"effort": options.effort}
+        if explicit:
+            # The implicit breakpoint would write each probe and question to the cache, at extra cost.
+            body["prompt_cache_options"] = {"mode": "explicit"}
         if spec.prefix == "openai" and options.cache != "off":
             # The same for all of an episode's requests, so that they reach the machine that has its cache.
             links = list(prompt.request.conversation.links())[::-1]
