@@ -1,0 +1,104 @@
+import asyncio
+import functools
+import threading
+
+import pytest
+
+from spatialkit.agents.base import FatalServiceError, ServiceError
+from spatialkit.agents.history import data_url
+from spatialkit.agents.spec import parse_agent
+from tests.support.asking import ask, ask_all, history, opening, picture, request
+
+
+def plain(messages):
+    return messages[-1]["content"]
+
+
+async def awaited(messages):
+    await asyncio.sleep(0)
+    return plain(messages)
+
+
+class Awaited:
+    async def __call__(self, messages):
+        return plain(messages)
+
+
+@pytest.mark.parametrize(
+    ("function", "name"),
+    [
+        (plain, "plain"),
+        (awaited, "awaited"),
+        (functools.partial(awaited), "awaited"),
+        (Awaited(), "Awaited"),
+        (lambda messages: awaited(messages), "lambda"),
+    ],
+)
+def test_any_kind_of_callable_answers(function, name):
+    reply = ask(function, history(2))
+    assert (reply.text, reply.usage, reply.cost_usd) == ("view 1", None, None)
+    assert parse_agent(function).name == name
+
+
+def test_it_gets_openai_style_messages_through_its_window():
+    shown = []
+    ask({"name": lambda messages: shown.extend(messages) or "", "image_window": 3}, history(2, True))
+    assert [message["role"] for message in shown] == ["user", "assistant"] * 2 + ["user"]
+    assert isinstance(shown[2]["content"], str)
+    assert shown[4]["content"] == [
+        {"type": "text", "text": "view 1"},
+        {"type": "image_url", "image_url": {"url": data_url(picture(1))}},
+    ]
+
+
+def test_it_cannot_change_the_history():
+    def meddler(messages):
+        messages[0]["content"] += "!"
+        return plain(messages)
+
+    replies = ask_all({"name": meddler, "concurrency": 1}, [request(opening("hello"))] * 2)
+    assert [reply.text for reply in replies] == ["hello!"] * 2
+
+
+@pytest.mark.parametrize("limit", [1, 3])
+def test_blocking_calls_run_side_by_side_up_to_the_limit(limit):
+    barrier = threading.Barrier(limit, timeout=60)
+
+    def blocking(messages):
+        barrier.wait()
+        return threading.current_thread().name
+
+    replies = ask_all({"name": blocking, "concurrency": limit}, [request()] * 6)
+    assert len({reply.text for reply in replies}) == limit
+
+
+@pytest.mark.parametrize("error", [KeyError("lamp"), StopIteration(), FatalServiceError("no credit")])
+def test_an_exception_is_reported_with_its_place_and_not_retried(error):
+    calls = []
+
+    def broken(messages):
+        calls.append(messages)
+        raise error
+
+    where = rf"broken raised {type(error).__name__} \(test_callables.py, line \d+\)"
+    with pytest.raises(ServiceError, match=where) as caught:
+        ask(broken)
+    assert isinstance(caught.value, FatalServiceError) == isinstance(error, FatalServiceError)
+    assert len(calls) == 1
+
+
+def test_an_async_exception_is_reported_too():
+    async def broken(messages):
+        return 1 / 0
+
+    with pytest.raises(ServiceError, match="broken raised ZeroDivisionError"):
+        ask(broken)
+
+
+def test_a_forgotten_return_is_an_error_and_not_a_wrong_answer():
+    with pytest.raises(ServiceError, match="returned NoneType, and not text"):
+        ask(lambda messages: None)
+
+
+def test_its_text_can_always_be_saved():
+    assert ask(lambda messages: "half \ud83e").text == "half \ufffd"
