@@ -88,6 +88,7 @@ class Scene:
         self.parts: list[str] = []  # the bodies that `Move` takes
         self.held: list[str] = []  # joints that stay still unless they are being driven
         self.choices: dict[str, list[str]] = {}  # the valid words for a task's own tool arguments
+        self.labels: dict[str, tuple[Array, float]] = {}  # words drawn over a centre, clear of a radius
         self.workspace = np.array([(-0.25, -0.25, -0.05), (0.25, 0.25, 0.30)])  # bounds a part's centre
         self.friction_cone = "elliptic"
         self.bodies: list[str] = []  # MJCF inside <worldbody>
@@ -113,10 +114,11 @@ class Scene:
         joint = f'<freejoint name="{name}"/>'
         self.bodies.append(f'<body name="{name}" {frame(pose)}>{joint}{inside}{self.mjcf(geoms)}</body>')
 
-    def hinge(self, name: str, axis: ArrayLike) -> str:
-        """MJCF for a joint that `servo.turn` drives. It is at the origin of the body that it is put in."""
+    def hinge(self, name: str, axis: ArrayLike, limit: float | None = None) -> str:
+        """MJCF for a joint that `servo.turn` drives, up to `limit` degrees each way, at its body's origin."""
         self.held.append(name)
-        return f'<joint name="{name}" axis="{numbers(axis)}" armature="{PART_INERTIA}"/>'
+        stops = f'range="{-limit} {limit}" solreflimit=".004 1" solimplimit=".95 .99 .001"' if limit else ""
+        return f'<joint name="{name}" axis="{numbers(axis)}" armature="{PART_INERTIA}" {stops}/>'
 
     def camera(
         self, name: str, focus: ArrayLike, span: float, azimuth: float, elevation: float, fov: float = 18
@@ -126,11 +128,13 @@ class Scene:
         self.bodies.append(f'<camera name="{name}" {frame(pose)} fovy="{fov}"/>')
         self.cameras[name] = View(span=span)
 
-    def standard_cameras(self, focus: ArrayLike, span: float, side_elevation: float = 12) -> None:
-        self.camera("corner", focus, span * 1.1, 35, 32)
-        self.camera("front", focus, span, 0, side_elevation)
-        self.camera("side", focus, span, 90, side_elevation)
-        self.camera("top", focus, span, 0, 90)
+    def standard_cameras(
+        self, focus: ArrayLike, span: float, side_elevation: float = 12, fov: float = 18
+    ) -> None:
+        self.camera("corner", focus, span * 1.1, 35, 32, fov)
+        self.camera("front", focus, span, 0, side_elevation, fov)
+        self.camera("side", focus, span, 90, side_elevation, fov)
+        self.camera("top", focus, span, 0, 90, fov)
 
     def mjcf(self, geoms: Iterable[Geom]) -> str:
         """The text of some geoms, for a body that a task writes itself."""

@@ -170,12 +170,13 @@ def plate(outline: Array, holes: Sequence[Array], bottom: float, top: float, col
 def clear_wall(outline: Array, holes: Sequence[Array], thickness: float, colour: Colour) -> list[Geom]:
     """A see-through `plate` about z = 0, whose holes are lined with `colour`.
 
-    Its solid pieces are not drawn, because their seams would show. Two sheets stand in for them.
+    Its solid pieces are not drawn, because their seams would show. Thin sheets stand in for them.
     """
     half, sheet, lining = thickness / 2, 0.02 * MM, 2.5 * MM
     geoms = [piece.having(group="3") for piece in plate(outline, holes, -half, half, colour)]
     for face in (-half, half - sheet):
-        geoms += ghost(plate(outline, holes, face, face + sheet, translucent(colour, 0.1)))
+        geoms += ghost(plate(outline, holes, face, face + sheet, translucent(colour, 0.07)))
+    geoms += ghost(plate(outline, [grown(outline, -5 * sheet)], -half, half, translucent(colour, 0.15)))
     for hole in holes:
         geoms += ghost(plate(grown(hole, lining), holes, -half - 0.2 * MM, half + 0.2 * MM, colour))
     return geoms
