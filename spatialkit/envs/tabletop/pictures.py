@@ -50,6 +50,9 @@ def picture(world: World, camera: str, title: str | None = None, view: View | No
     draw = ImageDraw.Draw(image)
     if view.centres:
         _draw_centres(draw, world, camera)
+        for label, (centre, radius) in world.scene.labels.items():
+            above = centre + radius * world.data.camera(camera).xmat[1::3]
+            _write(draw, tuple(project(world, camera, above)[:2]), label)
     if view.axes:
         _draw_axes(draw, world.data.camera(camera).xmat.reshape(3, 3))
     if view.span:
