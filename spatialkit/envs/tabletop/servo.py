@@ -44,7 +44,7 @@ def _size(motion: list[float]) -> float:
     return max(hypot(*motion[:-3]), hypot(*motion[-3:]) * _LEVER)
 
 
-def _profile(seconds: float, timestep: float) -> tuple[Array, Array, Array]:
+def profile(seconds: float, timestep: float) -> tuple[Array, Array, Array]:
     """The share of the path before each step, with its two derivatives; the speed ramps up and down."""
     ramp = np.ones(round(RAMP_SECONDS / timestep))
     rate = np.convolve(np.ones(int(np.ceil(seconds / timestep))), ramp)
@@ -105,7 +105,7 @@ def _follow(world: World, path: _Path) -> tuple[list[_State], list[float]]:
     masses = np.zeros((model.nv, model.nv))
     mujoco.mj_fullM(model, data, masses)
     inertia, error = masses.diagonal()[dofs], np.zeros(model.nv)
-    shares, rates, accelerations = _profile(path.length / SPEED, model.opt.timestep)
+    shares, rates, accelerations = profile(path.length / SPEED, model.opt.timestep)
     stiffness, damping = inertia * FREQUENCY**2, inertia * 2 * FREQUENCY
     ahead = np.outer(rates, damping * change) + np.outer(accelerations, inertia * change)
     trail, strained = [(0.0, qpos.copy(), qvel.copy())], []
