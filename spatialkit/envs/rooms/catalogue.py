@@ -7,7 +7,7 @@ WITH_FRONT = (
 )  # fmt: skip
 WITHOUT_FRONT = (
     "table", "stool", "floor lamp", "plant", "vase", "candle", "bottle", "barrel", "bucket", "traffic cone",
-    "ball", "cake", "mushroom", "umbrella", "gift box", "hourglass",
+    "beach ball", "cake", "mushroom", "umbrella", "gift box", "hourglass",
 )  # fmt: skip
 KINDS = WITH_FRONT + WITHOUT_FRONT
 

@@ -17,6 +17,10 @@ class View:
 class Renderer(ABC):
     """Pictures of one scene, all square and of one size. Making a renderer is cheap; drawing starts it."""
 
+    def __init__(self, scene: Scene, size: int) -> None:
+        self.scene = scene
+        self.size = size
+
     @abstractmethod
     def briefing(self) -> list[tuple[str, Image]]:
         """The calibration view and the object sheet, each after the sentences that explain it to the agent."""
@@ -25,13 +29,15 @@ class Renderer(ABC):
     def view(self, pose: Pose) -> View:
         """What is seen from a pose, without the entity stood on."""
 
-    @abstractmethod
     def floor_plan(self, pose: Pose, letters: Mapping[str, Cell]) -> Image:
         """The fog probe's picture: the empty plan, north up, with the agent and the lettered cells."""
+        from spatialkit.envs.rooms.vision.plan import draw_plan
 
-    @abstractmethod
+        return draw_plan(self.scene, pose, letters, self.size)
+
     def change(self, scene: Scene) -> None:
         """From now on show `scene`, which is this scene after the revision changes."""
+        self.scene = scene
 
     def close(self) -> None:  # noqa: B027
         """Release what drawing started."""

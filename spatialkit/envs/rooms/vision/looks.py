@@ -1,0 +1,50 @@
+"""What a name looks like: "red teddy bear", "TeddyBear", "blue door 2"."""
+
+import re
+from dataclasses import dataclass
+
+from spatialkit.core.errors import InputError, suggest
+from spatialkit.core.parsing import name_key
+from spatialkit.envs.rooms.catalogue import COLOURS
+from spatialkit.envs.rooms.scene import Entity, Scene
+from spatialkit.envs.rooms.vision.kinds import KINDS
+
+DOOR = "door"
+_KINDS_BY_KEY = {name_key(name): name for name in KINDS}
+
+
+@dataclass(frozen=True)
+class Look:
+    kind: str  # a key of KINDS, or DOOR
+    colour: str
+    number: str = ""  # written on a door
+
+
+def look_of(entity: Entity) -> Look:
+    first, _, rest = entity.name.lower().partition(" ")
+    first = first.replace("grey", "gray")
+    colour, bare = (first, rest) if first in COLOURS else (None, entity.name.lower())
+    if entity.is_door:
+        if match := re.fullmatch(r"door ?([0-9]{0,3})", bare):
+            return Look(DOOR, colour or "brown", match[1])
+        raise InputError(
+            f"the door {entity.name!r} cannot be drawn: name it like 'red door' or 'red door 2'. "
+            f"The colours are {', '.join(COLOURS)}."
+        )
+    if name_key(bare) not in _KINDS_BY_KEY:
+        raise InputError(
+            f"the object {entity.name!r} cannot be drawn: name it by its kind, with or without a colour first. "
+            + suggest(bare, sorted(KINDS))
+        )
+    kind = KINDS[_KINDS_BY_KEY[name_key(bare)]]
+    if entity.facing and not kind.front:
+        raise InputError(f"the object {entity.name!r} is drawn with no front, so its facing must be null.")
+    return Look(kind.name, colour or kind.colour)
+
+
+def check_looks(scene: Scene) -> None:
+    """Every entity can be drawn, and told from every other."""
+    names: dict[Look, str] = {}
+    for entity in scene.entities.values():
+        if (twin := names.setdefault(look_of(entity), entity.name)) != entity.name:
+            raise InputError(f"{twin!r} and {entity.name!r} would look the same: give one another colour.")
