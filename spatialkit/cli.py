@@ -1,0 +1,155 @@
+"""The `spatialkit` command. Each subcommand imports what it needs, so that `--help` is instant."""
+
+import sys
+import warnings
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from spatialkit.core.errors import InputError, SpatialkitError
+
+# A traceback with locals could show a key.
+app = typer.Typer(
+    help="Test whether language and vision models understand space.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Seeds = Annotated[str | None, typer.Option(help="Such as 0-24 or 1,5,9. By default 0-9.", metavar="SEEDS")]
+Options = Annotated[
+    list[str] | None, typer.Option("--set", help="An option of the suite. Repeatable.", metavar="NAME=VALUE")
+]
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("spatialkit"))
+        raise typer.Exit
+
+
+@app.callback()
+def _common(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True)
+    ] = False,
+) -> None:
+    pass
+
+
+def _value(text: str, source: str) -> Any:
+    """A number, true, false, null, a [list] or a {mapping}. Anything else, such as a path, stays text."""
+    from spatialkit.core.plain_yaml import parse_yaml
+
+    text = text.strip()
+    is_yaml = text.startswith(("[", "{")) or text.lstrip("+-").replace(".", "", 1).isalnum()
+    return parse_yaml(text, source) if is_yaml else text
+
+
+def _pairs(items: list[str] | None, flag: str, listed: bool = False) -> dict[str, Any]:
+    pairs = {}
+    for item in items or ():
+        name, equals, text = (part.strip() for part in item.partition("="))
+        if not (name and equals and text):
+            raise InputError(f"{flag} {item}: needs NAME=VALUE")
+        if name in pairs:
+            raise InputError(f"{flag} {name}: given twice")
+        if listed and not text.startswith("["):
+            pairs[name] = [_value(part, f"{flag} {name}") for part in text.split(",")]
+        else:
+            pairs[name] = _value(text, f"{flag} {name}")
+    return pairs
+
+
+def _print_table(table: Any) -> None:
+    print(table.to_string(index=False, float_format="{:.3f}".format, na_rep="-"))
+
+
+@app.command()
+def run(
+    experiment: Annotated[str, typer.Argument(help="A suite's name, or an experiment file in YAML.")],
+    agent: Annotated[
+        list[str] | None,
+        typer.Option(help="A name, or '{name: NAME, SETTING: VALUE}'. Repeatable.", metavar="AGENT"),
+    ] = None,
+    seeds: Seeds = None,
+    options: Options = None,
+    vary: Annotated[
+        list[str] | None, typer.Option(help="An option to sweep. Repeatable.", metavar="NAME=A,B")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="The run's folder.", metavar="DIR")] = None,
+    repeats: Annotated[int | None, typer.Option(help="Episodes for each seed. By default 1.")] = None,
+    concurrency: Annotated[int | None, typer.Option(help="Episodes in play at once. By default 16.")] = None,
+    max_cost: Annotated[float | None, typer.Option(help="US dollars for the whole sweep.")] = None,
+    scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler.", metavar="ADDRESS")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Forecast calls, tokens and cost.")] = False,
+    progress: Annotated[bool, typer.Option(help="Show a progress bar.")] = True,
+) -> None:
+    """Play a sweep, or resume it. Exits with 3 if episodes are left unfinished."""
+    from spatialkit.runs.experiment import parse_experiment
+    from spatialkit.runs.run import load
+    from spatialkit.runs.sweep import Sweep
+
+    agents: list[Any] = []
+    for text in agent or ():
+        agents += [_value(text, "--agent")] if text.lstrip().startswith("{") else text.split(",")
+    flags = {"agents": agents or None, "seeds": seeds, "vary": _pairs(vary, "--vary", listed=True) or None}
+    limits = {"repeats": repeats, "concurrency": concurrency, "max_cost": max_cost, "scheduler": scheduler}
+    given = {name: value for name, value in (flags | limits | {"out": out}).items() if value is not None}
+    parsed = parse_experiment(experiment, _pairs(options, "--set") | given)
+    if dry_run:
+        from spatialkit.runs.forecast import forecast, in_words
+
+        table = forecast(parsed)
+        _print_table(table)
+        print(in_words(table))
+        return
+    sweep = Sweep(parsed, progress)
+    sweep.run()
+    result = load(sweep.folder)
+    _print_table(result.summary())
+    print("Give --out to keep the records." if sweep.is_temporary else f"The records are in {sweep.folder}")
+    episodes = result.episodes
+    if not set(sweep.episodes) <= set(episodes["episode"][episodes["status"] == "done"]):
+        raise typer.Exit(3)
+
+
+@app.command()
+def export(
+    suite: Annotated[str, typer.Argument(help="A suite whose prompts are fixed, such as board.")],
+    seeds: Seeds = None,
+    options: Options = None,
+    out: Annotated[Path | None, typer.Option(help="By default, standard output.", metavar="FILE")] = None,
+) -> None:
+    """Write problems with their prompts and answers, as JSON Lines."""
+    import json
+
+    from spatialkit.runs.experiment import DEFAULT_SEEDS, parse_seeds
+    from spatialkit.runs.storage import write_whole
+    from spatialkit.suites import get_suite
+
+    found = get_suite(suite)
+    parsed = found.options(_pairs(options, "--set"))
+    chosen = parse_seeds(DEFAULT_SEEDS if seeds is None else seeds)
+    lines = (json.dumps(found.export(parsed, seed)) + "\n" for seed in chosen)
+    if out is None:
+        sys.stdout.writelines(lines)
+    else:
+        write_whole(out.expanduser().resolve(), "".join(lines).encode())
+
+
+def main() -> None:
+    # A folder's name may hold what a Windows pipe cannot show.
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    warnings.formatwarning = lambda message, *_, **__: f"\nWarning: {message}\n"
+    try:
+        app()
+    except SpatialkitError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -7,6 +7,7 @@ from typing import Any
 from spatialkit.core.errors import InputError
 
 MAX_FILE_BYTES = 20_000_000
+MAX_YAML_BYTES = 1_000_000
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
@@ -40,3 +41,9 @@ def read_json(path: Path, limit: int = MAX_FILE_BYTES) -> Any:
         raise InputError(f"{path}: nested too deeply") from None
     except ValueError as error:
         raise InputError(f"{path}: not valid JSON: {error}") from None
+
+
+def read_yaml(path: Path) -> Any:
+    from spatialkit.core.plain_yaml import parse_yaml
+
+    return parse_yaml(read_text(path, MAX_YAML_BYTES), str(path))

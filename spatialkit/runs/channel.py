@@ -1,0 +1,54 @@
+"""How the processes of one sweep talk: through the run's folder, which they all share anyway."""
+
+import json
+import shutil
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+from spatialkit.core.episode import Json
+from spatialkit.runs.storage import WORK, writing
+
+
+class Channel:
+    """One process's end. Each end appends to a file of its own, since network disks mix shared appends."""
+
+    def __init__(self, folder: Path, sweep: str) -> None:
+        self.path = folder / WORK / "sweeps" / sweep
+        self._own = self.path / f"{uuid.uuid4().hex}.jsonl"
+        self._offsets: dict[Path, int] = {}
+
+    def open(self) -> None:
+        with writing(self.path):
+            self.path.mkdir(parents=True)
+            (self.path / "go").touch()
+
+    def close(self) -> None:
+        shutil.rmtree(self.path, ignore_errors=True)
+
+    def stop(self) -> None:
+        """No process starts another call. Deleting a file works on a full disk too."""
+        with suppress(OSError):
+            (self.path / "go").unlink()
+
+    @property
+    def stopped(self) -> bool:
+        return not (self.path / "go").exists()
+
+    def post(self, **event: object) -> None:
+        with writing(self._own), suppress(FileNotFoundError), self._own.open("ab") as file:
+            file.write(json.dumps(event).encode() + b"\n")
+
+    def news(self) -> list[Json]:
+        """What any end has posted since the last time."""
+        events = []
+        for path in self.path.glob("*.jsonl"):
+            with suppress(OSError), path.open("rb") as file:
+                file.seek(self._offsets.get(path, 0))
+                whole = file.read().rpartition(b"\n")[0]
+                if whole:
+                    self._offsets[path] = self._offsets.get(path, 0) + len(whole) + 1
+                for line in whole.splitlines():
+                    with suppress(ValueError):  # torn by a full disk
+                        events.append(json.loads(line))
+        return events

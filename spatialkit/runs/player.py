@@ -1,0 +1,212 @@
+"""One process's part in a sweep. Every process has the whole list, and locks decide who plays what."""
+
+import asyncio
+import time
+from collections import deque
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from spatialkit.agents.base import Agent, Baseline, FatalServiceError, ServiceError
+from spatialkit.agents.providers import redact
+from spatialkit.agents.spec import AgentSpec
+from spatialkit.core.episode import Episode
+from spatialkit.core.errors import RecordError, SpatialkitError
+from spatialkit.core.messages import Reply, Request, Usage
+from spatialkit.runs.budget import Budget
+from spatialkit.runs.channel import Channel
+from spatialkit.runs.driver import Driver
+from spatialkit.runs.forecast import sent, tokens
+from spatialkit.runs.plan import Job
+from spatialkit.runs.record import Record, RecordLog
+from spatialkit.runs.storage import DiskError, claim, is_claimed, record_path
+from spatialkit.suites import get_suite
+
+POLL_SECONDS = 0.1
+_PARSE_CHECK_AT = 10  # calls into an episode
+
+
+@dataclass(frozen=True)
+class Shift:
+    """All that a process needs in order to play. It holds no key."""
+
+    folder: Path
+    sweep: str  # names the channel, and the lock that the sweep's own process holds while it lives
+    jobs: list[Job]
+    concurrency: int
+    budget: Budget | None
+    processes: int = 1
+    pause: Path | None = None  # the shift ends early if this file appears
+
+
+def describe(error: Exception) -> str:
+    text = str(error) if isinstance(error, SpatialkitError) else f"{type(error).__name__}: {error}"
+    return redact(text)[:2000]
+
+
+class Player:
+    def __init__(self, shift: Shift) -> None:
+        self._shift = shift
+        self._channel = Channel(shift.folder, shift.sweep)
+        self._ended: set[str] = set()
+        self._agents: dict[str, tuple[Agent, asyncio.Semaphore]] = {}
+        self._parse_checks: dict[str, int] = {}
+        self._budget_queue = asyncio.Lock()
+        self._failure: Exception | None = None
+        self._looked_at = 0.0
+
+    async def play(self) -> None:
+        """Raises what stopped the sweep, once the calls in flight are recorded."""
+        shift = self._shift
+        scripted = deque(job for job in shift.jobs if isinstance(job.entrant.spec, Baseline))
+        asked = deque(job for job in shift.jobs if not isinstance(job.entrant.spec, Baseline))
+        lanes = min(max(1, shift.concurrency // shift.processes), -(-len(asked) // shift.processes))
+        async with AsyncExitStack() as stack:
+            for label, spec in {job.entrant.label: job.entrant.spec for job in asked}.items():
+                assert not isinstance(spec, Baseline)
+                agent = spec.open(shift.processes)
+                stack.push_async_callback(agent.close)
+                limit = max(1, spec.options.concurrency // shift.processes)
+                self._agents[label] = agent, asyncio.Semaphore(limit)
+            async with asyncio.TaskGroup() as group:
+                for queue in [asked] * lanes + [scripted]:
+                    group.create_task(self._lane(queue))
+        if self._failure:
+            raise self._failure
+
+    def _must_stop(self) -> bool:
+        shift = self._shift
+        if time.monotonic() - self._looked_at > POLL_SECONDS:
+            self._looked_at = time.monotonic()
+            self._ended.update(event["ended"] for event in self._channel.news() if "ended" in event)
+            if not is_claimed(shift.folder, shift.sweep):
+                self._channel.stop()  # the process that began the sweep has died
+        return self._channel.stopped or (shift.pause is not None and shift.pause.exists())
+
+    def _fail(self, error: Exception) -> None:
+        self._failure = self._failure or error
+        self._channel.stop()
+
+    async def _lane(self, queue: deque[Job]) -> None:
+        passed_over = 0
+        try:
+            while queue and not self._must_stop():
+                job = queue.popleft()
+                if job.episode in self._ended:
+                    continue
+                if lock := claim(self._shift.folder, job.episode):
+                    passed_over = 0
+                    try:
+                        await self._episode(job)
+                    finally:
+                        lock.release()
+                    continue
+                # Its holder may die, so it stays on the list until it has ended.
+                queue.append(job)
+                passed_over += 1
+                await asyncio.sleep(3 * POLL_SECONDS if passed_over >= len(queue) else 0)
+        except Exception as error:
+            self._fail(error)
+
+    async def _episode(self, job: Job) -> None:
+        record = Record(record_path(self._shift.folder, job.episode))
+        old = record.episode
+        if record.damage or (old and old.status == "done"):
+            self._channel.post(ended=job.episode)
+            return
+        if old and old.status == "error":
+            self._ended.update(event["ended"] for event in self._channel.news() if "ended" in event)
+            if job.episode in self._ended:
+                return
+        log = None
+        try:
+            log = RecordLog(record, old.header if old else job.header())
+            _require_same(log.episode, job)
+            if await self._drive(job, Driver(log)):
+                self._channel.post(ended=job.episode)
+        except DiskError:
+            raise
+        except Exception as error:
+            if isinstance(error, FatalServiceError):
+                self._fail(error)
+            if log is None or isinstance(error, RecordError):
+                self._channel.post(ended=job.episode, refused=describe(error))
+            else:
+                log.end("error", describe(error))
+                self._channel.post(ended=job.episode, error=describe(error))
+
+    async def _drive(self, job: Job, driver: Driver) -> bool:
+        """Whether the episode was played to its end."""
+        spec, episode = job.entrant.spec, driver.log.episode
+        while request := driver.request:
+            if isinstance(spec, Baseline):
+                await asyncio.sleep(0)
+                if self._must_stop():
+                    return False
+                driver.answer(Reply(spec.reply(request, job.seed, job.repeat)))
+            elif not await self._ask(job, spec, request, driver):
+                return False
+            elif len(episode.calls) == _PARSE_CHECK_AT or (
+                driver.request is None and len(episode.calls) < _PARSE_CHECK_AT
+            ):
+                self._check_parsing(job, episode)
+        return True
+
+    async def _ask(self, job: Job, spec: AgentSpec[Any], request: Request, driver: Driver) -> bool:
+        agent, slots = self._agents[job.entrant.label]
+        budget = self._shift.budget if spec.cost(None) != 0 else None
+        # Calls queue here and not in the agent, so that a stop reaches those not yet sent.
+        async with slots:
+            await asyncio.sleep(0)
+            if self._must_stop() or (budget and not await self._afford(budget, job, spec, request)):
+                return False
+            reply = None
+            try:
+                reply = await agent.reply(request)
+                driver.answer(reply)
+            except (FatalServiceError, DiskError) as error:
+                self._fail(error)
+                raise
+            finally:
+                if budget:
+                    budget.settle(job, reply.cost_usd if reply else None)
+                if reply:
+                    self._channel.post(agent=job.entrant.label, cost=reply.cost_usd, finish=reply.finish)
+        if budget and reply.cost_usd is None:
+            self._fail(
+                ServiceError(f"{spec.name}: a reply came with no token counts, so max_cost cannot be kept.")
+            )
+        return True
+
+    async def _afford(self, budget: Budget, job: Job, spec: AgentSpec[Any], request: Request) -> bool:
+        prompt = Usage(input_tokens=sum(map(tokens, sent(request.conversation, spec))))
+        async with self._budget_queue:
+            while not self._must_stop():
+                verdict = budget.hold(job, spec.cost(prompt) or 0.0)
+                if verdict == "go":
+                    return True
+                if verdict == "spent":
+                    self._channel.post(capped=True)
+                    self._channel.stop()
+                await asyncio.sleep(POLL_SECONDS / 5)
+        return False
+
+    def _check_parsing(self, job: Job, episode: Episode) -> None:
+        """Only scoring can tell an unparsable reply, so an agent's first few are scored early."""
+        label = job.entrant.label
+        if self._parse_checks.get(label, 0) < 10 * _PARSE_CHECK_AT:
+            self._parse_checks[label] = self._parse_checks.get(label, 0) + len(episode.calls)
+            try:
+                unparsable = get_suite(job.suite).rows(episode).episode.get("unparsable") or 0
+            except Exception:  # the tables report it; a paid episode must not end over a warning
+                return
+            self._channel.post(agent=label, scored=len(episode.calls), unparsable=unparsable)
+
+
+def _require_same(episode: Episode, job: Job) -> None:
+    """The plan has checked this already, unless two different sweeps began in one folder at once."""
+    header, options = episode.header, job.options.model_dump(mode="json")
+    same_options = all(options.get(name, value) == value for name, value in header.options.items())
+    if not same_options or (header.agent, header.agent_settings) != (job.entrant.label, job.entrant.settings):
+        raise RecordError(f"{job.episode}: was begun with other options or settings. Use a new folder.")

@@ -1,0 +1,166 @@
+"""Where a run's episodes come from: a folder of records, with its cache of rows, or another tool's logs."""
+
+import hashlib
+import json
+from contextlib import suppress
+from dataclasses import replace
+from importlib import metadata
+from pathlib import Path
+from typing import Any, Protocol
+
+from spatialkit.core.episode import Episode, Json
+from spatialkit.core.errors import InputError, RecordError, SpatialkitError
+from spatialkit.runs.record import Record, encode, read_episode
+from spatialkit.runs.rows import score_episode
+from spatialkit.runs.storage import EPISODES, WORK, DiskError, record_path, stamps, write_whole
+from spatialkit.suites import get_suite, suite_names
+
+_PACKAGE = Path(__file__).parents[1]
+_LIBRARIES = [metadata.version(name) for name in ("numpy", "scipy", "json-repair")]
+
+
+def _code_hash() -> str:
+    """Of all the code that a score could depend on."""
+    digest = hashlib.sha256(repr(_LIBRARIES).encode())
+    for path in sorted(_PACKAGE.rglob("*.py")):
+        if _PACKAGE / "viz" not in path.parents:
+            with suppress(OSError):
+                digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+_CODE_AT_IMPORT = _code_hash()
+
+
+class Source(Protocol):
+    folder: Path
+
+    def rows(self, table: str) -> dict[str, Json]:
+        """Each episode's part of a table. In "episodes", one that has no header has only its "damage"."""
+        ...
+
+    def episode(self, name: str) -> Episode: ...
+
+    def refresh(self) -> bool: ...
+
+
+class Records:
+    """A folder as it was when it was opened or refreshed, so tables agree while a sweep is still writing."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._stamps = stamps(folder)
+        self._scored: dict[str, Json] = {}  # by this process: every table of an episode
+
+    def refresh(self) -> bool:
+        before, self._stamps = self._stamps, stamps(self.folder)
+        self._scored = {
+            name: rows for name, rows in self._scored.items() if before[name] == self._stamps.get(name)
+        }
+        return before != self._stamps
+
+    def episode(self, name: str) -> Episode:
+        return read_episode(record_path(self.folder, name), self._stamps[name][0])
+
+    def rows(self, table: str) -> dict[str, Json]:
+        # After an edit, this process may be running the old code or the new, so it keeps off the cache.
+        use_cache = _code_hash() == _CODE_AT_IMPORT
+        known = self._cached(table) if use_cache else {}
+        fresh = [name for name in self._stamps if name not in known and name not in self._scored]
+        self._scored |= {name: self._score(name) for name in fresh}
+        if fresh and use_cache:
+            for each in self._scored[fresh[0]]:
+                self._save(each, known if each == table else self._cached(each))
+        return known | {name: rows[table] for name, rows in self._scored.items()}
+
+    def _score(self, name: str) -> Json:
+        record = Record(record_path(self.folder, name), self._stamps[name][0])
+        if record.episode is None:
+            return {
+                "episodes": {"damage": record.damage},
+                "turns": {},
+                "beliefs": {},
+                "answers": {},
+                "calls": {},
+            }
+        return _as_cached(score_episode(record.episode, record.damage))
+
+    def _cache_path(self, table: str) -> Path:
+        return self.folder / WORK / "tables" / f"{table}.json"
+
+    def _cached(self, table: str) -> dict[str, Json]:
+        try:
+            check, _, content = self._cache_path(table).read_bytes().partition(b"\n")
+        except OSError:
+            return {}
+        if check != _seal(content):
+            return {}
+        entries = json.loads(content).items()
+        return {name: rows for name, (stamp, rows) in entries if tuple(stamp) == self._stamps.get(name)}
+
+    def _save(self, table: str, known: dict[str, Json]) -> None:
+        # Damage is left out, since its cause may pass and its message holds the folder's path.
+        sound = {name: rows[table] for name, rows in self._scored.items() if not rows["episodes"]["damage"]}
+        content = encode(
+            {name: [self._stamps[name], rows] for name, rows in (known | sound).items()}
+        ).encode()
+        with suppress(DiskError):  # a folder that cannot be written is scored each time
+            if not (self.folder / WORK / ".gitignore").exists():
+                write_whole(self.folder / WORK / ".gitignore", b"*\n")
+            write_whole(self._cache_path(table), _seal(content) + b"\n" + content)
+
+
+def _seal(content: bytes) -> bytes:
+    """Ties a cache to the code that made it, and shows any damage to it."""
+    return hashlib.sha256(_CODE_AT_IMPORT.encode() + content).hexdigest().encode()
+
+
+def _as_cached(rows: Json) -> Any:
+    return json.loads(encode(rows))
+
+
+class ForeignLogs:
+    """Another tool's episodes, read once. Nothing is written to their folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._episodes: dict[str, Episode] = {}
+        self._scored: dict[str, Json] = {}
+        for suite in map(get_suite, suite_names()):
+            for path in suite.foreign_logs(folder):
+                try:
+                    self._add(suite.import_log(path))
+                except SpatialkitError as error:
+                    self._scored[str(path)] = {"episodes": {"damage": str(error)}}
+        if not self._scored:
+            runs = sorted(str(path.parent) for path in folder.glob(f"*/{EPISODES}") if stamps(path.parent))
+            hint = f" Runs inside it: {', '.join(runs[:10])}." if runs else ""
+            raise InputError(f"{folder}: holds no run, and no logs that a suite can import.{hint}")
+        if not self._episodes:
+            raise RecordError(next(iter(self._scored.values()))["episodes"]["damage"])
+
+    def _add(self, episode: Episode) -> None:
+        name = episode.header.episode
+        while name in self._episodes:
+            name += "+"
+        episode.header = replace(episode.header, episode=name)
+        self._episodes[name], self._scored[name] = episode, _as_cached(score_episode(episode))
+
+    def rows(self, table: str) -> dict[str, Json]:
+        return {name: rows.get(table, {}) for name, rows in self._scored.items()}
+
+    def episode(self, name: str) -> Episode:
+        return self._episodes[name]
+
+    def refresh(self) -> bool:
+        return False
+
+
+def open_source(folder: Path) -> Source:
+    if not folder.is_dir():
+        raise InputError(
+            f"{folder}: " + ("is a file; give the run's folder" if folder.exists() else "no such folder")
+        )
+    records = Records(folder)
+    begun = (folder / WORK).is_dir() or any((folder / EPISODES).glob("*.jsonl"))
+    return records if begun else ForeignLogs(folder)

@@ -1,0 +1,147 @@
+"""A sweep from start to end: the checks, where its episodes are played, and how it stops."""
+
+import asyncio
+import atexit
+import shutil
+import sys
+import tempfile
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from concurrent.futures import Future, wait
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from spatialkit.core.errors import RecordError
+from spatialkit.runs.budget import Budget, recorded_costs
+from spatialkit.runs.channel import Channel
+from spatialkit.runs.experiment import Experiment
+from spatialkit.runs.plan import check_agents, check_worlds, plan, unfinished
+from spatialkit.runs.player import POLL_SECONDS, Player, Shift
+from spatialkit.runs.progress import Progress, dollars, warn
+from spatialkit.runs.storage import claim, prepare
+
+
+def _new_folder(experiment: Experiment, temporary: bool) -> Path:
+    if temporary:
+        folder = Path(tempfile.mkdtemp(prefix="spatialkit-"))
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        return folder
+    name = f"{experiment.suite.name}-{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
+    return Path("runs", name).resolve()
+
+
+class Sweep:
+    def __init__(self, experiment: Experiment, show_progress: bool) -> None:
+        self._experiment, self._show_progress = experiment, show_progress
+        self._jobs = plan(experiment, experiment.out)
+        self._to_play = unfinished(self._jobs, experiment.out)
+        check_agents(experiment, self._to_play)
+        check_worlds(experiment, self._to_play)
+        self.episodes = [job.episode for job in self._jobs]
+        # Scripted episodes can be had again for nothing. Any others are kept.
+        scripted = all(entrant.kind == "scripted" for entrant in experiment.entrants)
+        self.is_temporary = scripted and experiment.out is None and experiment.scheduler is None
+        self.folder = experiment.out or _new_folder(experiment, self.is_temporary)
+        self._name = f"sweep-{uuid.uuid4().hex[:12]}"
+        self._channel = Channel(self.folder, self._name)
+
+    async def run_here(self) -> None:
+        """On the caller's event loop, to which an async callable may be tied."""
+        if not self._to_play:
+            return
+        with self._session() as (shift, progress):
+            task = asyncio.create_task(self._play(shift))
+            try:
+                while not task.done():
+                    await asyncio.wait([task], timeout=POLL_SECONDS)
+                    progress.take(self._channel.news())
+            finally:
+                self._channel.stop()
+                await task  # a second cancellation reaches the calls in flight
+
+    def run(self) -> None:
+        """In a thread with a loop of its own, since a notebook's loop is already running."""
+        if not self._to_play:
+            return
+        with self._session() as (shift, progress):
+            loop, outcome = asyncio.new_event_loop(), Future[None]()
+            task = loop.create_task(self._play(shift))
+            threading.Thread(target=_complete, args=(task, outcome), name="spatialkit", daemon=True).start()
+            try:
+                while not wait([outcome], POLL_SECONDS).done:
+                    progress.take(self._channel.news())
+            except BaseException:
+                self._wind_down(task, outcome)
+                raise
+            outcome.result()
+
+    def _wind_down(self, task: asyncio.Task[None], outcome: Future[None]) -> None:
+        self._channel.stop()
+        try:
+            if not wait([outcome], 0.5).done:
+                print("\nRecording the calls in flight. Interrupt again to drop them.", file=sys.stderr)
+            while not wait([outcome], POLL_SECONDS).done:
+                pass
+        finally:
+            with suppress(RuntimeError):  # the loop has closed
+                task.get_loop().call_soon_threadsafe(task.cancel)
+            wait([outcome], 5)
+
+    @contextmanager
+    def _session(self) -> Iterator[tuple[Shift, Progress]]:
+        folder, jobs, limits = self.folder, self._jobs, self._experiment.limits
+        prepare(folder)
+        budget = None if limits.max_cost is None else Budget.open(folder, jobs, limits.max_cost)
+        counted = self._show_progress or budget
+        costs = [cost for job in jobs for cost in recorded_costs(job, folder)] if counted else []
+        alive = claim(folder, self._name)
+        assert alive is not None
+        self._channel.open()
+        progress = Progress(
+            len(jobs), len(jobs) - len(self._to_play), costs, limits.max_cost, self._show_progress
+        )
+        try:
+            yield Shift(folder, self._name, self._to_play, limits.concurrency, budget), progress
+        finally:
+            try:
+                progress.take(self._channel.news())
+            finally:
+                progress.close()
+                self._channel.close()
+                alive.release()
+        self._report(progress)
+
+    async def _play(self, shift: Shift) -> None:
+        await Player(shift).play()
+
+    def _report(self, progress: Progress) -> None:
+        if progress.capped:
+            warn(
+                f"Stopped at max_cost: {dollars(progress.spent)} is spent, and another call could pass "
+                f"{dollars(self._experiment.limits.max_cost or 0)}. {len(self._to_play) - len(progress.ended)} "
+                f"of {len(self._jobs)} episodes are unfinished. Run again with a higher max_cost to go on."
+            )
+        if progress.errors:
+            episode, error = min(progress.errors.items())
+            warn(
+                f"{len(progress.errors)} of {len(self._jobs)} episodes ended in an error and have no score. "
+                f"Run again with out={str(self.folder)!r} to take them up. The first is {episode}: {error}"
+            )
+        if progress.refused:
+            episode, cause = min(progress.refused.items())
+            raise RecordError(
+                f"{len(progress.refused)} of {len(self._jobs)} episodes could not be played; the others are "
+                f"in {self.folder}. The first is {episode}: {cause.removeprefix(f'{episode}: ')}"
+            )
+
+
+def _complete(task: asyncio.Task[None], outcome: Future[None]) -> None:
+    try:
+        with asyncio.Runner(loop_factory=task.get_loop) as runner:
+            runner.get_loop().run_until_complete(task)
+    except BaseException as error:
+        outcome.set_exception(error)
+    else:
+        outcome.set_result(None)
