@@ -16,13 +16,13 @@ _NO_FUNDS = re.compile(
 _OVERFLOW = re.compile(
     r"context_length_exceeded|prompt is too long|maximum (context|model) length|exceed_context_size"
     r"|exceeds? (the )?(available |model's )?context (window|size|limit)|context size has been exceeded"
-    r"|input token count.{0,40}exceeds"
+    r"|input token count.{0,40}exceeds|tokens, but the model takes at most"
 )
 _TOO_LARGE = re.compile(r"request[_ ]too[_ ]large")
 _TOO_MANY_IMAGES = re.compile(r"at most \d+ image|too many images|maximum number of images")
 _FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt|bio_policy|policy_violation|flagged")
 _BAD_KEY = re.compile(r"invalid_api_key|authentication_error|api key not valid|valid api key|api_key_invalid")
-_UNKNOWN_MODEL = re.compile(r"model_not_found|not_found_error|not a valid model|model not exist")
+_UNKNOWN_MODEL = re.compile(r"model_not_found|not_found_error|not a valid model|model not exist|is pinned to")
 _BAD_SETTING = re.compile(
     r"unsupported[_ ](parameter|value)|unknown[_ ]parameter|unrecognized request|extra inputs"
     r"|(not supported?|deprecated) (for|with|by|on) this model|does not support"
@@ -61,7 +61,7 @@ def service_fault(status: int, body: object, headers: Mapping[str, str] | None =
     fields = error if isinstance(error, dict) else {}
     if status == 200 and re.fullmatch(r"[45]\d\d", str(fields.get("code"))):
         status = int(fields["code"])
-    detail = f"HTTP {status}: {fields.get('message') or text}"
+    detail = f"HTTP {status}: {fields.get('message') or fields.get('detail') or text}"
     text = text[:5000].lower()
 
     if status == 402 or _NO_FUNDS.search(text):

@@ -9,7 +9,7 @@ from typing import Any, Self
 from pydantic import NonNegativeFloat, model_validator
 
 from spatialkit.core.errors import InputError
-from spatialkit.core.files import read_text
+from spatialkit.core.files import read_yaml
 from spatialkit.core.messages import Usage
 from spatialkit.core.settings import Settings
 
@@ -63,9 +63,7 @@ def prices_path() -> Path | None:
 
 def read_prices(path: Path) -> dict[str, Price]:
     """Prices by agent name in lower case."""
-    import yaml
-
-    data = yaml.safe_load(read_text(path))
+    data = read_yaml(path)
     if data is None:
         return {}
     if not isinstance(data, dict):

@@ -212,6 +212,8 @@ def test_ollama_cutting_the_history_is_an_overflow(server):
         (400, {"type": "exceed_context_size_error"}, "episode", "overflow"),
         (400, {"message": "This model's maximum context length is 8192 tokens"}, "episode", "overflow"),
         (400, {"message": "At most 1 image(s) may be provided"}, "episode", "image_window"),
+        (400, {"detail": "The prompt has 9 tokens, but the model takes at most 8"}, "episode", "overflow"),
+        (400, {"detail": "Server is pinned to 'a'; requested 'b'."}, "sweep", "unknown model"),
         (400, {"code": "content_filter"}, "episode", "filter"),
         (400, {"message": "API key not valid."}, "sweep", "key"),
         (400, {"code": "unsupported_value", "param": "temperature"}, "sweep", "setting"),
