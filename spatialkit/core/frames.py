@@ -1,11 +1,13 @@
 """Headings and frames in a plane with +x east and +y north."""
 
 import math
+from bisect import bisect
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 Number = TypeVar("Number", int, float)
 
@@ -54,16 +56,20 @@ def nearest_heading(dx: float, dy: float) -> str:
     return max(HEADINGS, key=lambda heading: to_local(dx, dy, heading)[1])
 
 
-def same_compass_pairs(believed: ArrayLike, true: ArrayLike) -> int:
-    """How many pairs of points lie in the same compass direction in both lists.
+def direction_score(believed: Mapping[str, Sequence[Any]], true: Mapping[str, Sequence[Any]]) -> float:
+    """The share of pairs, among the true points and the origin, that are believed in the right compass bin.
 
-    Order matters only for coincident points, where the earlier counts as north of the later.
+    Each value starts with x and y. Of two coincident points the alphabetically earlier counts as north of
+    the other, with the origin sorted as "initial", as in the Theory of Space authors' scores.
     """
-    points = np.array([believed, true], dtype=float) + 0.0
-    earlier, later = _pairs(points.shape[1])
-    offsets = points[:, earlier] - points[:, later]
-    sectors = np.floor(np.arctan2(offsets[..., 0], offsets[..., 1]) * (4 / math.pi) + 0.5) % 8
-    return int(np.count_nonzero(sectors[0] == sectors[1]))
+    names = sorted(name for name in true if name in believed)
+    rows = [(*believed[name][:2], *true[name][:2]) for name in names]
+    rows.insert(bisect(names, "initial"), (0, 0, 0, 0))
+    points = np.array(rows, dtype=float) + 0.0
+    earlier, later = _pairs(len(rows))
+    offsets = points[earlier] - points[later]
+    sectors = np.floor(np.arctan2(offsets[:, ::2], offsets[:, 1::2]) * (4 / math.pi) + 0.5) % 8
+    return int(np.count_nonzero(sectors[:, 0] == sectors[:, 1])) / math.comb(len(true) + 1, 2)
 
 
 @lru_cache(maxsize=32)

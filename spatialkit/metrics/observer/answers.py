@@ -1,0 +1,50 @@
+"""The best answer to a question, given the maps that are held possible."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from spatialkit.core.episode import Json
+from spatialkit.metrics.observer.posterior import Posterior
+from spatialkit.probes.questions import TASKS
+from spatialkit.probes.questions.base import mentioned
+from spatialkit.probes.sketch import Sketch
+
+
+class Best(NamedTuple):
+    text: str
+    determined: bool  # it is right in every map that fits the question
+
+
+def best_answer(question: Json, sketches: Sequence[Sketch]) -> Best:
+    """What a question says is evidence too, so only the maps that fit it best are asked.
+
+    Where none has an answer, the blind one is given.
+    """
+    task = TASKS[question["task"]]
+    solved = [(sketch, solution) for sketch in sketches if (solution := task.solve(question, sketch))]
+    if not solved:
+        return Best(question["blind"], False)
+    least = min(solution.misfit for _, solution in solved)
+    fitting = [(sketch, solution.answers) for sketch, solution in solved if solution.misfit == least]
+    chances: Counter[Any] = Counter()
+    for _, answers in fitting:
+        chances.update(dict.fromkeys(answers, 1 / len(answers)))  # type: ignore[arg-type]
+    if task.open_ended:
+        cases = [(answers[0], sketch, 1.0) for sketch, answers in fitting]
+    else:
+        cases = [(right, fitting[0][0], float(chance)) for right, chance in chances.items()]
+    losses = {
+        answer: sum(weight * (1 - task.score(question, answer, right, sketch)) for right, sketch, weight in cases)
+        for answer in task.contenders(chances)
+    }
+    best = min(losses, key=losses.__getitem__)
+    return Best(task.write(best), not least and losses[best] < 1e-9)
+
+
+def ideal_answer(question: Json, posterior: Posterior) -> Best:
+    unseen = not mentioned(question) <= posterior.evidence.facings.keys()
+    if not posterior.evidence.views:
+        return Best(question["blind"], False)
+    text, determined = best_answer(question, posterior.sketches)
+    return Best(text, determined and not unseen)

@@ -1,0 +1,47 @@
+"""What the rules of the evidence mean, for arrays of offsets."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spatialkit.core.frames import VECTOR
+from spatialkit.envs.rooms.scene import MAX_ROOM_SIDE
+from spatialkit.envs.rooms.sight import NEAR_OFFSETS, nearby_offsets, sighting_offsets
+from spatialkit.metrics.observer.evidence import Relation
+
+Ints = NDArray[np.signedinteger[Any]]
+Bools = NDArray[np.bool_]
+REACH = MAX_ROOM_SIDE + 1  # the most that two things of one room, doors included, differ in x or y
+
+
+def _ahead(offsets: Ints, heading: str) -> Ints:
+    dx, dy = VECTOR[heading]
+    ahead: Ints = offsets[..., 0] * dx + offsets[..., 1] * dy
+    return ahead
+
+
+def _among(offsets: Ints, allowed: Any) -> Bools:
+    code = np.array([1 << 16, 1])
+    return np.isin(offsets @ code, np.array(list(allowed), dtype=int).reshape(-1, 2) @ code)
+
+
+def allows(relation: Relation, offsets: Ints) -> Bools:
+    """Which offsets, with x and y on the last axis, the relation holds for."""
+    match relation:
+        case "seen", heading, direction, distance:
+            return _among(offsets, sighting_offsets(heading, direction, distance, REACH))
+        case "unseen", heading:
+            ahead = _ahead(offsets, heading)
+            return np.logical_or(ahead <= 0, np.abs(offsets).max(axis=-1) > ahead)
+        case "near", heading, direction:
+            return _among(offsets, nearby_offsets(heading, direction))
+        case ("apart",):
+            return ~_among(offsets, NEAR_OFFSETS)
+        case "toward", heading:
+            return np.greater(_ahead(offsets, heading), 0)
+        case "along", heading:
+            return np.isin(_ahead(offsets, heading), 0)
+        case "at", x, y:
+            return _among(offsets, [(x, y)])
+    raise ValueError(relation)

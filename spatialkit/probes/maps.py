@@ -1,0 +1,151 @@
+"""The global and local map probes: asking for a map, reading one, and the true one."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from spatialkit.core.frames import HEADINGS, RELATIVE, quarter_turns, to_local
+from spatialkit.core.parsing import (
+    ANSWER_LABEL,
+    MAX_NESTING,
+    final_answer,
+    name_key,
+    read_heading,
+    read_json,
+    read_point,
+    without_reasoning,
+)
+from spatialkit.envs.rooms.scene import AGENT, Pose, Scene
+
+MAP_LABEL = "MAP:"
+_GLOBAL_FORM = (
+    "JSON in global coordinates, like "
+    '{"agent": {"position": [x, y], "facing": "east"}, "<name>": {"position": [x, y], "facing": "north"}}. '
+    "Under agent, put where you are now. A facing is north, east, south or west; leave it out for doors and "
+    "for objects with no front. Where you are unsure, give your best guess."
+)
+_SEEN, _ALL = "every object and door that you have observed so far", "every object and door"
+LOCAL_QUESTION = (
+    "Set your task aside for a moment, and map only your latest observation. You are at (0, 0), with +y "
+    "straight ahead and +x to your right. Give every object and door in that view as JSON, like "
+    '{"<name>": {"position": [x, y], "facing": "+y"}}. A facing is +x, -x, +y or -y; leave it out for doors '
+    "and for objects with no front."
+)
+
+_AXES = dict(zip(HEADINGS, ("+y", "+x", "-y", "-x"), strict=True))
+_LOCAL_FACINGS = {
+    **{axis: heading for heading, axis in _AXES.items()},
+    **dict(zip(RELATIVE, HEADINGS, strict=True)),
+    **{"y": "north", "x": "east", "back": "south"},
+}
+_POSITION_KEYS = ("position", "pos", "coordinates", "coords", "location")
+_FACING_KEYS = ("facing", "orientation", "heading", "direction")
+_INLINE_LABEL = re.compile(r"\bmap[*_` ]{0,6}:", re.I)
+
+
+class Place(NamedTuple):
+    """In a local map, north stands for ahead and east for right."""
+
+    x: float
+    y: float
+    facing: str | None = None
+
+
+Places = Mapping[str, Place]
+
+
+@dataclass
+class Map:
+    """What a reply believes."""
+
+    places: dict[str, Place] = field(default_factory=dict)
+    invented: dict[str, Place] = field(default_factory=dict)  # under names that the scene does not have
+    bad_entries: int = 0  # those with no readable position, and repeats that disagree
+    parsed: bool = False
+
+
+def global_question(everything: bool) -> str:
+    return f"Set your task aside for a moment, and map {_ALL if everything else _SEEN}. Give {_GLOBAL_FORM}"
+
+
+def inline_request(everything: bool) -> str:
+    """Asks for a map in the same reply as something else."""
+    wanted = _ALL if everything else _SEEN
+    return f"Before {ANSWER_LABEL} write {MAP_LABEL} and your map of {wanted}, as {_GLOBAL_FORM}"
+
+
+def true_map(scene: Scene, pose: Pose) -> dict[str, Place]:
+    x, y = scene.start.position
+    standing = {**scene.entities, AGENT: pose}
+    return {
+        name: Place(it.position[0] - x, it.position[1] - y, it.facing)  # type: ignore[attr-defined]
+        for name, it in standing.items()
+    }
+
+
+def as_seen_from(viewer: Place, places: Places, names: Iterable[str]) -> dict[str, Place]:
+    """Those of the named places that are known, in the viewer's frame."""
+    heading = viewer.facing
+    assert heading is not None
+    return {
+        name: Place(
+            *to_local(place.x - viewer.x, place.y - viewer.y, heading),
+            place.facing and HEADINGS[quarter_turns(heading, place.facing)],
+        )
+        for name in names
+        if (place := places.get(name))
+    }
+
+
+def write_map(places: Places, local: bool = False) -> str:
+    entries = {
+        name: {"position": [x, y]} | ({"facing": _AXES[facing] if local else facing} if facing else {})
+        for name, (x, y, facing) in places.items()
+    }
+    return json.dumps(entries, ensure_ascii=False)
+
+
+def read_map(reply: object, scene: Scene, local: bool = False) -> Map:
+    """The map in a reply, or in data that has been parsed already."""
+    data = read_json(final_answer(reply)) if isinstance(reply, str) else reply
+    found = Map()
+    _collect("", data, scene, local, found, 0)
+    found.parsed = bool(found.places or found.invented) or data in ({}, {"objects": {}})
+    return found
+
+
+def read_inline_map(reply: str, scene: Scene) -> Map:
+    """The map of a reply that answers something else too."""
+    *_, text = _INLINE_LABEL.split(without_reasoning(reply))
+    return read_map(re.split(r"(?i)final[ _]answer", text)[0], scene)
+
+
+def _read_facing(value: object, local: bool) -> str | None:
+    return _LOCAL_FACINGS.get(str(value).strip().lower()) if local else read_heading(value)
+
+
+def _collect(key: str, value: object, scene: Scene, local: bool, found: Map, depth: int) -> None:
+    """Add the entry that this is, or else those inside it: models wrap and group entries as they please."""
+    fields = {str(name).lower(): item for name, item in value.items()} if isinstance(value, Mapping) else {}
+    if isinstance(fields.get("name"), str):
+        key = fields["name"]
+    spelling = name_key(key)
+    name = AGENT if spelling == AGENT else scene.names.get(spelling)
+    position_key = next((word for word in _POSITION_KEYS if word in fields), None)
+    point = read_point(fields[position_key] if position_key else value)
+    if point is not None and key:
+        facing = next((fields[word] for word in _FACING_KEYS if word in fields), None)
+        place = Place(*point, None if facing is None else _read_facing(facing, local))
+        if name:
+            found.bad_entries += found.places.get(name, place) != place
+            found.places[name] = place
+        elif spelling not in ("origin", "start"):
+            found.invented[key[:60]] = place
+    elif name or position_key:
+        found.bad_entries += 1
+    elif depth < MAX_NESTING and isinstance(value, Mapping | list):
+        inside = value.items() if isinstance(value, Mapping) else (("", item) for item in value)
+        for inner, item in inside:
+            _collect(str(inner), item, scene, local, found, depth + 1)
