@@ -9,7 +9,7 @@ Varies: The position, height and heading of each ring, and where and in what cur
 
 Score: The share of rings that are threaded once the rope has been let go and has settled. Crossings of a
 ring's disc are summed with their signs, so a loop pushed through counts for nothing. Two rings in the wrong
-order count as one. A ring leaves 1.6 cm around the rope.
+order count as one. A ring leaves 1.2 cm around the rope.
 
 Atoms: position from views, depth order, axis of a feature, image to world, matching across views, free path,
 order of operations, threading.
@@ -27,7 +27,7 @@ from spatialkit.envs.tabletop.task import Task
 from spatialkit.envs.tabletop.tools import Tool, look, written
 from spatialkit.envs.tabletop.world import World
 
-RING_RADIUS, WIRE_RADIUS = 2.5 * CM, 4 * MM
+RING_RADIUS, WIRE_RADIUS = 2.1 * CM, 4 * MM
 RING_SIDES = 16
 
 
@@ -53,7 +53,7 @@ class RopeTwoRings(Task):
     goal = "marked"
     instructions = (
         "Thread the rope's red tip through the green ring and then through the blue ring, from either side "
-        "of each. The rope is 44 cm long and 1 cm thick, and a ring's opening is 4.2 cm wide. At the end the "
+        "of each. The rope is 44 cm long and 1 cm thick, and a ring's opening is 3.4 cm wide. At the end the "
         "rope is let go and settles. The score is the share of rings that it then passes through. A loop "
         "pushed into a ring does not count, and two rings in the wrong order count as one."
     )
@@ -65,7 +65,7 @@ class RopeTwoRings(Task):
         layout, side = Pose.at(rotation=turn(rz=rng.uniform(0, 360))), rng.choice([-1, 1])
         self.rings = []
         for x, colour in ((-5.5, shapes.GREEN), (5.5, shapes.BLUE)):
-            centre = np.array([x + rng.uniform(-1, 1), side * rng.uniform(1, 7), rng.uniform(5, 8.5)]) * CM
+            centre = np.array([x + rng.uniform(-1, 1), side * rng.uniform(0, 9), rng.uniform(4, 12)]) * CM
             self.rings.append(layout @ Pose.at(centre, turn(rz=signed(rng, 10, 35))))
             scene.fixed(_ring(centre[2], colour), self.rings[-1])
 
@@ -76,7 +76,7 @@ class RopeTwoRings(Task):
         tip = (rng.uniform(-18, -16) * CM, side * rng.uniform(-4, -2) * CM, rope.RADIUS)
         rope.add_rope(scene, layout @ Pose.at(tip, turn(rz=headings[0])), np.diff(headings))
         scene.workspace = np.array([(-0.24, -0.24, -0.05), (0.24, 0.24, 0.20)])
-        scene.standard_cameras((0, 0, 3 * CM), 48 * CM)
+        scene.standard_cameras((0, 0, 4 * CM), 48 * CM)
 
     def tools(self) -> Sequence[Tool]:
         return look, rope.grasp, rope.pull, rope.release
