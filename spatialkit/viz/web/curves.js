@@ -1,0 +1,63 @@
+// An episode's scores against the turn, with a cursor. A click or a drag goes to that turn.
+
+const CURVE_HEIGHT = 92;
+const DASHES = ["none", "6 3", "2 2"];
+
+function createCurves(seek) {
+  const canvas = svg("svg", { height: CURVE_HEIGHT, role: "img", "aria-label": "Scores by turn" });
+  const readings = html("div", { class: "sk-readings" });
+  const node = html("div", { class: "sk-curves" }, canvas, readings);
+  const cursor = svg("line", { class: "sk-cursor", y1: 2, y2: CURVE_HEIGHT - 14 });
+  const [left, right, top, bottom] = [24, 14, 7, CURVE_HEIGHT - 18];
+  let curves = [], last = 1, turn = 0;
+
+  const x = (at) => left + (at / last) * (node.clientWidth - left - right);
+  const y = (score) => bottom - score * (bottom - top);
+  const pen = (index) => ({ stroke: PALETTE[index % PALETTE.length], strokeDasharray: DASHES[index % DASHES.length] });
+
+  function paint() {
+    if (!node.clientWidth) return;
+    const every = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000].find((step) => x(step) - x(0) > 40) ?? 5000;
+    const ticks = Array.from({ length: Math.floor(last / every) + 1 }, (_, index) => index * every);
+    canvas.replaceChildren(
+      svg("path", { class: "sk-rule", d: [0, 0.5, 1].map((score) => `M${left} ${y(score)}H${x(last)}`).join("") }),
+      ...[0, 1].map((score) => svg("text", { x: left - 10, y: y(score) + 3 }, String(score))),
+      ...ticks.map((at) => svg("text", { x: x(at), y: CURVE_HEIGHT - 3 }, String(at))),
+      ...curves.flatMap(([, points], index) => {
+        const places = points.map(([at, score]) => [x(at), y(score)]);
+        const dots = places.length < 40 ? places.map((place) => `M${place}h0`).join("") : "";
+        return [
+          svg("path", { class: "sk-curve", d: `M${places.join("L")}`, style: pen(index) }),
+          svg("path", { class: "sk-dots", d: dots, style: { stroke: pen(index).stroke } }),
+        ];
+      }),
+      cursor);
+    point(turn);
+  }
+
+  // A score stands until it is next measured, and is greyed meanwhile.
+  function point(at) {
+    turn = at;
+    fill(cursor, { x1: x(turn), x2: x(turn) }, []);
+    readings.replaceChildren(...curves.map(([name, points], index) => {
+      const [measured, score] = points.findLast(([when]) => when <= turn) ?? [];
+      const key = svg("svg", { viewBox: "0 0 18 8" }, svg("path", { class: "sk-curve", d: "M1 4h16", style: pen(index) }));
+      const value = { class: measured !== turn && "sk-faint", title: measured != null && `At turn ${measured}` };
+      return html("span", {}, key, name, html("b", value, twoPlaces(score)));
+    }));
+  }
+
+  const follow = (event) => event.buttons && seek(Math.round((event.offsetX - left) / (x(1) - left)));
+  fill(canvas, { onpointerdown: follow, onpointermove: follow }, []);
+  new ResizeObserver(paint).observe(node);
+
+  return {
+    node,
+    point,
+    show(scores, lastTurn) {
+      [curves, last] = [Object.entries(scores), Math.max(lastTurn, 1)];
+      node.hidden = !curves.some(([, points]) => points.length > 1);
+      paint();
+    },
+  };
+}

@@ -1,0 +1,75 @@
+// The files of this folder are joined into one script by assets.py, so they share one scope.
+// Text from a record enters the page only as text nodes, never as markup.
+
+function fill(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else if (name === "style") Object.assign(node.style, value);
+    else if (value !== false && value != null) node.setAttribute(name, value);
+  }
+  node.append(...children.filter((child) => child != null));
+  return node;
+}
+
+const html = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
+const svg = (tag, attributes = {}, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+const ICONS = {
+  previous: "M10.5 3 5.5 8l5 5",
+  next: "M5.5 3l5 5-5 5",
+  play: "M4.5 3v10L13 8z",
+  pause: "M5.5 3v10M10.5 3v10",
+  close: "M4 4l8 8M12 4l-8 8",
+  plus: "M8 3v10M3 8h10",
+  minus: "M3 8h10",
+  fit: "M3 6V3h3M10 3h3v3M13 10v3h-3M6 13H3v-3",
+};
+
+function setIcon(button, icon, label) {
+  button.replaceChildren(svg("svg", { viewBox: "0 0 16 16" }, svg("path", { d: ICONS[icon] })));
+  return fill(button, { title: label, "aria-label": label }, []);
+}
+
+const iconButton = (icon, label, onclick) => setIcon(html("button", { class: "sk-icon", onclick }), icon, label);
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+const twoPlaces = (value) => (value == null ? "–" : value.toFixed(2));
+
+// Keeps the latest results of an asynchronous function. A failure is not kept, so it is tried again.
+function remembered(size, load) {
+  const kept = new Map();
+  return (...args) => {
+    const key = JSON.stringify(args);
+    const result = kept.get(key) ?? load(...args);
+    kept.delete(key);
+    kept.set(key, result);
+    result.catch(() => kept.delete(key));
+    if (kept.size > size) kept.delete(kept.keys().next().value);
+    return result;
+  };
+}
+
+// Gives a function from an image's digest to an <img> that is already decoded, so that it shows with no blank.
+function imageLoader(ask) {
+  const address = remembered(300, (digest) => ask("image", { digest }));
+  return async (digest, index) => {
+    const alt = `Image ${index + 1}`;
+    try {
+      const image = html("img", { src: await address(digest), alt, title: alt });
+      await image.decode();
+      return image;
+    } catch (error) {
+      return html("span", { class: "sk-fault" }, `${alt}: ${error.message}`);
+    }
+  };
+}
+
+function enlargeImagesIn(root) {
+  root.addEventListener("click", ({ target }) => {
+    if (!target.matches("img") || target.closest("dialog")) return;
+    const close = () => dialog.remove();
+    const dialog = html("dialog", { onclick: close, onclose: close }, target.cloneNode());
+    root.append(dialog);
+    dialog.showModal();
+  });
+}

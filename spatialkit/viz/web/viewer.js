@@ -1,0 +1,139 @@
+// The viewer. `ask(what, details)` reaches the kernel in a notebook, and the file's own data in a report.
+
+const BLANK = { title: "Nothing recorded yet", said: "", reasoning: "", shown: "", believed: "", images: [], went_wrong: [] };
+
+function createLegend(shared) {
+  const node = html("div", { class: "sk-legend" });
+  const entries = {};
+  for (const [role, look] of Object.entries(LOOKS).filter(([, { listed }]) => listed)) {
+    const box = html("input", {
+      type: "checkbox",
+      checked: !shared.hidden.has(role),
+      onchange() {
+        shared.hidden[box.checked ? "delete" : "add"](role);
+        shared.repaint();
+      },
+    });
+    entries[role] = html("label", { hidden: true, title: "Show or hide" }, box, legendKey(role), look.name);
+    node.append(entries[role]);
+  }
+  return {
+    node,
+    clear: () => Object.values(entries).forEach((entry) => (entry.hidden = true)),
+    add: (roles) => roles.forEach((role) => entries[role]?.removeAttribute("hidden")),
+  };
+}
+
+function createViewer(ask) {
+  let index = { episodes: [] }, chosen = [], opened = [], last = 0, wanted = 0;
+  let arranged = null, shown = null, working = null;
+  const panes = [];
+  const shared = {
+    hidden: new Set(HIDDEN_AT_FIRST),
+    zoom: 1,
+    pan: [0, 0],
+    pointed: null,
+    repaint: () => panes.forEach((pane) => pane.plan.paint()),
+    point(name) {
+      shared.pointed = name;
+      panes.forEach((pane) => pane.plan.singleOut());
+    },
+  };
+  // A stamp changes as a record grows, and so keeps stale answers out.
+  const loadEpisode = remembered(16, (id, _stamp) => ask("episode", { id }));
+  const loadFrame = remembered(200, (id, _stamp, turn) => ask("frame", { id, turn }));
+  const loadImage = imageLoader(ask);
+
+  const picker = createPicker(choose);
+  const timeline = createTimeline(seek);
+  const legend = createLegend(shared);
+  const questions = createQuestions();
+  const row = html("div", { class: "sk-panes" });
+  const status = html("div", { class: "sk-fault", role: "status" });
+  const node = html("div", { class: "sk-viewer", tabindex: 0, onkeydown: timeline.press },
+    picker.node, timeline.node, status, row, legend.node, questions.node);
+
+  async function loadTurn({ entry, episode }, turn) {
+    const frame = episode.length ? await loadFrame(entry.id, entry.stamp, Math.min(turn, episode.length - 1)) : BLANK;
+    return { frame, images: await Promise.all(frame.images.map(loadImage)) };
+  }
+
+  function arrange(episodes) {
+    const names = (list) => list.map(({ entry }) => entry.id).join();
+    if (names(episodes) !== names(opened)) legend.clear();
+    if (episodes[0].entry.scene !== opened[0]?.entry.scene) Object.assign(shared, { zoom: 1, pan: [0, 0] });
+    opened = episodes;
+    while (panes.length < opened.length) {
+      const place = panes.length;
+      panes.push(createPane(shared, seek, () => choose(chosen.toSpliced(place, 1))));
+      row.append(panes[place].node);
+    }
+    panes.splice(opened.length).forEach((pane) => pane.node.remove());
+    row.dataset.count = opened.length;
+    opened.forEach(({ entry, episode }, place) => panes[place].open(entry, episode, last));
+    legend.add(opened.flatMap(({ episode }) => episode.roles));
+    timeline.show(last, opened.flatMap(({ episode }) => episode.wrong));
+    questions.show(opened);
+  }
+
+  // Everything is fetched before anything changes, so a step never shows half done.
+  async function step(entries, turn) {
+    const episodes = await Promise.all(entries.map(async (entry) => ({ entry, episode: await loadEpisode(entry.id, entry.stamp) })));
+    const end = Math.max(0, ...episodes.map(({ episode }) => episode.length - 1));
+    const at = Math.min(turn, end);
+    const turns = await Promise.all(episodes.map((one) => loadTurn(one, at)));
+    last = end;
+    if (arranged !== JSON.stringify(entries)) arrange(episodes);
+    arranged = JSON.stringify(entries);
+    turns.forEach(({ frame, images }, place) => panes[place].show(frame, images, at));
+    legend.add(turns.flatMap(({ frame }) => frame.drawing?.roles ?? []));
+    timeline.point(Math.min(wanted, last));
+    node.dataset.turn = at;
+    episodes.forEach((one) => loadTurn(one, at + 1).catch(() => {})); // a failure shows when that turn does
+  }
+
+  // Turns that a drag passes while one is loading are skipped.
+  async function catchUp() {
+    for (;;) {
+      const entries = chosen.map((id) => index.episodes.find((entry) => entry.id === id));
+      const goal = JSON.stringify([entries, String(wanted)]);
+      if (goal === shown || !entries.length) return;
+      shown = goal;
+      try {
+        await step(entries, wanted);
+        status.textContent = "";
+      } catch (error) {
+        timeline.pause();
+        status.textContent = error.message;
+      }
+    }
+  }
+
+  const update = () => (working ??= catchUp().finally(() => (working = null)));
+
+  // The last turn is held as Infinity, so that it stays the last as an episode grows or another is picked.
+  function seek(turn) {
+    wanted = turn >= last && last > 0 ? Infinity : Math.max(turn, 0);
+    timeline.point(Math.min(wanted, last));
+    return update();
+  }
+
+  function choose(ids) {
+    chosen = ids;
+    picker.show(index, chosen);
+    return update();
+  }
+
+  return {
+    node,
+    // Takes a new list of episodes, and keeps the reader's place in it.
+    list(next) {
+      index = next;
+      const kept = chosen.filter((id) => index.episodes.some((entry) => entry.id === id));
+      if (!chosen.length) wanted = index.turn < 0 ? Infinity : index.turn;
+      timeline.node.hidden = !index.episodes.length;
+      if (!index.episodes.length) status.textContent = "No episode has begun yet.";
+      return choose(kept.length ? kept : index.open);
+    },
+  };
+}

@@ -1,0 +1,80 @@
+// The two widgets' way into a notebook.
+
+const PATIENCE = 2500; // milliseconds before the kernel's silence is remarked on
+const POLL = 1500;
+
+function connect(model, onSilence) {
+  const waiting = new Map();
+  const prefix = Math.random(); // one widget may show in several cells
+  let count = 0;
+  function receive({ id, json, error }) {
+    const { resolve, reject, timer } = waiting.get(id) ?? {};
+    if (!waiting.delete(id)) return;
+    clearTimeout(timer);
+    onSilence(false);
+    if (error == null) resolve(JSON.parse(json));
+    else reject(new Error(error));
+  }
+  const ask = (what, details) =>
+    new Promise((resolve, reject) => {
+      const id = `${prefix}/${count++}`;
+      waiting.set(id, { resolve, reject, timer: setTimeout(() => onSilence(true, what), PATIENCE) });
+      model.send({ id, what, json: JSON.stringify(details) });
+    });
+  model.on("msg:custom", receive);
+  return ask;
+}
+
+// Polls while the run is going. A run that is over may be extended, so it looks again when the reader returns.
+function follow(viewer, ask, root) {
+  let version = null, timer, looking = false, live = false;
+  async function look() {
+    if (looking) return;
+    looking = true;
+    clearTimeout(timer);
+    try {
+      const index = await ask("index", { known: version });
+      if (index) {
+        ({ version, live } = index);
+        await viewer.list(index);
+      }
+    } finally {
+      looking = false;
+      if (live) timer = setTimeout(() => root.isConnected && look(), POLL);
+    }
+  }
+  root.addEventListener("pointerenter", look);
+  new IntersectionObserver(([{ isIntersecting }]) => isIntersecting && look()).observe(root);
+  return look;
+}
+
+function render({ model, el }) {
+  const notice = html("div", { class: "sk-notice", role: "status" });
+  // Lab's own shortcuts and menu would take the arrow keys and the right click.
+  const root = html("div", { class: "sk", "data-lm-suppress-shortcuts": true, "data-jp-suppress-context-menu": true }, notice);
+  const still = model.get("_still") && html("img", { class: "sk-still", src: model.get("_still"), alt: "A still of the episode" });
+  let begun = false;
+  const ask = connect(model, (silent, what) => {
+    const waiting = what === "step" ? "Waiting for the agent…" : "Waiting for the kernel. If it has been restarted, run this cell again.";
+    notice.textContent = silent ? waiting : "";
+    if (silent && !begun && still) root.append(still);
+  });
+  const playing = model.get("_page") === "player";
+  const page = playing ? createPlayer(ask) : createViewer(ask);
+  const refresh = playing ? page.refresh : follow(page, ask, root);
+  model.on("change:_changes", refresh);
+  page.node.hidden = true;
+  root.append(page.node);
+  enlargeImagesIn(root);
+  el.append(root);
+  ask("ready", {})
+    .then(() => {
+      begun = true;
+      page.node.hidden = false;
+      if (still) still.remove();
+      return refresh();
+    })
+    .catch((error) => (notice.textContent = error.message));
+}
+
+export default { render };
