@@ -26,7 +26,9 @@ def identification(reported: Collection[Change], true: Collection[Change], objec
 def correctness(kind: str, belief: Place | None, true: Place, scale: float) -> float:
     if belief is None:
         return 0.0
-    return math.exp(-error(belief, true) / scale) if kind == "position" else float(belief.facing == true.facing)
+    return (
+        math.exp(-error(belief, true) / scale) if kind == "position" else float(belief.facing == true.facing)
+    )
 
 
 def noise(errors: Sequence[float]) -> float:

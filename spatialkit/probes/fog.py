@@ -21,7 +21,9 @@ def draw_candidates(scene: Scene, seen: set[Cell], pose: Pose, rng: np.random.Ge
         if size := min(MOST_PER_ROOM, *map(len, kinds)):
             cells += [kind[i] for kind in kinds for i in rng.choice(len(kind), size, replace=False)]
     letters = ("".join(word) for length in count(1) for word in product(ascii_uppercase, repeat=length))
-    return dict(zip(islice(letters, len(cells)), (cells[i] for i in rng.permutation(len(cells))), strict=True))
+    return dict(
+        zip(islice(letters, len(cells)), (cells[i] for i in rng.permutation(len(cells))), strict=True)
+    )
 
 
 def _plan_in_characters(scene: Scene, pose: Pose, letters: Mapping[str, Cell]) -> str:
@@ -61,7 +63,11 @@ def read_letters(reply: str, letters: Collection[str]) -> set[str] | None:
     if data == [] or answer.lower() == "none":
         return set()
     text = answer if data is None else str(data)
-    tokens = [token.upper() for token in re.findall(r"\w+", text) if token.lower() not in ("and", "unexplored")]
+    tokens = [
+        token.upper() for token in re.findall(r"\w+", text) if token.lower() not in ("and", "unexplored")
+    ]
     # Prose has one-letter words too, so only a plain list is read.
     width = max(map(len, letters))
-    return set(tokens) if tokens and all(token.isalpha() and len(token) <= width for token in tokens) else None
+    return (
+        set(tokens) if tokens and all(token.isalpha() and len(token) <= width for token in tokens) else None
+    )

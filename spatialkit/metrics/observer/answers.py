@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from spatialkit.core.episode import Json
+from spatialkit.envs.rooms.scene import Scene
 from spatialkit.metrics.observer.posterior import Posterior
 from spatialkit.probes.questions import TASKS
 from spatialkit.probes.questions.base import mentioned
@@ -35,7 +36,9 @@ def best_answer(question: Json, sketches: Sequence[Sketch]) -> Best:
     else:
         cases = [(right, fitting[0][0], float(chance)) for right, chance in chances.items()]
     losses = {
-        answer: sum(weight * (1 - task.score(question, answer, right, sketch)) for right, sketch, weight in cases)
+        answer: sum(
+            weight * (1 - task.score(question, answer, right, sketch)) for right, sketch, weight in cases
+        )
         for answer in task.contenders(chances)
     }
     best = min(losses, key=losses.__getitem__)
@@ -48,3 +51,9 @@ def ideal_answer(question: Json, posterior: Posterior) -> Best:
         return Best(question["blind"], False)
     text, determined = best_answer(question, posterior.sketches)
     return Best(text, determined and not unseen)
+
+
+def told_answer(question: Json, scene: Scene, with_walls: bool) -> Best:
+    """For one who was told where everything is, and perhaps where the walls are too."""
+    truth = Sketch.of(scene)
+    return best_answer(question, [truth if with_walls else truth.redrawn(truth.places)])

@@ -91,7 +91,9 @@ class Evidence:
 
     @cached_property
     def walls(self) -> dict[tuple[str, int], str]:
-        return {(node[0], room): node[1] for node, room in self._room_numbers.items() if isinstance(node, tuple)}
+        return {
+            (node[0], room): node[1] for node, room in self._room_numbers.items() if isinstance(node, tuple)
+        }
 
     @cached_property
     def rooms(self) -> dict[str, tuple[int, ...]]:
@@ -118,7 +120,11 @@ class Evidence:
         for room, names in self.members.items() if self.rectangular else ():
             for name, door in permutations(names, 2):
                 if wall := self.walls.get((door, room)):
-                    rules.append(Rule(name, door, ("along" if self.walls.get((name, room)) == wall else "toward", wall)))
+                    rules.append(
+                        Rule(
+                            name, door, ("along" if self.walls.get((name, room)) == wall else "toward", wall)
+                        )
+                    )
         return list(dict.fromkeys(rules))
 
     def _view_rules(self, view: View) -> Iterator[Rule]:

@@ -42,14 +42,20 @@ class Posterior:
         spots = self._hidden_spots(self.positions, rng) if unseen else None
         sketches = []
         for sample, cells in enumerate(self.positions.tolist()):
-            places = {n: Place(x, y, f) for (n, f), (x, y) in zip(evidence.facings.items(), cells, strict=True)}
+            places = {
+                n: Place(x, y, f) for (n, f), (x, y) in zip(evidence.facings.items(), cells, strict=True)
+            }
             rooms = evidence.rooms
             if spots and len(free := np.flatnonzero(spots[1][sample])):
                 chosen = rng.choice(free, len(unseen), replace=len(free) < len(unseen))
                 facings = [HEADINGS[i] for i in rng.integers(4, size=len(unseen))]
-                for name, (x, y), facing in zip(unseen, spots[0][sample, chosen].tolist(), facings, strict=True):
+                for name, (x, y), facing in zip(
+                    unseen, spots[0][sample, chosen].tolist(), facings, strict=True
+                ):
                     places[name] = Place(x, y, facing)
-                rooms = rooms | {n: (i,) for n, i in zip(unseen, (chosen // SPOTS_PER_ROOM).tolist(), strict=True)}
+                rooms = rooms | {
+                    n: (i,) for n, i in zip(unseen, (chosen // SPOTS_PER_ROOM).tolist(), strict=True)
+                }
             sketches.append(Sketch(places, rooms, evidence.walls))
         return sketches
 

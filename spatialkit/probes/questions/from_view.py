@@ -34,7 +34,9 @@ def _view(question: Json) -> str:
 
 
 def _rooms_of(clue: list[Sighting], sketch: Sketch) -> tuple[int, ...]:
-    return tuple(sorted({room for told in clue if told.name in sketch.places for room in sketch.rooms[told.name]}))
+    return tuple(
+        sorted({room for told in clue if told.name in sketch.places for room in sketch.rooms[told.name]})
+    )
 
 
 class PerspectiveDecision(Task[str]):
@@ -74,7 +76,9 @@ class PerspectiveDecision(Task[str]):
         return answer
 
     def score(self, question: Json, answer: str, right: str, sketch: Sketch) -> float:
-        return float(answer in sketch.places and not sketch.misfit(clue_of(question), sketch.standing_on(answer)))
+        return float(
+            answer in sketch.places and not sketch.misfit(clue_of(question), sketch.standing_on(answer))
+        )
 
     def guesses(self, question: Json, objects: Sequence[str]) -> Sequence[str]:
         in_clue = mentioned(question)
@@ -90,7 +94,9 @@ class ViewToAction(Task[Route]):
         if route is None:
             return None
         jumps, end = route
-        return {"clue": draw_clue(truth, end, rng)}, tuple(truth.walk(truth.places[AGENT], jumps, end.heading))
+        return {"clue": draw_clue(truth, end, rng)}, tuple(
+            truth.walk(truth.places[AGENT], jumps, end.heading)
+        )
 
     def text(self, question: Json) -> str:
         return (
@@ -145,7 +151,9 @@ def _could_be_floor(sketch: Sketch, room: int, cell: Point) -> bool:
         return False
     if sketch.floor is not None:
         return cell in sketch.floor[room]
-    doors = [(sketch.places[name], VECTOR[sketch.walls[name, room]]) for name in members if sketch.is_door(name)]
+    doors = [
+        (sketch.places[name], VECTOR[sketch.walls[name, room]]) for name in members if sketch.is_door(name)
+    ]
     return all((door.x - cell[0]) * dx + (door.y - cell[1]) * dy > 0 for door, (dx, dy) in doors)
 
 

@@ -32,14 +32,15 @@ _DISTANCES = _Vocabulary(
     }
 )
 _COMPASS = _Vocabulary(
-    {
-        f"{a} {b}": f"{a} {b}|{b} {a}|{a[0]}{b[0]}" for a in ("north", "south") for b in ("east", "west")
-    }
+    {f"{a} {b}": f"{a} {b}|{b} {a}|{a[0]}{b[0]}" for a in ("north", "south") for b in ("east", "west")}
     | {heading: heading for heading in ("north", "east", "south", "west")}
 )
 _SIDES = ("left", "right")
 _EGOCENTRIC = _Vocabulary(
-    {f"front-slight-{s}": f"front slight(?:ly)? {s}|slight(?:ly)? (?:front {s}|{s} front|{s})" for s in _SIDES}
+    {
+        f"front-slight-{s}": f"front slight(?:ly)? {s}|slight(?:ly)? (?:front {s}|{s} front|{s})"
+        for s in _SIDES
+    }
     | {f"front-{s}": f"front {s}|{s} front" for s in _SIDES}
     | {"front": "front|(?:straight )?ahead"}
     # These are never right, but naming one is an answer, and it contradicts a label beside it.
@@ -58,4 +59,7 @@ def read_labels(answer: str, compass: bool) -> Labels | None:
     directions, distances = (_COMPASS if compass else _EGOCENTRIC).found_in(text), _DISTANCES.found_in(text)
     if not directions and not distances:
         return None
-    return (directions.pop() if len(directions) == 1 else None, distances.pop() if len(distances) == 1 else None)
+    return (
+        directions.pop() if len(directions) == 1 else None,
+        distances.pop() if len(distances) == 1 else None,
+    )

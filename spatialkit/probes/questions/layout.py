@@ -59,7 +59,10 @@ class AllocentricMap(Task[Points]):
     def score(self, question: Json, answer: Points, right: Points, sketch: Sketch) -> float:
         if len(answer) != len(right):
             return 0.0
-        error, spread = math.hypot(*map(math.dist, answer, right)), math.hypot(*(math.hypot(*p) for p in right))
+        error, spread = (
+            math.hypot(*map(math.dist, answer, right)),
+            math.hypot(*(math.hypot(*p) for p in right)),
+        )
         closeness = math.exp(-error / spread) if spread else float(not error)
         believed, true = (dict(zip(question["names"], points, strict=True)) for points in (answer, right))
         return (closeness + direction_score(believed, true)) / 2
@@ -68,7 +71,9 @@ class AllocentricMap(Task[Points]):
         """All at the start, or in a row beside it."""
         count = len(question["names"])
         steps = ((0, 0), (1, 0), (0, 1), (1, 1))
-        return [tuple((dx * (i - count // 2), dy * (i - count // 2)) for i in range(count)) for dx, dy in steps]
+        return [
+            tuple((dx * (i - count // 2), dy * (i - count // 2)) for i in range(count)) for dx, dy in steps
+        ]
 
     def contenders(self, answers: Counter[Points]) -> list[Points]:
         mean = np.average(list(answers), axis=0, weights=list(answers.values()))

@@ -1,0 +1,1 @@
+"""The scripted agents of the rooms suite."""
