@@ -44,7 +44,9 @@ def _nose(base: float) -> Glyph:
 
 
 _ARM = ((0, 0.11), (0.22, 0.33), (0.33, 0.22))
-_CROSS = (tuple((x * c + y * s, y * c - x * s) for c, s in ((1, 0), (0, 1), (-1, 0), (0, -1)) for x, y in _ARM),)
+_CROSS = (
+    tuple((x * c + y * s, y * c - x * s) for c, s in ((1, 0), (0, 1), (-1, 0), (0, -1)) for x, y in _ARM),
+)
 _DIAMOND = (((0, 0.36), (0.36, 0), (0, -0.36), (-0.36, 0)),)
 _SQUARE = (box(-0.27, -0.27, 0.27, 0.27),)
 

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.markers import MarkerStyle
-from matplotlib.patches import Patch, PathPatch
+from matplotlib.patches import PathPatch, Rectangle
 from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
@@ -77,11 +77,11 @@ def _key(role: str, look: Look) -> Artist:
         )
     if look.stroke:
         return Line2D([], [], color=look.colour, lw=width, ls=_DASHES if look.dashed else "-", label=label)
-    return Patch(facecolor=fill, linewidth=0, label=label)
+    return Rectangle((0, 0), 0, 0, facecolor=fill, linewidth=0, label=label)
 
 
-def paint(drawing: Drawing, ax: Axes, hide: Collection[str]) -> list[Artist]:
-    """Returns the legend's entries for what was drawn."""
+def paint(drawing: Drawing, ax: Axes, hide: Collection[str]) -> None:
+    """Each role that is drawn also gets an empty, labelled artist, which a legend finds."""
     shapes, extent = framed(drawing)
     shapes = [shape for shape in shapes if shape.role not in hide]
     marks = [shape for shape in shapes if isinstance(shape, Mark)]
@@ -115,4 +115,6 @@ def paint(drawing: Drawing, ax: Axes, hide: Collection[str]) -> list[Artist]:
         axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     # Where names compete for room, those of things not yet seen come last.
     Labels(ax, sorted(marks, key=lambda mark: mark.role == "not yet seen"), size, max(5, 7 * thinning))
-    return [_key(role, look) for role, look in LOOKS.items() if role in layers and look.listed]
+    for role, look in reversed(LOOKS.items()):
+        if role in layers and look.listed:
+            ax.add_artist(_key(role, look)).set_in_layout(False)

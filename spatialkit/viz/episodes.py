@@ -1,0 +1,45 @@
+"""What every viewer needs of an episode, whatever its suite."""
+
+import operator
+from collections.abc import Sequence
+
+from spatialkit.core.drawing import Frame
+from spatialkit.core.episode import Episode, Header
+from spatialkit.core.errors import InputError
+from spatialkit.core.messages import Image
+from spatialkit.suites import get_suite
+
+
+def frames_of(episode: Episode) -> list[Frame]:
+    if not isinstance(episode, Episode):
+        raise InputError(f"episode: needs an episode, such as run[0], not a {type(episode).__name__}")
+    return get_suite(episode.header.suite).frames(episode)
+
+
+def tags_of(header: Header) -> list[str]:
+    """What keeps a reader from taking this agent for a model."""
+    kind = [header.agent_kind] if header.agent_kind in ("scripted", "person") else []
+    return [tag for tag in (*kind, *["privileged"] * header.privileged) if tag != header.agent]
+
+
+def whole_number(value: object, name: str) -> int:
+    try:
+        return operator.index(value)  # type: ignore[arg-type]
+    except TypeError:
+        raise InputError(f"{name}: needs a whole number, not {value!r:.60}") from None
+
+
+def find_turn(frames: Sequence[Frame], turn: int | None) -> int:
+    """A negative turn counts from the end. None is the last at which the agent was probed, or the last."""
+    if not frames:
+        raise InputError("episode: nothing of it has been recorded yet")
+    if turn is None:
+        return max((at for at, frame in enumerate(frames) if frame.believed), default=len(frames) - 1)
+    if not -len(frames) <= whole_number(turn, "turn") < len(frames):
+        raise InputError(f"turn: there is no turn {turn}; this episode has 0 to {len(frames) - 1}")
+    return int(turn) % len(frames)
+
+
+def latest_images(frames: Sequence[Frame], turn: int) -> tuple[Image, ...]:
+    """This turn's images or, if it brought none, the last that were shown."""
+    return next((frames[at].images for at in range(turn, -1, -1) if frames[at].images), ())

@@ -1,0 +1,66 @@
+"""`sk.plot`: pictures of episodes and runs."""
+
+from collections.abc import Collection
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from spatialkit.core.episode import Episode
+from spatialkit.core.errors import InputError, suggest
+from spatialkit.viz.episodes import find_turn, frames_of
+from spatialkit.viz.looks import HIDDEN_AT_FIRST, LEGEND_NAMES, LOOKS
+from spatialkit.viz.panels import add_legend, set_title, show_frame
+from spatialkit.viz.sheet import gif
+from spatialkit.viz.style import new_figure, styled
+
+__all__ = ["gif", "overlay", "stability_explorer"]  # noqa: F822
+
+
+def _roles(names: str | Collection[str]) -> list[str]:
+    roles = {LEGEND_NAMES.get(role, role): role for role in LOOKS}
+    names = [names] if isinstance(names, str) else names
+    for name in names:
+        if name not in roles:
+            raise InputError(f"hide: {name!r} is not valid. {suggest(name, roles)}")
+    return [roles[name] for name in names]
+
+
+def overlay(
+    episode: Episode,
+    turn: int | None = None,
+    ax: Axes | None = None,
+    *,
+    hide: str | Collection[str] = HIDDEN_AT_FIRST,
+) -> Figure:
+    """Draw the believed map over the true one. A suite with no map shows the images that the agent saw.
+
+    Args:
+        episode: Such as `run[0]`.
+        turn: 0 is the start and -1 the end. By default the last turn at which the agent was probed.
+        ax: Axes to draw on. They get no legend until `ax.legend()` or `figure.legend()` asks for one.
+        hide: Layers to leave out, by their names in the legend. By default the candidate cells.
+    """
+    frames, hidden = frames_of(episode), _roles(hide)
+    at = find_turn(frames, turn)
+    with styled():
+        axes = ax or new_figure(5.0, 5.6 if frames[at].draw else 5.2).add_subplot()
+        figure = axes.get_figure(root=True)
+        assert figure is not None
+        show_frame(frames, at, axes, hidden)
+        set_title(episode.header, frames[at].title, axes)
+        if ax is None:
+            add_legend(figure, [axes])
+    return figure
+
+
+def __getattr__(name: str) -> Any:
+    if name == "stability_explorer":  # plotly is slow to import
+        from importlib import import_module
+
+        return import_module("spatialkit.viz.explorer").stability_explorer
+    raise AttributeError(f"sk.plot has no {name!r}. {suggest(name, __all__)}")
+
+
+def __dir__() -> list[str]:
+    return __all__
