@@ -115,6 +115,8 @@ class ModelAgent(Agent):
         self._has_answered = True
         if self._spec.provider.cuts_input and _input_was_cut(reply.usage, messages):
             return overflow("the server read only part of the history; raise its context length")
+        if reply.finish == "stop" and _filled_a_local_cap(reply.usage, self._spec):
+            reply = replace(reply, finish="truncated", native=None)
         return replace(reply, cost_usd=self._spec.cost(reply.usage), seconds=time.monotonic() - start)
 
     def _wait(self, fault: Fault, attempts: int) -> float | ServiceError:
@@ -147,6 +149,13 @@ class ModelAgent(Agent):
     async def close(self) -> None:
         self._gate = None
         await self._transport.close()
+
+
+def _filled_a_local_cap(usage: Usage | None, spec: ModelSpec) -> bool:
+    """Some servers, such as `transformers serve` under Responses, call a reply cut at the cap complete."""
+    if usage is None or spec.provider.needs_key:
+        return False
+    return usage.output_tokens + usage.reasoning_tokens == spec.options.max_tokens
 
 
 def _input_was_cut(usage: Usage | None, messages: list[Message]) -> bool:

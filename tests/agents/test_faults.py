@@ -101,6 +101,14 @@ def test_refused_and_truncated_replies_are_billed_outcomes(server, prefix, strea
     assert server.calls.total() == 3
 
 
+def test_a_local_server_s_reply_that_fills_the_cap_is_truncated_whatever_it_says(server):
+    usage = ask(server.agent()).usage
+    written = usage.output_tokens + usage.reasoning_tokens
+    finishes = [ask(server.agent(max_tokens=written + spare)).finish for spare in (-1, 0, 1)]
+    assert finishes == ["stop", "truncated", "stop"]  # past the cap, the server ignored it
+    assert ask(server.agent("openrouter", max_tokens=written)).finish == "stop"
+
+
 def test_a_stream_that_breaks_after_its_stop_reason_is_kept(server):
     events = wire.stream("chat", wire.document("chat", "whole", None, 10))
     server.reply = lambda messages: Raw(wire.event_stream(events)[:-30])
