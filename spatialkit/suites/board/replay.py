@@ -15,6 +15,7 @@ from spatialkit.suites.board.probe import Belief, judge, read_state
 
 QUESTION, TRACK = "question/0", "track"
 MAX_GRID = 50  # finer grids would be a grey wash
+TRAIL = 200  # actions over which the board's path is drawn
 
 
 def probe_key(turn: int) -> str:
@@ -123,7 +124,7 @@ def _draw(step: Step, size: int, path: list[Point], extent: tuple[float, float, 
     for index in range(1, size if size <= MAX_GRID else 0):
         shapes.append(Line("grid", ((left + index, bottom), (left + index, top))))
         shapes.append(Line("grid", ((left, bottom + index), (right, bottom + index))))
-    shapes.append(Line("path", tuple(path[: step.turn + 1])))
+    shapes.append(Line("path", tuple(path[max(0, step.turn - TRAIL) : step.turn + 1])))
     for name, pose in step.state.items():
         at, belief = (pose.x, pose.y), step.beliefs.get(name, Belief())
         shapes.append(

@@ -57,7 +57,7 @@ function createPlayer(ask) {
   }
 
   async function message({ role, text, images }) {
-    const pictures = html("div", { class: "sk-pictures" }, ...(await Promise.all(images.map(loadImage))));
+    const pictures = html("div", { class: "sk-pictures" }, ...(await Promise.all(images.map((digest, place) => loadImage(null, digest, place)))));
     return html("section", { "data-speaker": role }, html("h4", {}, SPEAKERS[role]), html("div", { class: "sk-text" }, text), pictures);
   }
 
@@ -79,10 +79,10 @@ function createPlayer(ask) {
     const next = await ask("state", {});
     desk.hidden = !next.messages.length;
     await converse(next.messages);
-    if (next.index) await viewer.list(next.index);
+    viewer.node.hidden = !next.index;
+    if (next.index) await viewer.list(next.index, next.key !== state?.key);
     if (next.key !== state?.key) controls.replaceChildren(...next.controls.map(control));
     state = next;
-    viewer.node.hidden = !state.index;
     stepButton.hidden = state.person || !state.key;
     asked.textContent = ASKED[state.kind] ?? "";
     heading.replaceChildren(html("b", {}, state.title), html("span", { class: "sk-faint" }, state.note));

@@ -8,7 +8,12 @@ const unpack = remembered(6, (id) => {
 });
 
 const index = await unpack("index");
-const replay = (id) => unpack(`replay-${index.episodes.findIndex((entry) => entry.id === id)}`);
+
+async function replay(id) {
+  const data = await unpack(index.episodes.find((entry) => entry.id === id).block);
+  if (data.fault) throw new Error(data.fault);
+  return data;
+}
 
 const ANSWERS = {
   episode: async ({ id }) => (await replay(id)).episode,

@@ -55,7 +55,7 @@ function createViewer(ask) {
 
   async function loadTurn({ entry, episode }, turn) {
     const frame = episode.length ? await loadFrame(entry.id, entry.stamp, Math.min(turn, episode.length - 1)) : BLANK;
-    return { frame, images: await Promise.all(frame.images.map(loadImage)) };
+    return { frame, images: await Promise.all(frame.images.map((digest, place) => loadImage(entry.id, digest, place))) };
   }
 
   function arrange(episodes) {
@@ -126,11 +126,11 @@ function createViewer(ask) {
 
   return {
     node,
-    // Takes a new list of episodes, and keeps the reader's place in it.
-    list(next) {
+    // Takes a new list of episodes, and keeps the reader's place in it unless told to move.
+    list(next, move = !chosen.length) {
       index = next;
       const kept = chosen.filter((id) => index.episodes.some((entry) => entry.id === id));
-      if (!chosen.length) wanted = index.turn < 0 ? Infinity : index.turn;
+      if (move) wanted = index.turn < 0 ? Infinity : index.turn;
       timeline.node.hidden = !index.episodes.length;
       if (!index.episodes.length) status.textContent = "No episode has begun yet.";
       return choose(kept.length ? kept : index.open);

@@ -1,0 +1,96 @@
+"""The episodes behind a page, and the answers to what the page asks about them."""
+
+import json
+import warnings
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from spatialkit.core.episode import Episode, Json
+from spatialkit.runs.record import encode
+from spatialkit.runs.rows import score_episode
+from spatialkit.runs.run import Run, load
+from spatialkit.runs.storage import WORK, is_claimed
+from spatialkit.viz import listing
+from spatialkit.viz.replay import Replay, data_address
+from spatialkit.viz.sheet import MOST_SIDE_BY_SIDE
+
+
+class _InMemory:
+    """A source for a run of episodes that are at hand, whatever folder they came from."""
+
+    folder = Path("memory")
+
+    def __init__(self, episodes: Sequence[Episode]) -> None:
+        self._episodes: dict[str, Episode] = {}
+        for episode in episodes:
+            name = episode.header.episode
+            while name in self._episodes:
+                name += "+"
+            self._episodes[name] = episode
+        self._rows = {name: json.loads(encode(score_episode(one))) for name, one in self._episodes.items()}
+
+    def rows(self, table: str) -> dict[str, Json]:
+        return {name: rows[table] for name, rows in self._rows.items()}
+
+    def episode(self, name: str) -> Episode:
+        return self._episodes[name]
+
+    def refresh(self) -> bool:
+        return False
+
+
+class Shelf:
+    def __init__(self, run: Run, opened: Sequence[str] = (), turn: int = 0) -> None:
+        self.run, self._opened, self._turn = run, list(opened), turn
+        self._version = 0
+        self.replay = lru_cache(2 * MOST_SIDE_BY_SIDE)(lambda name: Replay(self.run[name]))
+
+    @classmethod
+    def holding(cls, episodes: Sequence[Episode], turn: int = 0) -> "Shelf":
+        source = _InMemory(episodes)
+        return cls(Run([source]), list(source.rows("episodes"))[:MOST_SIDE_BY_SIDE], turn)
+
+    @classmethod
+    def following(cls, run: Run, opened: Sequence[str], turn: int) -> "Shelf":
+        """It opens the folders anew, since refreshing the user's run would change what `run[i]` is."""
+        if any((folder / WORK).is_dir() for folder in run.folders):
+            with warnings.catch_warnings(action="ignore"):  # the user has had them from `run`
+                run = load(run.folders)
+        return cls(run, opened, turn)
+
+    @property
+    def opened(self) -> list[str]:
+        return [name for name in self._opened if name in self.run] or list(self.run.episodes["episode"][:1])
+
+    def _is_live(self) -> bool:
+        """A sweep holds a lock, named as its channel is, for as long as it lives."""
+        channels = ((folder, (folder / WORK / "sweeps").glob("*")) for folder in self.run.folders)
+        return any(is_claimed(folder, path.name) for folder, paths in channels for path in paths)
+
+    def index(self, known: object = None) -> Json | None:
+        """The list of episodes, or None if the page has it already."""
+        live = self._is_live()  # first, so that a sweep's last records are not missed
+        if self.run.refresh():
+            self._version += 1
+            self.replay.cache_clear()
+        version = f"{self._version} {live}"
+        if known == version:
+            return None
+        episodes = listing.entries(self.run)
+        return {
+            "episodes": episodes,
+            "open": self.opened,
+            "turn": self._turn,
+            "live": live,
+            "version": version,
+        }
+
+    def episode(self, id: str) -> Json:
+        return self.replay(id).outline(listing.answers(self.run, id))
+
+    def frame(self, id: str, turn: int) -> Json:
+        return self.replay(id).frame(turn)
+
+    def image(self, id: str, digest: str) -> str:
+        return data_address(self.replay(id).images[digest].read())
