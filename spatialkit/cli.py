@@ -1,5 +1,6 @@
 """The `spatialkit` command. Each subcommand imports what it needs, so that `--help` is instant."""
 
+import signal
 import sys
 import warnings
 from pathlib import Path
@@ -84,7 +85,7 @@ def run(
     ] = None,
     out: Annotated[Path | None, typer.Option(help="The run's folder.", metavar="DIR")] = None,
     repeats: Annotated[int | None, typer.Option(help="Episodes for each seed. By default 1.")] = None,
-    concurrency: Annotated[int | None, typer.Option(help="Episodes in play at once. By default 16.")] = None,
+    concurrency: Annotated[int | None, typer.Option(help="Episodes in play at once.")] = None,
     max_cost: Annotated[float | None, typer.Option(help="US dollars for the whole sweep.")] = None,
     scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler.", metavar="ADDRESS")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Forecast calls, tokens and cost.")] = False,
@@ -110,7 +111,12 @@ def run(
         print(in_words(table))
         return
     sweep = Sweep(parsed, progress)
-    sweep.run()
+    try:
+        sweep.run()
+    except KeyboardInterrupt:
+        kept = "" if sweep.is_temporary else f" The records are in {sweep.folder}"
+        print(f"Interrupted.{kept}", file=sys.stderr)
+        raise typer.Exit(130) from None
     result = load(sweep.folder)
     _print_table(result.summary())
     print("Give --out to keep the records." if sweep.is_temporary else f"The records are in {sweep.folder}")
@@ -143,7 +149,46 @@ def export(
         write_whole(out.expanduser().resolve(), "".join(lines).encode())
 
 
+@app.command()
+def report(
+    folders: Annotated[list[Path], typer.Argument(help="One run or more.", metavar="DIR")],
+    out: Annotated[
+        Path | None, typer.Option(help="By default, report.html in the first folder.", metavar="FILE")
+    ] = None,
+) -> None:
+    """Write a run as one self-contained HTML file."""
+    from spatialkit.runs.run import load
+    from spatialkit.viz.report import write_report
+
+    print(write_report(load(folders), out or folders[0] / "report.html"))
+
+
+@app.command()
+def figures(
+    runs: Annotated[
+        list[Path] | None,
+        typer.Option("--run", help="By default, the scripted baselines are run. Repeatable.", metavar="DIR"),
+    ] = None,
+    out: Annotated[Path, typer.Option(help="Where the figures go.", metavar="DIR")] = Path("figures"),
+) -> None:
+    """Execute the figure notebooks."""
+    from spatialkit.viz.figures import make_figures
+
+    make_figures(runs or [], out)
+
+
+@app.command()
+def doctor() -> None:
+    """Check rendering, keys and TDW, and say how to mend each."""
+    from spatialkit.runs.doctor import doctor as check
+
+    if not check():
+        raise typer.Exit(1)
+
+
 def main() -> None:
+    # A batch system's notice gets the same orderly stop as Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     # A folder's name may hold what a Windows pipe cannot show.
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")

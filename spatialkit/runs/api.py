@@ -46,10 +46,10 @@ def run(
         agents: Names such as "scout" or "openai/MODEL", dicts with a `name` and settings, or callables
             from chat messages to text.
         seeds: Such as `range(25)` or "0-24". By default 0 to 9.
-        out: The run's folder. By default a new one under `runs`, or a temporary one for scripted agents.
+        out: The run's folder. By default one under `runs`, or a temporary one for scripted agents.
         vary: Options to sweep, each with its values. Every combination is played.
         repeats: Episodes for each agent, seed and condition. By default 1.
-        concurrency: Episodes in play at once. By default 16.
+        concurrency: Episodes in play at once. By default 16, or one for each core if that is more.
         max_cost: US dollars for the whole sweep, with what it has spent before.
         scheduler: The address of a Dask scheduler, or a client.
         progress: Whether to show a progress bar.

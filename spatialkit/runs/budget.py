@@ -1,4 +1,4 @@
-"""`max_cost`, across processes. Money is set aside before each call, so calls in flight cannot pass the cap."""
+"""`max_cost`, across processes. Money is set aside before each call, so that calls in flight count too."""
 
 import json
 from collections.abc import Iterator

@@ -1,8 +1,9 @@
 """How the processes of one sweep talk: through the run's folder, which they all share anyway."""
 
 import json
+import os
 import shutil
-import uuid
+import socket
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,7 +16,7 @@ class Channel:
 
     def __init__(self, folder: Path, sweep: str) -> None:
         self.path = folder / WORK / "sweeps" / sweep
-        self._own = self.path / f"{uuid.uuid4().hex}.jsonl"
+        self._own = self.path / f"{socket.gethostname()}-{os.getpid()}.jsonl"
         self._offsets: dict[Path, int] = {}
 
     def open(self) -> None:
@@ -34,6 +35,14 @@ class Channel:
     @property
     def stopped(self) -> bool:
         return not (self.path / "go").exists()
+
+    def give_up(self, episode: str) -> None:
+        """It has failed, so no other process of this sweep is to take it up."""
+        with suppress(OSError):
+            (self.path / f"{episode}.failed").touch()
+
+    def is_given_up(self, episode: str) -> bool:
+        return (self.path / f"{episode}.failed").exists()
 
     def post(self, **event: object) -> None:
         with writing(self._own), suppress(FileNotFoundError), self._own.open("ab") as file:

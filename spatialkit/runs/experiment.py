@@ -30,7 +30,7 @@ _SEED_RANGE = re.compile(r"(\d{1,19})(?:-(\d{1,19}))?")
 
 class Limits(Settings):
     repeats: PositiveInt = 1
-    concurrency: int = Field(16, ge=1, le=10_000)
+    concurrency: int | None = Field(None, ge=1, le=10_000)
     max_cost: float | None = Field(None, ge=0)
 
 

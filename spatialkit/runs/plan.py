@@ -167,8 +167,8 @@ def _conflicts(experiment: Experiment, entrants: list[Entrant], recorded: list[H
         }
         now = {content_hash(options[name]): options[name] for options in conditions}
         if name not in experiment.varied and len(before) == len(now) == 1 and before.keys() != now.keys():
-            difference = _difference({name: [*before.values()][0]}, {name: [*now.values()][0]})
-            yield f"was run with {difference}. To have both, list {name} in vary"
+            [was], [is_now] = before.values(), now.values()
+            yield f"was run with {_difference({name: was}, {name: is_now})}. To have both, list {name} in vary"
 
 
 def _difference(old: Json, new: Json) -> str:

@@ -19,7 +19,7 @@ from spatialkit.runs.channel import Channel
 from spatialkit.runs.driver import Driver
 from spatialkit.runs.forecast import sent, tokens
 from spatialkit.runs.plan import Job
-from spatialkit.runs.record import Record, RecordLog
+from spatialkit.runs.record import Record, RecordLog, is_done
 from spatialkit.runs.storage import DiskError, claim, is_claimed, record_path
 from spatialkit.suites import get_suite
 
@@ -37,7 +37,6 @@ class Shift:
     concurrency: int
     budget: Budget | None
     processes: int = 1
-    pause: Path | None = None  # the shift ends early if this file appears
 
 
 def describe(error: Exception) -> str:
@@ -49,7 +48,6 @@ class Player:
     def __init__(self, shift: Shift) -> None:
         self._shift = shift
         self._channel = Channel(shift.folder, shift.sweep)
-        self._ended: set[str] = set()
         self._agents: dict[str, tuple[Agent, asyncio.Semaphore]] = {}
         self._parse_checks: dict[str, int] = {}
         self._budget_queue = asyncio.Lock()
@@ -79,10 +77,9 @@ class Player:
         shift = self._shift
         if time.monotonic() - self._looked_at > POLL_SECONDS:
             self._looked_at = time.monotonic()
-            self._ended.update(event["ended"] for event in self._channel.news() if "ended" in event)
             if not is_claimed(shift.folder, shift.sweep):
                 self._channel.stop()  # the process that began the sweep has died
-        return self._channel.stopped or (shift.pause is not None and shift.pause.exists())
+        return self._channel.stopped
 
     def _fail(self, error: Exception) -> None:
         self._failure = self._failure or error
@@ -93,8 +90,6 @@ class Player:
         try:
             while queue and not self._must_stop():
                 job = queue.popleft()
-                if job.episode in self._ended:
-                    continue
                 if lock := claim(self._shift.folder, job.episode):
                     passed_over = 0
                     try:
@@ -110,16 +105,11 @@ class Player:
             self._fail(error)
 
     async def _episode(self, job: Job) -> None:
-        record = Record(record_path(self._shift.folder, job.episode))
-        old = record.episode
-        if record.damage or (old and old.status == "done"):
+        path = record_path(self._shift.folder, job.episode)
+        if is_done(path) or self._channel.is_given_up(job.episode) or (record := Record(path)).damage:
             self._channel.post(ended=job.episode)
             return
-        if old and old.status == "error":
-            self._ended.update(event["ended"] for event in self._channel.news() if "ended" in event)
-            if job.episode in self._ended:
-                return
-        log = None
+        old, log = record.episode, None
         try:
             log = RecordLog(record, old.header if old else job.header())
             _require_same(log.episode, job)
@@ -130,6 +120,7 @@ class Player:
         except Exception as error:
             if isinstance(error, FatalServiceError):
                 self._fail(error)
+            self._channel.give_up(job.episode)
             if log is None or isinstance(error, RecordError):
                 self._channel.post(ended=job.episode, refused=describe(error))
             else:

@@ -68,7 +68,9 @@ class Records:
         known = self._cached(table) if use_cache else {}
         fresh = [name for name in self._stamps if name not in known and name not in self._scored]
         self._scored |= {name: self._score(name) for name in fresh}
-        if fresh and use_cache:
+        # A run that is watched as it plays changes all the time, so only an ending is worth a new cache.
+        ended = (self._scored[name]["episodes"].get("identity", {}).get("status") for name in fresh)
+        if use_cache and any(status in ("done", "error") for status in ended):
             for each in self._scored[fresh[0]]:
                 self._save(each, known if each == table else self._cached(each))
         return known | {name: rows[table] for name, rows in self._scored.items()}
@@ -130,8 +132,10 @@ class ForeignLogs:
             for path in suite.foreign_logs(folder):
                 try:
                     self._add(suite.import_log(path))
-                except SpatialkitError as error:
-                    self._scored[str(path)] = {"episodes": {"damage": str(error)}}
+                except Exception as error:  # another tool's file can be wrong in any way
+                    fault = str(error) if isinstance(error, SpatialkitError) else repr(error)
+                    damage = fault if str(path) in fault else f"{path}: {fault}"
+                    self._scored[str(path)] = {"episodes": {"damage": damage}}
         if not self._scored:
             runs = sorted(str(path.parent) for path in folder.glob(f"*/{EPISODES}") if stamps(path.parent))
             hint = f" Runs inside it: {', '.join(runs[:10])}." if runs else ""

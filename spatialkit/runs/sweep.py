@@ -10,40 +10,54 @@ import time
 import uuid
 from collections.abc import Iterator
 from concurrent.futures import Future, wait
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import Any
 
 from spatialkit.core.errors import RecordError
+from spatialkit.core.seeding import content_hash
 from spatialkit.runs.budget import Budget, recorded_costs
 from spatialkit.runs.channel import Channel
+from spatialkit.runs.cluster import Dispatcher, connected
 from spatialkit.runs.experiment import Experiment
+from spatialkit.runs.helpers import cores, play_on_cores
 from spatialkit.runs.plan import check_agents, check_worlds, plan, unfinished
-from spatialkit.runs.player import POLL_SECONDS, Player, Shift
+from spatialkit.runs.player import POLL_SECONDS, Shift
 from spatialkit.runs.progress import Progress, dollars, warn
 from spatialkit.runs.storage import claim, prepare
 
+DEFAULT_CONCURRENCY = 16
 
-def _new_folder(experiment: Experiment, temporary: bool) -> Path:
+
+def _default_folder(experiment: Experiment, temporary: bool) -> Path:
     if temporary:
         folder = Path(tempfile.mkdtemp(prefix="spatialkit-"))
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
         return folder
-    name = f"{experiment.suite.name}-{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
-    return Path("runs", name).resolve()
+    agents = [
+        [each.label, each.settings, getattr(each.spec, "address", None)] for each in experiment.entrants
+    ]
+    conditions = [options.model_dump(mode="json", exclude_defaults=True) for options in experiment.conditions]
+    name = content_hash([experiment.suite.protocol, agents, conditions])[:8]
+    # The same call must find what it has paid for. But a callable can change and keep its name.
+    if any(entrant.kind == "callable" for entrant in experiment.entrants):
+        name = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
+    return Path("runs", f"{experiment.suite.name}-{name}").resolve()
 
 
 class Sweep:
     def __init__(self, experiment: Experiment, show_progress: bool) -> None:
         self._experiment, self._show_progress = experiment, show_progress
-        self._jobs = plan(experiment, experiment.out)
-        self._to_play = unfinished(self._jobs, experiment.out)
-        check_agents(experiment, self._to_play)
-        check_worlds(experiment, self._to_play)
-        self.episodes = [job.episode for job in self._jobs]
         # Scripted episodes can be had again for nothing. Any others are kept.
         scripted = all(entrant.kind == "scripted" for entrant in experiment.entrants)
         self.is_temporary = scripted and experiment.out is None and experiment.scheduler is None
-        self.folder = experiment.out or _new_folder(experiment, self.is_temporary)
+        self.folder = experiment.out or _default_folder(experiment, self.is_temporary)
+        self._jobs = plan(experiment, self.folder)
+        self._to_play = unfinished(self._jobs, self.folder)
+        check_agents(experiment, self._to_play)
+        check_worlds(experiment, self._to_play)
+        self.episodes = [job.episode for job in self._jobs]
+        self._client: Any = None
         self._name = f"sweep-{uuid.uuid4().hex[:12]}"
         self._channel = Channel(self.folder, self._name)
 
@@ -51,7 +65,7 @@ class Sweep:
         """On the caller's event loop, to which an async callable may be tied."""
         if not self._to_play:
             return
-        with self._session() as (shift, progress):
+        with self._cluster(), self._session() as (shift, progress):
             task = asyncio.create_task(self._play(shift))
             try:
                 while not task.done():
@@ -65,7 +79,7 @@ class Sweep:
         """In a thread with a loop of its own, since a notebook's loop is already running."""
         if not self._to_play:
             return
-        with self._session() as (shift, progress):
+        with self._cluster(), self._session() as (shift, progress):
             loop, outcome = asyncio.new_event_loop(), Future[None]()
             task = loop.create_task(self._play(shift))
             threading.Thread(target=_complete, args=(task, outcome), name="spatialkit", daemon=True).start()
@@ -90,6 +104,12 @@ class Sweep:
             wait([outcome], 5)
 
     @contextmanager
+    def _cluster(self) -> Iterator[None]:
+        scheduler = self._experiment.scheduler
+        with nullcontext() if scheduler is None else connected(scheduler) as self._client:
+            yield
+
+    @contextmanager
     def _session(self) -> Iterator[tuple[Shift, Progress]]:
         folder, jobs, limits = self.folder, self._jobs, self._experiment.limits
         prepare(folder)
@@ -103,7 +123,8 @@ class Sweep:
             len(jobs), len(jobs) - len(self._to_play), costs, limits.max_cost, self._show_progress
         )
         try:
-            yield Shift(folder, self._name, self._to_play, limits.concurrency, budget), progress
+            concurrency = limits.concurrency or max(DEFAULT_CONCURRENCY, cores())
+            yield Shift(folder, self._name, self._to_play, concurrency, budget), progress
         finally:
             try:
                 progress.take(self._channel.news())
@@ -114,13 +135,17 @@ class Sweep:
         self._report(progress)
 
     async def _play(self, shift: Shift) -> None:
-        await Player(shift).play()
+        if self._client is None:
+            await play_on_cores(shift)
+        else:
+            await Dispatcher(self._client, shift, grows=self._experiment.limits.concurrency is None).play()
 
     def _report(self, progress: Progress) -> None:
         if progress.capped:
+            left = len(self._to_play) - len(progress.ended)
             warn(
                 f"Stopped at max_cost: {dollars(progress.spent)} is spent, and another call could pass "
-                f"{dollars(self._experiment.limits.max_cost or 0)}. {len(self._to_play) - len(progress.ended)} "
+                f"{dollars(self._experiment.limits.max_cost or 0)}. {left} "
                 f"of {len(self._jobs)} episodes are unfinished. Run again with a higher max_cost to go on."
             )
         if progress.errors:
