@@ -1,3 +1,4 @@
+import contextlib
 import os
 import socket
 import subprocess
@@ -27,33 +28,46 @@ def is_up(address):
         return False
 
 
-@pytest.fixture
-def serve(tmp_path):
-    """Starts `transformers serve` on loopback with a model from the hub, and returns it as an agent."""
-    servers = []
-
-    def start(repository):
-        if not PROGRAMS.is_dir():
-            lacking("run `make test-model`, which installs the model's server")
-        name, port, log = repository.partition("/")[2], free_port(), tmp_path / "server.log"
-        subprocess.run([PROGRAMS / "python", HERE / "download.py", repository, tmp_path / name], check=True)
-        options = ["--host", "127.0.0.1", "--port", str(port), "--device", "cpu", "--dtype", "float32"]
-        with log.open("wb") as output:
-            server = subprocess.Popen(
-                [PROGRAMS / "transformers", "serve", name, *options],
-                cwd=tmp_path,
-                env=os.environ | {"HF_HUB_OFFLINE": "1"},
-                stdout=output,
-                stderr=output,
-            )
-        servers.append(server)
+@contextlib.contextmanager
+def served(repository, folder):
+    """Starts `transformers serve` on loopback with a model from the hub, and gives it as an agent."""
+    if not PROGRAMS.is_dir():
+        lacking("run `make test-model`, which installs the model's server")
+    name, port, log = repository.partition("/")[2], free_port(), folder / "server.log"
+    subprocess.run([PROGRAMS / "python", HERE / "download.py", repository, folder / name], check=True)
+    with log.open("wb") as output:
+        server = subprocess.Popen(
+            [PROGRAMS / "transformers", "serve", name, "--host=127.0.0.1", f"--port={port}", "--device=cpu"],
+            cwd=folder,
+            env={"OMP_NUM_THREADS": "1", **os.environ, "HF_HUB_OFFLINE": "1"},
+            stdout=output,
+            stderr=output,
+        )
+    try:
         address, deadline = f"http://127.0.0.1:{port}", time.monotonic() + START_SECONDS
         while not is_up(address):
             assert server.poll() is None and time.monotonic() < deadline, log.read_text(errors="replace")
             time.sleep(0.5)
-        return {"name": f"compatible/{name}", "base_url": f"{address}/v1", "price": 0, "concurrency": 1}
-
-    yield start
-    for server in servers:
+        yield {
+            "name": f"compatible/{name}",
+            "base_url": f"{address}/v1",
+            "max_tokens": 48,
+            "temperature": 0,
+            "price": 0,
+            "concurrency": 1,
+        }
+    finally:
         server.kill()
         server.wait()
+
+
+@pytest.fixture(scope="module")
+def text_model(tmp_path_factory):
+    with served("HuggingFaceTB/SmolLM2-135M-Instruct", tmp_path_factory.mktemp("text")) as agent:
+        yield agent
+
+
+@pytest.fixture(scope="module")
+def vision_model(gl, tmp_path_factory):
+    with served("HuggingFaceTB/SmolVLM-256M-Instruct", tmp_path_factory.mktemp("vision")) as agent:
+        yield agent
