@@ -1,8 +1,11 @@
 """The small interface that every renderer of rooms sits behind."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
 
 from spatialkit.core.messages import Image
 from spatialkit.envs.rooms.scene import Cell, Pose, Scene
@@ -12,6 +15,12 @@ from spatialkit.envs.rooms.scene import Cell, Pose, Scene
 class View:
     image: Image
     pixels: dict[str, int] | None  # visible pixels by entity; None if the renderer cannot tell
+
+
+def pixels_by_name(names: Sequence[str], owners: NDArray[np.int_]) -> dict[str, int]:
+    """`owners` holds an index into `names` at each pixel that shows an entity."""
+    counts = np.bincount(owners.ravel() + 1, minlength=len(names) + 1)[1:]
+    return dict(zip(names, counts.tolist(), strict=False))
 
 
 class Renderer(ABC):
@@ -28,6 +37,10 @@ class Renderer(ABC):
     @abstractmethod
     def view(self, pose: Pose) -> View:
         """What is seen from a pose, without the entity stood on."""
+
+    @abstractmethod
+    def check(self, revision: bool) -> None:
+        """Raise now if a picture that an episode may need could not be had."""
 
     def floor_plan(self, pose: Pose, letters: Mapping[str, Cell]) -> Image:
         """The fog probe's picture: the empty plan, north up, with the agent and the lettered cells."""

@@ -7,12 +7,13 @@ the doorway sees along both sides of the wall, as the sight rule has it.
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from spatialkit.core.frames import HEADINGS
+from spatialkit.core.frames import HEADINGS, VECTOR
 from spatialkit.envs.rooms.scene import DOOR_X, Cell, Entity, Pose, Scene
-from spatialkit.envs.rooms.vision.looks import Look
+from spatialkit.envs.rooms.vision.kinds import KINDS
+from spatialkit.envs.rooms.vision.looks import DOOR, Look
 from spatialkit.envs.rooms.vision.shapes import Parts, around, ball, box, move
 
-WALL_HEIGHT, WALL_THICKNESS = 2.5, 0.06
+WALL_HEIGHT, WALL_THICKNESS, SKIRTING = 2.5, 0.06, 0.1
 DOOR_HEIGHT, DOOR_WIDTH, DOOR_THICKNESS = 1.9, 0.84, 0.2
 
 # Seven segments: top, upper right, lower right, bottom, lower left, upper left and middle.
@@ -27,7 +28,11 @@ def yaw_of(scene: Scene, entity: Entity) -> int:
     return 90 * HEADINGS.index(entity.facing or "south")
 
 
-def door(look: Look) -> Parts:
+def figure(look: Look) -> Parts:
+    return _door(look) if look.kind == DOOR else KINDS[look.kind].parts(look.colour)
+
+
+def _door(look: Look) -> Parts:
     """Closed, the same from both sides, and set in a wall that runs along x."""
     face = DOOR_THICKNESS / 2
     side = ball("gold", (0.31, -face - 0.03, 0.92), 0.055)
@@ -86,26 +91,40 @@ def walls(scene: Scene, rooms: Iterable[int], opening: Cell | None = None) -> Pa
             if (x0, y0) != (x1, y1) or before or after:
                 reach, shift = 0.4 * (before + after), 0.2 * (after - before)
                 extra = (WALL_THICKNESS + reach * dx, WALL_THICKNESS + reach * dy)
-                parts += move(
-                    span("wall", (x0, y0), (x1, y1), extra, 0, WALL_HEIGHT), (shift * dx, shift * dy, 0)
-                )
+                wall = span("wall", (x0, y0), (x1, y1), extra, 0, WALL_HEIGHT)
+                wall += span("white", (x0, y0), (x1, y1), (extra[0] + 0.02, extra[1] + 0.02), 0, SKIRTING)
+                parts += move(wall, (shift * dx, shift * dy, 0))
     for x, y in sorted(cells):
         if not cells & {(x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1)}:
             parts += span("wall", (x, y), (x, y), (0.4, 0.4), 0, WALL_HEIGHT)
+    for dx, dy in VECTOR.values():
+        # The door's frame, without which a wall seen end on cannot be told from the wall behind it.
+        if opening and (opening[0] + dx, opening[1] + dy) in cells and len(scene.rooms_at(opening)) == 2:
+            post = span("slate", opening, opening, (0.07, 0.07), 0, WALL_HEIGHT)
+            parts += move(post, (0.58 * dx, 0.58 * dy, 0))
     return parts
 
 
-def floor(cells: set[Cell]) -> Parts:
-    return [part for first, last in runs(cells, 0) for part in span("floor", first, last, (1, 1), -0.01, 0)]
+def shell(centre: Cell, side: float) -> Parts:
+    """The ceiling, and the ground that shows between the floor's cells and the walls."""
+    size = (side, side, 0.01)
+    return box("border", (*centre, -0.02), size) + box("ceiling", (*centre, WALL_HEIGHT), size)
 
 
-def floor_lines(cells: set[Cell], pose: Pose | None = None) -> Parts:
+def ground(scene: Scene, pose: Pose) -> Parts:
+    """The floor of the viewer's rooms."""
+    cells = {cell for room in scene.rooms_at(pose.position) for cell in scene.floor[room]} | {pose.position}
+    rows = [part for first, last in runs(cells, 0) for part in span("floor", first, last, (1, 1), -0.01, 0)]
+    return rows + _floor_lines(cells, pose)
+
+
+def _floor_lines(cells: set[Cell], pose: Pose) -> Parts:
     """The edges of the cells. Those that cross a viewer's gaze widen with distance, or they would vanish."""
     parts: Parts = []
     for axis, (dx, dy) in enumerate([(0, 1), (1, 0)]):
         for first, last in runs(cells | {(x - dx, y - dy) for x, y in cells}, axis):
             width = 0.02
-            if pose and (pose.facing in ("north", "south")) == (axis == 0):
+            if (pose.facing in ("north", "south")) == (axis == 0):
                 width = min(0.2, max(0.012, 0.003 * (first[1 - axis] + 0.5 - pose.position[1 - axis]) ** 2))
             line = span("line", first, last, (width, 1) if axis else (1, width), 0.004, 0.005)
             parts += move(line, (dx / 2, dy / 2, 0))

@@ -1,11 +1,13 @@
 """The sentences that explain the briefing's pictures, and the calibration scene that one of them shows."""
 
 from spatialkit.core.messages import Image
-from spatialkit.envs.rooms.scene import Pose, Scene
+from spatialkit.envs.rooms.scene import Cell, Pose, Scene
+from spatialkit.envs.rooms.vision.shapes import Parts, disc
 
 PRACTICE_ROOM = Scene(((1,) * 6,) * 7, (), (), Pose((3, 0), "north"))
 # Colour, cells to the right, and cells ahead.
 POSTS = (("blue", 0, 2), ("red", 0, 4), ("yellow", -2, 2), ("green", 1, 3))
+POST_HEIGHT = 0.6
 
 CALIBRATION = (
     "A practice view, from a room that is not part of this place. Views are pictures like this one, and the "
@@ -21,6 +23,14 @@ SHEET = (
     "object or door."
 )
 MORE_SHEETS = "More of the objects, shown in the same way."
+
+
+def posts(viewer: Cell) -> list[Parts]:
+    """For a viewer who faces north."""
+    return [
+        disc(colour, (viewer[0] + right, viewer[1] + ahead, POST_HEIGHT / 2), 0.1, POST_HEIGHT)
+        for colour, right, ahead in POSTS
+    ]
 
 
 def captioned(calibration: Image, sheets: list[Image]) -> list[tuple[str, Image]]:

@@ -1,7 +1,7 @@
 """What a name looks like: "red teddy bear", "TeddyBear", "blue door 2"."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from spatialkit.core.errors import InputError, suggest
 from spatialkit.core.parsing import name_key
@@ -18,6 +18,7 @@ class Look:
     kind: str  # a key of KINDS, or DOOR
     colour: str
     number: str = ""  # written on a door
+    colour_is_named: bool = field(default=False, compare=False)
 
 
 def look_of(entity: Entity) -> Look:
@@ -39,7 +40,7 @@ def look_of(entity: Entity) -> Look:
     kind = KINDS[_KINDS_BY_KEY[name_key(bare)]]
     if entity.facing and not kind.front:
         raise InputError(f"the object {entity.name!r} is drawn with no front, so its facing must be null.")
-    return Look(kind.name, colour or kind.colour)
+    return Look(kind.name, colour or kind.colour, colour_is_named=bool(colour))
 
 
 def check_looks(scene: Scene) -> None:

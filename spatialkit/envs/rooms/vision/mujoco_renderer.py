@@ -2,18 +2,16 @@
 
 from functools import cache, lru_cache
 
-import numpy as np
-
 from spatialkit.core.frames import HEADINGS
+from spatialkit.core.gl import require_gl
 from spatialkit.core.messages import Image
 from spatialkit.envs.rooms import sight
 from spatialkit.envs.rooms.scene import Entity, Pose, Scene
 from spatialkit.envs.rooms.vision import building, canvas, captions, sheet
-from spatialkit.envs.rooms.vision.base import Renderer, View
+from spatialkit.envs.rooms.vision.base import Renderer, View, pixels_by_name
 from spatialkit.envs.rooms.vision.canvas import Batch
-from spatialkit.envs.rooms.vision.kinds import KINDS
-from spatialkit.envs.rooms.vision.looks import DOOR, Look, look_of
-from spatialkit.envs.rooms.vision.shapes import box, disc, rotation
+from spatialkit.envs.rooms.vision.looks import Look, check_looks, look_of
+from spatialkit.envs.rooms.vision.shapes import box, rotation
 
 CACHED_VIEWS = 1024
 SHEET_TILT = 20  # degrees: about how an object four cells away is seen
@@ -28,10 +26,14 @@ class MujocoRenderer(Renderer):
         image, pixels = _view(self.scene, pose, self.size)
         return View(image, dict(pixels))
 
+    def check(self, revision: bool) -> None:
+        check_looks(self.scene)
+        require_gl()
+
 
 @cache
 def figure(look: Look) -> Batch:
-    return Batch.of(building.door(look) if look.kind == DOOR else KINDS[look.kind].parts(look.colour))
+    return Batch.of(building.figure(look))
 
 
 def compose(scene: Scene, pose: Pose) -> tuple[dict[str, Batch], list[Batch], list[Batch]]:
@@ -48,13 +50,10 @@ def compose(scene: Scene, pose: Pose) -> tuple[dict[str, Batch], list[Batch], li
 
     visible = sight.visible(scene, pose)
     entities = {entity.name: standing(entity) for entity in visible}
-    cells = {cell for room in rooms for cell in scene.floor[room]} | {pose.position}
-    ground = seen(Batch.of(building.floor(cells) + building.floor_lines(cells, pose)))
-    shell = box("border", (0, 45, -0.02), (120, 90, 0.01))
-    shell += box("ceiling", (0, 45, building.WALL_HEIGHT), (120, 90, 0.01))
+    ground = seen(Batch.of(building.ground(scene, pose)))
     shadows = [entities[entity.name].shadow() for entity in visible if not entity.is_door]
     walls = seen(Batch.of(building.walls(scene, rooms, pose.position)))
-    return entities, [walls], [*shadows, ground, Batch.of(shell)]
+    return entities, [walls], [*shadows, ground, Batch.of(building.shell((0, 60), 120))]
 
 
 @lru_cache(maxsize=CACHED_VIEWS)
@@ -64,15 +63,14 @@ def _view(scene: Scene, pose: Pose, size: int) -> tuple[Image, dict[str, int]]:
     image = Image.from_pixels(canvas.picture(solid + backdrop, size))
     if not entities:
         return image, {}
-    counts = np.bincount(canvas.owners(solid, size).ravel() + 1, minlength=len(solid) + 1)[1:]
-    return image, dict(zip(entities, counts.tolist(), strict=False))
+    return image, pixels_by_name(list(entities), canvas.owners(solid, size))
 
 
 @cache
 def _calibration(size: int) -> Image:
     room = captions.PRACTICE_ROOM
     _, walls, backdrop = compose(room, room.start)
-    posts = [Batch.of(disc(colour, (right, ahead, 0.3), 0.1, 0.6)) for colour, right, ahead in captions.POSTS]
+    posts = [Batch.of(post) for post in captions.posts((0, 0))]
     return Image.from_pixels(canvas.picture(posts + [p.shadow() for p in posts] + walls + backdrop, size))
 
 

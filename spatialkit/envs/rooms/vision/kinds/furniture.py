@@ -2,6 +2,7 @@
 
 from spatialkit.envs.rooms.vision.kinds.registry import Build, kind
 from spatialkit.envs.rooms.vision.shapes import (
+    Parts,
     around,
     ball,
     box,
@@ -30,12 +31,13 @@ def chair(paint: str) -> Build:
 @kind("red", "open side")
 def sofa(paint: str) -> Build:
     yield box(paint, (0, 0, 0.17), (0.86, 0.52, 0.22))
-    yield box(paint, (0, -0.21, 0.35), (0.86, 0.14, 0.54)) + disc(paint, (0, -0.21, 0.62), 0.07, 0.86, "x")
+    yield box(paint, (0, -0.21, 0.35), (0.76, 0.14, 0.42))
+    yield pair(ball(paint, (0.19, -0.21, 0.52), (0.21, 0.1, 0.15)))
     yield pair(
         box(paint, (0.4, 0.01, 0.24), (0.12, 0.54, 0.36)) + disc(paint, (0.4, 0.01, 0.42), 0.075, 0.55, "y")
     )
     yield pair(box(paint, (0.17, 0.06, 0.32), (0.32, 0.44, 0.08)))
-    yield pair(turn(box("cream", (0.17, -0.08, 0.48), (0.25, 0.08, 0.24)), "x", 15, (0, -0.08, 0.48)))
+    yield pair(turn(box("cream", (0.17, -0.06, 0.47), (0.25, 0.08, 0.22)), "x", 15, (0, -0.08, 0.48)))
     yield pair(
         box("ink", (0.39, 0.22, 0.03), (0.06, 0.06, 0.06))
         + box("ink", (0.39, -0.22, 0.03), (0.06, 0.06, 0.06))
@@ -45,7 +47,10 @@ def sofa(paint: str) -> Build:
 @kind("blue", "foot end")
 def bed(paint: str) -> Build:
     yield box("wood", (0, 0, 0.15), (0.62, 0.9, 0.1))
-    yield box("wood", (0, -0.44, 0.37), (0.62, 0.05, 0.5))
+    # Bars, through which the pillows show from behind.
+    yield rod("wood", (-0.31, -0.44, 0.62), (0.31, -0.44, 0.62), 0.03)
+    for x in (0.06, 0.185):
+        yield pair(rod("wood", (x, -0.44, 0.18), (x, -0.44, 0.62), 0.017))
     yield pair(limb("wood", 0.035, (0.31, -0.44, 0.035), (0.31, -0.44, 0.68)))
     yield pair(limb("wood", 0.035, (0.31, 0.43, 0.035), (0.31, 0.43, 0.24)))
     yield box("white", (0, 0, 0.26), (0.58, 0.84, 0.12))
@@ -61,29 +66,41 @@ def toilet(paint: str) -> Build:
     yield ring("slate", (0, 0.14, 0.44), 0.22, 0.045) + disc("glass", (0, 0.14, 0.42), 0.19, 0.02)
     yield box(paint, (0, -0.27, 0.62), (0.5, 0.22, 0.42)) + box(paint, (0, -0.27, 0.85), (0.55, 0.26, 0.05))
     yield ball("slate", (0, -0.14, 0.65), (0.19, 0.025, 0.2))
+    yield limb("steel", 0.035, (0, -0.37, 0.44), (0, -0.41, 0.3), (0, -0.41, 0.035))
     yield disc("steel", (0, -0.27, 0.89), 0.05, 0.03)
 
 
 @kind("black", "keys")
 def piano(paint: str) -> Build:
-    yield box(paint, (0, -0.14, 0.42), (0.86, 0.26, 0.84)) + box(paint, (0, -0.14, 0.85), (0.9, 0.3, 0.03))
-    yield box(paint, (0, 0.13, 0.41), (0.86, 0.32, 0.07))
-    yield box("white", (0, 0.16, 0.46), (0.8, 0.28, 0.05))
+    # A grand, since an upright is a bare box from behind.
+    def top(colour: str, z: float, thickness: float, inset: float = 0) -> Parts:
+        wide = box(colour, (0, 0.05, z), (0.8 - 2 * inset, 0.3 - inset, thickness))
+        waist = disc(colour, (0.06, -0.06, z), 0.3 - inset, thickness)
+        tail = box(colour, (0.18, -0.14, z), (0.44 - 2 * inset, 0.24, thickness))
+        return wide + waist + tail + disc(colour, (0.18, -0.26, z), 0.22 - inset, thickness)
+
+    yield top(paint, 0.42, 0.16) + top("gold", 0.5, 0.012, 0.035)
+    yield turn(top(paint, 0.52, 0.025), "y", 32, (0.4, 0, 0.52))
+    yield rod("wood", (-0.33, 0.05, 0.5), (-0.2, 0.05, 0.89), 0.014)
+    yield box(paint, (0, 0.33, 0.37), (0.8, 0.28, 0.06)) + box("white", (0, 0.35, 0.42), (0.76, 0.25, 0.05))
     for key in (0, 1, 3, 4, 5, 7, 8):
-        yield box("ink", (0.33 - key * 0.083, 0.1, 0.495), (0.04, 0.18, 0.03))
-    yield pair(rod(paint, (0.38, 0.24, 0.4), (0.38, 0.24, 0), 0.045, 0.03))
-    yield pair(turn(box("white", (0.085, 0.02, 0.68), (0.16, 0.01, 0.2)), "x", 10, (0, 0.02, 0.68)))
-    yield pair(box("gold", (0.06, 0.04, 0.05), (0.05, 0.14, 0.03)))
+        yield box("ink", (0.31 - key * 0.078, 0.29, 0.455), (0.04, 0.17, 0.03))
+    for x, y in ((-0.33, 0.26), (0.33, 0.26), (0.18, -0.34)):
+        yield rod(paint, (x, y, 0.35), (x, y, 0.04), 0.05, 0.03) + ball("gold", (x, y, 0.035), 0.035)
+    yield pair(turn(box("white", (0.085, 0.21, 0.61), (0.16, 0.01, 0.2)), "x", 10, (0, 0.21, 0.61)))
 
 
-@kind("black", "screen")
+@kind("brown", "screen")
 def television(paint: str) -> Build:
     yield box(paint, (0, 0.12, 0.46), (0.78, 0.26, 0.56))
-    yield slab(paint, 0.58, (0, 0.2), (0, 0.72), (-0.34, 0.56), (-0.34, 0.26))
-    yield box("glass", (0.06, 0.25, 0.46), (0.58, 0.02, 0.46))
-    yield box("leaf", (0.06, 0.255, 0.3), (0.58, 0.02, 0.14)) + disc(
-        "yellow", (0.2, 0.255, 0.57), 0.06, 0.02, "y"
+    yield slab("slate", 0.58, (0, 0.2), (0, 0.72), (-0.34, 0.56), (-0.34, 0.26))
+    for height in (0.33, 0.41, 0.49):
+        yield box("steel", (0, -0.34, height), (0.4, 0.01, 0.025))
+    # The screen stands out, so that it shows from the side.
+    yield box("glass", (0.06, 0.29, 0.53), (0.58, 0.1, 0.32)) + box(
+        "leaf", (0.06, 0.29, 0.3), (0.58, 0.1, 0.14)
     )
+    yield disc("yellow", (0.2, 0.34, 0.57), 0.06, 0.02, "y")
     for height in (0.6, 0.46):
         yield disc("steel", (-0.31, 0.26, height), 0.04, 0.04, "y")
     yield pair(rod("slate", (0, 0.1, 0.74), (0.2, 0.1, 0.98), 0.013) + ball("steel", (0.2, 0.1, 0.98), 0.025))

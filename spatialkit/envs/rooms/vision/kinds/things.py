@@ -1,5 +1,8 @@
 """Household things, shown larger than life so that they read from across a room."""
 
+import math
+from itertools import pairwise
+
 from spatialkit.envs.rooms.vision.kinds.registry import Build, kind
 from spatialkit.envs.rooms.vision.shapes import (
     around,
@@ -8,6 +11,7 @@ from spatialkit.envs.rooms.vision.shapes import (
     disc,
     lathe,
     limb,
+    move,
     pair,
     ring,
     rod,
@@ -19,7 +23,9 @@ from spatialkit.envs.rooms.vision.shapes import (
 @kind("red", "dial")
 def alarm_clock(paint: str) -> Build:
     yield lathe(paint, (0.16, -0.17), (0.27, -0.1), (0.31, 0), (0.31, 0.14), at=(0, 0, 0.39), axis="y")
-    yield ball("white", (0, 0.14, 0.39), (0.27, 0.07, 0.27))
+    yield ball("white", (0, 0.14, 0.39), (0.285, 0.075, 0.285)) + ring(
+        "white", (0, 0.15, 0.39), 0.29, 0.035, "y"
+    )
     yield rod("ink", (0, 0.215, 0.39), (0, 0.2, 0.59), 0.016) + rod(
         "ink", (0, 0.215, 0.39), (-0.14, 0.21, 0.33), 0.02
     )
@@ -96,11 +102,10 @@ def boot(paint: str) -> Build:
     yield rod(paint, (0, -0.15, 0.28), (0, 0.18, 0.17), 0.16, 0.12) + box(
         paint, (0, 0, 0.13), (0.32, 0.42, 0.12)
     )
-    yield (
-        disc("ink", (0, 0.25, 0.035), 0.185, 0.07)
-        + box("ink", (0, 0.12, 0.035), (0.36, 0.26, 0.07))
-        + disc("ink", (0, -0.21, 0.05), 0.18, 0.1)
-    )
+    yield (disc("ink", (0, 0.25, 0.035), 0.185, 0.07) + box("ink", (0, 0.12, 0.035), (0.36, 0.26, 0.07)))
+    # From behind only the shaft would show: a heel, a pull tab and a sole wider than it.
+    yield ball(paint, (0, -0.22, 0.2), (0.2, 0.21, 0.15)) + disc("ink", (0, -0.22, 0.05), 0.215, 0.1)
+    yield box("cream", (0, -0.385, 0.56), (0.07, 0.03, 0.52))
     for y, z in ((0.13, 0.32), (0.04, 0.37), (-0.015, 0.46), (-0.01, 0.55), (-0.005, 0.64)):
         yield pair(rod("white", (-0.09, y - 0.02, z - 0.03), (0.09, y, z + 0.02), 0.015))
 
@@ -178,10 +183,13 @@ def traffic_cone(paint: str) -> Build:
 
 @kind("red")
 def beach_ball(paint: str) -> Build:
-    stripes = around(ball("white", (0, 0, 0.33), (0.338, 0.27, 0.334)), 1) + ball(
-        "white", (0, 0, 0.33), (0.27, 0.338, 0.334)
-    )
-    yield ball(paint, (0, 0, 0.33), 0.33) + turn(stripes, "x", 30, (0, 0, 0.33))
+    # Lathes with sharp seams: stripes made of overlapping balls come out ragged.
+    heights = (-90, -65, -42, -14, 14, 42, 65, 90)
+    colours = ("white", paint, "white", paint, "white", paint, "white")
+    for colour, (low, high) in zip(colours, pairwise(heights), strict=True):
+        angles = [math.radians(angle) for angle in (low, (low + high) / 2, high)]
+        band = lathe(colour, *((round(0.34 * math.cos(a), 4), 0.34 * math.sin(a)) for a in angles))
+        yield move(turn(turn(band, "x", 50), "z", 45), (0, 0, 0.34))
 
 
 @kind("pink")
@@ -212,7 +220,7 @@ def mushroom(paint: str) -> Build:
 def umbrella(paint: str) -> Build:
     yield lathe(paint, (0.44, 0.68), (0.38, 0.79), (0.26, 0.89), (0.12, 0.945), (0, 0.96))
     rib = ((0.445, 0, 0.68), (0.385, 0, 0.79), (0.26, 0, 0.895), (0.12, 0, 0.95))
-    yield around([part for a, b in zip(rib, rib[1:], strict=False) for part in rod("white", a, b, 0.008)], 8)
+    yield around([part for a, b in pairwise(rib) for part in rod("white", a, b, 0.008)], 8)
     yield rod("slate", (0, 0, 0.14), (0, 0, 1.04), 0.018)
     yield turn(
         limb("brown", 0.028, (0, 0, 0.22), (0, 0, 0.08), (0.05, 0, 0.03), (0.13, 0, 0.03), (0.17, 0, 0.12)),

@@ -59,7 +59,7 @@ def bus(paint: str) -> Build:
     yield _tail_lights(0.14, -0.47, 0.2)
 
 
-@kind("green", "chimney end")
+@kind("purple", "chimney end")
 def train(paint: str) -> Build:
     yield box("slate", (0, -0.04, 0.19), (0.36, 0.82, 0.07))
     yield disc(paint, (0, 0.1, 0.37), 0.16, 0.48, "y") + ball("steel", (0, 0.34, 0.37), (0.15, 0.05, 0.15))
@@ -102,7 +102,7 @@ def airplane(paint: str) -> Build:
     yield pair(turn(wing, "y", 84, (0.145, 0, 0.13)))
     yield slab(paint, 0.03, (-0.46, 0.34), (-0.24, 0.36), (-0.39, 0.63), (-0.48, 0.63))
     yield box("white", (0, -0.4, 0.37), (0.4, 0.12, 0.025))
-    yield ball("yellow", (0, 0.44, 0.3), 0.05) + turn(
+    yield disc("yellow", (0, 0.36, 0.3), 0.105, 0.12, "y") + turn(
         ball("ink", (0, 0.45, 0.3), (0.21, 0.012, 0.035)), "y", 50, (0, 0, 0.3)
     )
     yield pair(rod("slate", (0.08, 0.16, 0.24), (0.16, 0.18, 0.06), 0.015)) + _wheels(

@@ -1,0 +1,1 @@
+"""Drawing rooms in ThreeDWorld, whose Unity build runs as a process of its own."""
