@@ -4,6 +4,7 @@ The hand touches nothing itself. It never leaves its commanded line, so pulling 
 the rope around an obstacle.
 """
 
+from collections.abc import Iterable
 from itertools import product
 from math import hypot
 
@@ -32,13 +33,25 @@ _NEARBY = sorted(
 )
 
 
+def obstacles(geoms: Iterable[shapes.Geom]) -> list[shapes.Geom]:
+    """Solids that the rope cannot pass. All but the table must be made so."""
+    return [geom.having(contype="2", conaffinity="2") for geom in geoms]
+
+
 def add_rope(scene: Scene, tip: Pose, bends: Array) -> None:
     """A rope that runs from its red tip along the x axis of `tip`, bending by degrees at each joint."""
     body = ""
     for index in reversed(range(LINKS)):
         colour = shapes.YELLOW if index else shapes.RED
         link = shapes.capsule((0, 0, 0), (LINK_LENGTH, 0, 0), RADIUS, colour)
-        geom = scene.mjcf([link.having(name=f"rope{index}", mass=str(LINK_MASS), friction="0.4")])
+        # Two links that meet would each touch the table there. One unseen ball does it in half the contacts.
+        ends = (0,) if index < LINKS - 1 else (0, LINK_LENGTH)
+        balls = [
+            shapes.sphere((x, 0, 0), RADIUS, colour).having(mass="0", conaffinity="0", group="3")
+            for x in ends
+        ]
+        solids = [*obstacles([link.having(mass=str(LINK_MASS))]), *balls]
+        geom = scene.mjcf(solid.having(friction="0.4") for solid in solids)
         pose = Pose.at((LINK_LENGTH, 0, 0), turn(rz=bends[index - 1])) if index else tip
         joint = '<joint type="ball" damping="2e-4" armature="2e-6"/>' if index else "<freejoint/>"
         body = f'<body name="rope{index}" {frame(pose)}>{joint}{geom}{body}</body>'
@@ -70,7 +83,8 @@ def grasp(world: World, camera: str, u: float, v: float) -> None:
     for right, down in _NEARBY:
         origin, direction = ray(world, camera, u + right, v + down)
         distance = mujoco.mj_ray(world.model, world.data, origin, direction, None, True, -1, geom)
-        if distance >= 0 and (link := world.model.geom(geom[0]).name).startswith("rope"):
+        link = world.model.body(world.model.geom_bodyid[geom[0]]).name
+        if distance >= 0 and link.startswith("rope"):
             pose = world.pose(link)
             along = float(np.clip(pose.inverse().apply(origin + distance * direction)[0], 0, LINK_LENGTH))
             world.memory["grasp"] = [link, along]

@@ -67,7 +67,7 @@ class RopeTwoRings(Task):
         for x, colour in ((-5.5, shapes.GREEN), (5.5, shapes.BLUE)):
             centre = np.array([x + rng.uniform(-1, 1), side * rng.uniform(0, 9), rng.uniform(4, 12)]) * CM
             self.rings.append(layout @ Pose.at(centre, turn(rz=signed(rng, 10, 35))))
-            scene.fixed(_ring(centre[2], colour), self.rings[-1])
+            scene.fixed(rope.obstacles(_ring(centre[2], colour)), self.rings[-1])
 
         # The rope curls around the rings at a distance, with a wave laid over the curl.
         links = np.arange(rope.LINKS)
