@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
@@ -74,9 +75,10 @@ class Game(Page):
         try:
             self._driver.answer(reply)
         except BaseException as error:
+            if isinstance(error, Exception):
+                with suppress(DiskError):
+                    self._seat.log.end("error", describe(error))
             self._leave("Play has stopped. Run the cell again to resume it.")
-            if isinstance(error, Exception) and not isinstance(error, DiskError):
-                self._seat.log.end("error", describe(error))
             raise
         finally:
             self._shelf, self._asked_at = None, time.monotonic()

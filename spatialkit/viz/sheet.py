@@ -45,7 +45,7 @@ class Sheet:
 
     @styled()
     def png(self, turn: int | None) -> bytes:
-        """An episode that has ended stays at its last turn. Images stand beside one plan, or under several."""
+        """An ended episode stays at its last turn. Images stand beside one plan, or under several."""
         beside = self._has_both and len(self._replays) == 1
         columns, rows = len(self._replays) + beside, 1 + (self._has_both and not beside)
         figure = new_figure(columns * _PANEL, _TITLE + rows * _PANEL - 0.25 + _LEGEND * self._has_plans * 1.4)

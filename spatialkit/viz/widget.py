@@ -1,4 +1,4 @@
-"""What the two widgets share: the line to their page, and the picture that stands in where they cannot run."""
+"""What the two widgets share: the line to their page, and a picture for where they cannot run."""
 
 import json
 import threading
