@@ -20,6 +20,7 @@ _OVERFLOW = re.compile(
 )
 _TOO_LARGE = re.compile(r"request[_ ]too[_ ]large")
 _TOO_MANY_IMAGES = re.compile(r"at most \d+ image|too many images|maximum number of images")
+_NO_IMAGES = re.compile(r"image input is not supported")  # llama.cpp sends it as a 500
 _FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt|bio_policy|policy_violation|flagged")
 _BAD_KEY = re.compile(r"invalid_api_key|authentication_error|api key not valid|valid api key|api_key_invalid")
 _UNKNOWN_MODEL = re.compile(r"model_not_found|not_found_error|not a valid model|model not exist|is pinned to")
@@ -72,6 +73,8 @@ def service_fault(status: int, body: object, headers: Mapping[str, str] | None =
         return Fault("episode", "the request is too large for this service or this account", detail)
     if _TOO_MANY_IMAGES.search(text):
         return Fault("episode", "too many images in one request; set the agent's image_window", detail)
+    if _NO_IMAGES.search(text):
+        return Fault("sweep", "the model does not take images", detail)
     passing = status in (408, 409, 425, 429) or status >= 500
     if not passing:
         if _FILTERED.search(text):

@@ -152,8 +152,8 @@ class ModelAgent(Agent):
 
 
 def _filled_a_local_cap(usage: Usage | None, spec: ModelSpec) -> bool:
-    """Some servers, such as `transformers serve` under Responses, call a reply cut at the cap complete."""
-    if usage is None or spec.provider.needs_key:
+    """Under Responses, llama.cpp and `transformers serve` call a reply complete that they cut at the cap."""
+    if usage is None or (spec.provider.needs_key and spec.at_own_address):
         return False
     return usage.output_tokens + usage.reasoning_tokens == spec.options.max_tokens
 

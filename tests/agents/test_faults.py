@@ -101,12 +101,15 @@ def test_refused_and_truncated_replies_are_billed_outcomes(server, prefix, strea
     assert server.calls.total() == 3
 
 
-def test_a_local_server_s_reply_that_fills_the_cap_is_truncated_whatever_it_says(server):
+def test_a_local_server_s_reply_that_fills_the_cap_is_truncated_whatever_it_says(server, monkeypatch):
     usage = ask(server.agent()).usage
     written = usage.output_tokens + usage.reasoning_tokens
     finishes = [ask(server.agent(max_tokens=written + spare)).finish for spare in (-1, 0, 1)]
     assert finishes == ["stop", "truncated", "stop"]  # past the cap, the server ignored it
-    assert ask(server.agent("openrouter", max_tokens=written)).finish == "stop"
+    assert ask(server.agent("openai", max_tokens=written)).finish == "truncated"
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)  # a provider at its own address is believed
+    monkeypatch.setenv("OPENAI_API_KEY", "made-up")
+    assert ask(server.agent("openai", max_tokens=written)).finish == "stop"
 
 
 def test_a_stream_that_breaks_after_its_stop_reason_is_kept(server):
@@ -220,6 +223,7 @@ def test_ollama_cutting_the_history_is_an_overflow(server):
         (400, {"type": "exceed_context_size_error"}, "episode", "overflow"),
         (400, {"message": "This model's maximum context length is 8192 tokens"}, "episode", "overflow"),
         (400, {"message": "At most 1 image(s) may be provided"}, "episode", "image_window"),
+        (500, {"message": "image input is not supported"}, "sweep", "does not take images"),
         (400, {"detail": "The prompt has 9 tokens, but the model takes at most 8"}, "episode", "overflow"),
         (400, {"detail": "Server is pinned to 'a'; requested 'b'."}, "sweep", "unknown model"),
         (400, {"code": "content_filter"}, "episode", "filter"),

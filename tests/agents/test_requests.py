@@ -110,6 +110,10 @@ def test_reasoning_blocks_are_replayed_unchanged_after_a_trip_through_json(serve
         assert body["messages"][1]["content"] == original["content"]
 
 
+def test_every_responses_item_has_its_type_as_llama_cpp_needs(server):
+    assert [item["type"] for item in sent(server, "openai", history(1))["input"]] == ["message"] * 3
+
+
 def test_redacted_thinking_keeps_its_place(server):
     document = wire.document("messages", "ok", None, 9)
     document["content"].insert(1, {"type": "redacted_thinking", "data": "sealed"})

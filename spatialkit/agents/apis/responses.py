@@ -23,10 +23,10 @@ class Responses(WireFormat):
         for role, group in prompt.marked(caching=explicit):
             if role == "assistant":
                 for message, _ in group:
-                    items += message.native or [{"role": role, "content": never_blank(message.text)}]
+                    items += message.native or [_item(role, never_blank(message.text))]
             else:
                 parts = [part for message, marked in group for part in _parts(message, marked)]
-                items.append({"role": role, "content": parts})
+                items.append(_item(role, parts))
         body: Json = {"input": items, "store": False}
         if options.max_tokens:
             body["max_output_tokens"] = options.max_tokens
@@ -84,6 +84,11 @@ class Responses(WireFormat):
 def _takes_breakpoints(model: str) -> bool:
     match = re.match(r"gpt-(\d)(?:\.(\d+))?(?!\d)", model)
     return match is not None and (int(match[1]), int(match[2] or 0)) >= _FIRST_WITH_BREAKPOINTS
+
+
+def _item(role: str, content: str | list[Json]) -> Json:
+    # OpenAI can do without the type, but llama.cpp cannot.
+    return {"type": "message", "role": role, "content": content}
 
 
 def _parts(message: Message, marked: bool) -> list[Json]:

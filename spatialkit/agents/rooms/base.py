@@ -10,6 +10,7 @@ from spatialkit.agents.rooms.situation import Situation
 from spatialkit.core.messages import Request
 from spatialkit.core.parsing import ANSWER_LABEL
 from spatialkit.core.seeding import stream
+from spatialkit.envs.rooms.game import revision_turns
 from spatialkit.envs.rooms.scene import AGENT, Pose
 from spatialkit.envs.rooms.sight import floor_in_view
 from spatialkit.envs.rooms.turn import EXPLORE
@@ -86,4 +87,4 @@ class Scripted(Baseline):
             return route(self.explorer, Walker(stage.scene), rng, stage.max_turns)
         # One more sweep shows every change.
         explorer = "random" if self.explorer == "random" else "scout"
-        return route(explorer, Walker(situation.scene, situation.first_seen()), rng, stage.revision_turns - 1)
+        return route(explorer, Walker(situation.scene, situation.first_seen()), rng, revision_turns(stage.max_turns) - 1)

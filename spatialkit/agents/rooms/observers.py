@@ -5,7 +5,7 @@ from spatialkit.agents.rooms.situation import Situation
 from spatialkit.envs.rooms.knowledge import Knowledge
 from spatialkit.envs.rooms.scene import AGENT
 from spatialkit.envs.rooms.turn import EXPLORE, REVISE
-from spatialkit.metrics.observer.answers import ideal_answer, told_answer
+from spatialkit.metrics.observer.answers import ideal_answer, map_answer
 from spatialkit.metrics.observer.evidence import Evidence
 from spatialkit.metrics.observer.posterior import Posterior
 from spatialkit.metrics.revision import KINDS, Change
@@ -58,7 +58,8 @@ class Strategist(Scripted):
 
     def answer(self, situation: Situation, seed: Seed) -> str:
         if situation.told_truth:
-            return told_answer(situation.question, situation.scene, situation.stage.mode == "described").text
+            truth = situation.truth
+            return map_answer(situation.question, truth, truth.places, situation.stage.mode == "described").text
         return ideal_answer(situation.question, _posterior(situation, EXPLORE)).text
 
     def report(self, situation: Situation, seed: Seed) -> list[Change]:

@@ -12,10 +12,9 @@ from spatialkit.envs.rooms.changes import changes_between
 from spatialkit.envs.rooms.scene import AGENT
 from spatialkit.envs.rooms.turn import EXPLORE, REVISE
 from spatialkit.metrics.maps import within
-from spatialkit.metrics.observer.answers import best_answer
+from spatialkit.metrics.observer.answers import map_answer
 from spatialkit.metrics.revision import Change
 from spatialkit.probes.maps import Place, Places, true_map
-from spatialkit.probes.sketch import Sketch
 
 Chance = Annotated[float, Field(ge=0, le=1)]
 
@@ -66,8 +65,8 @@ class Forgetful(Scripted):
         return places
 
     def answer(self, situation: Situation, seed: Seed) -> str:
-        truth = situation.remember("truth", lambda: Sketch.of(situation.scene))
-        return best_answer(situation.question, [truth.redrawn(self._belief(situation, seed))]).text
+        places, described = self._belief(situation, seed), situation.stage.mode == "described"
+        return map_answer(situation.question, situation.truth, places, described).text
 
     def report(self, situation: Situation, seed: Seed) -> list[Change]:
         luck, seen_again = self._luck(situation, seed), situation.first_seen(REVISE)

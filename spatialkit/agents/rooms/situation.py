@@ -8,6 +8,7 @@ from spatialkit.core.episode import Json
 from spatialkit.envs.rooms.game import Stage
 from spatialkit.envs.rooms.scene import AGENT, Cell, Pose, Scene
 from spatialkit.envs.rooms.turn import EXPLORE, REVISE, Turn
+from spatialkit.probes.sketch import Sketch
 
 Value = TypeVar("Value")
 
@@ -31,6 +32,11 @@ class Situation:
     def scene(self) -> Scene:
         """As it is now."""
         return self.stage.changed if self.stage.changed and self.phase == REVISE else self.stage.scene
+
+    @property
+    def truth(self) -> Sketch:
+        """Of the scene that the questions are about."""
+        return self.remember("truth", lambda: Sketch.of(self.stage.scene))
 
     @property
     def standing(self) -> tuple[str, Pose]:
