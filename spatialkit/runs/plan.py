@@ -168,7 +168,8 @@ def _conflicts(experiment: Experiment, entrants: list[Entrant], recorded: list[H
         now = {content_hash(options[name]): options[name] for options in conditions}
         if name not in experiment.varied and len(before) == len(now) == 1 and before.keys() != now.keys():
             [was], [is_now] = before.values(), now.values()
-            yield f"was run with {_difference({name: was}, {name: is_now})}. To have both, list {name} in vary"
+            difference = _difference({name: was}, {name: is_now})
+            yield f"was run with {difference}. To have both, list {name} in vary"
 
 
 def _difference(old: Json, new: Json) -> str:

@@ -19,6 +19,22 @@ _CHECK = b',"check":"%08x"}'
 _CHECK_BYTES = len(_CHECK % 0)
 _DONE = b'\n{"type":"end","status":"done"'
 _NO_REPLY = vars(Reply(""))
+_NONE = type(None)
+# A name has one type wherever it stands in a line.
+_TYPES: dict[str, tuple[type, ...]] = {
+    **dict.fromkeys(("episode", "suite", "agent", "agent_kind", "key", "kind", "role"), (str,)),
+    **dict.fromkeys(("text", "finish", "reasoning", "status"), (str,)),
+    **dict.fromkeys(("protocol", "seed", "repeat", *vars(Usage())), (int,)),
+    **dict.fromkeys(("options", "setup", "agent_settings", "versions", "data"), (dict,)),
+    **{"privileged": (bool,), "error": (str, _NONE), "seconds": (int, float), "cost_usd": (int, float)},
+}
+
+
+def _typed(fields: Json) -> Json:
+    for name, value in fields.items():
+        if name in _TYPES and type(value) not in _TYPES[name]:
+            raise TypeError(name)
+    return fields
 
 
 def _plain(value: Any) -> Any:
@@ -67,7 +83,7 @@ class Record:
                     _require_known_format(json.loads(line))
                 if not whole:
                     raise RecordError("damaged or edited, or the line before it is lost")
-                self._add(json.loads(line))
+                self._add(_typed(json.loads(line)))
             except (RecordError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
                 fault = error if isinstance(error, RecordError) else "not a line of a record"
                 self.damage = f"{self.path}, line {number}: {fault}"
@@ -78,6 +94,8 @@ class Record:
     def _add(self, line: Json) -> None:
         episode = self.episode
         if episode is None:
+            if "scene" not in _typed(line["header"])["setup"]:
+                raise ValueError
             self.episode = Episode(Header(**line["header"]))
         elif line["type"] == "end":
             episode.status, episode.error = line["status"], line["error"]
@@ -90,7 +108,7 @@ class Record:
 
     def _call(self, line: Json, episode: Episode) -> Call:
         link = None if line["after"] is None else self.links[line["after"]]
-        for stored in line["messages"]:
+        for stored in map(_typed, line["messages"]):
             if "reply" in stored:
                 said = episode.calls[stored["reply"]].reply
                 message = Message("assistant", said.text, native=said.native)
@@ -101,8 +119,8 @@ class Record:
             self.links.append(link)
         if link is None:
             raise ValueError
-        reply = line["reply"]
-        usage = Usage(**reply["usage"]) if "usage" in reply else None
+        reply = _typed(line["reply"])
+        usage = Usage(**_typed(reply["usage"])) if "usage" in reply else None
         return Call(line["kind"], link, Reply(**reply | {"usage": usage}))
 
 
