@@ -29,8 +29,9 @@ Tools:
 
 The world axes are fixed and right-handed: x and y lie along the table, and z points up from it. The arrows \
 in the corner of a picture show them, where "out" points at the camera and "in" away from it. The lines on \
-the table are {grid:g} cm apart, and a scale bar holds at the middle of the scene. The two dark lines \
-cross at the origin, and the workspace is {workspace}. Pictures are {size} by {size} pixels.
+the table are {grid:g} cm apart, and the two dark ones cross at the origin. A scale bar is true at the middle \
+of the scene, and nearer things look larger. The workspace is {workspace}. Pictures are {size} by {size} \
+pixels.
 
 Forces are limited. A motion stops where it meets something solid, nothing snaps into place, and you are not \
 told when a motion stops short: only the pictures show it.
@@ -137,9 +138,8 @@ class TabletopEnv(gymnasium.Env[dict[str, Any], str]):
             action.tool(self.world, *action.arguments)
         except tools.InvalidCall as fault:
             self.world.restore(before)
-            return {"ok": False, "action": call, "parsed": not isinstance(fault, tools.Unreadable)}, str(
-                fault
-            )
+            parsed = not isinstance(fault, tools.Unreadable)
+            return {"ok": False, "action": call, "parsed": parsed}, str(fault)
         if action.tool not in (tools.look, tools.submit):
             self.task.after_step(self.world)
         return {"ok": True, "action": call, "parsed": True}, ""

@@ -14,6 +14,7 @@ from spatialkit.envs.tabletop.world import World
 
 _AXES = (("x", "#d01818"), ("y", "#0a8a28"), ("z", "#1848e0"))
 _ARROW = 34  # pixels
+_LINE = 16  # pixels from one line of text to the next
 _END_ON = 0.25  # an axis shorter than this on the page is drawn as a dot or a cross
 
 
@@ -78,17 +79,40 @@ def _write(
 
 
 def _draw_centres(draw: ImageDraw.ImageDraw, world: World, camera: str) -> None:
+    centres = {}
     for part in world.scene.parts:
         u, v, depth = project(world, camera, world.data.body(part).xpos)
         if depth > 0 and 0 <= u < IMAGE_SIZE and 0 <= v < IMAGE_SIZE:
-            draw.circle((round(u), round(v)), 4, "white", "black", 2)
-            if len(world.scene.parts) > 1:
-                _write(draw, (u + 8, v - 10), part, anchor="lm")
+            centres[part] = round(u), round(v)
+    if len(world.scene.parts) > 1:
+        _draw_names(draw, centres)
+    for centre in centres.values():
+        draw.circle(centre, 4, "white", "black", 2)
+
+
+def _draw_names(draw: ImageDraw.ImageDraw, centres: dict[str, tuple[int, int]]) -> None:
+    """Each name is joined to its ring, and moves up until it covers no ring and no other name."""
+    taken: list[tuple[float, float, float]] = [(u - 4, u + 4, v) for u, v in centres.values()]
+    places = {}
+    for name, (u, v) in centres.items():
+        width = draw.textlength(name, _font())
+        start = u + 10 if u + 12 + width < IMAGE_SIZE else u - 10 - width
+        y = v - 12
+        while any(
+            start - 4 < right and left < start + width + 4 and abs(y - row) < _LINE
+            for left, right, row in taken
+        ):
+            y -= 2
+        taken.append((start, start + width, y))
+        places[name] = start, y
+        draw.line([(u, v), (u + 8 if start > u else u - 8, y + 2)], "black")
+    for name, place in places.items():
+        _write(draw, place, name, anchor="lm")
 
 
 def _draw_axes(draw: ImageDraw.ImageDraw, world_axes: Array) -> None:
     """Each row of `world_axes` is one of them in the camera's frame."""
-    origin = np.array([58.0, IMAGE_SIZE - 58.0])
+    origin = np.array([66.0, IMAGE_SIZE - 62.0])
     for (name, colour), (right, up, towards) in zip(_AXES, world_axes, strict=True):
         along = np.array([right, -up])
         length = float(np.linalg.norm(along))

@@ -167,16 +167,25 @@ def plate(outline: Array, holes: Sequence[Array], bottom: float, top: float, col
     return [prism(piece, bottom, top, colour) for piece in pieces]
 
 
+def goal_mark(outlines: Iterable[Array], height: float) -> list[Geom]:
+    """A green ghost of prisms about z = 0, a little larger so that a part inside does not flicker through."""
+    margin = 0.3 * MM
+    half = height / 2 + margin
+    return ghost(prism(grown(outline, margin), -half, half, translucent(GREEN)) for outline in outlines)
+
+
 def clear_wall(outline: Array, holes: Sequence[Array], thickness: float, colour: Colour) -> list[Geom]:
-    """A see-through `plate` about z = 0, whose holes are lined with `colour`.
+    """A see-through `plate` about z = 0, whose holes are rimmed with `colour` and can be seen into.
 
     Its solid pieces are not drawn, because their seams would show. Thin sheets stand in for them.
     """
-    half, sheet, lining = thickness / 2, 0.02 * MM, 2.5 * MM
+    half, sheet, rim = thickness / 2, 0.02 * MM, 2.5 * MM
     geoms = [piece.having(group="3") for piece in plate(outline, holes, -half, half, colour)]
     for face in (-half, half - sheet):
         geoms += ghost(plate(outline, holes, face, face + sheet, translucent(colour, 0.07)))
     geoms += ghost(plate(outline, [grown(outline, -5 * sheet)], -half, half, translucent(colour, 0.15)))
     for hole in holes:
-        geoms += ghost(plate(grown(hole, lining), holes, -half - 0.2 * MM, half + 0.2 * MM, colour))
+        geoms += ghost(plate(grown(hole, 5 * sheet), holes, -half, half, translucent(colour, 0.2)))
+        for face in (-half, half):
+            geoms += ghost(plate(grown(hole, rim), holes, face - 0.3 * MM, face + 0.3 * MM, colour))
     return geoms

@@ -34,7 +34,7 @@ MOST_WITHOUT_POSE = 0.5
 class BentRodInsertion(Task):
     goal = "inferred"
     instructions = (
-        "Feed the bent rod, red tip first, through the blue-lined hole in the clear wall, until the red tip "
+        "Feed the bent rod, red tip first, through the blue-rimmed hole in the clear wall, until the tip "
         "is out on the other side and points straight up, within 15 degrees. The rod must stay in the hole. "
         "The rod is an arc of a circle, 6 mm thick. The wall is solid and 2 cm thick, and the hole is "
         "straight and 13 mm wide. The score is 1 in that pose, and otherwise up to 0.5 for the length of rod "
@@ -64,7 +64,12 @@ class BentRodInsertion(Task):
         attitude = turn(signed(rng, 20, 70), signed(rng, 10, 40), signed(rng, 10, 50))
         start = wall @ Pose.at((-9.5 * CM, rng.uniform(-2, 2) * CM, rng.uniform(8, 9) * CM), attitude)
         scene.part("rod", [*rod, shapes.sphere(self.spine[-1], KNOB_RADIUS, shapes.DARK)], start)
-        for name, azimuth, elevation in (("corner", -35, 28), ("front", 0, 0), ("end", -90, 0), ("top", 0, 90)):
+        for name, azimuth, elevation in (
+            ("corner", -35, 28),
+            ("front", 0, 0),
+            ("end", -90, 0),
+            ("top", 0, 90),
+        ):
             scene.camera(name, (-1.5 * CM, 0, 8 * CM), 27 * CM, azimuth, elevation, fov=8)
 
     def score(self, world: World) -> float:

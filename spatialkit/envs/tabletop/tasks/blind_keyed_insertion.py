@@ -62,7 +62,10 @@ class BlindKeyedInsertion(Task):
         body = shapes.plate(outline, [mouth], FLOOR, TOP, shapes.GREY)
         flap = shapes.prism(shapes.grown(mouth, 0.5 * MM), TOP - 1 * MM, TOP + 0.2 * MM, shapes.DARK)
         scene.fixed([*body, shapes.prism(outline, 0, FLOOR, shapes.GREY), *shapes.ghost([flap])], housing)
-        holes = [shapes.polygon(12, RADIUS + CLEARANCE), shapes.rectangle(2 * MOUTH, KEYWAY_WIDTH, (MOUTH, 0))]
+        holes = [
+            shapes.polygon(12, RADIUS + CLEARANCE),
+            shapes.rectangle(2 * MOUTH, KEYWAY_WIDTH, (MOUTH, 0)),
+        ]
         gate = shapes.plate(shapes.polygon(8, MOUTH + 2 * MM), holes, 1 * CM, GATE, shapes.GREY)
         scene.fixed(shapes.secret(gate), self.keyway)
 

@@ -1,6 +1,6 @@
 """Find the way round a hidden block.
 
-Goal: Three covered tunnels lead to the piece's green outline. The one straight ahead is blocked inside, and
+Goal: Three covered tunnels lead to the piece's green mark. The one straight ahead is blocked inside, and
 so is one of the others. No camera sees in. Notice that a move stopped short, back out, and try another.
 
 Tools: Look, Move.
@@ -8,7 +8,7 @@ Tools: Look, Move.
 Varies: Where the tunnels are, which is straight ahead and which is open, how far in the blocks are, and the
 piece's starting and final poses.
 
-Score: 1 within 5 mm and 10° of the outline, either way up. Otherwise up to 0.9, for progress along the free
+Score: 1 within 5 mm and 10° of the mark, either way up. Otherwise up to 0.9, for progress along the free
 path from the mouth of the open tunnel.
 
 Atoms: position from views, image to world, invert a motion, free path, contact from a stopped move,
@@ -37,11 +37,11 @@ MOST_WITHOUT_POSE = 0.9
 class BlockedMoveRecovery(Task):
     goal = "marked"
     instructions = (
-        "Bring the orange piece to the green outline, within 5 mm and 10 degrees. The only ways across the "
-        "grey barrier are its three straight tunnels, which run along x under the pale strips on its roof. "
-        "Their black mouths are soft flaps that stop nothing. Not every tunnel is open. The piece starts at "
-        "a height that fits them. The score is 1 in the outline, and otherwise up to 0.9 for progress along "
-        "the open way."
+        "Bring the orange piece onto the green mark, within 5 mm and 10 degrees. The mark is not solid. The "
+        "only ways across the grey barrier are its three straight tunnels, which run along x under the pale "
+        "strips on its roof. Their black mouths are soft flaps that stop nothing. Not every tunnel is open. "
+        "The piece starts at a height that fits them. The score is 1 on the mark, and otherwise up to 0.9 "
+        "for progress along the open way."
     )
     tolerance = 5 * MM
     tolerance_degrees = 10.0
@@ -70,7 +70,7 @@ class BlockedMoveRecovery(Task):
 
         piece = [shapes.prism(PIECE, -PIECE_HEIGHT / 2, PIECE_HEIGHT / 2, shapes.ORANGE)]
         scene.part("piece", piece, start)
-        scene.fixed(shapes.ghost(piece, shapes.translucent(shapes.GREEN)), self.target)
+        scene.fixed(shapes.goal_mark([PIECE], PIECE_HEIGHT), self.target)
         scene.workspace = np.array([(-15, -11, 0), (15, 11, 3.5)]) * CM  # the barrier cuts it in two
         scene.camera("corner", (0, 0, 1 * CM), 36 * CM, -50, 35)
         scene.camera("near", (-8 * CM, 0, 2 * CM), 27 * CM, -90, 10)

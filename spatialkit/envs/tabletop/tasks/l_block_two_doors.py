@@ -1,7 +1,7 @@
 """Take an L-shaped block through two doors.
 
 Goal: Two clear walls cross the whole workspace. One has an L-shaped opening and the other a short slot, set
-so that no one attitude of the block passes both. Take the block through them to its green outline.
+so that no one attitude of the block passes both. Take the block through them to its green mark.
 
 Tools: Look, Move.
 
@@ -9,7 +9,7 @@ Varies: Which opening comes first, where each is and how it is turned, which way
 starting and final poses.
 
 Score: A third for each wall that the whole block is past, and a third for being within 5 mm and 10° of the
-outline. An opening leaves 3 mm on each side.
+mark. An opening leaves 3 mm on each side.
 
 Atoms: position from views, 3D attitude, image to world, compose motions, shape match, projection, clearance,
 free path.
@@ -40,10 +40,10 @@ class LBlockTwoDoors(Task):
     goal = "marked"
     instructions = (
         "Take the orange L-shaped block through the opening in the blue wall, then through the opening in "
-        "the purple wall, and leave it in the green outline, within 5 mm and 10 degrees. The walls are clear "
-        "but solid, and there is no way over or round them. The block is made of four 2 cm cubes. Turned the "
-        "right way, it has 3 mm to spare on each side of an opening. The score is a third for each wall that "
-        "the whole block is past, and a third for the final pose."
+        "the purple wall, and leave it on the green mark, within 5 mm and 10 degrees. The mark is not solid. "
+        "The walls are clear but solid, and there is no way over or round them. The block is made of four "
+        "2 cm cubes. Turned the right way, it has 3 mm to spare on each side of an opening. The score is a "
+        "third for each wall that the whole block is past, and a third for the final pose."
     )
     tolerance = 5 * MM
     tolerance_degrees = 10.0
@@ -80,7 +80,7 @@ class LBlockTwoDoors(Task):
         foot = shapes.rectangle(SIDE, SIDE, (SIDE, SIDE))
         block = [shapes.prism(arm, -SIDE / 2, SIDE / 2, shapes.ORANGE) for arm in (ARMS[0], foot)]
         scene.part("block", block, start)
-        scene.fixed(shapes.ghost(block, shapes.translucent(shapes.GREEN)), self.target)
+        scene.fixed(shapes.goal_mark((ARMS[0], foot), SIDE), self.target)
         # The marked centre lies inside the block and cannot leave this box, which the walls cut in two.
         scene.workspace = np.array([(-15, -7, 0), (15, 7, 12)]) * CM
         scene.camera("corner", (0, 0, 5 * CM), 36 * CM, -35, 28)

@@ -37,7 +37,9 @@ def _gap(world: World, first: str, second: str) -> float:
     """The distance between two bodies, if it is less than twice `CLEAR`."""
     geoms = (np.flatnonzero(world.model.geom_bodyid == world.model.body(name).id) for name in (first, second))
     pairs = product(*geoms)
-    return float(min(mujoco.mj_geomDistance(world.model, world.data, *pair, 2 * CLEAR, None) for pair in pairs))
+    return float(
+        min(mujoco.mj_geomDistance(world.model, world.data, *pair, 2 * CLEAR, None) for pair in pairs)
+    )
 
 
 class WithdrawSupport(Task):
