@@ -34,7 +34,7 @@ test-model: $(INSTALLED) .venv-model/installed
 
 # The scripted agents on seeds 0-49 of every tabletop task.
 tabletop-check: $(INSTALLED)
-	$(BIN)/python docs/scripts/tabletop_baselines.py
+	$(BIN)/python docs/scripts/tabletop_baselines.py $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
