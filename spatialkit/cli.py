@@ -178,11 +178,16 @@ def figures(
 
 
 @app.command()
-def doctor() -> None:
+def doctor(
+    tdw: Annotated[
+        Path | None,
+        typer.Option(help="Also start the ThreeDWorld build, and save its pictures here.", metavar="DIR"),
+    ] = None,
+) -> None:
     """Check rendering, keys and TDW, and say how to mend each."""
     from spatialkit.runs.doctor import doctor as check
 
-    if not check():
+    if not check(tdw):
         raise typer.Exit(1)
 
 
