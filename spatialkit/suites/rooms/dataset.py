@@ -25,11 +25,11 @@ _SUFFIXES = {BEFORE: "", AFTER: "_fbexp"}
 _UNREADABLE = (OSError, SyntaxError, ValueError, PIL.Image.DecompressionBombError)
 
 CALIBRATION = (
-    "A practice view, from a room that is not part of this place. Views are pictures like this one. The tiles "
-    "on the floor are smaller than the cells. The blue post is 1 cell straight ahead and the red post is 2 "
-    "(both front, near). The yellow post is 2 cells away and exactly 45° to the left (front-left, near), which "
-    "is the edge of your sight. The green post is 3 cells away and 22.5° to the right (front-slight-right, mid "
-    "distance)."
+    "A practice view, from a room that is not part of this place. Views are pictures like this one. The "
+    "tiles on the floor are smaller than the cells. The blue post is 1 cell straight ahead and the red post "
+    "is 2 (both front, near). The yellow post is 2 cells away and exactly 45° to the left (front-left, "
+    "near), which is the edge of your sight. The green post is 3 cells away and 22.5° to the right "
+    "(front-slight-right, mid distance)."
 )
 SHEET = (
     "The objects, by the number in the corner of each tile: {names}. One that has a front is shown twice: on "

@@ -32,7 +32,7 @@ class Renderer(ABC):
 
     @abstractmethod
     def briefing(self) -> list[tuple[str, Image]]:
-        """The calibration view and the object sheet, each after the sentences that explain it to the agent."""
+        """The calibration view and the object sheet, each after the sentences that explain it."""
 
     @abstractmethod
     def view(self, pose: Pose) -> View:

@@ -1,7 +1,7 @@
 """Walls, doors and floor lines as parts, in the grid frame.
 
-A wall is thin and runs through the middle of its cells. So a door stands at its true position, and a viewer in
-the doorway sees along both sides of the wall, as the sight rule has it.
+A wall is thin and runs through the middle of its cells. So a door stands at its true position, and a viewer
+in the doorway sees along both sides of the wall, as the sight rule has it.
 """
 
 from collections.abc import Iterable, Iterator

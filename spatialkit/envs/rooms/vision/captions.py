@@ -11,16 +11,17 @@ POST_HEIGHT = 0.6
 
 CALIBRATION = (
     "A practice view, from a room that is not part of this place. Views are pictures like this one, and the "
-    "lines on the floor mark the cells. The blue post is 2 cells straight ahead (front, near). The red post is "
-    "4 ahead (front, mid distance). The yellow post is 2 ahead and 2 to the left (front-left, mid distance): "
-    "exactly 45° off, the edge of your sight, beyond which no object or door is drawn. The green post is 3 ahead "
-    "and 1 to the right (front-slight-right, mid distance). Walls and doors stand in the middle of their cells."
+    "lines on the floor mark the cells. The blue post is 2 cells straight ahead (front, near). The red post "
+    "is 4 ahead (front, mid distance). The yellow post is 2 ahead and 2 to the left (front-left, mid "
+    "distance): exactly 45° off, the edge of your sight, beyond which no object or door is drawn. The green "
+    "post is 3 ahead and 1 to the right (front-slight-right, mid distance). Walls and doors stand in the "
+    "middle of their cells."
 )
 
 SHEET = (
     "The objects and their names. One that has a front is shown twice: on the left it faces you, which in a "
-    "view is facing backward, and on the right it is facing left. A colour in a name is the main colour of that "
-    "object or door."
+    "view is facing backward, and on the right it is facing left. A colour in a name is the main colour of "
+    "that object or door."
 )
 MORE_SHEETS = "More of the objects, shown in the same way."
 

@@ -34,7 +34,7 @@ def look_of(entity: Entity) -> Look:
         )
     if name_key(bare) not in _KINDS_BY_KEY:
         raise InputError(
-            f"the object {entity.name!r} cannot be drawn: name it by its kind, with or without a colour first. "
+            f"the object {entity.name!r} cannot be drawn: name it by its kind, or a colour and a kind. "
             + suggest(bare, sorted(KINDS))
         )
     kind = KINDS[_KINDS_BY_KEY[name_key(bare)]]

@@ -37,7 +37,7 @@ def figure(look: Look) -> Batch:
 
 
 def compose(scene: Scene, pose: Pose) -> tuple[dict[str, Batch], list[Batch], list[Batch]]:
-    """In the viewer's frame: the entities that the sight rule admits, the walls, and all that hides nothing."""
+    """In the viewer's frame: the entities that the sight rule admits, the walls, and the backdrop."""
     rooms, (x, y) = scene.rooms_at(pose.position), pose.position
     facing = rotation("z", 90 * HEADINGS.index(pose.facing))
 

@@ -1,4 +1,4 @@
-"""The primitives that objects and rooms are built from. +x is right, +y is front, +z is up; a cell is 1 wide."""
+"""What objects and rooms are built from. +x is right, +y is front, +z is up; a cell is 1 wide."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ PALETTE: dict[str, Vector] = {
 
 @dataclass(frozen=True)
 class Shape:
-    """A lathe spins (radius, z) points, bottom first, around z. A prism is a convex (y, z) outline, 1 wide."""
+    """A lathe spins (radius, z) points, bottom first, around z. A prism is a convex (y, z) outline."""
 
     method: str
     outline: Outline

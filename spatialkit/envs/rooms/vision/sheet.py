@@ -1,7 +1,7 @@
 """The layout and lettering of the object sheet."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,11 +25,20 @@ class Tile:
 def pages(scene: Scene) -> list[tuple[Tile, ...]]:
     """A tile for each kind in the scene."""
     looks = [look_of(thing) for thing in scene.objects]
-    counts, tiles = Counter(look.kind for look in looks), {}
+    counts = Counter(look.kind for look in looks)
+    tiles: dict[str, Tile] = {}
     for thing, look in sorted(zip(scene.objects, looks, strict=True), key=lambda item: not item[0].facing):
         label = thing.name if counts[look.kind] == 1 else look.kind
-        tiles.setdefault(look.kind, Tile(label, look, (180, 270) if thing.facing else (180,)))
-    ordered = sorted(tiles.values(), key=lambda tile: tile.label)
+        tiles.setdefault(look.kind, Tile(label, look, yaws(bool(thing.facing))))
+    return paged(tiles.values())
+
+
+def yaws(has_front: bool) -> tuple[int, ...]:
+    return (180, 270) if has_front else (180,)
+
+
+def paged(tiles: Iterable[Tile]) -> list[tuple[Tile, ...]]:
+    ordered = sorted(tiles, key=lambda tile: tile.label)
     return [tuple(ordered[i : i + COLUMNS * ROWS]) for i in range(0, len(ordered), COLUMNS * ROWS)]
 
 

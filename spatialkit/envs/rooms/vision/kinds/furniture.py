@@ -32,7 +32,8 @@ def chair(paint: str) -> Build:
 def sofa(paint: str) -> Build:
     yield box(paint, (0, 0, 0.17), (0.86, 0.52, 0.22))
     yield box(paint, (0, -0.21, 0.35), (0.76, 0.14, 0.42))
-    yield pair(ball(paint, (0.19, -0.21, 0.52), (0.21, 0.1, 0.15)))
+    yield pair(disc(paint, (0.185, -0.21, 0.58), 0.085, 0.35, "x"))
+    yield box("ink", (0, -0.28, 0.33), (0.015, 0.01, 0.46))
     yield pair(
         box(paint, (0.4, 0.01, 0.24), (0.12, 0.54, 0.36)) + disc(paint, (0.4, 0.01, 0.42), 0.075, 0.55, "y")
     )
@@ -74,14 +75,18 @@ def toilet(paint: str) -> Build:
 def piano(paint: str) -> Build:
     # A grand, since an upright is a bare box from behind.
     def top(colour: str, z: float, thickness: float, inset: float = 0) -> Parts:
-        wide = box(colour, (0, 0.05, z), (0.8 - 2 * inset, 0.3 - inset, thickness))
+        wide = box(colour, (0.08, 0.07, z), (0.64 - 2 * inset, 0.26 - inset, thickness))
         waist = disc(colour, (0.06, -0.06, z), 0.3 - inset, thickness)
         tail = box(colour, (0.18, -0.14, z), (0.44 - 2 * inset, 0.24, thickness))
         return wide + waist + tail + disc(colour, (0.18, -0.26, z), 0.22 - inset, thickness)
 
-    yield top(paint, 0.42, 0.16) + top("gold", 0.5, 0.012, 0.035)
+    yield (
+        top(paint, 0.42, 0.16)
+        + top("gold", 0.5, 0.012, 0.035)
+        + box(paint, (0, 0.12, 0.42), (0.8, 0.17, 0.16))
+    )
     yield turn(top(paint, 0.52, 0.025), "y", 32, (0.4, 0, 0.52))
-    yield rod("wood", (-0.33, 0.05, 0.5), (-0.2, 0.05, 0.89), 0.014)
+    yield rod("wood", (-0.22, 0.05, 0.5), (-0.11, 0.05, 0.84), 0.014)
     yield box(paint, (0, 0.33, 0.37), (0.8, 0.28, 0.06)) + box("white", (0, 0.35, 0.42), (0.76, 0.25, 0.05))
     for key in (0, 1, 3, 4, 5, 7, 8):
         yield box("ink", (0.31 - key * 0.078, 0.29, 0.455), (0.04, 0.17, 0.03))

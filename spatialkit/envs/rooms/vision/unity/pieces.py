@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -48,7 +48,6 @@ MODELS = {
     "sofa": "sayonara_sofa",
     "stool": "tolix_bar_stool",
     "table": "dining_room_table",
-    "television": "aquostv",
     "vase": "vase_01",
 }
 MODEL_SIZE = 0.85  # of its longest side, in cells
@@ -128,7 +127,7 @@ def _library() -> Any:
 
 def from_parts(parts: Parts) -> list[Piece]:
     pieces = []
-    for part in (simple for part in parts for simple in simplified(part)):
+    for part in chain.from_iterable(map(simplified, parts)):
         model, unit = _PRIMITIVES[part.shape]
         scale = np.array(part.scale)[_SWAP] * unit
         pieces.append(_piece(model, part.position, part.rotation, scale, part.colour))

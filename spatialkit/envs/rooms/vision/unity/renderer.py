@@ -81,8 +81,8 @@ class TdwRenderer(Renderer):
             found = (columns.mean() + 0.5, rows.mean() + 0.5) if rows.size else (math.inf, math.inf)
             if math.dist(found, expected) > 1 + LENS_TOLERANCE * self.size:
                 raise SpatialkitError(
-                    f"The ThreeDWorld build does not draw what it was sent: the {colour} post of the practice "
-                    f"view should be at pixel ({expected[0]:.0f}, {expected[1]:.0f}), but is "
+                    f"The ThreeDWorld build does not draw what it was sent: the {colour} post "
+                    f"should be at pixel ({expected[0]:.0f}, {expected[1]:.0f}), but is "
                     + (f"at ({found[0]:.0f}, {found[1]:.0f})." if rows.size else "not in the picture.")
                 )
         STUDIO.is_checked = True

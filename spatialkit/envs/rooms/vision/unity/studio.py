@@ -119,7 +119,7 @@ def _develop(
         with PIL.Image.open(io.BytesIO(images.get_image(index))) as image:
             if image.size != size:
                 raise SpatialkitError(
-                    f"The ThreeDWorld build sent a picture of {image.size}, not {size}. Is its display smaller?"
+                    f"The ThreeDWorld build sent {image.size} pixels, not {size}. Is its display smaller?"
                 )
             passes[images.get_pass_mask(index)] = np.array(image.convert("RGB"))
     weights = np.array([1, 1 << 8, 1 << 16])
