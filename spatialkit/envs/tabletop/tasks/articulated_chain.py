@@ -93,9 +93,9 @@ class ArticulatedChain(Task):
         )
         scene.sections.append(f'<contact><exclude body1="base" body2="{JOINTS[0]}"/></contact>')
         scene.choices["joint"] = list(JOINTS)
-        scene.camera("corner", (0, 0, 8 * CM), 42 * CM, -35, 32, fov=10)
+        scene.camera("corner", (0, 0, 9 * CM), 48 * CM, -35, 32, fov=10)
         for name, azimuth, elevation in (("front", 0, 0), ("side", 90, 0), ("top", 0, 90)):
-            scene.camera(name, (0, 0, 9 * CM), 37 * CM, azimuth, elevation, fov=10)
+            scene.camera(name, (0, 0, 9 * CM), 38 * CM, azimuth, elevation, fov=10)
 
     def _links(self, base: Pose, angles: Array) -> list[Pose]:
         """Each link's pose. Many rows of angles give poses that hold as many positions and rotations."""
@@ -110,7 +110,10 @@ class ArticulatedChain(Task):
         return np.array([link.apply((0, 0, length)) for link, length in links])
 
     def _choose_angles(self, rng: np.random.Generator, model: Pose) -> tuple[Array, Array]:
-        """A start and a goal that stay in view, with a clear way between them one joint at a time."""
+        """A start and a goal that stay in view, with a clear way between them one joint at a time.
+
+        Every joint starts wrong, so that doing nothing earns nothing.
+        """
 
         def in_view(base: Pose, angles: Array) -> Array:
             return np.array(
@@ -119,9 +122,8 @@ class ArticulatedChain(Task):
 
         progress = np.clip(np.linspace(0, len(JOINTS), 60)[:, None] - np.arange(len(JOINTS)), 0, 1)
         while True:
-            starts, goals = rng.uniform(15, 80, (2, 500, len(JOINTS))) * rng.choice(
-                [-1, 1], (2, 500, len(JOINTS))
-            )
+            size = (2, 500, len(JOINTS))
+            starts, goals = rng.uniform(15, 80, size) * rng.choice([-1, 1], size)
             good = in_view(self.base, starts) & in_view(self.base, goals) & in_view(model, goals)
             for index in np.flatnonzero(good & (np.abs(starts - goals).min(axis=1) > 20)):
                 swept = self._ends(self.base, starts[index] + progress * (goals[index] - starts[index]))

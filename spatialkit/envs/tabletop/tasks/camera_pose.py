@@ -61,9 +61,9 @@ class CameraPose(Task):
     goal = "inferred"
     instructions = (
         "The reference photograph was taken with the camera called mobile, which has since been moved. The "
-        "other cameras see it as a dark box with a white top. Put it back, so that its picture matches the "
-        "photograph. The score is 1 if it ends within 2 cm and 5 degrees of where the photograph was taken, "
-        "and otherwise 0."
+        "other cameras see it as a dark box with a white top and a cyan lens. Its pictures span 55 degrees "
+        "and have no scale bar. Put it back, so that its picture matches the photograph. The score is 1 if "
+        "it ends within 2 cm and 5 degrees of where the photograph was taken, and otherwise 0."
     )
     tolerance = 2 * CM
     tolerance_degrees = 5.0

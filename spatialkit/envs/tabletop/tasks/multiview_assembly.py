@@ -42,6 +42,8 @@ SHAPES: tuple[structures.Shape, ...] = (
 )
 VIEWS = {"front": (0, 0), "side": (90, 0), "top": (0, 90)}  # azimuth and elevation
 VIEW_SPAN = 18 * CM
+# Where the pieces lie: clear of the mat in the level views, and of the axes that are drawn in a corner.
+SPOTS = np.array([(12, 7), (-7, 12), (-12, -7), (7, -12)]) * CM
 CARRYING_HEIGHT = 16 * CM  # at which a piece can turn clear of the structure
 
 
@@ -65,10 +67,10 @@ class MultiviewAssembly(Task):
     goal = "inferred"
     instructions = (
         "The three target pictures show one structure from the front, the side and the top, without "
-        "perspective. Build it from the four pieces, on the mat of 3 by 3 cells and facing the same way. A "
-        "cell is 3 cm wide and high, and a cube 2 mm less. A piece stays where you leave it until the end, "
-        "when all are let go and settle. The score is the share of pieces that then have every cube within "
-        "7.5 mm of its place along each axis."
+        "perspective. Only one arrangement of the four pieces looks like that. Build it on the grey mat of "
+        "3 by 3 cells, placed and facing as in the pictures. A cell is 3 cm wide and high, and a cube 2 mm "
+        "less. A piece stays where you leave it until the end, when all are let go and settle. The score is "
+        "the share of pieces that then have every cube within 7.5 mm of its place along each axis."
     )
     tolerance = PITCH / 4
     tolerance_degrees = None
@@ -78,12 +80,12 @@ class MultiviewAssembly(Task):
         self.order = [str(name) for name in rng.permutation(list(COLOURS))]
         self.cubes: dict[str, Array] = {}  # in a piece's own frame
         self.places: dict[str, Array] = {}
-        for name, corner in zip(COLOURS, rng.permutation(shapes.rectangle(23 * CM, 23 * CM)), strict=True):
+        for name, spot in zip(COLOURS, rng.permutation(SPOTS), strict=True):
             index = self.order.index(name)
             cells = np.array(self.pieces[index])
             self.cubes[name] = polycubes.centres(cells, PITCH)
             self.places[name] = _centre(np.argwhere(self.structure == index + 1))
-            position = (*corner + rng.uniform(-1, 1, 2) * CM, (PITCH - polycubes.GAP) / 2 + 0.1 * MM)
+            position = (*spot + rng.uniform(-1, 1, 2) * CM, (PITCH - polycubes.GAP) / 2 + 0.1 * MM)
             start = Pose.at(position, turn(180 * rng.integers(2), 0, rng.uniform(0, 360)))
             scene.part(name, polycubes.solid(cells, PITCH, [COLOURS[name]] * len(cells)), start)
 
@@ -95,7 +97,7 @@ class MultiviewAssembly(Task):
             pose = viewpoint((0, 0, 4 * CM), *angles, distance=1)
             lens = f'projection="orthographic" fovy="{VIEW_SPAN}"'
             scene.bodies.append(f'<camera name="target {name}" {frame(pose)} {lens}/>')
-        scene.standard_cameras((0, 0, 4 * CM), 38 * CM)
+        scene.standard_cameras((0, 0, 4 * CM), 42 * CM)
 
     def _fit(self, name: str, pose: Pose) -> float:
         """How far the worst cube of a piece is from the nearest of its cells, along any axis."""

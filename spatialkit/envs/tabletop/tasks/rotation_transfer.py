@@ -32,9 +32,9 @@ PITCH, HEIGHT = 2 * CM, 8 * CM
 def _three_arms(
     rng: np.random.Generator, lengths: Sequence[int], colours: Sequence[shapes.Colour]
 ) -> list[shapes.Geom]:
-    """A white bar with a coloured arm along each axis, so that no turn of it looks like another."""
+    """A grey bar with a coloured arm along each axis, so that no turn of it looks like another."""
     bar = [(x, 0, 0) for x in range(lengths[0])]
-    cells, paint = [*bar, (len(bar), 0, 0)], [shapes.WHITE] * len(bar)
+    cells, paint = [*bar, (len(bar), 0, 0)], [shapes.GREY] * len(bar)
     end, *others = (colours[index] for index in rng.permutation(3))
     paint.append(end)
     for axis, length, colour in zip(np.eye(3, dtype=int)[1:], lengths[1:], others, strict=True):
