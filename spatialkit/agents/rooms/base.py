@@ -39,7 +39,9 @@ class Scripted(Baseline):
         places, (x, y) = self._belief(situation, seed), situation.standing[1].position
         seen = set()
         for turn in situation.turns:
-            if turn.final == "Observe" and (at := places.get(turn.anchor) if turn.anchor != AGENT else (0, 0)):
+            if turn.final == "Observe" and (
+                at := places.get(turn.anchor) if turn.anchor != AGENT else (0, 0)
+            ):
                 cell = round(x + at[0] - places[AGENT].x), round(y + at[1] - places[AGENT].y)
                 seen |= floor_in_view(situation.scene, Pose(cell, turn.pose.facing))
         return [letter for letter, cell in situation.letters.items() if cell not in seen]
@@ -87,4 +89,4 @@ class Scripted(Baseline):
             return route(self.explorer, Walker(stage.scene), rng, stage.max_turns)
         # One more sweep shows every change.
         explorer = "random" if self.explorer == "random" else "scout"
-        return route(explorer, Walker(situation.scene, situation.first_seen()), rng, revision_turns(stage.max_turns) - 1)
+        return route(explorer, Walker(situation.scene), rng, revision_turns(stage.max_turns) - 1)

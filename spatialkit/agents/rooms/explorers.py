@@ -1,6 +1,6 @@
 """The routes of the scripted explorers. As in the paper's proxies, only travel uses true positions."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
@@ -22,10 +22,9 @@ MOST_REFINEMENTS = 100  # observations in a room, after its sweep
 class Walker:
     """Tries a route out in a world of its own."""
 
-    def __init__(self, scene: Scene, observed: Iterable[str] = ()) -> None:
+    def __init__(self, scene: Scene) -> None:
         self.scene = scene
         self.world = Exploration(scene)
-        self.world.observed.update(observed)
         self._truth = Sketch.of(scene)
 
     def look(self, anchor: str, heading: str) -> Turn:

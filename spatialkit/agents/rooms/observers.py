@@ -33,7 +33,9 @@ def _revised(situation: Situation) -> tuple[dict[str, Place], list[Change]]:
         for seen in sightings:
             name, new = seen.name, fresh[seen.name]
             comparable = reliable and name in known.first_seen
-            moved = comparable and not seen.wall and not known.candidates.allows_sighting(anchor, heading, seen)
+            moved = (
+                comparable and not seen.wall and not known.candidates.allows_sighting(anchor, heading, seen)
+            )
             if moved:
                 changes[name, "position"] = None
             if moved or name not in places:
@@ -59,7 +61,9 @@ class Strategist(Scripted):
     def answer(self, situation: Situation, seed: Seed) -> str:
         if situation.told_truth:
             truth = situation.truth
-            return map_answer(situation.question, truth, truth.places, situation.stage.mode == "described").text
+            return map_answer(
+                situation.question, truth, truth.places, situation.stage.mode == "described"
+            ).text
         return ideal_answer(situation.question, _posterior(situation, EXPLORE)).text
 
     def report(self, situation: Situation, seed: Seed) -> list[Change]:

@@ -56,12 +56,16 @@ class Forgetful(Scripted):
         seen_again, places = situation.first_seen(REVISE), {AGENT: before[AGENT]}
         for name, (position_luck, facing_luck, update_luck, way) in self._luck(situation, seed).items():
             old, new = before[name], after[name]
-            if name in seen_again and (name not in first_seen or (old != new and update_luck >= self.inertia)):
+            if name in seen_again and (
+                name not in first_seen or (old != new and update_luck >= self.inertia)
+            ):
                 places[name] = new
             elif name in first_seen:
                 age, lost = now - first_seen[name], _astray(old, new, way, situation.tolerance)
                 x, y, _ = old if position_luck < (1 - self.position_drift) ** age else lost
-                places[name] = Place(x, y, (old if facing_luck < (1 - self.facing_drift) ** age else lost).facing)
+                places[name] = Place(
+                    x, y, (old if facing_luck < (1 - self.facing_drift) ** age else lost).facing
+                )
         return places
 
     def answer(self, situation: Situation, seed: Seed) -> str:
@@ -71,7 +75,9 @@ class Forgetful(Scripted):
     def report(self, situation: Situation, seed: Seed) -> list[Change]:
         luck, seen_again = self._luck(situation, seed), situation.first_seen(REVISE)
         changes = changes_between(situation.stage.scene, situation.scene)
-        return [(name, kind) for name, kind in changes if name in seen_again and luck[name][2] >= self.inertia]
+        return [
+            (name, kind) for name, kind in changes if name in seen_again and luck[name][2] >= self.inertia
+        ]
 
     def _luck(self, situation: Situation, seed: Seed) -> dict[str, list[float]]:
         names = situation.scene.entities

@@ -80,6 +80,12 @@ class Candidates:
         self._cells[name], self.counts[name] = self._bit(cell), 1
         self._propagate({name: None})
 
+    def frozen(self) -> "Candidates":
+        """A copy to read cells from, which later evidence leaves alone."""
+        copy = Candidates(self.reach)
+        copy._cells, copy.counts = dict(self._cells), dict(self.counts)
+        return copy
+
     def allows(self, name: str, cell: Cell) -> bool:
         return max(map(abs, cell)) <= self.reach and bool(self._cells[name] & self._bit(cell))
 

@@ -13,7 +13,10 @@ from spatialkit.envs.rooms.scene import Scene
 from spatialkit.envs.rooms.turn import Turn
 from spatialkit.envs.rooms.vision.base import Renderer
 
-REVISION_SHARE = 0.75  # of the exploring budget: 15 turns after 20
+
+def revision_turns(max_turns: int) -> int:
+    """Three quarters of the exploring budget: the paper's 15 turns after 20."""
+    return max(2, round(0.75 * max_turns))
 
 
 @dataclass(frozen=True)
@@ -27,10 +30,6 @@ class Stage:
     transcript: tuple[str, ...] = ()  # the proxy's turns, in the passive mode
     changed: Scene | None = None  # the scene of the revision phase, if there is one
     revision_prompt: str = "facts"
-
-    @property
-    def revision_turns(self) -> int:
-        return max(2, round(REVISION_SHARE * self.max_turns))
 
 
 class _Unrecorded:
@@ -72,7 +71,7 @@ class Game:
         stage = self.stage
         assert stage.changed is not None
         self.world.revise(stage.changed)
-        self.turns_left = stage.revision_turns
+        self.turns_left = revision_turns(stage.max_turns)
         if self.renderer:
             self.renderer.change(stage.changed)
         count = len({name for name, _ in changes_between(stage.scene, stage.changed)})

@@ -20,6 +20,7 @@ from spatialkit.envs.rooms.scene import (
     MAX_SIDE,
     OUTSIDE,
     Cell,
+    Pose,
     Scene,
 )
 
@@ -165,6 +166,10 @@ def read_scene(data: Any, source: str = "scene") -> Scene:
     return scene
 
 
+def read_pose(data: Any) -> Pose:
+    return Pose.from_dict(_Agent.parse(data, "pose").model_dump())
+
+
 def _check_names_and_cells(given: _Scene) -> None:
     for x, column in enumerate(given.mask):
         if len(column) != len(given.mask[0]):
@@ -202,7 +207,7 @@ def _fill_rooms(scene: Json) -> None:
             raise ValueError(f"doors[{index}].position: {list(door['position'])} is not between two rooms")
         if door["rooms"] and set(door["rooms"]) != set(sides):
             raise ValueError(f"doors[{index}].rooms: is {list(door['rooms'])}, but it joins {sorted(sides)}")
-        door["rooms"] = door["rooms"] or sides
+        door["rooms"] = sorted(sides)
     if unnamed:
         raise ValueError(f"doors: the mask has a door at {list(next(iter(unnamed)))} that is not listed")
 

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from spatialkit.core.episode import Json
-from spatialkit.envs.rooms.scene import Scene
 from spatialkit.metrics.observer.posterior import Posterior
+from spatialkit.probes.maps import Places
 from spatialkit.probes.questions import TASKS
 from spatialkit.probes.questions.base import mentioned
 from spatialkit.probes.sketch import Sketch
@@ -53,7 +54,6 @@ def ideal_answer(question: Json, posterior: Posterior) -> Best:
     return Best(text, determined and not unseen)
 
 
-def told_answer(question: Json, scene: Scene, with_walls: bool) -> Best:
-    """For one who was told where everything is, and perhaps where the walls are too."""
-    truth = Sketch.of(scene)
-    return best_answer(question, [truth if with_walls else truth.redrawn(truth.places)])
+def map_answer(question: Json, truth: Sketch, places: Places, with_floor: bool = False) -> Best:
+    """What follows mechanically from one map. The truth supplies only the rooms, and perhaps their floors."""
+    return best_answer(question, [replace(truth.redrawn(places), floor=truth.floor if with_floor else None)])

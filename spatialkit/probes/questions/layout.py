@@ -8,7 +8,7 @@ import numpy as np
 
 from spatialkit.core.episode import Json
 from spatialkit.core.frames import bearing, direction_score, to_local
-from spatialkit.core.parsing import read_json, read_pairs
+from spatialkit.core.parsing import read_pairs
 from spatialkit.envs.rooms.scene import AGENT
 from spatialkit.probes.questions.base import Solution, Task, shuffled
 from spatialkit.probes.questions.names import read_names

@@ -1,0 +1,51 @@
+"""The `answers` table: each score beside what a blind agent, an ideal observer and the agent's own map earn."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from spatialkit.core.episode import Json
+from spatialkit.envs.rooms.turn import EXPLORE
+from spatialkit.metrics.observer.answers import Best, ideal_answer, map_answer
+from spatialkit.metrics.observer.evidence import Evidence
+from spatialkit.metrics.observer.posterior import Posterior
+from spatialkit.probes.questions import TASKS, grade
+from spatialkit.probes.sketch import Sketch
+from spatialkit.suites.rooms.replay import Replay
+
+BOUNDS = ("floor", "ceiling", "from_map")
+LOSSES = ("loss_exploration", "loss_belief", "loss_reasoning")
+
+
+def answer_rows(replay: Replay) -> Iterator[Json]:
+    truth, described = Sketch.of(replay.scene), replay.options["mode"] == "described"
+    given_map = replay.options["scaffold"] == "true_map"
+    own_map = truth.places if given_map else replay.explored.probed and replay.explored.probed.map.places
+    posterior = cache(lambda: Posterior(Evidence.gather(replay.scene, replay.turns(EXPLORE))))
+
+    def ideal(question: Json) -> Best | None:
+        if described or given_map:
+            return map_answer(question, truth, truth.places, described)
+        return None if posterior().positions is None else ideal_answer(question, posterior())
+
+    for index, question in enumerate(replay.setup["questions"]):
+        if not (reply := replay.reply("question", index)):
+            continue
+        task, recorded = TASKS[question["task"]], "recorded" in question
+        row: Json = {"task": task.name, "level": task.level, "recorded": recorded}
+        row |= dict.fromkeys((*BOUNDS, "determined", *LOSSES))
+        if recorded:  # an imported log keeps too little of a question for it to be scored again
+            answer, score, text = question["answer"], question["recorded"], question["text"]
+        else:
+            (answer, score), text = grade(question, reply.readable, truth), task.text(question)
+            row["floor"] = grade(question, question["blind"], truth)[1]
+            if best := ideal(question):
+                row["ceiling"], row["determined"] = grade(question, best.text, truth)[1], best.determined
+            if own_map is not None:
+                row["from_map"] = grade(
+                    question, map_answer(question, truth, own_map, described).text, truth
+                )[1]
+        levels = 1.0, row["ceiling"], row["from_map"], score
+        for loss, upper, lower in zip(LOSSES, levels, levels[1:], strict=False):
+            row[loss] = None if upper is None or lower is None else upper - lower
+        words = {"question": text, "answer": answer, "truth": question["truth"]}
+        yield {"outcome": reply.outcome(answer is not None), "score": score, **row, **words}

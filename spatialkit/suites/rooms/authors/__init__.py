@@ -1,0 +1,1 @@
+"""Importing the logs that the Theory of Space authors' code writes."""

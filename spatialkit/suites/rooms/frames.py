@@ -1,0 +1,124 @@
+"""The replay of an episode: one frame a turn, with the believed map over the true one."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import groupby
+
+from spatialkit.core.drawing import Area, AreaRole, Drawing, Frame, Line, Mark, MarkRole, box
+from spatialkit.core.episode import Episode
+from spatialkit.envs.rooms.candidates import Candidates
+from spatialkit.envs.rooms.scene import AGENT, OUTSIDE, WALL, Cell, Scene
+from spatialkit.envs.rooms.sight import floor_in_view
+from spatialkit.envs.rooms.turn import EXPLORE
+from spatialkit.suites.rooms.belief_rows import judge
+from spatialkit.suites.rooms.replay import Replay, Step
+from spatialkit.suites.rooms.turn_rows import global_scores
+
+_CURVES = {"map_position": "map position", "map_direction": "map direction", "map_facing": "map facing"}
+
+
+def _areas(role: AreaRole, cells: Iterable[Cell], name: str = "") -> Iterator[Area]:
+    """Cells merged into few boxes: runs up each column, and equal runs side by side."""
+    columns_by_run: dict[tuple[int, int], list[int]] = {}
+    for (x, _), run in groupby(enumerate(sorted(cells)), lambda item: (item[1][0], item[1][1] - item[0])):
+        ys = [y for _, (_, y) in run]
+        columns_by_run.setdefault((ys[0], ys[-1]), []).append(x)
+    for (bottom, top), columns in columns_by_run.items():
+        for _, adjacent in groupby(enumerate(columns), lambda item: item[1] - item[0]):
+            xs = [x for _, x in adjacent]
+            yield Area(role, box(xs[0] - 0.5, bottom - 0.5, xs[-1] + 0.5, top + 0.5), name)
+
+
+def _ground(scene: Scene, steps: list[Step], shade_unseen: bool) -> Iterator[Area]:
+    cells = {(x, y): value for x, column in enumerate(scene.mask) for y, value in enumerate(column)}
+    views = [floor_in_view(scene, s.pose) for s in steps if s.turn and s.turn.final == "Observe"]
+    floor = {cell for room in scene.floor.values() for cell in room}
+    is_looking = steps[-1].turn is not None and steps[-1].turn.final == "Observe"
+    layers: dict[AreaRole, Iterable[Cell]] = {
+        "floor": (cell for cell, value in cells.items() if value not in (OUTSIDE, WALL)),
+        "wall": (cell for cell, value in cells.items() if value == WALL),
+        "unseen floor": floor.difference(*views) if shade_unseen else (),
+        "field of view": views[-1] if is_looking else (),
+    }
+    for role, layer in layers.items():
+        yield from _areas(role, map(scene.to_global, layer))
+
+
+def _marks(step: Step) -> Iterator[Line | Mark]:
+    believed = step.probed.map.places if step.probed else {}
+    for name, true in step.truth.items():
+        belief = believed.get(name)
+        role: MarkRole = (
+            "agent" if name == AGENT else "door" if step.scene.entities[name].is_door else "truth"
+        )
+        if name != AGENT and name not in step.first_seen:
+            role = "not yet seen"
+        elif name != AGENT and step.probed and not belief:
+            role = "missing"
+        yield Mark(role, true[:2], name, true.facing, labelled=name != AGENT)
+        if belief:
+            facing = belief.facing if true.facing else None
+            yield Mark(
+                "believed agent" if name == AGENT else "belief", belief[:2], name, facing, labelled=False
+            )
+            if belief[:2] != true[:2]:
+                yield Line("error", (belief[:2], true[:2]))
+    for name, place in step.probed.map.invented.items() if step.probed else ():
+        yield Mark("invented", place[:2], name, place.facing)
+
+
+def _draw(replay: Replay, step: Step, candidates: Candidates | None) -> Drawing:
+    scene = step.scene
+    steps = [s for s in replay.steps[: step.number + 1] if s.phase == step.phase]
+    shapes: list[Area | Line | Mark] = [*_ground(scene, steps, not replay.steps[0].first_seen)]
+    (left, bottom), (right, top) = map(
+        scene.to_global, ((0, 0), (len(scene.mask) - 1, len(scene.mask[0]) - 1))
+    )
+    for name in candidates.counts if candidates else ():
+        if candidates and name != AGENT:
+            on_plan = [(x, y) for x, y in candidates.cells(name) if left <= x <= right and bottom <= y <= top]
+            shapes += _areas("candidate cell", on_plan, name)
+    path = [(0, 0), *(scene.to_global(cell) for s in steps if s.turn for cell in s.turn.path)]
+    shapes += [Line("path", tuple(path))] if len(path) > 1 else []
+    return Drawing((*shapes, *_marks(step)), (left - 0.5, bottom - 0.5, right + 0.5, top + 0.5))
+
+
+def _wrong(step: Step, tolerance: int) -> set[str]:
+    assert step.probed
+    judged = {name: judge(step, name, step.probed.places.get(name), tolerance) for name in step.first_seen}
+    parts = ("position", "facing")
+    return {
+        f"{name} ({part})" for name, row in judged.items() for part in parts if row[f"{part}_ok"] is False
+    }
+
+
+def frames(episode: Episode) -> list[Frame]:
+    replay, result, wrong = Replay(episode), [], set[str]()
+    for step, knowledge in replay.with_knowledge():
+        exploring, was_wrong = step.phase == EXPLORE, wrong
+        fact, act = step.fact or episode.facts.get("briefing"), replay.reply("act", step.number)
+        shown = [fact.data["text"]] if fact else []
+        if step is replay.explored and "revision" in episode.facts:
+            shown.append(episode.facts["revision"].data["text"])
+        scores = {"information gain": knowledge.information_gain()} if exploring and replay.steps[1:] else {}
+        if step.probed:
+            wrong, figures = (
+                _wrong(step, replay.options["tolerance"]),
+                global_scores(step, replay.scene.scale),
+            )
+            scores |= {label: figures[column] for column, label in _CURVES.items()}
+        result.append(
+            Frame(
+                title=(f"Turn {step.number}" if step.number else "Start")
+                + ("" if exploring else ", after the changes"),
+                said=act.text if act else f"(the proxy) {step.turn.action}" if step.turn else "",
+                reasoning=act.reasoning if act else "",
+                shown="\n\n".join(shown),
+                images=fact.images if fact else (),
+                believed=step.probed.reply.text if step.probed else "",
+                draw=partial(_draw, replay, step, knowledge.candidates.frozen() if exploring else None),
+                scores=scores,
+                went_wrong=tuple(sorted(wrong - was_wrong)),
+            )
+        )
+    return result
