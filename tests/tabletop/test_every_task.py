@@ -21,7 +21,14 @@ FEW, ALL = range(3), range(50)
 MAX_PENETRATION = 0.5 * MM
 MIN_CHANGED_PIXELS = 30  # by more than a tenth of the range, in some channel
 
-pytestmark = pytest.mark.parametrize("name", task_names())
+
+@pytest.fixture(params=task_names())
+def name(request):
+    return request.param
+
+
+def only(condition):
+    return pytest.mark.parametrize("name", [name for name in task_names() if condition(get_task(name))])
 
 
 def seeds(few, many):
@@ -124,14 +131,13 @@ def test_no_text_tells_of_poses_or_contacts(name):
         assert observation["text"] == plain or not info["ok"]
 
 
+@only(lambda task: "Move" in re.findall(r"\w+", task.card["Tools"]))  # the others test their own tools
 @seeds(range(1), range(10))
 def test_repeated_pushes_neither_sink_in_nor_align(name, seeds):
     """The oracle's last move is made askew, again and again. The part must stay on the commanded line."""
     for seed in seeds:
         calls, _ = solution(name, seed)
         moves = [index for index, call in enumerate(calls) if call.startswith("Move(")]
-        if not moves:
-            continue  # such a task has its own test of its own tools
         part = calls[moves[-1]].removeprefix("Move(").partition(",")[0]
         goal = at_step(name, seed, moves[-1] + 1).world.pose(part)
         env = at_step(name, seed, moves[-1])
@@ -148,10 +154,11 @@ def test_repeated_pushes_neither_sink_in_nor_align(name, seeds):
             assert np.linalg.norm(np.cross(end.position - askew.position, direction)) < 0.02 * MM
 
 
+@only(lambda task: task.needs_detour)
 @seeds(FEW, ALL)
 def test_going_straight_fails_where_the_point_is_a_detour(name, seeds):
     straight = []
-    for seed in seeds if get_task(name).needs_detour else ():
+    for seed in seeds:
         env = at_step(name, seed, -1)
         goals: dict[str, Pose] = {part: env.world.pose(part) for part in env.task.scene.parts}
         env.restore(solution(name, seed)[1][0])

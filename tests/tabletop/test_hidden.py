@@ -1,4 +1,4 @@
-"""The two tasks that hide something on purpose: no camera shows it, and stopped moves are enough to find it."""
+"""The two tasks that hide something on purpose: no camera shows it, and stopped moves find it."""
 
 import numpy as np
 import pytest

@@ -1,8 +1,11 @@
 """The servo, the shapes and the pictures, on scenes made for the purpose."""
 
+from itertools import pairwise
+
 import mujoco
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw
 
 from spatialkit.core.gl import segment
 from spatialkit.envs.tabletop import pictures, servo, shapes, tools
@@ -119,6 +122,17 @@ def test_projection_and_rays_agree_with_the_pictures(gl):
         hit = np.zeros(1, np.int32)
         mujoco.mj_ray(world.model, world.data, *pictures.ray(world, camera, u, v), None, True, -1, hit)
         assert hit[0] == cube
+
+
+def test_names_of_parts_at_one_place_neither_overprint_nor_leave_the_picture():
+    image, names = Image.new("RGB", (IMAGE_SIZE, IMAGE_SIZE)), ("first", "second", "third")
+    draw, boxes = ImageDraw.Draw(image), []
+    draw.text = lambda at, text, colour, font, anchor, **_: boxes.append(
+        draw.textbbox(at, text, font, anchor)
+    )
+    pictures._draw_names(draw, dict.fromkeys(names, (IMAGE_SIZE - 20, 200)))
+    assert len(boxes) == len(names) and max(right for _, _, right, _ in boxes) < IMAGE_SIZE
+    assert all(upper[3] <= lower[1] for lower, upper in pairwise(boxes))
 
 
 @pytest.mark.parametrize(

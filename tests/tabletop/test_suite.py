@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import pytest
 
+import spatialkit as sk
 from spatialkit.core.episode import Episode, Fact, Header
 from spatialkit.core.errors import InputError, RecordError
 from spatialkit.core.messages import Reply
 from spatialkit.envs.tabletop.env import TabletopEnv
+from spatialkit.envs.tabletop.scripted import play_oracle
 from spatialkit.envs.tabletop.world import UnstableError, World
 from spatialkit.runs.driver import Driver, Log
 from spatialkit.suites.tabletop import SUITE
@@ -65,6 +67,36 @@ def test_replay_needs_no_simulator(gl, monkeypatch):
     assert [len(frame.images) for frame in frames] == [4, 1, 1, 1]
     assert frames[1].images[0].pixels().shape == (512, 512, 3)
     assert frames[-1].scores == {"score": 1}
+
+
+def test_a_run_resumes_from_its_record_and_is_read_without_simulating(gl, tmp_path, monkeypatch):
+    task, asked, fail_at = "withdraw_support", [], [4]
+    env = TabletopEnv(task, images=False)
+    env.load(0)
+    calls = [*play_oracle(env), "Submit()"]
+
+    def agent(messages):
+        turn = sum(message["role"] == "assistant" for message in messages)
+        if turn in fail_at:
+            raise ConnectionError("cut off")
+        asked.append(turn)
+        return calls[turn]
+
+    def run():
+        return sk.run("tabletop", agents=[agent], seeds=[0], task=task, out=tmp_path, progress=False)
+
+    with pytest.warns(UserWarning, match="ended in an error"):
+        broken = run().episodes
+    assert broken.status.tolist() == ["error"] and broken.score.isna().all()
+    fail_at.clear()
+    assert run().episodes.score.tolist() == [1]
+    assert asked == list(range(len(calls)))
+
+    monkeypatch.delattr(TabletopEnv, "load")
+    episode = sk.load(tmp_path)[0]
+    assert episode.facts[f"step/{len(calls) - 1}"].data["state"] == env.save()
+    pictures = [image.pixels().shape for frame in SUITE.frames(episode) for image in frame.images]
+    assert pictures == [(512, 512, 3)] * (4 + len(calls))
 
 
 def test_a_changed_scene_is_not_resumed():

@@ -29,9 +29,9 @@ Tools:
 
 The world axes are fixed and right-handed: x and y lie along the table, and z points up from it. The arrows \
 in the corner of a picture show them, where "out" points at the camera and "in" away from it. The lines on \
-the table are {grid:g} cm apart, and the two dark ones cross at the origin. A scale bar is true at the middle \
-of the scene, and nearer things look larger. The workspace is {workspace}. Pictures are {size} by {size} \
-pixels.
+the table are {grid:g} cm apart, and the two dark ones cross at the origin. A scale bar is true at the \
+middle of the scene, and nearer things look larger. The workspace is {workspace}. Pictures are {size} by \
+{size} pixels.
 
 Forces are limited. A motion stops where it meets something solid, nothing snaps into place, and you are not \
 told when a motion stops short: only the pictures show it.
