@@ -4,10 +4,15 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from spatialkit.core.episode import Json
-from spatialkit.core.frames import RELATIVE, VECTOR, from_local, to_local, turned
+from spatialkit.core.frames import HEADINGS, RELATIVE, VECTOR, from_local, to_local, turned
 
 BOARD = "board"
-ANGLES = (0, 90, 180, 270, 360)
+ANGLES = (0, 90, 180, 270, 360)  # counterclockwise
+
+_TURNED = {angle: {facing: turned(facing, -angle) for facing in HEADINGS} for angle in ANGLES}
+_STEPS = {
+    (facing, way): VECTOR[turned(facing, 90 * n)] for facing in HEADINGS for n, way in enumerate(RELATIVE)
+}
 
 
 class Pose(NamedTuple):
@@ -39,21 +44,21 @@ def kind_of(action: Json) -> str:
 def effect(state: State, action: Json, size: int) -> State:
     """The new poses of the movers that an action changes."""
     who, board = action["who"], state[BOARD]
-    moved = state if who == BOARD else {who: state[who]}
-    if "rotate" in action:
-        clockwise = -action["rotate"] % 360
-        if not clockwise:
-            return {}
-        pivot = state[who]
-        after = Pose(pivot.x, pivot.y, turned(pivot.facing, clockwise))
-        return {
-            name: after.place(*pivot.sees(pose), turned(pose.facing, clockwise))
-            for name, pose in moved.items()
-        }
-    dx, dy = VECTOR[turned(state[who].facing, 90 * RELATIVE.index(action["move"]))]
-    if who == BOARD:
-        return {name: Pose(x + dx, y + dy, facing) for name, (x, y, facing) in moved.items()}
     x, y, facing = state[who]
+    if "rotate" in action:
+        if not action["rotate"] % 360:
+            return {}
+        after = _TURNED[action["rotate"]]
+        if who != BOARD:
+            return {who: Pose(x, y, after[facing])}
+        cos, sin = VECTOR[after["east"]]
+        return {
+            name: Pose(x + (a - x) * cos - (b - y) * sin, y + (a - x) * sin + (b - y) * cos, after[heading])
+            for name, (a, b, heading) in state.items()
+        }
+    dx, dy = _STEPS[facing, action["move"]]
+    if who == BOARD:
+        return {name: Pose(a + dx, b + dy, heading) for name, (a, b, heading) in state.items()}
     half = size / 2
     x = board.x + (x + dx - board.x + half) % size - half
     y = board.y + (y + dy - board.y + half) % size - half
