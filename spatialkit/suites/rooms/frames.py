@@ -80,6 +80,9 @@ def _draw(replay: Replay, step: Step, candidates: Candidates | None) -> Drawing:
             shapes += _areas("candidate cell", on_plan, name)
     path = [(0, 0), *(scene.to_global(cell) for s in steps if s.turn for cell in s.turn.path)]
     shapes += [Line("path", tuple(path))] if len(path) > 1 else []
+    for name, old in replay.explored.truth.items() if step.phase != EXPLORE else ():
+        if name != AGENT and old != (new := step.truth[name]):
+            shapes.append(Mark("before the change", old[:2], name, old.facing, labelled=old[:2] != new[:2]))
     return Drawing((*shapes, *_marks(step)), (left - 0.5, bottom - 0.5, right + 0.5, top + 0.5))
 
 

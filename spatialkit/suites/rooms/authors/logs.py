@@ -2,6 +2,7 @@
 
 import json
 import re
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from string import ascii_uppercase
@@ -19,6 +20,7 @@ from spatialkit.suites.rooms.options import RoomsOptions
 
 STATE, EXPLORING = "history_state.json", "exploration_turn_logs.json"
 REVISING, QUESTIONS = "false_belief_turn_logs.json", "evaluation_turn_logs.json"
+FULL_SET = 27
 AUTHORS_PROTOCOL = 0  # their prompts and rules; ours count from 1
 # The image-clue variants and RotDual are left out, as they are from the published averages.
 TASK_NAMES = {
@@ -84,6 +86,12 @@ def _episode(folder: Path) -> Episode:
         if any(turns and not turns[-1].is_last for turns in (exploring, revising)):
             episode.status = "stopped"
     _add_questions(episode, folder / QUESTIONS)
+    if 0 < (logged := len(episode.header.setup["questions"])) < FULL_SET:
+        warnings.warn(
+            f"{folder} logs {logged} of the paper's {FULL_SET} questions. Its score is the mean of those, "
+            "and cannot be read beside the published ones.",
+            stacklevel=1,
+        )
     return episode
 
 

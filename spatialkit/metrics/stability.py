@@ -1,0 +1,107 @@
+"""How long a right belief lasts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from spatialkit.core.errors import InputError, suggest
+from spatialkit.envs.rooms.turn import REVISE
+from spatialkit.metrics.columns import groups, listed, require
+from spatialkit.metrics.intervals import Floats, bounds, resampled_sums
+
+ATTRIBUTES = {"position": "position_ok", "facing": "facing_ok", "exists": "exists", "room": "room_ok"}
+_BELIEF = ["episode", "phase", "entity"]
+_COLUMNS = ["attribute", "lag", "survival", "low", "high", "n", "scenes", "half_life"]
+
+
+def stability_curve(
+    beliefs: pd.DataFrame,
+    by: str | Sequence[str] | None = "agent",
+    *,
+    attribute: str | Sequence[str] | None = None,
+) -> pd.DataFrame:
+    """Of the beliefs that became right, the share still right `lag` turns later (Kaplan–Meier).
+
+    Args:
+        beliefs: `run.beliefs`, or some of its rows. The revision phase is left out, as its truth has changed.
+        by: The columns to group by. One that changes over time counts as it was when the belief became right.
+        attribute: Any of "position", "facing", "exists" and "room"; by default all.
+
+    Returns:
+        A row for each group, `attribute` and `lag`: `survival` with its 95% interval `low` to `high`, the `n`
+        beliefs and the `scenes` that were followed so far, and the curve's `half_life`, which is the first
+        lag with a survival of one half or less, and missing if there is none.
+    """
+    by, attributes = (
+        [name for name in listed(by) if name != "attribute"],
+        listed(attribute) or list(ATTRIBUTES),
+    )
+    for name in attributes:
+        if name not in ATTRIBUTES:
+            raise InputError(f"attribute: {name!r} is not valid. {suggest(name, ATTRIBUTES)}")
+    flags = [ATTRIBUTES[name] for name in attributes]
+    needed = [*_BELIEF, "turn", "scene_id", *flags, *by]
+    require(beliefs, needed, "run.beliefs")
+    probed = _on_schedule(beliefs, needed)
+    curves = [
+        _curve(spells).assign(attribute=name, **values)
+        for name, flag in zip(attributes, flags, strict=True)
+        for values, spells in groups(_spells(probed, flag), by)
+    ]
+    if not curves:
+        return pd.DataFrame(columns=[*by, *_COLUMNS])
+    return pd.concat(curves)[[*by, *_COLUMNS]].sort_values(by, kind="stable", ignore_index=True)
+
+
+def _on_schedule(beliefs: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    """Without the closing probe where it falls between two regular ones, as that would bias its lag."""
+    every = pd.to_numeric(beliefs["probe_every"]).fillna(1) if "probe_every" in beliefs else 1
+    table = beliefs[list(dict.fromkeys(columns))].assign(_every=every)
+    table = table[(table["phase"] != REVISE) & (table["turn"] % table["_every"] == 0)]
+    if table.duplicated([*_BELIEF, "turn"]).any():
+        raise InputError("The table has an episode twice. Join runs with sk.load(first, second) instead.")
+    return table.sort_values([*_BELIEF, "turn"], ignore_index=True)
+
+
+def _spells(table: pd.DataFrame, flag: str) -> pd.DataFrame:
+    """The row at which each belief became right, with how long it was followed and whether it was lost."""
+    table = table[table[flag].notna()]
+    right, turns = table[flag].to_numpy(bool), table["turn"].to_numpy(int)
+    continues = table.duplicated(_BELIEF).to_numpy()
+    starts = np.flatnonzero(right & ~(continues & np.roll(right, 1)))
+    ends = np.flatnonzero(~right | ~np.roll(continues, -1))
+    ends = ends[np.searchsorted(ends, starts)]
+    return table.iloc[starts].assign(_followed=turns[ends] - turns[starts], _lost=~right[ends])
+
+
+def _survival(counts: Floats) -> Floats:
+    """From the beliefs lost and those at risk, side by side on the last axis."""
+    lost, at_risk = np.split(counts, 2, axis=-1)
+    return np.cumprod(1 - lost / np.maximum(at_risk, 1), axis=-1)
+
+
+def _curve(spells: pd.DataFrame) -> pd.DataFrame:
+    if spells["_every"].nunique() > 1:
+        raise InputError("Episodes probed at different rates cannot share a curve: add 'probe_every' to by.")
+    every = int(spells["_every"].iloc[0])
+    scene, scenes = pd.factorize(spells["scene_id"], sort=True)
+    steps = spells["_followed"].to_numpy() // every
+    lost, ended = np.zeros((2, len(scenes), steps.max() + 1))
+    np.add.at(lost, (scene, steps), spells["_lost"].to_numpy())
+    np.add.at(ended, (scene, steps), 1)
+    at_risk = ended[:, ::-1].cumsum(axis=1)[:, ::-1]
+    counts = np.hstack([lost, at_risk])
+    survival, lags = _survival(counts.sum(axis=0)), np.arange(steps.max() + 1) * every
+    low, high = bounds(_survival(resampled_sums(counts)), len(scenes))
+    halved = lags[survival <= 0.5 + 1e-12]
+    curve = {
+        "lag": lags,
+        "survival": survival,
+        "low": low,
+        "high": high,
+        "n": at_risk.sum(axis=0).astype(int),
+    }
+    return pd.DataFrame(curve).assign(
+        scenes=np.count_nonzero(at_risk, axis=0), half_life=float(halved[0]) if len(halved) else np.nan
+    )
