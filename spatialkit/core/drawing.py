@@ -12,7 +12,15 @@ Point = tuple[float, float]
 AreaRole = Literal["floor", "wall", "unseen floor", "field of view", "candidate cell"]
 LineRole = Literal["grid", "path", "error"]
 MarkRole = Literal[
-    "agent", "believed agent", "door", "truth", "not yet seen", "missing", "belief", "invented"
+    "agent",
+    "believed agent",
+    "door",
+    "truth",
+    "not yet seen",
+    "before the change",
+    "missing",
+    "belief",
+    "invented",
 ]
 
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import pairwise
 
 from spatialkit.core.drawing import Area, Drawing, Line, Mark, Point
 
@@ -51,6 +52,11 @@ def framed(drawing: Drawing) -> tuple[list[Area | Line | Mark], Extent]:
             shape = replace(shape, at=pinned(shape.at), name=name, labelled=True)
         elif isinstance(shape, Line) and shape.role == "error" and outside(shape.points[0]):
             shape = replace(shape, points=(pinned(shape.points[0]), shape.points[-1]))
+        elif isinstance(shape, Line) and shape.role == "path":
+            # Dashes that are drawn over each other would look solid.
+            legs = dict.fromkeys(tuple(sorted(leg)) for leg in pairwise(shape.points))
+            shapes += [Line("path", leg) for leg in legs if leg[0] != leg[1]]
+            continue
         shapes.append(shape)
     return shapes, _grown(bounds, margin)
 

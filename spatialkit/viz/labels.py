@@ -9,6 +9,8 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.patheffects import withStroke
 
 from spatialkit.core.drawing import Mark
+from spatialkit.core.frames import VECTOR
+from spatialkit.viz.looks import LOOKS
 from spatialkit.viz.style import GREY, INK, PAPER
 
 _SIDES = np.array([(0, -1), (0, 1), (1, 0), (-1, 0), (0.8, -0.8), (-0.8, -0.8), (0.8, 0.8), (-0.8, 0.8)])
@@ -29,6 +31,7 @@ class Labels(Artist):
         self.set(zorder=50, in_layout=False)
         self._ax, self._glyph_cells = ax, glyph_cells
         self._centres = np.array([mark.at for mark in marks], dtype=float).reshape(-1, 2)
+        self._facings = np.array([VECTOR.get(mark.facing or "", (0, 0)) for mark in marks]).reshape(-1, 2)
         halo = [withStroke(linewidth=1.6, foreground=PAPER, alpha=0.75)]
         shared = {"zorder": 51, "in_layout": False, "path_effects": halo, "fontsize": points}
         self._texts = {
@@ -37,7 +40,7 @@ class Labels(Artist):
                 mark.at,
                 (0, 0),
                 textcoords="offset pixels",
-                color=GREY if mark.role == "not yet seen" else INK,
+                color=GREY if LOOKS[mark.role].faint else INK,
                 ha="center",
                 va="center",
                 **shared,
@@ -53,13 +56,16 @@ class Labels(Artist):
         to_pixels, view = self._ax.transData.transform, self._ax.bbox.extents
         centres = to_pixels(self._centres)
         radius = 0.46 * abs(to_pixels((self._glyph_cells, 0))[0] - to_pixels((0, 0))[0])
-        taken = np.hstack([centres - 0.75 * radius, centres + 0.75 * radius])
+        tips = centres + 1.2 * radius * self._facings  # a name must not hide which way a mark points
+        bodies = np.hstack([centres - 0.75 * radius, centres + 0.75 * radius])
+        taken = np.vstack([bodies, np.hstack([tips - 0.2 * radius, tips + 0.2 * radius])])
         left_out = 0
         for index, text in self._texts.items():
             width, height, _ = renderer.get_text_width_height_descent(
                 text.get_text(), text.get_fontproperties(), ismath=False
             )
-            half = np.array([width, max(height, renderer.points_to_pixels(text.get_fontsize()))]) / 2 + 1
+            em = renderer.points_to_pixels(text.get_fontsize())
+            half = np.array([width + em / 2, max(height, em)]) / 2 + 1
             offsets = _SIDES * radius + np.sign(_SIDES) * half
             low, high = centres[index] + offsets - half, centres[index] + offsets + half
             clash = ((low[:, None] < taken[:, 2:]) & (high[:, None] > taken[:, :2])).all(2).any(1)

@@ -19,6 +19,7 @@ class Look:
     glyph: Glyph = ()
     pointed: Glyph = ()  # the glyph of a mark that faces north
     listed: bool = True  # in the legend
+    faint: bool = False  # its name is grey, and gives way to others
 
 
 def _arc(radius: float, start: int, end: int) -> tuple[Point, ...]:
@@ -55,13 +56,16 @@ LOOKS = {
     "floor": Look("#f7f7f4", "#23272d", listed=False),
     "unseen floor": Look("#c9cdd3", "#08090b", fill=0.6),
     "field of view": Look("#F0E442", "#F0E442", fill=0.22),
-    "candidate cell": Look(SKY, SKY, fill=0.25),
     "grid": Look("#e1e3e5", "#343a42", fill=0, stroke=0.7, listed=False),
-    "wall": Look("#9aa1aa", "#59616c", listed=False),
+    "wall": Look("#b4bac2", "#4b525c", listed=False),
+    "candidate cell": Look(SKY, SKY, fill=0.25),
     "path": Look(GREY, "#aab1ba", fill=0, stroke=1.3, dashed=True),
     "error": Look(VERMILION, "#ff8a4c", fill=0, stroke=1.4),
     "door": Look(GREEN, "#2fd0a0", glyph=_SQUARE, pointed=_SQUARE),
-    "not yet seen": Look("#868e98", "#868e98", fill=0.55, glyph=_disc(0.2), pointed=_drop(0.2)),
+    "not yet seen": Look("#868e98", "#868e98", fill=0.55, glyph=_disc(0.2), pointed=_drop(0.2), faint=True),
+    "before the change": Look(
+        GREY, "#aab1ba", fill=0.15, stroke=1.1, glyph=_disc(0.28), pointed=_drop(0.3), faint=True
+    ),
     "truth": Look(BLUE, SKY, glyph=_disc(0.24), pointed=_drop(0.24)),
     "missing": Look(WINE, "#ff7d9c", glyph=_CROSS, pointed=_CROSS + _nose(0.32)),
     "belief": Look(ORANGE, ORANGE, fill=0, stroke=1.7, glyph=_disc(0.39), pointed=_drop(0.37)),

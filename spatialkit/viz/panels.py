@@ -68,7 +68,7 @@ def add_legend(figure: Figure, axes: Iterable[Axes]) -> None:
     }
     names = [name for role in reversed(LOOKS) if (name := LEGEND_NAMES.get(role, role)) in found]
     if names:
-        rows = math.ceil(len(names) / int(figure.get_figwidth() / 1.05))
+        rows = math.ceil(len(names) / int(figure.get_figwidth() / 1.15))
         figure.legend(
             [found[name] for name in names],
             names,

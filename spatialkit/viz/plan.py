@@ -73,7 +73,7 @@ def _key(role: str, look: Look) -> Artist:
         marker = MarkerStyle(glyph, transform=Affine2D().rotate_deg(-90))
         reach = abs(glyph.vertices).max()  # type: ignore[arg-type]
         return Line2D(
-            [], [], ls="", marker=marker, ms=20 * reach, mfc=fill, mec=look.colour, mew=width, label=label
+            [], [], ls="", marker=marker, ms=16 * reach, mfc=fill, mec=look.colour, mew=width, label=label
         )
     if look.stroke:
         return Line2D([], [], color=look.colour, lw=width, ls=_DASHES if look.dashed else "-", label=label)
@@ -113,8 +113,7 @@ def paint(drawing: Drawing, ax: Axes, hide: Collection[str]) -> None:
     ax.tick_params(length=0, pad=1, labelsize=6, labelcolor=GREY)
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
-    # Where names compete for room, those of things not yet seen come last.
-    Labels(ax, sorted(marks, key=lambda mark: mark.role == "not yet seen"), size, max(5, 7 * thinning))
+    Labels(ax, sorted(marks, key=lambda mark: LOOKS[mark.role].faint), size, max(5, 7 * thinning))
     for role, look in reversed(LOOKS.items()):
         if role in layers and look.listed:
             ax.add_artist(_key(role, look)).set_in_layout(False)

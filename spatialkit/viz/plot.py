@@ -1,14 +1,17 @@
 """`sk.plot`: pictures of episodes and runs."""
 
+import math
 from collections.abc import Collection
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from spatialkit.core.drawing import Frame, Mark
 from spatialkit.core.episode import Episode
 from spatialkit.core.errors import InputError, suggest
 from spatialkit.viz.episodes import find_turn, frames_of
+from spatialkit.viz.framing import framed
 from spatialkit.viz.looks import HIDDEN_AT_FIRST, LEGEND_NAMES, LOOKS
 from spatialkit.viz.panels import add_legend, set_title, show_frame
 from spatialkit.viz.sheet import gif
@@ -24,6 +27,19 @@ def _roles(names: str | Collection[str]) -> list[str]:
         if name not in roles:
             raise InputError(f"hide: {name!r} is not valid. {suggest(name, roles)}")
     return [roles[name] for name in names]
+
+
+def _new_axes(frame: Frame) -> Axes:
+    """In a figure of the plan's own shape, and larger for a plan with many names."""
+    width = height = 4.6
+    if frame.draw:
+        shapes, (left, bottom, right, top) = framed(frame.draw())
+        names = {shape.name for shape in shapes if isinstance(shape, Mark)}
+        cell = min(max(width, 0.8 * math.sqrt(len(names))), 12) / max(right - left, top - bottom)
+        width, height = max(cell * (right - left), 3.4), cell * (top - bottom) + 0.65
+    figure = new_figure(width + 0.35, height + 0.45)
+    figure.set_layout_engine("compressed")
+    return figure.add_subplot()
 
 
 def overlay(
@@ -44,7 +60,7 @@ def overlay(
     frames, hidden = frames_of(episode), _roles(hide)
     at = find_turn(frames, turn)
     with styled():
-        axes = ax or new_figure(5.0, 5.6 if frames[at].draw else 5.2).add_subplot()
+        axes = ax or _new_axes(frames[at])
         figure = axes.get_figure(root=True)
         assert figure is not None
         show_frame(frames, at, axes, hidden)

@@ -37,24 +37,29 @@ const ruler = document.createElement("canvas").getContext("2d");
 
 // Gives each name a clear side of its mark, trying first the side that it had. A name with none is left out.
 function placeLabels(marks, size, width, height, sides) {
-  const taken = marks.map(({ x, y }) => [x - 0.35 * size, y - 0.35 * size, x + 0.35 * size, y + 0.35 * size]);
+  const about = (x, y, reach) => [x - reach, y - reach, x + reach, y + reach];
+  const taken = marks.flatMap(({ x, y, facing }) => {
+    const [angle, nose] = [((ANGLES[facing] ?? 0) * Math.PI) / 180, facing ? 0.55 * size : 0];
+    return [about(x, y, 0.35 * size), about(x + nose * Math.sin(angle), y - nose * Math.cos(angle), 0.09 * size)];
+  });
   const isClear = ([left, top, right, bottom]) =>
     left >= 0 && top >= 0 && right <= width && bottom <= height &&
     !taken.some((box) => left < box[2] && right > box[0] && top < box[3] && bottom > box[1]);
   const named = marks.filter((mark) => mark.labelled && mark.name);
-  named.sort((a, b) => (a.role === "not yet seen") - (b.role === "not yet seen"));
+  named.sort((a, b) => LOOKS[a.role].faint - LOOKS[b.role].faint);
   ruler.font = `${LABEL_PIXELS}px sans-serif`;
   const texts = named.map((mark) => {
     const name = mark.name.length > 32 ? `${mark.name.slice(0, 31)}…` : mark.name;
-    const [across, up] = [ruler.measureText(name).width / 2 + 1, LABEL_PIXELS / 2 + 1];
-    for (const side of [sides.get(name) ?? SIDES[0], ...SIDES]) {
+    const [across, up] = [ruler.measureText(name).width / 2 + 3, LABEL_PIXELS / 2 + 1];
+    const key = [name, LOOKS[mark.role].faint].join();
+    for (const side of [sides.get(key) ?? SIDES[0], ...SIDES]) {
       const x = mark.x + side[0] * 0.46 * size + Math.sign(side[0]) * across;
       const y = mark.y + side[1] * 0.46 * size + Math.sign(side[1]) * up;
       const box = [x - across, y - up, x + across, y + up];
       if (!isClear(box)) continue;
       taken.push(box);
-      sides.set(name, side);
-      return svg("text", { x, y, class: mark.role === "not yet seen" && "sk-faint" }, name);
+      sides.set(key, side);
+      return svg("text", { x, y, class: LOOKS[mark.role].faint && "sk-faint" }, name);
     }
   });
   return { texts: texts.filter(Boolean), leftOut: texts.filter((text) => !text).length };
