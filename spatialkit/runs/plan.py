@@ -1,5 +1,6 @@
 """The episodes of an experiment, held against what its folder already has."""
 
+import os
 import platform
 import re
 from collections.abc import Iterable
@@ -132,6 +133,27 @@ def check_agents(experiment: Experiment, jobs: list[Job]) -> None:
 def check_worlds(experiment: Experiment, jobs: list[Job]) -> None:
     for options in {id(job.options): job.options for job in jobs}.values():
         experiment.suite.check(options, experiment.seeds)
+
+
+def check_scenes(jobs: list[Job], folder: Path) -> None:
+    """An option that names a file stays the same when the file is edited, so the scenes are compared."""
+    conditions = {id(job.options): job.options for job in jobs}
+    from_files = {
+        key
+        for key, options in conditions.items()
+        if any(isinstance(value, str) and os.path.exists(os.path.expanduser(value)) for _, value in options)  # noqa: PTH110, PTH111
+    }
+    compared = set()
+    for job in jobs:
+        if id(job.options) not in from_files or (id(job.options), job.seed) in compared:
+            continue
+        if old := Record(record_path(folder, job.episode), header_only=True).episode:
+            compared.add((id(job.options), job.seed))
+            if old.header.scene_id != job.header().scene_id:
+                raise InputError(
+                    f"{folder} has another scene for seed {job.seed}: its file has changed since "
+                    f"{job.episode} was played. Put the old file back, or use a new folder."
+                )
 
 
 def _recorded_kinds(folder: Path) -> list[Header]:

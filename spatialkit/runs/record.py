@@ -24,9 +24,10 @@ _NONE = type(None)
 _TYPES: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("episode", "suite", "agent", "agent_kind", "key", "kind", "role"), (str,)),
     **dict.fromkeys(("text", "finish", "reasoning", "status"), (str,)),
-    **dict.fromkeys(("protocol", "seed", "repeat", *vars(Usage())), (int,)),
+    **dict.fromkeys(("protocol", "seed", "repeat"), (int,)),
+    **dict.fromkeys(("seconds", "cost_usd", *vars(Usage())), (int, float)),
     **dict.fromkeys(("options", "setup", "agent_settings", "versions", "data"), (dict,)),
-    **{"privileged": (bool,), "error": (str, _NONE), "seconds": (int, float), "cost_usd": (int, float)},
+    **{"privileged": (bool,), "error": (str, _NONE)},
 }
 
 

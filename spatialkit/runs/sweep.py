@@ -21,7 +21,7 @@ from spatialkit.runs.channel import Channel
 from spatialkit.runs.cluster import Dispatcher, connected
 from spatialkit.runs.experiment import Experiment
 from spatialkit.runs.helpers import cores, play_on_cores
-from spatialkit.runs.plan import check_agents, check_worlds, plan, unfinished
+from spatialkit.runs.plan import check_agents, check_scenes, check_worlds, plan, unfinished
 from spatialkit.runs.player import POLL_SECONDS, Shift
 from spatialkit.runs.progress import Progress, dollars, warn
 from spatialkit.runs.storage import claim, prepare
@@ -56,6 +56,7 @@ class Sweep:
         self._to_play = unfinished(self._jobs, self.folder)
         check_agents(experiment, self._to_play)
         check_worlds(experiment, self._to_play)
+        check_scenes(self._jobs, self.folder)
         self.episodes = [job.episode for job in self._jobs]
         self._client: Any = None
         self._name = f"sweep-{uuid.uuid4().hex[:12]}"

@@ -103,7 +103,20 @@ def summary_table(entries: list[Json]) -> pd.DataFrame:
         {name: condition.get(name) for name in shown} | _summary_row(group)
         for condition, group in zip(conditions, groups.values(), strict=True)
     ]
-    return _frame(rows, [*(shown or ["agent"]), *_summary_row([])])
+    table = _frame(rows, [*(shown or ["agent"]), *_summary_row([])])
+    if any(entry["identity"]["repeat"] for entry in entries):
+        best = [_best_of_repeats(group) for group in groups.values()]
+        table.insert(list(table).index("floor"), "best_of_repeats", best)
+    return table
+
+
+def _best_of_repeats(group: list[Json]) -> float:
+    """The mean, over problems, of the best score among a problem's repeats."""
+    scores: dict[tuple[str, int], list[float]] = {}
+    for entry in group:
+        if (score := entry["results"]["score"]) is not None:
+            scores.setdefault((entry["identity"]["scene_id"], entry["identity"]["seed"]), []).append(score)
+    return _mean([max(repeats) for repeats in scores.values()])
 
 
 def _condition(entry: Json) -> Json:

@@ -14,6 +14,8 @@ import pytest
 import spatialkit as sk
 from spatialkit.runs.driver import Driver
 from spatialkit.runs.seat import take_seat
+from spatialkit.suites.rooms.options import RoomsOptions
+from spatialkit.suites.rooms.scenes import scene_of
 from tests.runs.support import (
     BOARD,
     Parrot,
@@ -73,6 +75,21 @@ def test_conflicts_are_refused_before_any_call(server, parrot, change, message):
     with pytest.raises(sk.InputError, match=message):
         run(server.agent(**options.pop("agent", {})), [0, 1], "out", **options)
     assert parrot.total == 5
+
+
+def test_a_scene_file_that_was_edited_is_refused_and_one_that_is_gone_is_not_needed():
+    def play():
+        return sk.run("rooms", "blind", [0], out="out", scene="scene.json", probes=[], progress=False)
+
+    first, second = (json.dumps(scene_of(RoomsOptions(), seed).to_dict()) for seed in range(2))
+    Path("scene.json").write_text(first)
+    result = play()
+    assert_same_tables(play(), result)
+    Path("scene.json").write_text(second)
+    with pytest.raises(sk.InputError, match="its file has changed"):
+        play()
+    Path("scene.json").unlink()
+    assert_same_tables(play(), result)
 
 
 def test_a_folder_holds_one_suite():
