@@ -1,8 +1,8 @@
 """A stand-in for ThreeDWorld's Unity build, which speaks its wire protocol and casts rays for its pictures.
 
-It refuses any command or parameter that is not in the reference table, and fetches nothing: a library model is
-drawn as its bounding box. It shares no code with spatialkit. STAND_IN_LOG names a JSON Lines file that gets the
-world's state at each picture, and STAND_IN_FAULT a way to misbehave.
+It refuses any command or parameter that is not in the reference table, and fetches nothing: a library model
+is drawn as its bounding box. It shares no code with spatialkit. STAND_IN_LOG names a JSON Lines file that
+gets the world's state at each picture, and STAND_IN_FAULT a way to misbehave.
 """
 
 import io
@@ -26,8 +26,9 @@ SIMPLE = {"int": int, "float": int | float, "bool": bool, "string": str}
 RECORDS = {"Vector3": "xyz", "Quaternion": "xyzw", "Color": "rgba"}
 SETTINGS = {
     "set_error_handling", "load_scene", "create_empty_environment", "simulate_physics", "set_post_process",
-    "set_shadow_strength", "set_ambient_intensity", "set_img_pass_encoding", "set_pass_masks", "create_avatar",
-    "set_camera_clipping_planes", "set_screen_size", "set_field_of_view", "teleport_avatar_to", "look_at_position",
+    "set_shadow_strength", "set_ambient_intensity", "set_img_pass_encoding", "set_pass_masks",
+    "create_avatar", "set_camera_clipping_planes", "set_screen_size", "set_field_of_view",
+    "teleport_avatar_to", "look_at_position",
 }  # fmt: skip
 
 

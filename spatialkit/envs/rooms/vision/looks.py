@@ -36,6 +36,7 @@ def look_of(entity: Entity) -> Look:
         raise InputError(
             f"the object {entity.name!r} cannot be drawn: name it by its kind, or a colour and a kind. "
             + suggest(bare, sorted(KINDS))
+            + " For the Theory of Space authors' scenes, use renderer='dataset'."
         )
     kind = KINDS[_KINDS_BY_KEY[name_key(bare)]]
     if entity.facing and not kind.front:
