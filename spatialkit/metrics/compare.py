@@ -75,6 +75,6 @@ def _refuse_mixture(side: pd.DataFrame) -> None:
         first = twins.merge(twins[trial].head(1)).drop(columns="episode").select_dtypes(exclude="float")
         differing = [name for name in first if first[name].nunique(dropna=False) > 1]
         raise InputError(
-            f"The table mixes conditions, such as those of {twins['episode'].iloc[0]} and its twins on the same "
-            f"scene. Filter it, or name in by= the option that varies; these differ: {', '.join(differing[:8])}."
+            "The table has one agent on one scene under several conditions. Filter it, or name the option "
+            f"that varies in by=. These columns differ: {', '.join(differing[:8])}."
         )

@@ -78,7 +78,7 @@ def _spells(table: pd.DataFrame, flag: str) -> pd.DataFrame:
 def _survival(counts: Floats) -> Floats:
     """From the beliefs lost and those at risk, side by side on the last axis."""
     lost, at_risk = np.split(counts, 2, axis=-1)
-    return np.cumprod(1 - lost / np.maximum(at_risk, 1), axis=-1)
+    return np.cumprod(1 - lost / np.maximum(at_risk, 1), axis=-1, dtype=np.float64)
 
 
 def _curve(spells: pd.DataFrame) -> pd.DataFrame:

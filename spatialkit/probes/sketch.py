@@ -41,7 +41,7 @@ class Sketch:
         )
 
     def redrawn(self, places: Places) -> Sketch:
-        """The same rooms and start with other places, since an agent's map does not say what is in which room."""
+        """The same rooms and start with other places: a map does not say what is in which room."""
         return Sketch({**places, AGENT: self.places[AGENT]}, self.rooms, self.walls)
 
     def is_door(self, name: str) -> bool:
@@ -95,7 +95,7 @@ class Sketch:
         return wrong
 
     def way(self, start: str, goal: str) -> list[str] | None:
-        """The fewest jumps from one place to another, through doors; None if no doors are known to lead there."""
+        """The fewest jumps from one place to another, through doors; None if no known doors lead there."""
         if start == goal:
             return []
         ways: list[tuple[str, list[str]]] = [(start, [])]

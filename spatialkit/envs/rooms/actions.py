@@ -75,7 +75,7 @@ def read_changes(report: str) -> list[tuple[str, str]]:
     changes = []
     for item in re.split(r"[,;\n]", report):
         parts = words(item)
-        kinds = []
+        kinds: list[str | None] = []
         while parts and (parts[-1] in _CHANGE_KINDS or (kinds and parts[-1] == "and")):
             kinds.append(_CHANGE_KINDS.get(parts.pop()))
         if parts and parts != ["none"]:

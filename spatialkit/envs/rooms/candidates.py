@@ -1,7 +1,7 @@
 """The cells where each entity may still be, by arc consistency over the sightings.
 
-A set of cells is one integer with a bit a cell, and a relation is a set of shifts. Columns are padded to twice
-their height, so that a shift never wraps into a real cell.
+A set of cells is one integer with a bit a cell, and a relation is a set of shifts. Columns are padded to
+twice their height, so that a shift never wraps into a real cell.
 """
 
 from collections.abc import Iterable

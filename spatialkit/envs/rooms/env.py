@@ -17,7 +17,7 @@ from spatialkit.envs.rooms.turn import EXPLORE
 class RoomsEnv(gymnasium.Env[Json, str]):
     """Explore rooms, one turn a step. The reward is the information that a turn gained.
 
-    With a revision phase, the end of exploring brings the notice of changes instead of the end of the episode.
+    With a revision phase, the end of exploring brings the notice of changes and the episode goes on.
     In the passive and described modes the first observation holds everything, and any step ends the episode.
     """
 

@@ -16,12 +16,12 @@ SYSTEM = (
 
 CONVENTIONS = f"""\
 # Conventions
-- The floor is a grid of square cells, and each object, each door and you take up one cell. A door is a cell in \
-the wall between two rooms, and belongs to both.
+- The floor is a grid of square cells, and each object, each door and you take up one cell. A door is a \
+cell in the wall between two rooms, and belongs to both.
 - Global coordinates (x, y) count cells from your starting cell, with +x east and +y north.
-- A view holds everything that is in the viewer's room and at most 45° left or right of straight ahead, at any \
-distance. Nothing is seen through a door, but from a doorway both of its rooms are in reach. What the viewer \
-stands on is not seen.
+- A view holds everything that is in the viewer's room and at most 45° left or right of straight ahead, at \
+any distance. Nothing is seen through a door, but from a doorway both of its rooms are in reach. What the \
+viewer stands on is not seen.
 - Directions in a view: front (exactly ahead), front-slight-left and front-slight-right (up to 22.5° off), \
 front-left and front-right (more than 22.5° off).
 - Compass directions: north, north east, east, south east, south, south west, west and north west, each the \
@@ -80,7 +80,8 @@ def briefing(scene: Scene, mode: str, in_words: bool) -> str:
 
 
 def first_turn(budget: int) -> str:
-    return f"You have {budget} turns. Give one turn a reply, for example:\n{ANSWER_LABEL} [Rotate(90), Observe()]"
+    example = f"{ANSWER_LABEL} [Rotate(90), Observe()]"
+    return f"You have {budget} turns. Give one turn a reply, for example:\n{example}"
 
 
 def description(scene: Scene) -> str:

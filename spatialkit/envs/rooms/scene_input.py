@@ -1,7 +1,7 @@
 """Checking a scene that a user brings, in our form or in the Theory of Space authors'."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
@@ -175,7 +175,7 @@ def _check_names_and_cells(given: _Scene) -> None:
         if len(column) != len(given.mask[0]):
             raise ValueError(f"mask[{x}]: has {len(column)} cells, but mask[0] has {len(given.mask[0])}")
     names, cells = {AGENT: "the agent"}, {given.agent.position: "the agent"}
-    groups: dict[str, list[_Object] | list[_Door]] = {"objects": given.objects, "doors": given.doors}
+    groups: dict[str, Sequence[_Object | _Door]] = {"objects": given.objects, "doors": given.doors}
     for group, things in groups.items():
         for index, thing in enumerate(things):
             field = f"{group}[{index}]"

@@ -31,7 +31,7 @@ def best_answer(question: Json, sketches: Sequence[Sketch]) -> Best:
     fitting = [(sketch, solution.answers) for sketch, solution in solved if solution.misfit == least]
     chances: Counter[Any] = Counter()
     for _, answers in fitting:
-        chances.update(dict.fromkeys(answers, 1 / len(answers)))  # type: ignore[arg-type]
+        chances.update(dict.fromkeys(answers, 1 / len(answers)))
     if task.open_ended:
         cases = [(answers[0], sketch, 1.0) for sketch, answers in fitting]
     else:

@@ -104,7 +104,7 @@ class Evidence:
 
     @cached_property
     def members(self) -> dict[int, list[str]]:
-        """Each room's entities, the start included. A room's first is the start, or in an earlier room too."""
+        """Each room's entities, the start included. The first is the start, or in an earlier room too."""
         members: dict[int, list[str]] = {}
         for name, rooms in self.rooms.items():
             for room in dict.fromkeys(rooms):

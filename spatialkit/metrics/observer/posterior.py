@@ -62,7 +62,7 @@ class Posterior:
     def _hidden_spots(self, positions: Ints, rng: np.random.Generator) -> tuple[Ints, Bools]:
         """Random cells for each sample, room by room, and which of them could have escaped notice."""
         evidence, shape = self.evidence, (len(positions), SPOTS_PER_ROOM)
-        cells, hidden = [], []
+        cells, hidden = list[Ints](), list[Bools]()
         for room in range(max(len(evidence.members), evidence.room_count)):
             if room not in evidence.members:  # it lies beside a known one, behind a door not yet seen
                 sides = np.array(list(VECTOR.values()))[rng.integers(4, size=len(positions))]

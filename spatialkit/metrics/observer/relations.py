@@ -33,7 +33,8 @@ def allows(relation: Relation, offsets: Ints) -> Bools:
             return _among(offsets, sighting_offsets(heading, direction, distance, REACH))
         case "unseen", heading:
             ahead = _ahead(offsets, heading)
-            return np.logical_or(ahead <= 0, np.abs(offsets).max(axis=-1) > ahead)
+            outside: Bools = (ahead <= 0) | (np.abs(offsets).max(axis=-1) > ahead)
+            return outside
         case "near", heading, direction:
             return _among(offsets, nearby_offsets(heading, direction))
         case ("apart",):

@@ -104,7 +104,8 @@ def _join(
     cells = room[choices] + worlds[parents, placed[names[0]]][:, None]
 
     def where(name: str) -> Ints:
-        return worlds[parents, placed[name]] if name in placed else cells[:, names.index(name)]
+        at: Ints = worlds[parents, placed[name]] if name in placed else cells[:, names.index(name)]
+        return at
 
     fits = np.ones(len(cells), bool)
     for i in shared[1:]:
@@ -116,7 +117,7 @@ def _join(
     # Each (x, y) viewed as one number, to find entities of different rooms on one cell.
     apart = ~(old.view(np.int32) == new.view(np.int32).transpose(0, 2, 1)).any(axis=(1, 2))
     placed.update({names[i]: number for number, i in enumerate(fresh, len(placed))})
-    return np.concatenate([old, new], axis=1)[apart]
+    return np.concatenate([old[apart], new[apart]], axis=1)
 
 
 def _place_all(evidence: Evidence, count: int, effort: int) -> Ints:

@@ -102,9 +102,9 @@ class ViewToAction(Task[Route]):
         return (
             "You are back on your starting cell, facing as you did at the start. Get to a place and heading "
             f"that have this view. {_view(question)}\n"
-            "JumpTo(name) moves you onto an object or door that is in your view at that moment, and keeps your "
-            "heading. Rotate(degrees) turns you clockwise by a multiple of 90. Answer with these actions, "
-            "separated by commas."
+            "JumpTo(name) moves you onto an object or door that is in your view at that moment, and keeps "
+            "your heading. Rotate(degrees) turns you clockwise by a multiple of 90. Answer with these "
+            "actions, separated by commas."
         )
 
     def solve(self, question: Json, sketch: Sketch) -> Solution[Route] | None:
@@ -170,8 +170,9 @@ class ViewToLocation(Task[Point]):
 
     def text(self, question: Json) -> str:
         return (
-            f"{origin_in_words(question['origin'])} You stand on an empty cell, facing {question['heading']}. "
-            f"{_view(question)}\nWhere are you? Answer with one coordinate, (x, y)."
+            f"{origin_in_words(question['origin'])} You stand on an empty cell, "
+            f"facing {question['heading']}. {_view(question)}\n"
+            "Where are you? Answer with one coordinate, (x, y)."
         )
 
     def solve(self, question: Json, sketch: Sketch) -> Solution[Point] | None:
@@ -208,4 +209,4 @@ class ViewToLocation(Task[Point]):
         return math.exp(-math.dist(answer, right) / scale) if scale else float(answer == right)
 
     def guesses(self, question: Json, objects: Sequence[str]) -> Sequence[Point]:
-        return list(product(range(-3, 4), repeat=2))
+        return list(product(range(-3, 4), range(-3, 4)))

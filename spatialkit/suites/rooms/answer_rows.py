@@ -1,4 +1,4 @@
-"""The `answers` table: each score beside what a blind agent, an ideal observer and the agent's own map earn."""
+"""The `answers` table: each score beside its floor, its ceiling, and what the agent's own map earns."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -19,7 +19,8 @@ LOSSES = ("loss_exploration", "loss_belief", "loss_reasoning")
 def answer_rows(replay: Replay) -> Iterator[Json]:
     truth, described = Sketch.of(replay.scene), replay.options["mode"] == "described"
     given_map = replay.options["scaffold"] == "true_map"
-    own_map = truth.places if given_map else replay.explored.probed and replay.explored.probed.map.places
+    final = replay.explored.probed
+    own_map = truth.places if given_map else final.map.places if final else None
     posterior = cache(lambda: Posterior(Evidence.gather(replay.scene, replay.turns(EXPLORE))))
 
     def ideal(question: Json) -> Best | None:

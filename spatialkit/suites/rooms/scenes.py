@@ -23,9 +23,9 @@ def numbered_scenes(options: RoomsOptions) -> dict[int, Path]:
         return {}
     runs: dict[int, Path] = {}
     for folder in sorted(parent.iterdir()):
-        if (match := re.fullmatch(r"(?i)run(\d+)", folder.name)) and folder.is_dir():
-            if (other := runs.setdefault(int(match[1]), folder)) != folder:
-                raise InputError(f"scene: {parent} has both {other.name} and {folder.name}")
+        match = re.fullmatch(r"(?i)run(\d+)", folder.name)
+        if match and folder.is_dir() and (other := runs.setdefault(int(match[1]), folder)) != folder:
+            raise InputError(f"scene: {parent} has both {other.name} and {folder.name}")
     if not runs:
         raise InputError(f"scene: {parent} holds neither {METADATA} nor folders named like run00")
     return runs
@@ -38,7 +38,7 @@ def scene_file(options: RoomsOptions, seed: int) -> Path | None:
     if runs := numbered_scenes(options):
         if seed not in runs:
             raise InputError(
-                f"scene: {path} has no run{seed:02} for seed {seed}; its runs go from {min(runs)} to {max(runs)}"
+                f"scene: {path} has no run{seed:02} for seed {seed}; they go from {min(runs)} to {max(runs)}"
             )
         path = runs[seed]
     return path / METADATA if path.is_dir() else path

@@ -104,7 +104,7 @@ def _room_faced(scene: Scene, turn: Turn) -> int | None:
 
 
 def turn_rows(replay: Replay) -> Iterator[Json]:
-    gain, rooms_visited = 0.0, []
+    gain, rooms_visited = 0.0, list[int]()
     earlier: tuple[Step, dict[str, int]] | None = None  # the last probed step, and its candidate counts
     for step, knowledge in replay.with_knowledge():
         if not (turn := step.turn) or not step.fact:
