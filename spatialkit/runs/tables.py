@@ -1,6 +1,6 @@
 """DataFrames from the rows of many episodes, and their summary."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,9 +25,10 @@ _COLUMNS = {
 }
 _FLOATS = {"score", "floor", "ceiling", "cost_usd", "position_error", "seconds"}
 _FLAGS = {"ok", "exists", "room_ok", "position_ok", "facing_ok", "privileged"}
+_TEXTS = {*_IDENTITY, "error", "phase", "action", "entity", "task", "outcome", "key", "kind", "finish"}
 
 
-def _series(name: str, values: list[Any]) -> "pd.Series[Any]":
+def _series(name: str, values: list[Any], options: Container[str] = ()) -> "pd.Series[Any]":
     """Flags with gaps are pandas' `boolean`, so that their mean is a share; other gaps are NaN."""
     types = set(map(type, values))
     gaps = type(None) in types
@@ -35,6 +36,8 @@ def _series(name: str, values: list[Any]) -> "pd.Series[Any]":
     if types == {bool} or (not types and name in _FLAGS):
         return pd.Series(values, dtype="boolean" if gaps else bool)
     if types <= {int, float} and (name in _FLOATS or (name in TOKENS and gaps)):
+        return pd.Series(values, dtype=float)
+    if not types and name not in _TEXTS and name not in options:
         return pd.Series(values, dtype=float)
     if types == {str}:
         try:
@@ -44,15 +47,16 @@ def _series(name: str, values: list[Any]) -> "pd.Series[Any]":
     return pd.Series(values, dtype=None if types else object)
 
 
-def _frame(rows: list[Json], first: Sequence[str] = ()) -> pd.DataFrame:
+def _frame(rows: list[Json], first: Sequence[str], entries: list[Json]) -> pd.DataFrame:
     names = dict.fromkeys([*first, *(name for row in rows for name in row)])
-    return pd.DataFrame({name: _series(name, [row.get(name) for row in rows]) for name in names})
+    options = {name for entry in entries for name in entry["options"]}
+    return pd.DataFrame({name: _series(name, [row.get(name) for row in rows], options) for name in names})
 
 
 def episodes_table(entries: list[Json]) -> pd.DataFrame:
     """A suite's own figure, such as the number of rooms that a scene has, wins over an option of its name."""
     rows = [entry["options"] | entry["results"] | entry["identity"] for entry in entries]
-    table = _frame(rows, (*_IDENTITY, *_COLUMNS["episodes"]))
+    table = _frame(rows, (*_IDENTITY, *_COLUMNS["episodes"]), entries)
     last = [name for name in (*_ABOUT, "error") if name in table]
     return table[[*(name for name in table if name not in last), *last]]
 
@@ -72,7 +76,11 @@ def detail_table(name: str, entries: list[Json], parts: list[Json]) -> pd.DataFr
         | {key: value for key, value in entry["results"].items() if key.startswith("n_")}
         for entry in entries
     ]
-    about = _frame(shared, _IDENTITY).take(np.repeat(np.arange(len(entries)), lengths)).reset_index(drop=True)
+    about = (
+        _frame(shared, _IDENTITY, entries)
+        .take(np.repeat(np.arange(len(entries)), lengths))
+        .reset_index(drop=True)
+    )
     for column in (
         own.keys() & set(about) if len({entry["identity"]["suite"] for entry in entries}) > 1 else ()
     ):
@@ -103,7 +111,7 @@ def summary_table(entries: list[Json]) -> pd.DataFrame:
         {name: condition.get(name) for name in shown} | _summary_row(group)
         for condition, group in zip(conditions, groups.values(), strict=True)
     ]
-    table = _frame(rows, [*(shown or ["agent"]), *_summary_row([])])
+    table = _frame(rows, [*(shown or ["agent"]), *_summary_row([])], entries)
     if any(entry["identity"]["repeat"] for entry in entries):
         best = [_best_of_repeats(group) for group in groups.values()]
         table.insert(list(table).index("floor"), "best_of_repeats", best)
