@@ -37,3 +37,9 @@ def build(reference, tmp_path, monkeypatch):
     stand_in = StandIn(tmp_path / "build.jsonl")
     yield stand_in
     assert not [entry for entry in stand_in.entries("refused") if "fetched" not in entry["refused"]]
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    """A callable's run is kept under the working folder."""
+    monkeypatch.chdir(tmp_path)

@@ -55,7 +55,9 @@ def test_each_pose_gets_the_image_that_the_authors_took_there(reference, run):
         view = renderer.view(pose)
         assert np.array_equal(view.image.pixels(), PIL.Image.open(folder / taken["file"]))
         assert view.pixels is None
-        # Their own list of what is in the frame bears out our reading of the axes.
+        # Their own list of what is in the frame bears out our reading of the axes. Doors have no list.
+        if len(scene.rooms_at(cell)) == 2:
+            continue
         in_frame = {names.get(ratio["object_id"]) for ratio in taken["object_ratios"]}
         assert {entity.name for entity in sight.visible(scene, pose) if not entity.is_door} <= in_frame
     assert poses == set(every_pose(scene))

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.usefixtures("gl")
 
 
 def sightings(scene, pose, size):
-    """For each entity that the rule calls visible: its pixels, and how far their middle is off its bearing."""
+    """For each entity that the rule calls visible: its pixels, and their middle's angle off its bearing."""
     entities, walls, _ = compose(scene, pose)
     assert list(entities) == [seen.name for seen in sight.observe(scene, pose)[0]]
     offsets = {
