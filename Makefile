@@ -42,5 +42,11 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmarks: $(INSTALLED)
+# The peer that a sweep is measured against.
+.venv-inspect/installed:
+	$(PYTHON) -m venv .venv-inspect
+	$(BIN:.venv/%=.venv-inspect/%)/python -m pip install --quiet inspect-ai==0.3.298
+	touch $@
+
+benchmarks: $(INSTALLED) .venv-inspect/installed
 	set -e; for script in $(filter-out benchmarks/measure.py,$(wildcard benchmarks/*.py)); do $(BIN)/python $$script; done

@@ -1,0 +1,203 @@
+"""What a sweep costs beyond its model. Name parts to run only those: start, turns, throughput, cache, tables.
+
+`turns` compares with inspect-ai, whose Python is $INSPECT_PYTHON or that of .venv-inspect.
+"""
+
+import json
+import multiprocessing
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from pathlib import Path
+from typing import ClassVar
+
+from measure import cpu_seconds, report, unit
+
+import spatialkit as sk
+from spatialkit import suites
+from spatialkit.core.episode import Fact
+from spatialkit.core.messages import Conversation, Message, Request
+from spatialkit.core.settings import Settings
+from spatialkit.suites.base import Rows, Suite
+
+ROOT = Path(__file__).parents[1]
+sys.path.append(str(ROOT))
+from tests.runs.support import Parrot  # noqa: E402
+from tests.support.server import ModelServer  # noqa: E402
+
+EPISODES, TURNS, IN_FLIGHT = 200, 20, 64
+REPLY = "FINAL ANSWER: Rotate(90), Observe()"
+BRIEFING, FEEDBACK = "The rules of the game. " * 130, "What is now in view. " * 12
+ONLY_TURNS = {"probes": [], "questions": 0, "max_turns": TURNS}
+
+
+def show(what, figure, target="", met=True):
+    verdict = f"  target {target}  {'met' if met else 'MISSED'}" if target else ""
+    print(f"{what:<58} {figure:>13}{verdict}", flush=True)
+
+
+def start(_):
+    import resource
+
+    for name, arguments in {
+        "import spatialkit": ["-c", "import spatialkit"],
+        "spatialkit --help": ["-m", "spatialkit", "--help"],
+    }.items():
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
+        report(name, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, 0.5 / unit())
+
+
+class Talk(Suite):
+    """A conversation with no world behind it, which is what inspect-ai is given too."""
+
+    name, protocol, options_type = "talk", 1, Settings
+    baselines: ClassVar = {}
+    make = frames = None
+
+    def setup(self, options, seed):
+        return {"scene": seed}
+
+    def play(self, header, journal):
+        conversation = Conversation(Message("user", f"{header.seed}. {BRIEFING}"))
+        for turn in range(1, TURNS + 1):
+            reply = yield Request(f"act/{turn}", "act", conversation)
+            journal.keep(f"turn/{turn}", lambda turn=turn: Fact({"turn": turn}))
+            conversation = conversation.hear(reply).say(f"{turn}. {FEEDBACK}")
+
+    def rows(self, episode):
+        turns = [fact.data for fact in episode.facts.values()]
+        return Rows({"score": 1.0, "turns": len(turns)}, turns)
+
+
+async def instant(messages):
+    return REPLY
+
+
+def cpu_a_turn(suite, folder, **options):
+    """All of `sk.run`: the checks, the scenes, play, the records and the tables."""
+    sk.run(suite, instant, [EPISODES], out=folder / f"warm-{suite}", progress=False, **options)
+    out = folder / suite
+    spent = cpu_seconds(lambda: sk.run(suite, instant, range(EPISODES), out=out, progress=False, **options))
+    assert len(sk.load(out).calls) == EPISODES * TURNS
+    return spent / (EPISODES * TURNS)
+
+
+def turns(folder):
+    suites._loaded["talk"] = Talk()
+    bare, rooms = cpu_a_turn("talk", folder), cpu_a_turn("rooms", folder, **ONLY_TURNS)
+    python = os.environ.get("INSPECT_PYTHON") or ROOT / ".venv-inspect" / "bin" / "python"
+    target = None
+    if Path(python).exists():
+        script = {"episodes": EPISODES, "turns": TURNS, "reply": REPLY}
+        script |= {"briefing": BRIEFING, "feedback": FEEDBACK}
+        command = [python, ROOT / "benchmarks" / "peers" / "inspect_turns.py"]
+        output = subprocess.check_output(command, input=json.dumps(script), text=True, cwd=folder)
+        peer = json.loads(output.splitlines()[-1])
+        theirs = peer["seconds"] / (EPISODES * TURNS)
+        report(f"a turn of a bare conversation, inspect-ai {peer['version']}", theirs)
+        target = theirs / 5 / unit()
+    else:
+        print("inspect-ai is not measured. `make benchmarks` installs it.")
+    report("a turn of the same conversation, spatialkit", bare, target)
+    report("a turn of rooms, with its scene and its scoring", rooms)
+
+
+def _serve(pipe):
+    with ModelServer(lambda messages: REPLY, delay=1.0) as server:
+        pipe.send(server.agent("openai"))
+        pipe.recv()
+        pipe.send(server.most_in_flight)
+
+
+def throughput(folder):
+    """Wall time, so it needs a quiet machine. The server has a process of its own."""
+    ours, theirs = multiprocessing.Pipe()
+    server = multiprocessing.get_context("spawn").Process(target=_serve, args=(theirs,), daemon=True)
+    server.start()
+    agent = ours.recv()
+    sk.run("board", agent, [0], out=folder / "warm", progress=False)
+    began = time.monotonic()
+    seeds = range(2 * IN_FLIGHT)
+    run = sk.run(
+        "rooms", agent, seeds, out=folder / "run", concurrency=IN_FLIGHT, progress=False, **ONLY_TURNS
+    )
+    whole = time.monotonic() - began
+    ours.send(None)
+    assert ours.recv() == IN_FLIGHT and len(run.calls) == len(seeds) * TURNS
+    share = len(run.calls) / IN_FLIGHT / whole
+    show("throughput of rooms, 64 calls in flight, as share of ideal", f"{share:.1%}", "90%", share >= 0.9)
+
+
+def _blocks(body):
+    """The text blocks of a Messages request, each with whether it is a cache breakpoint."""
+    blocks = [
+        *body.get("system", ()),
+        *(block for message in body["messages"] for block in message["content"]),
+    ]
+    return [(block["text"], "cache_control" in block) for block in blocks if "text" in block]
+
+
+def cache(folder):
+    """In characters, from the requests that the Anthropic SDK sent while a model repeated the scout."""
+    parrot = Parrot(sk.run("rooms", "scout", range(10), progress=False))
+    total = any_prefix = at_breakpoints = 0
+    for seed in range(10):
+        with ModelServer(parrot, keep=True) as server:
+            sk.run("rooms", server.agent("anthropic"), [seed], out=folder / "run", progress=False)
+        sent, marked = set(), set()
+        for request in server.seen:
+            blocks = _blocks(request.body)
+            prefixes = [tuple(text for text, _ in blocks[: end + 1]) for end in range(len(blocks))]
+            marks = [end for end, (_, is_marked) in enumerate(blocks) if is_marked]
+            # The service looks for an entry up to 20 blocks before each breakpoint.
+            reached = {prefix for end in marks for prefix in prefixes[max(0, end - 19) : end + 1]}
+            total += _length(prefixes[-1])
+            any_prefix += max(map(_length, sent.intersection(prefixes)), default=0)
+            at_breakpoints += max(map(_length, marked & reached), default=0)
+            sent.update(prefixes)
+            marked.update(prefixes[end] for end in marks)
+    for what, served in {"any prefix cache": any_prefix, "our cache breakpoints": at_breakpoints}.items():
+        show(
+            f"input of a paper episode served by {what}",
+            f"{served / total:.1%}",
+            "85%",
+            served > 0.85 * total,
+        )
+
+
+def _length(texts):
+    return sum(map(len, texts))
+
+
+def tables(folder):
+    """The records are copies of 100 short rooms episodes. Each copy is read and scored on its own."""
+    sk.run(
+        "rooms", "random", range(100), out=folder / "few", probes=[], questions=0, max_turns=4, progress=False
+    )
+    for size in (1_000, 10_000):
+        out = folder / str(size)
+        (out / "episodes").mkdir(parents=True)
+        for path in folder.glob("few/episodes/*"):
+            for copy in range(size // 100):
+                (out / "episodes" / f"{copy}-{path.name}").write_bytes(path.read_bytes())
+
+        def load(out=out, size=size):
+            assert len(sk.load(out).episodes) == size
+
+        report(f"run.episodes of {size:,} episodes, the first time", cpu_seconds(load))
+        report(f"run.episodes of {size:,} episodes, cached", cpu_seconds(load), 3 if size == 10_000 else None)
+        tracemalloc.start()
+        load()
+        show("  its peak memory", f"{tracemalloc.get_traced_memory()[1] / 1e6:.1f} MB")
+        tracemalloc.stop()
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (start, turns, throughput, cache, tables)}
+    for name in sys.argv[1:] or parts:
+        with tempfile.TemporaryDirectory() as scratch:
+            parts[name](Path(scratch))
