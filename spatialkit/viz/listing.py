@@ -43,7 +43,7 @@ def entries(run: Run) -> list[Json]:
                 "id": row["episode"],
                 "agent": row["agent"],
                 "label": " · ".join([suite] * (len(differing) > 1) + label),
-                "status": row["status"],
+                "status": "unfinished" if row["status"] == "stopped" else row["status"],  # it may be in play
                 "score": row["score"],
                 "scene": row["scene_id"],
                 "variant": json.dumps([row[name] for name in ("agent", "repeat", *on_a_scene[suite])]),

@@ -53,11 +53,11 @@ _SQUARE = (box(-0.27, -0.27, 0.27, 0.27),)
 
 # From the bottom layer to the top. Marks differ in shape as well as in colour.
 LOOKS = {
-    "floor": Look("#f7f7f4", "#23272d", listed=False),
+    "floor": Look("#f7f7f4", "#2d3239", listed=False),
     "unseen floor": Look("#c9cdd3", "#08090b", fill=0.6),
     "field of view": Look("#F0E442", "#F0E442", fill=0.22),
-    "grid": Look("#e1e3e5", "#343a42", fill=0, stroke=0.7, listed=False),
-    "wall": Look("#b4bac2", "#4b525c", listed=False),
+    "grid": Look("#e1e3e5", "#3f454e", fill=0, stroke=0.7, listed=False),
+    "wall": Look("#b4bac2", "#5b636e", listed=False),
     "candidate cell": Look(SKY, SKY, fill=0.25),
     "path": Look(GREY, "#aab1ba", fill=0, stroke=1.3, dashed=True),
     "error": Look(VERMILION, "#ff8a4c", fill=0, stroke=1.4),

@@ -36,9 +36,9 @@ def _new_axes(frame: Frame) -> Axes:
         shapes, (left, bottom, right, top) = framed(frame.draw())
         names = {shape.name for shape in shapes if isinstance(shape, Mark)}
         cell = min(max(width, 0.8 * math.sqrt(len(names))), 12) / max(right - left, top - bottom)
-        width, height = max(cell * (right - left), 3.4), cell * (top - bottom) + 0.65
+        width, height = max(cell * (right - left), 3.4), cell * (top - bottom) + 0.8
     figure = new_figure(width + 0.35, height + 0.45)
-    figure.set_layout_engine("compressed")
+    figure.set_layout_engine("compressed", h_pad=0.08, w_pad=0.06)
     return figure.add_subplot()
 
 

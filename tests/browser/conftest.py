@@ -5,6 +5,7 @@ import pytest
 
 from tests.browser.lab import PATIENCE, Lab, serving
 from tests.conftest import lacking
+from tests.viz.conftest import _samples, run_of  # noqa: F401
 
 SIZE = {"width": 1280, "height": 1100}
 
@@ -53,3 +54,7 @@ def lab(browser, tmp_path_factory):
         page = new_page(browser)
         yield Lab(page, address, folder)
         page.close()
+
+
+def pytest_itemcollected(item):
+    item.add_marker(pytest.mark.xdist_group("browser"))  # one worker, and so one JupyterLab

@@ -30,7 +30,8 @@ function legendKey(role) {
   let shape = { d: "M-9-6h18v12h-18z" };
   if (look.glyph) shape = { d: look.pointed, transform: "scale(16) rotate(90)" };
   else if (look.stroke) shape = { d: role === "error" ? arrowPath([-15, 0], [14, 0], 18) : "M-9 0h18" };
-  return svg("svg", { viewBox: "-11 -9 22 18" }, svg("path", { ...shape, style: paintOf(look) }));
+  const outline = look.glyph || look.stroke ? {} : { stroke: "var(--rule)", strokeWidth: 1 };
+  return svg("svg", { viewBox: "-11 -9 22 18" }, svg("path", { ...shape, style: { ...paintOf(look), ...outline } }));
 }
 
 const ruler = document.createElement("canvas").getContext("2d");

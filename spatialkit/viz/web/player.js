@@ -69,7 +69,8 @@ function createPlayer(ask) {
     [...transcript.children].slice(same).forEach((child) => child.remove());
     transcript.append(...added);
     digests = messages.map(({ digest }) => digest);
-    if (added.length) transcript.scrollTop = transcript.lastChild.offsetTop;
+    const unread = Math.max(same, messages.findLastIndex(({ role }) => role === "assistant") + 1);
+    if (added.length) transcript.scrollTop = (transcript.children[unread] ?? transcript.lastChild).offsetTop;
   }
 
   let refreshing = Promise.resolve();

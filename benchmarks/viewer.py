@@ -1,0 +1,66 @@
+"""Stepping through episodes in JupyterLab. Run with `python -m benchmarks.viewer`; it needs Chromium."""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from playwright.sync_api import sync_playwright
+
+import spatialkit as sk
+from benchmarks.measure import cpu_seconds, report
+from spatialkit.viz.report import write_report
+from tests.browser.conftest import find_chromium, new_page
+from tests.browser.lab import Lab, serving
+
+TARGET_MS = 100
+CASES = {
+    "rooms": ("rooms", 0, {}),
+    "rooms, with images": ("rooms", 0, {"world": "both"}),
+    "rooms, 16 rooms of 8 objects": ("rooms", 35, {"preset": "grid"}),
+    "board, 200 actions": ("board", 44, {"probe_every": 1}),
+    "tabletop": ("tabletop", 0, {"task": "four_pin_insertion", "max_steps": 30}),
+}
+# Wall time from moving the slider until the new turn has been painted. It goes backwards, so that no turn
+# has been fetched ahead and every step goes to the kernel.
+STEP_BACK = """async (viewer) => {
+  const slider = viewer.querySelector("[type=range]"), times = [];
+  for (let turn = slider.max - 1; turn >= Math.max(0, slider.max - 30); turn--) {
+    await new Promise((resolve) => setTimeout(resolve, 150));
+    const start = performance.now();
+    await new Promise((resolve) => {
+      new MutationObserver(resolve).observe(viewer, { attributeFilter: ["data-turn"] });
+      slider.value = turn;
+      slider.dispatchEvent(new Event("input"));
+    });
+    await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+    times.push(performance.now() - start);
+  }
+  return times;
+}"""
+
+
+def main() -> None:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        serving(Path(scratch)) as address,
+        sync_playwright() as driver,
+    ):
+        lab = Lab(new_page(driver.chromium.launch(executable_path=find_chromium())), address, Path(scratch))
+        for number, (name, (suite, seed, options)) in enumerate(CASES.items()):
+            agent, folder = "random" if suite == "tabletop" else "forgetful", lab.folder / str(number)
+            run = sk.run(suite, [agent], [seed], out=folder, progress=False, **options)
+            page = lab.run(f"sk.view({str(folder)!r}, turn=-1)")
+            times = page.wait_for_selector(".sk-viewer[data-turn]").evaluate(STEP_BACK)
+            verdict = "met" if median(times) < TARGET_MS else "MISSED"
+            print(
+                f"{'viewer: a step of ' + name:<58} {median(times):>10.0f} ms  wall, median of {len(times)};"
+                f" slowest {max(times):.0f} ms  target {TARGET_MS} ms  {verdict}"
+            )
+            report(
+                f"viewer: the report of {name}", cpu_seconds(partial(write_report, run, folder / "r.html"))
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,92 @@
+import pytest
+
+import spatialkit as sk
+from spatialkit.envs.board import prompts
+from spatialkit.suites.board import replay
+
+ROOMS = {"probes": [], "questions": 0, "max_turns": 3}
+
+
+def test_a_persons_episode_sits_in_the_tables_beside_an_agents(tmp_path):
+    truth = sk.run("board", ["oracle"], [2], out=tmp_path, progress=False).answers["truth"][0]
+    game = sk.play("board", 2, out=tmp_path, label="pilot")
+    game.reply(truth)
+    rows = sk.load(tmp_path).episodes[["agent", "agent_kind", "status", "score"]].to_numpy().tolist()
+    assert rows == [["oracle", "scripted", "done", 1], ["pilot", "person", "done", 1]]
+    with pytest.raises(sk.SpatialkitError, match="is over"):
+        game.reply("again")
+    assert sk.play("board", 2, out=tmp_path, label="pilot").episode.header.repeat == 1
+
+
+def test_running_the_cell_again_resumes_the_episode(tmp_path):
+    first = sk.play("rooms", 3, out=tmp_path, **ROOMS)
+    first.reply("Observe()")
+    second = sk.play("rooms", 3, out=tmp_path, **ROOMS)
+    with pytest.raises(sk.SpatialkitError, match="taken over"):
+        first.reply("Term()")
+    second.reply("Term()")
+    run = sk.load(tmp_path)
+    assert (list(run.turns["action"]), list(run.episodes["status"])) == (["Observe()", "Term()"], ["done"])
+
+
+def test_the_truth_is_kept_from_a_person_until_the_end():
+    game = sk.play("rooms", 3, out=None, **ROOMS)
+    assert "image/png" not in game._repr_mimebundle_()[0]
+    assert game._state()["index"] is None and "frame" not in game._handlers()
+    game.reply("Term()")
+    assert "image/png" in game._repr_mimebundle_()[0]
+
+
+def test_a_step_is_one_action_with_its_probes():
+    game = sk.play("rooms", 3, agent="scout", out=None, probes=["global", "local"])
+    game.step()
+    assert [call.kind for call in game.episode.calls.values()] == ["act", "probe", "probe"]
+
+
+def test_a_stepped_episode_is_the_one_that_a_run_plays(tmp_path):
+    game = sk.play("board", 1, agent="forgetful", probe_every=5, out=None)
+    for _ in range(3):
+        game.step()
+    [played] = sk.run("board", ["forgetful"], [1], probe_every=5, out=tmp_path, progress=False)
+    assert game.episode.status == "done"
+    assert [c.reply.text for c in game.episode.calls.values()] == [
+        c.reply.text for c in played.calls.values()
+    ]
+
+
+def test_a_failed_call_can_be_tried_again(tmp_path):
+    replies = [sk.ServiceError("busy"), "north"]
+
+    def flaky(messages):
+        if isinstance(reply := replies.pop(0), Exception):
+            raise reply
+        return reply
+
+    game = sk.play("board", 2, agent=flaky, out=tmp_path)
+    with pytest.raises(sk.ServiceError, match="busy"):
+        game.step()
+    game.step()
+    assert list(sk.load(tmp_path).answers["answer"]) == ["north"]
+
+
+def test_a_fault_in_the_world_is_an_error_and_keeps_the_reply(tmp_path, monkeypatch):
+    game = sk.play("board", 2, probe_every=5, out=tmp_path)
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(prompts, "briefing", lambda *_: 1 / 0)
+        game.reply("first")
+    assert list(sk.load(tmp_path).episodes["status"]) == ["error"]
+    assert sk.play("board", 2, probe_every=5, out=tmp_path)._state()["key"] == replay.probe_key(10)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"sise": 4}, "Did you mean 'size'"),
+        ({"label": " "}, "label"),
+        ({"agent": "blind", "label": "x"}, "label"),
+    ],
+)
+def test_bad_arguments_record_nothing(tmp_path, arguments, message):
+    with pytest.raises(sk.InputError, match=message):
+        sk.play("board", out=tmp_path / "play", **arguments)
+    assert not (tmp_path / "play").exists()
