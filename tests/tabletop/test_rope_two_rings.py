@@ -106,7 +106,7 @@ def test_the_wrong_order_counts_as_one_ring():
     green, blue = env.task.rings
     grasp(env, 0)
     behind = blue.apply((4 * CM, 0, 0))
-    lead(env, rope.hand(env.world) + (0, 0, 13 * CM), behind + (0, 0, 6 * CM))
+    lead(env, np.add(rope.hand(env.world), (0, 0, 13 * CM)), np.add(behind, (0, 0, 6 * CM)))
     lead(env, *through(blue, 3, -3), *through(green, 3, -3, -10))
     assert env.step("Submit()")[1] == 0.5
     assert None not in [threaded_at(ring, rope.centre_line(env.world)) for ring in (green, blue)]
