@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from spatialkit.core.taxonomy import FAMILIES
 from spatialkit.envs.tabletop.env import TabletopEnv
 from spatialkit.envs.tabletop.pictures import picture
 from spatialkit.envs.tabletop.scripted import SUBMIT, play_oracle
@@ -40,6 +41,15 @@ def contact_sheet(name: str) -> Image.Image:
     return sheet
 
 
+def atom_table() -> str:
+    rows = ["| Family | Atom | Tabletop tasks |", "|---|---|---|"]
+    for family, atoms in FAMILIES.items():
+        for atom in atoms:
+            names = ", ".join(f"`{name}`" for name in task_names() if atom in get_task(name).atoms)
+            rows.append(f"| {family} | {atom} | {names or 'none'} |")
+    return "\n".join(rows) + "\n"
+
+
 def page() -> str:
     sections = [INTRODUCTION]
     for goal in ("marked", "inferred"):
@@ -50,7 +60,7 @@ def page() -> str:
             sections.append(
                 f"### `{task.name}`\n\n{title}\n\n![{title}](images/tabletop/{task.name}.webp)\n\n{facts}"
             )
-    return "\n".join(sections)
+    return "\n".join([*sections, "## Atoms\n", atom_table()])
 
 
 if __name__ == "__main__":
