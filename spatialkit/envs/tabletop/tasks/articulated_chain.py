@@ -115,17 +115,15 @@ class ArticulatedChain(Task):
         Every joint starts wrong, so that doing nothing earns nothing.
         """
 
-        def in_view(base: Pose, angles: Array) -> Array:
-            return np.array(
-                np.abs(self._ends(base, angles) - base.position)[..., :2].max(axis=(0, 2)) < REACH
-            )
+        def reach(base: Pose, angles: Array) -> Array:
+            return np.array(np.abs(self._ends(base, angles) - base.position)[..., :2].max(axis=(0, 2)))
 
         progress = np.clip(np.linspace(0, len(JOINTS), 60)[:, None] - np.arange(len(JOINTS)), 0, 1)
         while True:
             size = (2, 500, len(JOINTS))
             starts, goals = rng.uniform(15, 80, size) * rng.choice([-1, 1], size)
-            good = in_view(self.base, starts) & in_view(self.base, goals) & in_view(model, goals)
-            for index in np.flatnonzero(good & (np.abs(starts - goals).min(axis=1) > 20)):
+            widest = np.max([reach(self.base, starts), reach(self.base, goals), reach(model, goals)], axis=0)
+            for index in np.flatnonzero((widest < REACH) & (np.abs(starts - goals).min(axis=1) > 20)):
                 swept = self._ends(self.base, starts[index] + progress * (goals[index] - starts[index]))
                 if swept[..., 2].min() > 3 * CM and (swept @ CORNER).min() > 2 * CM * np.linalg.norm(CORNER):
                     return starts[index], goals[index]

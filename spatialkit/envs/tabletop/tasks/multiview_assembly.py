@@ -86,7 +86,7 @@ class MultiviewAssembly(Task):
             self.cubes[name] = polycubes.centres(cells, PITCH)
             self.places[name] = _centre(np.argwhere(self.structure == index + 1))
             position = (*spot + rng.uniform(-1, 1, 2) * CM, (PITCH - polycubes.GAP) / 2 + 0.1 * MM)
-            start = Pose.at(position, turn(180 * rng.integers(2), 0, rng.uniform(0, 360)))
+            start = Pose.at(position, turn(180 * int(rng.integers(2)), 0, rng.uniform(0, 360)))
             scene.part(name, polycubes.solid(cells, PITCH, [COLOURS[name]] * len(cells)), start)
 
         # The mat goes down into the table, so that the level views show its cells too.

@@ -103,7 +103,7 @@ class RopeTwoRings(Task):
         first, second = self.rings
         stops = [ring.apply((x * CM, 0, 0)) for ring in (first, second) for x in (-3, 3)]
         beyond = second.apply((9 * CM, 0, 0))
-        for stop in (*stops, (*beyond[:2], 1 * CM)):
+        for stop in (*stops, np.append(beyond[:2], 1 * CM)):
             yield written(rope.pull, *(stop - rope.hand(world)) / CM)
         yield written(rope.release)
 

@@ -56,8 +56,8 @@ class RotationTransfer(Task):
     tolerance_degrees = 12.0
 
     def build(self, scene: Scene, rng: np.random.Generator) -> None:
-        example = _three_arms(rng, (2, 2, rng.integers(1, 3)), (shapes.RED, shapes.GREEN, shapes.BLUE))
-        block = _three_arms(rng, (3, 1, rng.integers(1, 3)), (shapes.YELLOW, shapes.PURPLE, shapes.CYAN))
+        example = _three_arms(rng, (2, 2, int(rng.integers(1, 3))), (shapes.RED, shapes.GREEN, shapes.BLUE))
+        block = _three_arms(rng, (3, 1, int(rng.integers(1, 3))), (shapes.YELLOW, shapes.PURPLE, shapes.CYAN))
         axis = rng.normal(size=3)
         change = Rotation.from_rotvec(axis / np.linalg.norm(axis) * rng.uniform(60, 150), degrees=True)
         before = Rotation.from_matrix(rng.choice(polycubes.QUARTER_TURNS))
