@@ -1,0 +1,61 @@
+"""The speed of rooms: a turn, scoring a map, and whole episodes as scenes grow.
+
+Turns and maps are those of the reference walks, in the folder that SPATIALKIT_REFERENCE names.
+"""
+
+import json
+import os
+import resource
+import sys
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+from statistics import mean
+
+from measure import cpu_seconds, report
+
+import spatialkit as sk
+
+
+def walks(folder: Path) -> None:
+    turns, maps = [], []
+    for path in sorted(folder.glob("*.json")):
+        data = json.loads(path.read_text())
+        env = sk.make("rooms", scene=data["scene"])
+        for walk in data["walks"]:
+            env.reset(seed=0)
+            turns += [cpu_seconds(partial(env.step, turn["actions"])) for turn in walk]
+        replies = [json.dumps(scored["map"]) for scored in data["maps"]]
+        maps += [cpu_seconds(partial(sk.score_map, reply, data["scene"])) for reply in replies]
+    report(f"a turn with information gain, mean of {len(turns)}", mean(turns), 1 / 4000)
+    report("the slowest of those turns", max(turns), 1 / 80)
+    report(f"a map read from text and scored, mean of {len(maps)}", mean(maps), 1 / 2500)
+
+
+def episode(rooms: tuple[int, int]) -> tuple[float, float, int]:
+    """CPU seconds, peak megabytes and turns, in a process that has only loaded its libraries."""
+    sk.run("board", agents="blind", seeds=[0], progress=False).summary()
+    with tempfile.TemporaryDirectory() as out:
+        options = {"preset": "grid", "rooms": rooms, "objects_per_room": 8, "out": out, "progress": False}
+        rows = []
+        seconds = cpu_seconds(
+            lambda: rows.append(sk.run("rooms", agents="strategist", seeds=[0], **options).episodes)
+        )
+    row = rows[0].iloc[0]
+    assert row["unseen_objects"] == 0 and row["ceiling"] > 0
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return seconds, peak / (2**20 if sys.platform == "darwin" else 2**10), int(row["turns"])
+
+
+if __name__ == "__main__":
+    if reference := os.environ.get("SPATIALKIT_REFERENCE"):
+        walks(Path(reference) / "walks")
+    else:
+        print("Turns and maps are skipped: set SPATIALKIT_REFERENCE.")
+    for side in 2, 3, 4, 6, 8:
+        with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as fresh:
+            seconds, megabytes, turns = fresh.submit(episode, (side, side)).result()
+        what = f"{side}x{side} rooms, {8 * side**2} objects, {turns} turns, {megabytes:.0f} MB"
+        report(what, seconds, 10 if side == 4 else None)
