@@ -2,7 +2,11 @@
 
 import json
 import re
+from functools import lru_cache
+from numbers import Real
 from typing import Any
+
+import numpy as np
 
 from spatialkit.core.frames import HEADINGS
 
@@ -60,6 +64,7 @@ def final_answer(reply: str) -> str:
     return answer.strip(" \t\r\n\"'_").rstrip(" \t\r\n\"'_.")
 
 
+@lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """A name without its case, spacing and punctuation: what two spellings of it share."""
     return "".join(filter(str.isalnum, name.casefold()))
@@ -79,11 +84,13 @@ def read_heading(value: object) -> str | None:
 
 def read_number(value: object) -> float | None:
     """A number, or text that is one; `+90`, `90°` and `90 degrees` included."""
+    if type(value) is int:  # by far the commonest
+        return value if abs(value) <= MAX_MAGNITUDE else None
     if isinstance(value, str):
         match = re.fullmatch(rf"({_NUMBER}) ?(?:°|º|deg|degrees?)?", value.strip(), re.I)
         return float(match[1]) if match else None
-    if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) <= MAX_MAGNITUDE:
-        return value
+    if isinstance(value, Real) and not isinstance(value, bool) and abs(float(value)) <= MAX_MAGNITUDE:
+        return float(value)
     return None
 
 
@@ -100,7 +107,7 @@ def read_point(value: object) -> tuple[float, float] | None:
     if isinstance(value, dict):
         by_key = {str(key).lower(): item for key, item in value.items()}
         value = [by_key.get("x"), by_key.get("y")]
-    if not isinstance(value, list | tuple) or len(value) != 2:
+    if not isinstance(value, (list, tuple, np.ndarray)) or len(value) != 2:
         return None
     x, y = read_number(value[0]), read_number(value[1])
     return None if x is None or y is None else (x, y)

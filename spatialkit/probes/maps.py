@@ -126,17 +126,24 @@ def _read_facing(value: object, local: bool) -> str | None:
     return _LOCAL_FACINGS.get(str(value).strip().lower()) if local else read_heading(value)
 
 
+def _first_of(keys: tuple[str, ...], fields: Mapping[str, object]) -> str:
+    for key in keys:
+        if key in fields:
+            return key
+    return ""
+
+
 def _collect(key: str, value: object, scene: Scene, local: bool, found: Map, depth: int) -> None:
     """Add the entry that this is, or else those inside it: models wrap and group entries as they please."""
-    fields = {str(name).lower(): item for name, item in value.items()} if isinstance(value, Mapping) else {}
+    fields = {str(name).lower(): item for name, item in value.items()} if isinstance(value, dict) else {}
     if isinstance(fields.get("name"), str):
         key = fields["name"]
     spelling = name_key(key)
     name = AGENT if spelling == AGENT else scene.names.get(spelling)
-    position_key = next((word for word in _POSITION_KEYS if word in fields), None)
+    position_key = _first_of(_POSITION_KEYS, fields)
     point = read_point(fields[position_key] if position_key else value)
     if point is not None and key:
-        facing = next((fields[word] for word in _FACING_KEYS if word in fields), None)
+        facing = fields.get(_first_of(_FACING_KEYS, fields))
         place = Place(*point, None if facing is None else _read_facing(facing, local))
         if name:
             found.bad_entries += found.places.get(name, place) != place
@@ -145,7 +152,7 @@ def _collect(key: str, value: object, scene: Scene, local: bool, found: Map, dep
             found.invented[key[:60]] = place
     elif name or position_key:
         found.bad_entries += 1
-    elif depth < MAX_NESTING and isinstance(value, Mapping | list):
-        inside = value.items() if isinstance(value, Mapping) else (("", item) for item in value)
+    elif depth < MAX_NESTING and isinstance(value, dict | list):
+        inside = value.items() if isinstance(value, dict) else (("", item) for item in value)
         for inner, item in inside:
             _collect(str(inner), item, scene, local, found, depth + 1)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
 
 from spatialkit.core.frames import nearest_heading, quarter_turns, relative_facing
 from spatialkit.envs.rooms.actions import Action
@@ -11,9 +13,10 @@ from spatialkit.envs.rooms.scene import AGENT, Cell, Scene
 from spatialkit.envs.rooms.sight import Sighting, locate, relative_wall
 from spatialkit.probes.maps import Place, Places, true_map
 
+Key = TypeVar("Key")
 
-@dataclass(frozen=True)
-class Viewpoint:
+
+class Viewpoint(NamedTuple):
     x: float
     y: float
     heading: str
@@ -82,10 +85,23 @@ class Sketch:
         facing = self.places[name].facing
         return Sighting(name, direction, distance, facing and relative_facing(facing, viewer.heading))
 
-    def misfit(self, clue: Iterable[Sighting], viewer: Viewpoint) -> int:
+    def best_fitting(
+        self, clue: Sequence[Sighting], viewers: Mapping[Key, Viewpoint]
+    ) -> tuple[list[Key], int]:
+        """The viewpoints from which the fewest details of a clue are wrong, and that number."""
+        best: list[Key] = []
+        least = 4 * len(clue)
+        for key, viewer in viewers.items():
+            if (wrong := self.misfit(clue, viewer, give_up_above=least)) <= least:
+                best, least = [*best, key] if wrong == least else [key], wrong
+        return best, least
+
+    def misfit(self, clue: Iterable[Sighting], viewer: Viewpoint, give_up_above: float = math.inf) -> int:
         """How many details of a clue are wrong from a viewpoint. Seeing more than the clue is no fault."""
         wrong = 0
         for told in clue:
+            if wrong > give_up_above:
+                break
             seen = self.sighting(told.name, viewer) if told.name in self.places else None
             if seen is None:
                 wrong += 4

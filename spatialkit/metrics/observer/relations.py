@@ -1,12 +1,14 @@
 """What the rules of the evidence mean, for arrays of offsets."""
 
+from collections.abc import Collection
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from spatialkit.core.frames import VECTOR
-from spatialkit.envs.rooms.scene import MAX_ROOM_SIDE
+from spatialkit.envs.rooms.scene import MAX_ROOM_SIDE, Cell
 from spatialkit.envs.rooms.sight import NEAR_OFFSETS, nearby_offsets, sighting_offsets
 from spatialkit.metrics.observer.evidence import Relation
 
@@ -21,9 +23,18 @@ def _ahead(offsets: Ints, heading: str) -> Ints:
     return ahead
 
 
-def _among(offsets: Ints, allowed: Any) -> Bools:
-    code = np.array([1 << 16, 1])
-    return np.isin(offsets @ code, np.array(list(allowed), dtype=int).reshape(-1, 2) @ code)
+@lru_cache(maxsize=256)
+def _lookup(allowed: Collection[Cell]) -> Bools:
+    """A table of offsets within a room, with a border that stands for all beyond."""
+    table = np.zeros((2 * REACH + 3,) * 2, bool)
+    table[*(np.array(list(allowed), dtype=int).reshape(-1, 2).T + REACH + 1)] = True
+    return table
+
+
+def _among(offsets: Ints, allowed: Collection[Cell]) -> Bools:
+    index = np.minimum(np.maximum(offsets, -REACH - 1), REACH + 1) + REACH + 1
+    among: Bools = _lookup(allowed)[index[..., 0], index[..., 1]]
+    return among
 
 
 def allows(relation: Relation, offsets: Ints) -> Bools:
@@ -42,7 +53,7 @@ def allows(relation: Relation, offsets: Ints) -> Bools:
         case "toward", heading:
             return np.greater(_ahead(offsets, heading), 0)
         case "along", heading:
-            return np.isin(_ahead(offsets, heading), 0)
+            return np.logical_not(_ahead(offsets, heading))
         case "at", x, y:
-            return _among(offsets, [(x, y)])
+            return np.logical_and(offsets[..., 0] == x, offsets[..., 1] == y)
     raise ValueError(relation)

@@ -5,7 +5,7 @@ joined at their doors. That enumerates all solutions while they are few. When th
 share of them is kept at each step, so the result stays close to uniform.
 """
 
-from functools import lru_cache, reduce
+from functools import cache, lru_cache, reduce
 
 import numpy as np
 
@@ -103,6 +103,7 @@ def _join(
         parents, choices = _spread(len(worlds), tries, rng), rng.permutation(_spread(len(room), tries, rng))
     cells = room[choices] + worlds[parents, placed[names[0]]][:, None]
 
+    @cache
     def where(name: str) -> Ints:
         at: Ints = worlds[parents, placed[name]] if name in placed else cells[:, names.index(name)]
         return at
@@ -115,7 +116,7 @@ def _join(
     kept = _thinned(np.flatnonzero(fits), size, rng)
     old, new = worlds[parents[kept]], np.ascontiguousarray(cells[kept][:, fresh])
     # Each (x, y) viewed as one number, to find entities of different rooms on one cell.
-    apart = ~(old.view(np.int32) == new.view(np.int32).transpose(0, 2, 1)).any(axis=(1, 2))
+    apart = ~(new.view(np.int32) == old.view(np.int32).transpose(0, 2, 1)).any(axis=(1, 2))
     placed.update({names[i]: number for number, i in enumerate(fresh, len(placed))})
     return np.concatenate([old[apart], new[apart]], axis=1)
 

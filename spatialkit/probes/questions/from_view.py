@@ -58,13 +58,12 @@ class PerspectiveDecision(Task[str]):
 
     def solve(self, question: Json, sketch: Sketch) -> Solution[str] | None:
         clue, in_clue = clue_of(question), mentioned(question)
-        misfits = {
-            name: sketch.misfit(clue, sketch.standing_on(name))
+        viewers = {
+            name: sketch.standing_on(name)
             for name in sketch.members(_rooms_of(clue, sketch))
             if sketch.places[name].facing and name not in in_clue and not sketch.is_door(name)
         }
-        least = min(misfits.values(), default=None)
-        return None if least is None else Solution([n for n in misfits if misfits[n] == least], least)
+        return Solution(*sketch.best_fitting(clue, viewers)) if viewers else None
 
     def read(self, question: Json, answer: str, truth: Sketch) -> str | None:
         """An answer may quote the clue. One that names two other things has not chosen, and scores 0."""
@@ -110,12 +109,11 @@ class ViewToAction(Task[Route]):
     def solve(self, question: Json, sketch: Sketch) -> Solution[Route] | None:
         clue = clue_of(question)
         ends = product(sketch.members(_rooms_of(clue, sketch)), HEADINGS)
-        misfits = {end: sketch.misfit(clue, sketch.standing_on(*end)) for end in ends}
-        least = min(misfits.values(), default=0)
+        best, least = sketch.best_fitting(clue, {end: sketch.standing_on(*end) for end in ends})
         routes = [
             tuple(sketch.walk(sketch.places[AGENT], jumps, heading))
-            for (goal, heading), misfit in misfits.items()
-            if misfit == least and (jumps := sketch.way(AGENT, goal))
+            for goal, heading in best
+            if (jumps := sketch.way(AGENT, goal))
         ]
         return Solution(routes, least) if routes else None
 

@@ -1,8 +1,9 @@
 """Scoring one map, outside any run."""
 
+import json
 import os
 from collections.abc import Mapping
-from copy import deepcopy
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,15 +21,16 @@ def _scene(given: object) -> Scene:
     if isinstance(given, str | os.PathLike):
         return scene_at(Path(given))
     for data, scene in _checked:
-        if data == given:
-            return scene
+        with suppress(ValueError):  # a mask that is an array does not compare
+            if data == given:
+                return scene
     scene = read_scene(given)
-    _checked[:] = [(deepcopy(given), scene)]
+    _checked[:] = [(json.loads(json.dumps(given, default=str)), scene)]
     return scene
 
 
 def score_map(
-    reply: str | Mapping[str, Any],
+    reply: str | dict[str, Any],
     scene: Mapping[str, Any] | str | os.PathLike[str],
     *,
     pose: Mapping[str, Any] | None = None,
@@ -43,7 +45,7 @@ def score_map(
     Returns:
         "position", "direction", "facing", and their mean, "overall".
     """
-    if not isinstance(reply, str | Mapping | list):
+    if not isinstance(reply, str | dict | list):
         raise InputError(f"reply: needs text or a dict, not {type(reply).__name__}")
     checked = _scene(scene)
     true = true_map(checked, checked.start if pose is None else read_pose(pose))
