@@ -16,7 +16,7 @@ figures: $(INSTALLED)
 	$(BIN)/spatialkit figures
 
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
 test-slow: $(INSTALLED)
 	$(BIN)/pytest --numprocesses auto -m slow
