@@ -172,7 +172,7 @@ def figures(
     out: Annotated[Path, typer.Option(help="Where the figures go.", metavar="DIR")] = Path("figures"),
 ) -> None:
     """Execute the figure notebooks."""
-    from spatialkit.viz.figures import make_figures
+    from spatialkit.viz.figures.command import make_figures
 
     make_figures(runs or [], out)
 

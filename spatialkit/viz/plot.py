@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection
+from importlib import import_module
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -17,7 +18,8 @@ from spatialkit.viz.panels import add_legend, set_title, show_frame
 from spatialkit.viz.sheet import gif
 from spatialkit.viz.style import new_figure, styled
 
-__all__ = ["gif", "overlay", "stability_explorer"]  # noqa: F822
+__all__ = ["gif", "overlay", "paper_figure", "stability_explorer"]  # noqa: F822
+_SLOW_TO_IMPORT = {"paper_figure": "figures.paper", "stability_explorer": "explorer"}
 
 
 def _roles(names: str | Collection[str]) -> list[str]:
@@ -71,10 +73,8 @@ def overlay(
 
 
 def __getattr__(name: str) -> Any:
-    if name == "stability_explorer":  # plotly is slow to import
-        from importlib import import_module
-
-        return import_module("spatialkit.viz.explorer").stability_explorer
+    if name in _SLOW_TO_IMPORT:
+        return getattr(import_module(f"spatialkit.viz.{_SLOW_TO_IMPORT[name]}"), name)
     raise AttributeError(f"sk.plot has no {name!r}. {suggest(name, __all__)}")
 
 

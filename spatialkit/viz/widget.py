@@ -17,7 +17,7 @@ from spatialkit.viz.assets import read_asset, script
 from spatialkit.viz.replay import data_address
 
 
-def _is_unattended() -> bool:
+def is_unattended() -> bool:
     """papermill and nbconvert tell the kernel that nobody is there to type."""
     shell: Any = get_ipython()  # type: ignore[no-untyped-call]
     request = shell.get_parent() if hasattr(shell, "kernel") else {}
@@ -60,7 +60,7 @@ class Page(anywidget.AnyWidget):
                 words, png = self._stand_in()
         except SpatialkitError as error:  # such as a lost image, which must not cost the whole widget
             words, png = str(error), None
-        live = None if _is_unattended() else super()._repr_mimebundle_(**kwargs)
+        live = None if is_unattended() else super()._repr_mimebundle_(**kwargs)
         data, metadata = live or ({}, {})
         data["text/plain"] = words.encode(errors="replace").decode()
         if png:

@@ -1,0 +1,221 @@
+"""The two kinds of chart that the figures share: a row for each series, and a line for each."""
+
+import math
+import textwrap
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any
+
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from spatialkit.viz.figures.text import wrapped
+from spatialkit.viz.style import FAINT, GREY, INK, MARKERS, PALETTE, PAPER, SKY, VERMILION, new_figure
+
+Look = dict[str, Any]
+_LETTER, _LINE = 0.056, 0.125  # the width of a letter and the height of a line, in inches, at 7 points
+_BARS = {"scripted": {"color": "#c3cad3"}, "published": {"color": PAPER, "edgecolor": GREY, "linewidth": 0.6}}
+_LIMITS = {"floor": ("^", VERMILION, 0.3), "ceiling": ("v", INK, -0.3)}  # marker, colour, offset in rows
+_DASHES = ("-", "-.", (0, (1, 1)), (0, (5, 1, 1, 1, 1, 1)))
+_FLOOR: Look = {"color": GREY, "linestyle": ":", "linewidth": 1}
+# A scripted agent keeps its colour from one figure to the next.
+_USUAL_SLOTS = {"strategist": 0, "scout": 2, "forgetful": 3, "random": 4, "oracle": 5, "blind": 7}
+
+
+@dataclass
+class Chart:
+    figure: Figure
+    table: pd.DataFrame
+    notes: list[str] = field(default_factory=list)
+    latex: str | None = None
+
+
+def slots(table: pd.DataFrame) -> dict[str, int]:
+    """Each series' place in the palette, which goes round again for many."""
+    series = table.drop_duplicates("series")
+    scripted = series[series["source"] == "scripted"].drop_duplicates("agent")
+    found = {s.series: _USUAL_SLOTS[s.agent] for s in scripted.itertuples() if s.agent in _USUAL_SLOTS}
+    free = (slot for slot in count() if slot not in found.values())
+    return {name: found[name] if name in found else next(free) for name in series["series"]}
+
+
+def looks(table: pd.DataFrame) -> dict[str, Look]:
+    """Published series are dashed and hollow."""
+    published, found = set(table["series"][table["source"] == "published"]), {}
+    for name, slot in slots(table).items():
+        lap, at = divmod(slot, len(PALETTE))
+        look = {"color": PALETTE[at], "marker": MARKERS[(at + lap) % len(MARKERS)], "markersize": 3.2}
+        dashed = {"linestyle": "--", "markerfacecolor": PAPER, "linewidth": 1}
+        found[name] = look | (dashed if name in published else {"linestyle": _DASHES[lap % len(_DASHES)]})
+    return found
+
+
+def _grow(figure: Figure, inches: float) -> None:
+    figure.set_figheight(figure.get_figheight() + inches)
+
+
+def add_key(figure: Figure, entries: Mapping[str, Artist]) -> None:
+    """One legend above the figure, which grows to hold it."""
+    if not entries:
+        return
+    letters = int((figure.get_figwidth() - 0.1) / _LETTER)
+    labels = [wrapped(label, letters - 8) for label in entries]
+    for columns in range(len(labels), 0, -1):
+        deep = math.ceil(len(labels) / columns)
+        stacks = [labels[at : at + deep] for at in range(0, len(labels), deep)]
+        if len(stacks) == columns and sum(max(map(len, stack)) + 7 for stack in stacks) <= letters:
+            break
+    spacing = {"columnspacing": 1.0, "handlelength": 1.8, "handletextpad": 0.4, "labelspacing": 0.3}
+    legend = figure.legend(entries.values(), labels, loc="outside upper center", ncols=columns, **spacing)
+    _grow(figure, legend.get_window_extent().height / figure.dpi + 0.08)
+
+
+def add_notes(figure: Figure, notes: Sequence[str]) -> None:
+    """Small print under the figure, so that it says what it is wherever it is pasted."""
+    lines = textwrap.wrap(" ".join(notes), int((figure.get_figwidth() - 0.1) / 0.046))
+    if lines:
+        _grow(figure, height := 0.102 * len(lines) + 0.06)
+        width, whole = figure.get_size_inches()
+        engine: Any = figure.get_layout_engine()
+        engine.set(rect=(0, height / whole, 1, 1 - height / whole))
+        figure.text(0.05 / width, 0.04 / whole, "\n".join(lines), fontsize=6, color=GREY, va="bottom")
+
+
+class Rows:
+    """Panels that share a row for each name. A panel shows bars, or with `hue` a dot for each hue."""
+
+    def __init__(self, table: pd.DataFrame, width: float, row: str = "series", hues: Sequence[str] = ()):
+        first = table.drop_duplicates(row)
+        self._row, self._hues, self._places = row, hues, {name: at for at, name in enumerate(first[row])}
+        self._labels = [wrapped(name, 24 if width < 5 else 44) for name in first[row]]
+        self._first_published = (first["source"] != "published").sum() if row == "series" else 0
+        lines = max(label.count("\n") for label in self._labels) + 1
+        self.height = len(first) * max(lines * 0.112 + 0.04, 0.085 * len(hues) + 0.04, 0.15)
+        self.key: dict[str, Artist] = {}
+
+    def draw(
+        self, ax: Axes, table: pd.DataFrame, title: str, span: tuple[float, float], hue: str | None = None
+    ) -> None:
+        ax.set_title(title, fontsize=7.5, pad=3)
+        ax.set_yticks(range(len(self._labels)), self._labels, linespacing=1.0)
+        ax.tick_params(axis="y", length=0, labelleft=ax.get_subplotspec().is_first_col())  # type: ignore[union-attr]
+        known = table.filter(["value", "low", "high"]).astype(float).stack().dropna()
+        low, high = min([span[0], *known]), max([span[1], *known])
+        margin = 0.04 * (high - low)
+        ax.set(ylim=(len(self._labels) - 0.5, -0.5), xlim=(low - margin, high + margin))
+        ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], min_n_ticks=3))
+        ax.xaxis.set_major_formatter(lambda value, _: f"{round(value, 9) + 0:g}".replace("-", "−"))
+        ax.spines["left"].set_visible(False)
+        ax.grid(axis="x")
+        ax.axvline(0, color=GREY, linewidth=0.6)
+        if 0 < self._first_published < len(self._labels):
+            ax.axhline(self._first_published - 0.5, color=GREY, linewidth=0.5, linestyle="--")
+        table = table.dropna(subset="value")
+        table = table.assign(at=table[self._row].map(self._places).astype(float))
+        table = self._dots(ax, table, hue) if hue else self._bars(ax, table)
+        self._limits(ax, table, shifted=not hue)
+
+    def _bars(self, ax: Axes, table: pd.DataFrame) -> pd.DataFrame:
+        for source, bars in table.groupby("source"):
+            ax.barh(bars["at"], bars["value"], 0.62, **_BARS.get(source, {"color": SKY}))  # type: ignore[arg-type]
+        ax.hlines(table["at"], table["low"], table["high"], color=INK, linewidth=0.9)
+        words = table["text"] if "text" in table else table["value"].map(decimals)
+        beside = ax.get_yaxis_transform()
+        for at, text in zip(table["at"], words, strict=True):
+            ax.annotate(text, (1, at), (1, 0), beside, "offset points", fontsize=6, va="center")
+        return table
+
+    def _dots(self, ax: Axes, table: pd.DataFrame, hue: str) -> pd.DataFrame:
+        offsets = {name: 0.62 * ((at + 0.5) / len(self._hues) - 0.5) for at, name in enumerate(self._hues)}
+        table = table.assign(at=table["at"] + table[hue].map(offsets).astype(float))
+        for at in range(1, len(self._labels)):
+            ax.axhline(at - 0.5, color=FAINT, linewidth=0.4, zorder=0)
+        for name, colour, marker in zip(self._hues, PALETTE, MARKERS, strict=False):
+            dots = table[table[hue] == name]
+            ax.hlines(dots["at"], dots["low"], dots["high"], color=colour, linewidth=1)
+            fills = [PAPER if source == "published" else colour for source in dots["source"]]
+            ax.scatter(dots["value"], dots["at"], 11, fills, marker, edgecolors=colour, lw=0.8, zorder=3)
+            self.key[name] = Line2D([], [], color=colour, marker=marker, linewidth=1)
+        return table
+
+    def _limits(self, ax: Axes, table: pd.DataFrame, shifted: bool) -> None:
+        for name, (marker, colour, offset) in _LIMITS.items():
+            if name in table and table[name].notna().any():
+                look: Look = {"marker": marker, "color": colour, "markersize": 3, "markeredgewidth": 0}
+                [self.key[name]] = ax.plot(table[name], table["at"] + offset * shifted, linestyle="", **look)
+
+
+def decimals(value: float) -> str:
+    return f"{round(value, 2) + 0:.2f}".replace("-", "−")
+
+
+def row_chart(
+    table: pd.DataFrame,
+    panel: str,
+    bands: Sequence[Mapping[Any, str]],
+    width: float,
+    label: str,
+    span: tuple[float, float] = (0, 1),
+    **arrangement: Any,
+) -> Figure:
+    """Bars in bands of panels. A band gives the title for each value of the column `panel`."""
+    rows = Rows(table, width, **arrangement)
+    title_lines = max(title.count("\n") for band in bands for title in band.values()) + 1
+    figure = new_figure(width, len(bands) * (rows.height + 0.3 + title_lines * _LINE) + 0.16)
+    grid = figure.add_gridspec(len(bands), max(map(len, bands)))
+    known = table.filter(["value", "low", "high"]).astype(float).stack().dropna()
+    span = min(span[0], known.min()), max(span[1], known.max())
+    for down, band in enumerate(bands):
+        for across, (value, title) in enumerate(band.items()):
+            ax = figure.add_subplot(grid[down, across])
+            rows.draw(ax, table[table[panel] == value], title, span)
+            if down == len(bands) - 1 and across == (len(band) - 1) // 2:
+                ax.set_xlabel(label, fontsize=7, loc="center")
+    add_key(figure, rows.key)
+    return figure
+
+
+def draw_lines(ax: Axes, table: pd.DataFrame, x: str, look_of: Mapping[str, Look]) -> None:
+    """Markers take turns along a long line, so that lines which coincide can all be seen."""
+    for place, (name, look) in enumerate(look_of.items()):
+        line = table[table["series"] == name].sort_values(x)
+        apart = len(line) // 4 if len(line) > 8 else 1
+        ax.fill_between(line[x], line["low"], line["high"], color=look["color"], alpha=0.13, linewidth=0)
+        ax.plot(line[x], line["value"], markevery=(place % apart, apart), clip_on=False, **look)
+        if "floor" in line:
+            ax.plot(line[x], line["floor"], **_FLOOR)
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    ax.set_ylim(-0.02, 1.02)
+    ax.grid(axis="y")
+
+
+def line_chart(
+    table: pd.DataFrame,
+    x: str,
+    labels: tuple[str, str],
+    width: float,
+    panel: str = "measure",
+    titles: Mapping[Any, str] | None = None,
+) -> Figure:
+    """A line for each series, in a panel for each title. `labels` are those of the x and y axes."""
+    titles = titles or {table[panel].iloc[0]: ""}
+    across = min(len(titles), 2 if width < 5 else 4)
+    down, look_of = math.ceil(len(titles) / across), looks(table)
+    figure = new_figure(width, down * min(2.0, 0.85 * width / across) + 0.3)
+    for at, (value, title) in enumerate(titles.items()):
+        ax = figure.add_subplot(down, across, at + 1)
+        draw_lines(ax, table[table[panel] == value], x, look_of)
+        ax.set_title(title, fontsize=7.5, pad=3)
+        ax.set_xlabel(labels[0] if at >= len(titles) - across else "", fontsize=7)
+        ax.set_ylabel("" if at % across else labels[1], fontsize=7)
+        ax.tick_params(labelleft=not at % across)
+    key: dict[str, Artist] = {name: Line2D([], [], **look) for name, look in look_of.items()}
+    if "floor" in table and table["floor"].notna().any():
+        key["floor"] = Line2D([], [], **_FLOOR)
+    add_key(figure, key)
+    return figure

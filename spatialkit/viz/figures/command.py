@@ -1,0 +1,92 @@
+"""`spatialkit figures`: executing the notebooks."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import papermill
+from jupyter_client.kernelspec import NATIVE_KERNEL_NAME, KernelSpecManager
+from jupyter_client.manager import KernelManager
+
+from spatialkit.core.errors import InputError, SpatialkitError
+from spatialkit.runs.run import load
+from spatialkit.runs.storage import writing
+from spatialkit.viz.figures.baselines import run_baselines
+from spatialkit.viz.figures.bundled import bundled
+
+# Each notebook, with the scripted baselines that it shows when a user brings no run.
+NOTEBOOKS = {
+    "overlay": ["active"],
+    "exploration": ["active"],
+    "scores": ["active"],
+    "conditions": ["active", "passive"],
+    "stability": ["active"],
+    "revision": ["active"],
+    "attribution": ["active"],
+    "map_against_score": ["active"],
+    "score_against_rooms": ["sizes"],
+    "board": ["board"],
+    "tabletop": ["tabletop"],
+}
+
+
+@contextmanager
+def _kernel(folder: Path) -> Iterator[KernelManager]:
+    """One for all notebooks, which saves their imports. It is this Python, whatever kernels are installed."""
+    manager = KernelManager(
+        kernel_name=NATIVE_KERNEL_NAME, kernel_spec_manager=KernelSpecManager(kernel_dirs=[])
+    )
+    manager.client_class = "jupyter_client.asynchronous.AsyncKernelClient"
+    manager.start_kernel(cwd=str(folder), extra_arguments=["--HistoryManager.enabled=False"])
+    try:
+        yield manager
+    finally:
+        manager.shutdown_kernel(now=True)
+
+
+def _literal(path: Path) -> str:
+    """papermill fills in any braces in a path."""
+    return str(path).replace("{", "{{").replace("}", "}}")
+
+
+def _execute(name: str, runs: Sequence[Path], out: Path, kernel: KernelManager) -> bool:
+    source, executed = (folder / "notebooks" / f"{name}.ipynb" for folder in (bundled(""), out))
+    parameters = {"runs": [str(folder) for folder in runs], "out": str(out)}
+    try:
+        notebook = papermill.execute_notebook(
+            _literal(source),
+            _literal(executed),
+            parameters,
+            km=kernel,
+            progress_bar=False,
+            request_save_on_cell_execute=False,
+        )
+    except papermill.PapermillExecutionError as error:
+        print(f"Failed: {executed}: {error.ename}: {error.evalue}", flush=True)
+        return False
+    for output in (output for cell in notebook.cells for output in cell.get("outputs", ())):
+        if said := output.get("metadata", {}).get("spatialkit", {}).get("said"):
+            print(said, flush=True)
+    return True
+
+
+def make_figures(runs: Sequence[Path], out: Path) -> None:
+    """Write the figures of these runs into `out`. With no run, those of the scripted baselines."""
+    out = out.expanduser().resolve()
+    if (out / "notebooks").resolve() == bundled("notebooks").resolve():
+        raise InputError(
+            f"--out {out}: the executed notebooks would replace their sources; use another folder"
+        )
+    given = load(runs).folders if runs else []  # a bad folder is refused, and the rest are scored, only once
+    with writing(out):
+        (out / "notebooks").mkdir(parents=True, exist_ok=True)
+    baselines = {} if given else run_baselines(out / "baselines")
+    with _kernel(out / "notebooks") as kernel:
+        failed = [
+            name
+            for name, sweeps in NOTEBOOKS.items()
+            if not _execute(name, given or [baselines[sweep] for sweep in sweeps], out, kernel)
+        ]
+    print(f"The figures are in {out}")
+    if failed:
+        raise SpatialkitError(f"These notebooks failed, and show where: {', '.join(failed)}")

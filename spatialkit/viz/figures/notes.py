@@ -1,0 +1,17 @@
+"""The small print that every figure of estimates carries."""
+
+import pandas as pd
+
+from spatialkit.viz.figures.published import ROOMS_NOTE
+
+
+def notes(table: pd.DataFrame, shared: str, *more: str) -> list[str]:
+    """The options that all series share, what the intervals rest on, and whose the published figures are."""
+    said = [f"{shared[0].upper()}{shared[1:]}."] if shared else []
+    scenes = table["scenes"][table["scenes"] > 0]
+    if len(scenes) and scenes.max() == 1:
+        said.append("One scene, so no intervals.")
+    elif len(scenes):
+        count = " to ".join(map(str, sorted({scenes.min(), scenes.max()})))
+        said.append(f"95% intervals over {count} scenes.")
+    return [*said, *more, *[ROOMS_NOTE] * bool((table["source"] == "published").any())]

@@ -1,0 +1,89 @@
+"""The part of a run that a figure is about, as long tables of samples."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from spatialkit.core.errors import InputError, SpatialkitError, suggest
+from spatialkit.runs.run import Folder, Run, load
+from spatialkit.suites import get_suite
+
+Runs = Run | Folder | Iterable[Folder]
+_ABOUT = ["episode", "suite", "agent", "agent_kind", "privileged", "protocol", "scene_id"]
+
+
+class NoData(SpatialkitError):
+    """Why a figure cannot be drawn from this run."""
+
+
+def need(table: pd.DataFrame, reason: str) -> pd.DataFrame:
+    if table.empty:
+        raise NoData(reason)
+    return table
+
+
+def _opened(run: Runs) -> Run:
+    if isinstance(run, Run):
+        return run
+    folders = list(run) if isinstance(run, list | tuple) else [run]
+    if not all(isinstance(folder, str | os.PathLike) for folder in folders):
+        raise InputError(f"run: needs a run or its folder, not a {type(run).__name__}")
+    return load(folders)  # type: ignore[arg-type]
+
+
+def _matching(episodes: pd.DataFrame, where: Mapping[str, Any]) -> pd.DataFrame:
+    if not isinstance(where, Mapping):
+        raise InputError(f'where: needs columns with values, such as {{"agent": "scout"}}, not {where!r:.60}')
+    kept = pd.Series(True, episodes.index)
+    for name, given in where.items():
+        if name not in episodes:
+            raise InputError(f"where: run.episodes has no column {name!r}. {suggest(name, episodes.columns)}")
+        column, among = episodes[name], pd.Series(False, episodes.index)
+        for value in given if pd.api.types.is_list_like(given) else [given]:
+            found = column.isna() if value is None else column.isin([value])
+            if not found.any():
+                choices = column.dropna().unique()[:30]
+                raise InputError(f"where: no episode has {name}={value!r}. {suggest(value, choices)}")
+            among |= found
+        kept &= among
+    return episodes[kept]
+
+
+class Selection:
+    def __init__(self, run: Runs, where: Mapping[str, Any] | None = None, published: bool = True) -> None:
+        self.run, self.with_published = _opened(run), published
+        self.episodes = _matching(self.run.episodes, where or {})
+        self.left_out = 0  # unfinished episodes of the suite that was last asked for
+
+    def finished(self, suite: str) -> pd.DataFrame:
+        episodes = need(self.episodes[self.episodes["suite"] == suite], f"the run has no {suite} episodes")
+        done = episodes[episodes["status"] == "done"]
+        self.left_out = len(episodes) - len(done)
+        return need(done, f"no {suite} episode of the run is finished")
+
+    def remarks(self) -> list[str]:
+        return [f"Unfinished episodes left out: {self.left_out}."] if self.left_out else []
+
+    def rows(self, episodes: pd.DataFrame, table: str, columns: Sequence[str]) -> pd.DataFrame:
+        """Columns of these episodes' rows in a table, beside who played and under which options."""
+        options = [name for suite in episodes["suite"].unique() for name in option_names(suite)]
+        about = episodes.reindex(columns=list(dict.fromkeys([*_ABOUT, *options])))
+        own = [name for name in dict.fromkeys(columns) if name not in about]
+        return about.merge(getattr(self.run, table).reindex(columns=["episode", *own]), on="episode")
+
+    def samples(
+        self, suite: str, measures: Sequence[str], table: str = "episodes", keep: Sequence[str] = ()
+    ) -> pd.DataFrame:
+        """A row with a `measure` and its `value` for each that a finished episode has."""
+        return melted(self.rows(self.finished(suite), table, [*measures, *keep]), measures)
+
+
+def melted(rows: pd.DataFrame, measures: Sequence[str]) -> pd.DataFrame:
+    long = rows.melt([name for name in rows if name not in measures], list(measures), "measure")
+    return long.astype({"value": float}).dropna(subset="value")
+
+
+def option_names(suite: str) -> list[str]:
+    return list(get_suite(suite).options_type.model_fields)

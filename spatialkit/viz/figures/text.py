@@ -1,0 +1,48 @@
+"""An agent's name stays text in matplotlib, LaTeX and a spreadsheet, whatever it holds."""
+
+import re
+import textwrap
+
+import pandas as pd
+
+from spatialkit.viz.labels import plain
+
+_LONGEST = 160
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_LATEX = {
+    **{letter: f"\\{letter}" for letter in "&%$#_{}"},
+    **{letter: f"{{{letter}}}" for letter in "[]*-`"},  # these join what comes before them
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "−": "$-$",
+    "–": "--",
+    "…": r"\dots{}",
+}
+
+
+def wrapped(label: str, letters: int) -> str:
+    """On short lines. A very long label loses its middle, since its end says if it is scripted."""
+    label = plain(label, len(label) + 1)
+    if len(label) > _LONGEST:
+        label = f"{label[: _LONGEST // 2]}…{label[-_LONGEST // 2 :]}"
+    name, bracket, tags = label.rpartition(" (")
+    parts = [name, f"({tags}"] if bracket and len(label) > letters else [label]
+    return "\n".join(line for part in parts for line in textwrap.wrap(part, letters))
+
+
+def latex(text: str) -> str:
+    return "".join(_LATEX.get(letter, letter) for letter in plain(text, len(text) + 1))
+
+
+def csv(table: pd.DataFrame) -> str:
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+
+    def inert(value: object) -> object:
+        return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+    texts = {name: table[name].map(inert) for name in table.select_dtypes(["object", "str"])}
+    return str(table.assign(**texts).to_csv(index=False, lineterminator="\n", float_format="%.10g"))
