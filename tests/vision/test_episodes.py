@@ -10,9 +10,13 @@ import PIL.Image
 import pytest
 
 import spatialkit as sk
+from spatialkit.suites.rooms import SUITE
 from tests.vision.scenes import two_rooms
 
 SMALL = {"image_size": 128, "max_turns": 4, "questions": 0, "progress": False}
+
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*replies are unparsable")  # the agents here only look round
 
 
 def digests(run):
@@ -54,6 +58,12 @@ def test_an_agent_is_shown_each_view_and_words_only_in_both(gl, world):
     for turn in turns:
         assert list(turn["pixels"]) == [seen["name"] for seen in turn["seen"]]
         assert all((name in turn["text"]) == (world == "both") for name in turn["pixels"])
+
+
+def test_the_image_limit_counts_every_page_of_the_object_sheet(gl):
+    options = {"world": "vision", "mode": "described", "rooms": (4, 4), "probes": ["global"]}
+    shown, _ = watch(**options)
+    assert len(shown[0]) == SUITE.most_images(SUITE.options(options)) == 1 + 4
 
 
 def test_an_episode_through_tdw(build):

@@ -52,6 +52,15 @@ def test_a_kind_looks_different_in_all_four_facings_at_five_cells(gl, name):
         assert plainly_different(a, b) >= max(50, 0.2 * area)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("name", KINDS)
+def test_a_named_colour_shows_from_every_side(gl, name):
+    for facing in HEADINGS if KINDS[name].front else [None]:
+        scenes = [alone(f"{colour} {name}", facing) for colour in ("green", "pink")]
+        [area] = MujocoRenderer(scenes[0], 512).view(scenes[0].start).pixels.values()
+        assert plainly_different(*map(picture, scenes)) >= 0.15 * area, facing
+
+
 def test_an_object_points_the_way_that_it_faces(gl):
     """The duck's bill is its only orange part."""
     for facing, side in (("east", 1), ("west", -1)):

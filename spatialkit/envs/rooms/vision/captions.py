@@ -15,7 +15,7 @@ CALIBRATION = (
     "is 4 ahead (front, mid distance). The yellow post is 2 ahead and 2 to the left (front-left, mid "
     "distance): exactly 45° off, the edge of your sight, beyond which no object or door is drawn. The green "
     "post is 3 ahead and 1 to the right (front-slight-right, mid distance). Walls and doors stand in the "
-    "middle of their cells."
+    "middle of their cells. From a doorway, the end of the wall looks like a dark post."
 )
 
 SHEET = (

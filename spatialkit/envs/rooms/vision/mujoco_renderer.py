@@ -78,6 +78,6 @@ def _calibration(size: int) -> Image:
 def _sheet(tiles: tuple[sheet.Tile, ...], size: int) -> Image:
     batches = [Batch.of(box("paper", (0, 2, 0), (2, 0.01, 2)))]
     for look, yaw, across, down in sheet.spots(tiles):
-        matrix = 0.16 * rotation("x", SHEET_TILT) @ rotation("z", -yaw)
+        matrix = 0.15 * rotation("x", SHEET_TILT) @ rotation("z", -yaw)
         batches.append(figure(look).placed(matrix, (across - 0.5, 1, 0.435 - down)))
     return sheet.lettered(canvas.picture(batches, size, "flat"), tiles)

@@ -1,5 +1,6 @@
 """The layout and lettering of the object sheet."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ import PIL.Image
 from PIL import ImageDraw, ImageFont
 
 from spatialkit.core.messages import Image, Pixels
+from spatialkit.envs.rooms.catalogue import KINDS
 from spatialkit.envs.rooms.scene import Scene
 from spatialkit.envs.rooms.vision.looks import Look, look_of
 
@@ -31,6 +33,10 @@ def pages(scene: Scene) -> list[tuple[Tile, ...]]:
         label = thing.name if counts[look.kind] == 1 else look.kind
         tiles.setdefault(look.kind, Tile(label, look, yaws(bool(thing.facing))))
     return paged(tiles.values())
+
+
+def most_pages(objects: int) -> int:
+    return math.ceil(min(objects, len(KINDS)) / (COLUMNS * ROWS))
 
 
 def yaws(has_front: bool) -> tuple[int, ...]:

@@ -49,11 +49,11 @@ def sofa(paint: str) -> Build:
 def bed(paint: str) -> Build:
     yield box("wood", (0, 0, 0.15), (0.62, 0.9, 0.1))
     # Bars, through which the pillows show from behind.
-    yield rod("wood", (-0.31, -0.44, 0.62), (0.31, -0.44, 0.62), 0.03)
+    yield rod(paint, (-0.31, -0.44, 0.62), (0.31, -0.44, 0.62), 0.03)
     for x in (0.06, 0.185):
         yield pair(rod("wood", (x, -0.44, 0.18), (x, -0.44, 0.62), 0.017))
-    yield pair(limb("wood", 0.035, (0.31, -0.44, 0.035), (0.31, -0.44, 0.68)))
-    yield pair(limb("wood", 0.035, (0.31, 0.43, 0.035), (0.31, 0.43, 0.24)))
+    yield pair(limb(paint, 0.035, (0.31, -0.44, 0.035), (0.31, -0.44, 0.68)))
+    yield pair(limb(paint, 0.035, (0.31, 0.43, 0.035), (0.31, 0.43, 0.24)))
     yield box("white", (0, 0, 0.26), (0.58, 0.84, 0.12))
     yield box(paint, (0, 0.16, 0.26), (0.64, 0.58, 0.16))
     yield box("white", (0, -0.11, 0.28), (0.65, 0.08, 0.14))

@@ -23,14 +23,14 @@ from spatialkit.envs.rooms.vision.shapes import (
 @kind("red", "dial")
 def alarm_clock(paint: str) -> Build:
     yield lathe(paint, (0.16, -0.17), (0.27, -0.1), (0.31, 0), (0.31, 0.14), at=(0, 0, 0.39), axis="y")
-    yield ball("white", (0, 0.14, 0.39), (0.285, 0.075, 0.285)) + ring(
-        "white", (0, 0.15, 0.39), 0.29, 0.035, "y"
+    yield ball("white", (0, 0.14, 0.39), (0.235, 0.075, 0.235)) + ring(
+        "white", (0, 0.16, 0.39), 0.215, 0.03, "y"
     )
-    yield rod("ink", (0, 0.215, 0.39), (0, 0.2, 0.59), 0.016) + rod(
+    yield rod("ink", (0, 0.215, 0.39), (0, 0.205, 0.55), 0.016) + rod(
         "ink", (0, 0.215, 0.39), (-0.14, 0.21, 0.33), 0.02
     )
     for hour in range(12):
-        yield turn(box("ink", (0, 0.175, 0.62), (0.02, 0.02, 0.04)), "y", 30 * hour, (0, 0, 0.39))
+        yield turn(box("ink", (0, 0.19, 0.58), (0.02, 0.02, 0.04)), "y", 30 * hour, (0, 0, 0.39))
     bell = lathe(
         "gold", (0.14, 0), (0.125, 0.06), (0.07, 0.11), (0.02, 0.12), (0.02, 0.15), at=(0, 0.02, 0.72)
     )
