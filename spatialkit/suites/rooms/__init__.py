@@ -23,7 +23,6 @@ from spatialkit.suites.rooms.script import Script
 from spatialkit.suites.rooms.staging import draw_setup, draw_world, new_game
 
 _MAPPING = ("position from views", "ego to world", "integrate views", "retain")
-_BRIEFING_IMAGES = 2
 
 
 class Rooms(Suite[RoomsOptions]):
@@ -67,16 +66,19 @@ class Rooms(Suite[RoomsOptions]):
     def most_images(self, options: RoomsOptions) -> int:
         if options.world == "text":
             return 0
-        if options.mode == "described":
-            return _BRIEFING_IMAGES
+        from spatialkit.envs.rooms.vision.sheet import most_pages
+
         # The last kind of grid scenario is the largest.
         scene = scene_of(options, min(numbered_scenes(options), default=GRID_KINDS - 1))
+        briefing = 1 + most_pages(len(scene.objects))
+        if options.mode == "described":
+            return briefing
         views = budget = options.budget(len(scene.floor))
         if options.mode == "active":
             views += revision_turns(budget) if options.revision else "fog" in options.probes
         elif options.guide != "random":  # at most four looks from each place that it stands on
             views = 4 * (len(scene.floor) if options.guide == "scout" else len(scene.entities) + 1)
-        return _BRIEFING_IMAGES + views
+        return briefing + views
 
     def is_privileged(self, baseline: Baseline, options: RoomsOptions) -> bool:
         """Scripted agents cannot read images, so in the vision world they are given the view in symbols."""
