@@ -1,6 +1,7 @@
 """Checked settings, and one clear message for whatever is wrong with them."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, Literal, Self, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -26,6 +27,16 @@ def _spelled(field: str, value: Any, choices: list[str]) -> Any:
     raise ValueError(f"{field}: {value!r} is not valid. {suggest(value, choices)}")
 
 
+@cache
+def _fields(model: type[BaseModel]) -> dict[str, tuple[bool, list[str]]]:
+    """Whether each field is a number, and its choices."""
+    annotations = {name: field.annotation for name, field in model.model_fields.items()}
+    return {
+        name: (any(part in (int, float) for part in (kind, *get_args(kind))), _choices(kind))
+        for name, kind in annotations.items()
+    }
+
+
 class Settings(BaseModel):
     """Frozen, with no unknown fields. Field names and `Literal` choices may come in any letter case."""
 
@@ -36,20 +47,19 @@ class Settings(BaseModel):
     def _known_fields(cls, data: Any) -> Any:
         if not isinstance(data, Mapping):
             return data
-        known = {}
+        known, fields = {}, _fields(cls)
         for given, value in data.items():
             name = str(given).strip().lower()
-            if name not in cls.model_fields:
+            if name not in fields:
                 if cls.model_config.get("extra") == "ignore":
                     continue
                 hint = suggest(given, cls.model_fields) if cls.model_fields else "There are none to set."
                 raise ValueError(f"unknown field {given!r}. {hint}")
             if name in known:
                 raise ValueError(f"{name}: given twice")
-            annotation = cls.model_fields[name].annotation
-            if isinstance(value, bool) and {annotation, *get_args(annotation)} & {int, float}:
+            is_number, choices = fields[name]
+            if is_number and isinstance(value, bool):
                 raise ValueError(f"{name}: needs a number, not {value}")
-            choices = _choices(annotation)
             known[name] = _spelled(name, value, choices) if choices else value
         return known
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -14,18 +15,19 @@ from spatialkit.metrics.maps import map_scores, uniform_scores
 from spatialkit.probes.maps import read_map, true_map
 from spatialkit.suites.rooms.scenes import scene_at
 
-_checked: list[tuple[object, Scene]] = []  # the last scene given, as checking it takes longer than scoring
+# Checking a scene takes longer than scoring a map of it.
+_checked: deque[tuple[object, Scene]] = deque(maxlen=100)
 
 
 def _scene(given: object) -> Scene:
     if isinstance(given, str | os.PathLike):
         return scene_at(Path(given))
-    for data, scene in _checked:
+    for data, scene in tuple(_checked):
         with suppress(ValueError):  # a mask that is an array does not compare
             if data == given:
                 return scene
     scene = read_scene(given)
-    _checked[:] = [(json.loads(json.dumps(given, default=str)), scene)]
+    _checked.appendleft((json.loads(json.dumps(given, default=str)), scene))
     return scene
 
 
