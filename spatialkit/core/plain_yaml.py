@@ -1,7 +1,7 @@
 """YAML that means what it says: `off` is a word, 010 is ten, 1:30 is text, and no key comes twice."""
 
 import re
-from typing import Any, ClassVar
+from typing import Any
 
 import yaml
 
@@ -20,7 +20,7 @@ _SCALARS = {
 
 
 class _Loader(yaml.SafeLoader):
-    yaml_implicit_resolvers: ClassVar[Any] = {
+    yaml_implicit_resolvers = {  # noqa: RUF012
         None: [(_TAG + tag, re.compile(f"({pattern})$", re.I)) for tag, pattern in _SCALARS.items()]
     }
     depth = 0

@@ -4,6 +4,8 @@ import math
 import operator
 import os
 import re
+import time
+import uuid
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import islice, product
@@ -44,6 +46,21 @@ class Experiment:
     limits: Limits
     out: Path | None
     scheduler: Any
+
+    def folder(self) -> Path:
+        """With no `out`, the same call finds what it has paid for."""
+        if self.out:
+            return self.out
+        if any(entrant.kind == "callable" for entrant in self.entrants):
+            # A callable can change and keep its name, so it never takes over earlier results.
+            name = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
+        else:
+            agents = [
+                [each.label, each.settings, getattr(each.spec, "address", None)] for each in self.entrants
+            ]
+            conditions = [each.model_dump(mode="json", exclude_defaults=True) for each in self.conditions]
+            name = content_hash([self.suite.protocol, agents, conditions])[:8]
+        return Path("runs", f"{self.suite.name}-{name}").resolve()
 
 
 def parse_seeds(given: object, source: str = "seeds") -> list[int]:

@@ -68,8 +68,9 @@ def forecast(experiment: Experiment) -> "pd.DataFrame":
     """One row for each agent and condition. An episode that is under way counts as a whole one."""
     import pandas as pd
 
-    suite, jobs = experiment.suite, plan(experiment, experiment.out)
-    to_play = unfinished(jobs, experiment.out)
+    suite, folder = experiment.suite, experiment.folder()
+    jobs = plan(experiment, folder)
+    to_play = unfinished(jobs, folder)
     check_worlds(experiment, to_play)
     try:
         check_agents(experiment, to_play)

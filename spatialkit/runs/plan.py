@@ -117,8 +117,8 @@ def plan(experiment: Experiment, folder: Path | None) -> list[Job]:
     ]
 
 
-def unfinished(jobs: list[Job], folder: Path | None) -> list[Job]:
-    return [job for job in jobs if folder is None or not is_done(record_path(folder, job.episode))]
+def unfinished(jobs: list[Job], folder: Path) -> list[Job]:
+    return [job for job in jobs if not is_done(record_path(folder, job.episode))]
 
 
 def check_agents(experiment: Experiment, jobs: list[Job]) -> None:

@@ -3,6 +3,7 @@
 import sys
 import warnings
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 from spatialkit.core.episode import Json
@@ -10,9 +11,9 @@ from spatialkit.core.episode import Json
 _FEWEST_CALLS = 10
 _COMMON = 0.2
 _ADVICE = {
-    "truncated": "were cut off at the token limit. Raise the agent's max_tokens, or lower its effort",
-    "refused": "were refused",
-    "unparsable": "could not be parsed. sk.view shows what it wrote",
+    "truncated": "Raise the agent's max_tokens, or lower its effort.",
+    "refused": "They score nothing, and are counted apart.",
+    "unparsable": "sk.view shows what it wrote.",
 }
 
 
@@ -26,6 +27,19 @@ def warn(message: str) -> None:
 
 def dollars(amount: float) -> str:
     return f"${amount:,.2f}" if amount >= 0.1 or amount == 0 else f"${amount:.2g}"
+
+
+def _is_watched() -> bool:
+    return "ipykernel" in sys.modules or sys.stderr.isatty()
+
+
+def with_bar(episodes: list[str], title: str) -> Iterable[str]:
+    """The bar appears only if the work takes long, and goes when it is done."""
+    if len(episodes) < 50 or not _is_watched():
+        return episodes
+    from tqdm.auto import tqdm
+
+    return tqdm(episodes, title, unit="episode", delay=10, mininterval=0.5, leave=False)
 
 
 class Progress:
@@ -47,8 +61,7 @@ class Progress:
         if shown and done < total:
             from tqdm.auto import tqdm
 
-            live = "ipykernel" in sys.modules or sys.stderr.isatty()
-            interval = 0.5 if live else 30
+            interval = 0.5 if _is_watched() else 30
             self._bar = tqdm(
                 total=total, initial=done, unit="episode", miniters=0, mininterval=interval, smoothing=0
             )
@@ -97,7 +110,7 @@ class Progress:
                     and (agent, fault) not in self._warned
                 ):
                     self._warned.add((agent, fault))
-                    warn(f"{agent}: {counts[fault]} of {seen} replies are {fault}: they {advice}.")
+                    warn(f"{agent}: {counts[fault]} of {seen} replies are {fault}. {advice}")
 
     def close(self) -> None:
         if self._bar is not None:

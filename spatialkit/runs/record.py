@@ -121,8 +121,9 @@ class Record:
         if link is None:
             raise ValueError
         reply = _typed(line["reply"])
-        usage = Usage(**_typed(reply["usage"])) if "usage" in reply else None
-        return Call(line["kind"], link, Reply(**reply | {"usage": usage}))
+        if "usage" in reply:
+            reply["usage"] = Usage(**_typed(reply["usage"]))
+        return Call(line["kind"], link, Reply(**reply))
 
 
 def _require_known_format(line: Json) -> None:

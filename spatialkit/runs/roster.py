@@ -38,7 +38,7 @@ class Entrant:
             for name, value in self.settings.items()
             if name in given
         ]
-        return self.settings["name"] + (f"({', '.join(shown)})" if shown else "")
+        return str(self.settings["name"]) + (f"({', '.join(shown)})" if shown else "")
 
 
 def parse_entrants(given: object, suite: Suite[Any], source: str) -> list[Entrant]:

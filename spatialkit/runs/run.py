@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from difflib import get_close_matches
+from functools import lru_cache
 from pathlib import Path
 from typing import SupportsIndex
 
@@ -91,7 +92,7 @@ class Run:
         }
         meanings = Counter(agent[:2] for agent in agents)
         titles = _titles(self.folders)
-        entries = []
+        entries: list[Json] = []
         for source, name, entry in found:
             # Folders may use one id for two episodes, or one label for two agents.
             identity, title = entry["identity"], titles[source.folder]
@@ -156,16 +157,20 @@ class Run:
         return f"<p><b>Run</b>: {html.escape(self._headline())}</p>{table}"
 
 
+@lru_cache(maxsize=1024)
+def _comparable(options: tuple[tuple[str, object], ...]) -> list[tuple[str, int, object]]:
+    return [
+        (name, 0, value) if isinstance(value, int | float) else (name, 1, value or "")
+        for name, value in options
+    ]
+
+
 def _order(entry: Json) -> tuple[object, ...]:
     identity = entry["identity"]
-    options = [
-        (name, 0, value) if isinstance(value, int | float) else (name, 1, value or "")
-        for name, value in entry["options"].items()
-    ]
     return (
         identity["suite"],
         identity["agent"],
-        options,
+        _comparable(tuple(entry["options"].items())),
         identity["seed"],
         identity["repeat"],
         identity["episode"],

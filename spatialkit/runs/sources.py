@@ -6,10 +6,11 @@ from contextlib import suppress
 from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 from spatialkit.core.episode import Episode, Json
 from spatialkit.core.errors import InputError, RecordError, SpatialkitError
+from spatialkit.runs.progress import with_bar
 from spatialkit.runs.record import Record, encode, read_episode
 from spatialkit.runs.rows import score_episode
 from spatialkit.runs.storage import EPISODES, WORK, DiskError, record_path, stamps, write_whole
@@ -67,13 +68,20 @@ class Records:
         use_cache = _code_hash() == _CODE_AT_IMPORT
         known = self._cached(table) if use_cache else {}
         fresh = [name for name in self._stamps if name not in known and name not in self._scored]
-        self._scored |= {name: self._score(name) for name in fresh}
-        # A run that is watched as it plays changes all the time, so only an ending is worth a new cache.
-        ended = (self._scored[name]["episodes"].get("identity", {}).get("status") for name in fresh)
-        if use_cache and any(status in ("done", "error") for status in ended):
-            for each in self._scored[fresh[0]]:
-                self._save(each, known if each == table else self._cached(each))
+        try:
+            for name in with_bar(fresh, "Scoring"):
+                self._scored[name] = self._score(name)
+        finally:  # an interrupted load keeps what it has scored
+            if use_cache:
+                self._keep([self._scored[name] for name in fresh if name in self._scored], table, known)
         return known | {name: rows[table] for name, rows in self._scored.items()}
+
+    def _keep(self, fresh: list[Json], table: str, known: dict[str, Json]) -> None:
+        # A run that is watched as it plays changes all the time, so only an ending is worth a new cache.
+        ended = (rows["episodes"].get("identity", {}).get("status") for rows in fresh)
+        if any(status in ("done", "error") for status in ended):
+            for each in fresh[0]:
+                self._save(each, known if each == table else self._cached(each))
 
     def _score(self, name: str) -> Json:
         record = Record(record_path(self.folder, name), self._stamps[name][0])
@@ -117,8 +125,9 @@ def _seal(content: bytes) -> bytes:
     return hashlib.sha256(_CODE_AT_IMPORT.encode() + content).hexdigest().encode()
 
 
-def _as_cached(rows: Json) -> Any:
-    return json.loads(encode(rows))
+def _as_cached(rows: Json) -> Json:
+    plain: Json = json.loads(encode(rows))
+    return plain
 
 
 class ForeignLogs:

@@ -6,7 +6,6 @@ import shutil
 import sys
 import tempfile
 import threading
-import time
 import uuid
 from collections.abc import Iterator
 from concurrent.futures import Future, wait
@@ -15,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 from spatialkit.core.errors import RecordError
-from spatialkit.core.seeding import content_hash
 from spatialkit.runs.budget import Budget, recorded_costs
 from spatialkit.runs.channel import Channel
 from spatialkit.runs.cluster import Dispatcher, connected
@@ -29,20 +27,10 @@ from spatialkit.runs.storage import claim, prepare
 DEFAULT_CONCURRENCY = 16
 
 
-def _default_folder(experiment: Experiment, temporary: bool) -> Path:
-    if temporary:
-        folder = Path(tempfile.mkdtemp(prefix="spatialkit-"))
-        atexit.register(shutil.rmtree, folder, ignore_errors=True)
-        return folder
-    agents = [
-        [each.label, each.settings, getattr(each.spec, "address", None)] for each in experiment.entrants
-    ]
-    conditions = [options.model_dump(mode="json", exclude_defaults=True) for options in experiment.conditions]
-    name = content_hash([experiment.suite.protocol, agents, conditions])[:8]
-    # The same call must find what it has paid for. But a callable can change and keep its name.
-    if any(entrant.kind == "callable" for entrant in experiment.entrants):
-        name = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
-    return Path("runs", f"{experiment.suite.name}-{name}").resolve()
+def _temporary_folder() -> Path:
+    folder = Path(tempfile.mkdtemp(prefix="spatialkit-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
 
 
 class Sweep:
@@ -51,7 +39,7 @@ class Sweep:
         # Scripted episodes can be had again for nothing. Any others are kept.
         scripted = all(entrant.kind == "scripted" for entrant in experiment.entrants)
         self.is_temporary = scripted and experiment.out is None and experiment.scheduler is None
-        self.folder = experiment.out or _default_folder(experiment, self.is_temporary)
+        self.folder = _temporary_folder() if self.is_temporary else experiment.folder()
         self._jobs = plan(experiment, self.folder)
         self._to_play = unfinished(self._jobs, self.folder)
         check_agents(experiment, self._to_play)

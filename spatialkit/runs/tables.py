@@ -1,6 +1,7 @@
 """DataFrames from the rows of many episodes, and their summary."""
 
 from collections.abc import Container, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -48,9 +49,12 @@ def _series(name: str, values: list[Any], options: Container[str] = ()) -> "pd.S
 
 
 def _frame(rows: list[Json], first: Sequence[str], entries: list[Json]) -> pd.DataFrame:
-    names = dict.fromkeys([*first, *(name for row in rows for name in row)])
-    options = {name for entry in entries for name in entry["options"]}
-    return pd.DataFrame({name: _series(name, [row.get(name) for row in rows], options) for name in names})
+    layouts = dict.fromkeys(map(tuple, rows))
+    names = dict.fromkeys(chain(first, *layouts))
+    options = set().union(*(entry["options"] for entry in entries))
+    cells = chain.from_iterable(map(row.get, names) for row in rows)
+    grid = np.fromiter(cells, object, len(rows) * len(names)).reshape(len(rows), len(names))
+    return pd.DataFrame({name: _series(name, grid[:, i].tolist(), options) for i, name in enumerate(names)})
 
 
 def episodes_table(entries: list[Json]) -> pd.DataFrame:
