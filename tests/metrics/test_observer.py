@@ -100,9 +100,9 @@ def through_a_door(cells):
         (
             open_room,
             "abc",
-            [(-2, 3), (2, 2), (0, 4)],
+            [(-2, 3), (2, 2), (3, 7)],
             ["Observe()", "JumpTo(a), Rotate(90), Observe()", "Rotate(180), Observe()"],
-            [(range(-4, 5), range(1, 5))] * 3,
+            [(range(-8, 9), range(1, 9))] * 3,
         ),
         (
             through_a_door,

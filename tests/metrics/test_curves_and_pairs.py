@@ -1,0 +1,117 @@
+import math
+
+import pandas as pd
+import pytest
+
+import spatialkit as sk
+from spatialkit.metrics.revision import inertia, verdict
+from spatialkit.probes.maps import Place
+
+
+def beliefs(*histories, **columns):
+    """A history has a character a turn: + right, - wrong, and a space before the first sighting."""
+    return pd.DataFrame(
+        {"episode": "e", "agent": "a", "scene_id": "s", "phase": "explore", "entity": entity, "turn": turn}
+        | {"position_ok": mark == "+", "first_seen": len(history) - len(history.lstrip()) + 1, **columns}
+        for entity, history in enumerate(histories)
+        for turn, mark in enumerate(history, 1)
+        if mark != " "
+    )
+
+
+def curve(table, **options):
+    return sk.stability_curve(table, attribute="position", **options)
+
+
+def test_kaplan_meier_on_a_worked_example():
+    # Lost after 1; lost after 2, then right again and cut off after 0; cut off after 1; after 3; never right.
+    found = curve(beliefs("+---", "++-+", "  ++", "++++", "----").sample(frac=1, random_state=0))
+    assert found["n"].tolist() == [5, 4, 2, 1]
+    assert found["survival"].tolist() == pytest.approx([1, 3 / 4, 3 / 8, 3 / 8])
+    assert set(found["half_life"]) == {2}
+    assert found["low"].isna().all()  # one scene has no interval
+
+
+def test_curves_group_by_any_column_and_leave_revision_out():
+    table = pd.concat([beliefs("++-", " ++"), beliefs("   +-", phase="revise")])
+    found = curve(table, by=["agent", "first_seen"])
+    assert found.groupby("first_seen")["survival"].last().to_dict() == {1: 0, 2: 1}
+    assert curve(table[:0]).empty
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "message"),
+    [
+        (beliefs("++"), {"by": "agnet"}, "Did you mean 'agent'"),
+        (pd.concat([beliefs("++")] * 2), {}, "an episode twice"),
+        (
+            pd.concat([beliefs("++", probe_every=1), beliefs("++", probe_every=2, episode="f")]),
+            {},
+            "different rates",
+        ),
+        ([], {}, "such as run.beliefs"),
+    ],
+)
+def test_a_table_that_would_mislead_is_refused(table, options, message):
+    with pytest.raises(sk.InputError, match=message):
+        curve(table, **options)
+
+
+def episodes(agent="a", world="text", **scores):
+    return pd.DataFrame(
+        {
+            "episode": f"{agent}{world}{mode}{scene}",
+            "agent": agent,
+            "world": world,
+            "mode": mode,
+            "score": score,
+        }
+        | {"scene_id": scene, "seed": scene, "repeat": 0, "status": "error" if score is None else "done"}
+        for mode, by_scene in scores.items()
+        for scene, score in enumerate(by_scene)
+    )
+
+
+def test_pairing_removes_what_scenes_differ_by_and_counts_what_is_left_out():
+    table = episodes(passive=[0.1, 0.5, 0.8, 0.0, 0.3], active=[0.2, 0.6, 0.9, None])
+    row = sk.compare(table, "mode", "passive", "active").iloc[0]
+    assert row[["difference", "low", "high"]].tolist() == pytest.approx([0.1] * 3)
+    assert (row["agent"], row["n"], row["unpaired"]) == ("a", 3, 2)
+    assert row["mean_a"] == pytest.approx(1.4 / 3)
+
+
+def test_agents_are_kept_apart_and_other_conditions_must_be():
+    table = pd.concat(
+        [episodes(agent, world, passive=[0], active=[1]) for agent in "ab" for world in ("text", "vision")]
+    )
+    with pytest.raises(sk.InputError, match="differ: world"):
+        sk.compare(table, "mode", "passive", "active")
+    assert sk.compare(table, "mode", "passive", "active", by="world")["difference"].tolist() == [1] * 4
+
+
+def test_nothing_to_compare_is_an_error():
+    table = episodes(passive=[0.1, None], active=[None, 0.6])
+    with pytest.raises(sk.InputError, match="nothing pairs"):
+        sk.compare(table, "mode", "passive", "active")
+    with pytest.raises(sk.InputError, match="Did you mean 'passive'"):
+        sk.compare(table, "mode", "pasive", "active")
+
+
+def test_position_inertia_follows_the_authors_formula():
+    true, old = Place(0, 0), Place(6, 0)
+    assert inertia("position", old, old, true, 2) == pytest.approx(1)
+    assert inertia("position", old, Place(3, 4), true, 5) == pytest.approx(0.6 * math.exp(-0.5))
+    assert inertia("position", old, Place(-1, 0), true, 0) == pytest.approx(-1)
+    assert inertia("position", old, true, true, 1) is None
+
+
+def test_verdicts():
+    true, outdated = Place(0, 0, "north"), [Place(6, 0, "east")]
+    believed = Place(1, 1), Place(5, 0), Place(3, 3), None
+    assert [verdict("position", b, outdated, true, 1) for b in believed] == [
+        "updated",
+        "stale",
+        "wrong",
+        "wrong",
+    ]
+    assert verdict("orientation", Place(0, 0, "east"), outdated, true, 1) == "stale"
