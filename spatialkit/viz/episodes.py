@@ -17,9 +17,10 @@ def frames_of(episode: Episode) -> list[Frame]:
 
 
 def tags_of(header: Header) -> list[str]:
-    """What keeps a reader from taking this agent for a model."""
+    """What keeps a reader from taking this for a model's play under these rules."""
     kind = [header.agent_kind] if header.agent_kind in ("scripted", "person") else []
-    return [tag for tag in (*kind, *["privileged"] * header.privileged) if tag != header.agent]
+    tags = *kind, *["privileged"] * header.privileged, *["imported"] * (header.protocol == 0)
+    return [tag for tag in tags if tag != header.agent]
 
 
 def whole_number(value: object, name: str) -> int:

@@ -17,7 +17,7 @@ from spatialkit.viz.looks import LEGEND_NAMES, LOOKS
 from spatialkit.viz.plan import paint
 
 _GAP = 6  # pixels between images
-_LETTERS_AN_INCH = 14  # of a title
+_LETTERS_AN_INCH = 15  # of a title
 
 
 def letters_across(ax: Axes) -> int:

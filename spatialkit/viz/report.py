@@ -104,8 +104,10 @@ def _replays(run: Run) -> tuple[list[Json], list[str]]:
 
 def _summary(run: Run) -> str:
     table = run.summary()
-    kinds = run.episodes.groupby("agent")["agent_kind"].first()
-    table.insert(list(table).index("agent") + 1, "kind", table["agent"].map(kinds))
+    kinds = run.episodes.groupby("agent")["agent_kind"].unique().map(", ".join)
+    place = list(table).index("agent") + 1  # a wide table scrolls, and these must not be missed
+    table.insert(place, "privileged", table.pop("privileged"))
+    table.insert(place, "kind", table["agent"].map(kinds))
     return str(table.to_html(index=False, float_format="{:.3f}".format, na_rep="–", border=0))
 
 

@@ -18,7 +18,7 @@ from spatialkit.viz.panels import add_legend, set_title, show_frame, show_images
 from spatialkit.viz.style import new_figure, styled
 
 MOST_SIDE_BY_SIDE = 4
-_PANEL, _TITLE, _LEGEND = 4.0, 0.45, 0.55  # inches
+_PANEL, _TITLE, _LEGEND = 4.0, 0.45, 0.75  # inches
 _DPI = 110
 _LAST_PAGE_SECONDS = 2.0
 
@@ -48,7 +48,7 @@ class Sheet:
         """An ended episode stays at its last turn. Images stand beside one plan, or under several."""
         beside = self._has_both and len(self._replays) == 1
         columns, rows = len(self._replays) + beside, 1 + (self._has_both and not beside)
-        figure = new_figure(columns * _PANEL, _TITLE + rows * _PANEL - 0.25 + _LEGEND * self._has_plans * 1.4)
+        figure = new_figure(columns * _PANEL, _TITLE + rows * _PANEL - 0.25 + _LEGEND * self._has_plans)
         figure.set_layout_engine("none")
         for column, (episode, frames) in enumerate(self._replays):
             ax = self._axes(figure, column, 0)

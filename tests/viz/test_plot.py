@@ -90,7 +90,7 @@ def test_a_suite_with_no_map_shows_the_image_that_the_agent_saw(run_of):
 def test_a_models_text_is_not_typeset_as_mathematics(tmp_path):
     figure = sk.plot.overlay(markup_sample(tmp_path)[0])
     assert len(layer(figure, "invented").vertices) > 1
-    assert any("$x^$" in text.get_text() for text in names(figure))
+    assert any("<img src" in text.get_text() for text in names(figure))
     assert "$x^$" in figure.axes[0].get_title("left")
 
 

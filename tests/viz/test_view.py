@@ -49,6 +49,7 @@ def test_the_authors_episodes_replay(reference):
         asks = sk.view(reference / "authors-logs")._handlers()
     for entry in asks["index"]()["episodes"]:
         outline = asks["episode"](entry["id"])
+        assert outline["tags"] == ["imported"]
         assert outline["answers"] and outline["wrong"]
         assert all(asks["frame"](entry["id"], turn)["drawing"]["marks"] for turn in range(outline["length"]))
 

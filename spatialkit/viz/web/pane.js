@@ -38,15 +38,15 @@ function createPane(shared, seek, close) {
       episode = opened;
       const tags = [...episode.tags, ...(entry.status === "done" ? [] : [entry.status])];
       heading.replaceChildren(
-        html("b", {}, entry.agent),
+        html("b", { title: entry.agent }, entry.agent),
         ...tags.map((tag) => html("span", { class: "sk-tag" }, tag)),
-        html("span", { class: "sk-faint" }, entry.label),
+        html("span", { class: "sk-faint", title: entry.label }, entry.label),
         html("span", { class: "sk-score" }, entry.score == null ? "" : `score ${twoPlaces(entry.score)}`));
       fault.textContent = episode.error ?? "";
       plan.node.hidden = !episode.roles.length;
       stage.hidden = !plan.node.hidden || !episode.parts.includes("images");
       node.classList.toggle("sk-wordy", plan.node.hidden && stage.hidden);
-      wrong.hidden = !episode.wrong.length;
+      wrong.hidden = !episode.parts.includes("believed");
       parts.Reasoning.node.hidden = !episode.parts.includes("reasoning");
       parts.Believed.node.hidden = !episode.parts.includes("believed");
       curves.show(episode.curves, lastTurn);
