@@ -63,15 +63,13 @@ def add_key(figure: Figure, entries: Mapping[str, Artist]) -> None:
     """One legend above the figure, which grows to hold it."""
     if not entries:
         return
-    letters = int((figure.get_figwidth() - 0.1) / _LETTER)
-    labels = [wrapped(label, letters - 8) for label in entries]
-    for columns in range(len(labels), 0, -1):
-        deep = math.ceil(len(labels) / columns)
-        stacks = [labels[at : at + deep] for at in range(0, len(labels), deep)]
-        if len(stacks) == columns and sum(max(map(len, stack)) + 7 for stack in stacks) <= letters:
+    labels = [wrapped(label, int(figure.get_figwidth() / _LETTER) - 8) for label in entries]
+    spacing: Look = {"columnspacing": 0.9, "handlelength": 1.7, "handletextpad": 0.4, "labelspacing": 0.3}
+    for columns in range(min(len(labels), 4), 0, -1):
+        legend = figure.legend(entries.values(), labels, loc="outside upper center", ncols=columns, **spacing)
+        if columns == 1 or legend.get_window_extent().width < 0.99 * figure.bbox.width:
             break
-    spacing = {"columnspacing": 1.0, "handlelength": 1.8, "handletextpad": 0.4, "labelspacing": 0.3}
-    legend = figure.legend(entries.values(), labels, loc="outside upper center", ncols=columns, **spacing)
+        legend.remove()
     _grow(figure, legend.get_window_extent().height / figure.dpi + 0.08)
 
 
@@ -92,10 +90,10 @@ class Rows:
     def __init__(self, table: pd.DataFrame, width: float, row: str = "series", hues: Sequence[str] = ()):
         first = table.drop_duplicates(row)
         self._row, self._hues, self._places = row, hues, {name: at for at, name in enumerate(first[row])}
-        self._labels = [wrapped(name, 24 if width < 5 else 44) for name in first[row]]
+        self._labels = [wrapped(name, 22 if width < 5 else 44) for name in first[row]]
         self._first_published = (first["source"] != "published").sum() if row == "series" else 0
         lines = max(label.count("\n") for label in self._labels) + 1
-        self.height = len(first) * max(lines * 0.112 + 0.04, 0.085 * len(hues) + 0.04, 0.15)
+        self.height = len(first) * max(lines * 0.112 + 0.04, 0.085 * len(hues) + 0.04, 0.16)
         self.key: dict[str, Artist] = {}
 
     def draw(
@@ -108,7 +106,7 @@ class Rows:
         low, high = min([span[0], *known]), max([span[1], *known])
         margin = 0.04 * (high - low)
         ax.set(ylim=(len(self._labels) - 0.5, -0.5), xlim=(low - margin, high + margin))
-        ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], min_n_ticks=3))
+        ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], min_n_ticks=2 if low < 0 else 3))
         ax.xaxis.set_major_formatter(lambda value, _: f"{round(value, 9) + 0:g}".replace("-", "−"))
         ax.spines["left"].set_visible(False)
         ax.grid(axis="x")
@@ -146,7 +144,13 @@ class Rows:
     def _limits(self, ax: Axes, table: pd.DataFrame, shifted: bool) -> None:
         for name, (marker, colour, offset) in _LIMITS.items():
             if name in table and table[name].notna().any():
-                look: Look = {"marker": marker, "color": colour, "markersize": 3, "markeredgewidth": 0}
+                look: Look = {
+                    "marker": marker,
+                    "color": colour,
+                    "markersize": 3,
+                    "markeredgewidth": 0,
+                    "zorder": 4,
+                }
                 [self.key[name]] = ax.plot(table[name], table["at"] + offset * shifted, linestyle="", **look)
 
 
@@ -175,7 +179,7 @@ def row_chart(
             ax = figure.add_subplot(grid[down, across])
             rows.draw(ax, table[table[panel] == value], title, span)
             if down == len(bands) - 1 and across == (len(band) - 1) // 2:
-                ax.set_xlabel(label, fontsize=7, loc="center")
+                ax.set_xlabel(label, fontsize=7, x=0.5 if len(band) % 2 else 1.1)
     add_key(figure, rows.key)
     return figure
 

@@ -43,14 +43,14 @@ def _line(rows: pd.DataFrame) -> list[Cell]:
 
 def _drawn(blocks: Blocks) -> Figure:
     """In inches from the top left corner."""
-    labels = {name: wrapped(name, 32) for lines in blocks.values() for name in lines}
+    labels = {name: wrapped(name, 31) for lines in blocks.values() for name in lines}
     heights = {name: 0.05 + 0.115 * (label.count("\n") + 1) for name, label in labels.items()}
     height = 0.5 + sum(0.2 + sum(heights[name] for name in lines) for lines in blocks.values())
     figure = new_figure(PAGE, height + 0.08)
     ax = figure.add_subplot(xlim=(0, PAGE), ylim=(height, 0))
     ax.set_axis_off()
-    edges = [1.95, *(2.4 + 0.77 * column for column in range(len(_HEADS)))]
-    ends = [2.3, *(edge + 0.32 for edge in edges[1:-1])]  # where each column's figure ends
+    edges = [1.78, *(2.2 + 0.8 * column for column in range(len(_HEADS)))]
+    ends = [2.1, *(edge + 0.33 for edge in edges[1:-1])]  # where each column's figure ends
     first = 0
     for name, span in _GROUPS.items():
         left, right = edges[first] + 0.04, edges[first + span] - 0.06
@@ -109,9 +109,9 @@ def main_table(selection: Selection) -> Chart:
         if len(block := table[table["world"] == world])
     }
     how = (
-        "In percent. The floor is the best blind score. Stability is the authors' measure, on which repeating "
-        "any map scores 100. Lower inertia is better; that of position is pooled over objects, and that of "
-        "orientation is a mean over episodes."
+        "In percent. The floor is the best blind score. Stability is the authors' measure, on which "
+        "repeating any map scores 100. Lower inertia is better. That of position is pooled over objects and "
+        "leaves out exact updates; that of orientation is a mean over episodes."
     )
     small_print = notes(table, shared, how)
     return Chart(_drawn(blocks), table, small_print, _typeset(blocks, small_print + selection.remarks()))

@@ -17,7 +17,7 @@ from spatialkit.viz.style import COLUMN, PAGE
 
 INCIDENTAL_TO_BELIEFS = (*AFTERWARDS, "questions", "probes")
 NO_BELIEFS = "no episode of the run was probed for its beliefs over several turns"
-_HELD = "An episode that has ended keeps its last value."
+_HELD = "An episode that has ended keeps its last value; a line stops with its longest."
 
 
 def _explored(selection: Selection, measures: Sequence[str], reason: str) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from spatialkit.viz.figures.series import defaults
 ROOMS_NOTE = "Published: by the Theory of Space authors, on their scenes and prompts, without intervals."
 TABLETOP_NOTE = (
     "Published: SRE-0.1, one episode for each model and task. Its geometry is not ours, so these scores "
-    "cannot be compared with those of a run."
+    "cannot be compared with those of a run. DeepSeek's four_pin_insertion ran on an earlier harness."
 )
 PAPER_ROOMS = 3
 _ROOMS = {"rooms_2": 2, "rooms_4": 4}

@@ -73,9 +73,10 @@ def _two_conditions(samples: pd.DataFrame, option: str, a: str, b: str, tied: Se
     grid = figure.add_gridspec(1, 2 if pairs else 1, width_ratios=[5, 3] if pairs else [1])
     rows.draw(figure.add_subplot(grid[0]), scores, "Score", (0, 1), option)
     if pairs:
-        rows.draw(figure.add_subplot(grid[1]), as_table(pairs), f"{b} − {a}", (-0.1, 0.1))
+        rows.draw(figure.add_subplot(grid[1]), as_table(pairs), f"{b} − {a}", (-0.05, 0.05))
     add_key(figure, rows.key)
-    return Chart(figure, table, notes(table, shared, *["Differences are paired by scene."] * bool(pairs)))
+    paired = ["The run's differences are paired by scene."] * any(pair["scenes"] for pair in pairs)
+    return Chart(figure, table, notes(table, shared, *paired))
 
 
 def active_against_passive(selection: Selection) -> Chart:
@@ -86,6 +87,7 @@ def active_against_passive(selection: Selection) -> Chart:
 
 def text_against_vision(selection: Selection) -> Chart:
     played, theirs = _scores(selection), rooms_published(["score"])
+    theirs = theirs[theirs.duplicated(["agent", "mode"], keep=False)]  # those with both worlds
     ours = played.query("agent_kind != 'scripted' and world != 'both'")
     if len(ours):
         samples = beside(selection, ours, theirs, ["mode"])

@@ -13,7 +13,7 @@ from spatialkit.suites import get_suite
 
 SOURCES = ("model", "callable", "imported", "person", "scripted", "published")  # in the order of a figure
 IDENTITY = ["series", "agent", "source", "privileged", "options"]
-_BY_VALUE = ("suite", "world", "mode")  # their values speak for themselves
+_BY_VALUE = ("suite", "world", "mode", "scene_size")  # their values speak for themselves
 _IMPORTED = 0  # the protocol of another tool's logs
 
 
@@ -106,7 +106,8 @@ def labelled(
         for episode in episodes
     )
     rows = rows.assign(**{name: about[name].to_numpy()[which] for name in about})
-    shared = _words(episodes[0], [name for name in named if name not in shown])
+    shared = _words(episodes[0], [name for name in named if name not in shown and name != "suite"])
+    shared = shared if "suite" in shown else [f"{episodes[0]['suite']} suite", *shared]
     return in_order(rows), ", ".join(shared)
 
 

@@ -40,7 +40,8 @@ def overlay_strip(selection: Selection, turns: Sequence[int] | None = None) -> C
     first = probed.iloc[0]
     frames = frames_of(selection.run[first["episode"]])
     if turns is None:
-        turns = _spread(sorted(probed["turn"][probed["episode"] == first["episode"]]), _OVERLAYS)
+        own = sorted(probed["turn"][probed["episode"] == first["episode"]])
+        turns = _spread(own, _OVERLAYS + 1)[-_OVERLAYS:]  # the first turn has little to show
     elif not isinstance(turns, list | tuple | range) or not turns:
         raise InputError(f"turns: needs a list such as [1, 5, -1], not {turns!r:.60}")
     shown = [find_turn(frames, turn) for turn in turns]
@@ -65,19 +66,20 @@ def _filmstrips(selection: Selection, goal: str) -> Chart:
     episodes = need(episodes[episodes["goal"] == goal], f"the run has no task whose goal is {goal}")
     episodes = need(episodes[episodes["images"].astype(bool)], "the run was played without images")
     chosen = _ranked(episodes, ["task"], "score").drop_duplicates("task").sort_values("task")
-    figure, table = new_figure(PAGE, 1.42 * len(chosen)), []
+    figure, table = new_figure(PAGE, 1.58 * len(chosen)), []
     for part, row in zip(
         figure.subfigures(len(chosen), squeeze=False)[:, 0], chosen.itertuples(), strict=True
     ):
         frames = frames_of(selection.run[row.episode])
-        about = f"{row.task}: {row.series}, seed {row.seed}, score {decimals(row.score)}"
+        about = f"{row.task}: {row.series}, seed {row.seed}, score {decimals(row.score)}, steps {row.steps:g}"
         part.suptitle(wrapped(about, 120), x=0.005, ha="left", fontsize=7.5)
-        shown = _spread([turn for turn, frame in enumerate(frames) if frame.images], _STILLS)
+        last = len(frames) - 1  # submitting is a frame, but no step
+        shown = _spread(sorted({0, *range(int(row.steps)), last}), _STILLS)
         for ax in (axes := part.subplots(1, _STILLS)):
             ax.set_axis_off()
         for ax, turn in zip(axes, shown, strict=False):
             show_images(latest_images(frames, turn)[:1], ax)
-            ax.set_title(f"Step {turn}" if turn else "Start", fontsize=6.5, pad=2)
+            ax.set_title({last: "End", 0: "Start"}.get(turn, f"Step {turn}"), fontsize=6.5, pad=2)
             table.append({"episode": row.episode, "turn": turn, "action": frames[turn].title})
     about = chosen[[*IDENTITY, "episode", "task", "seed", "score", "steps"]]
     return Chart(figure, about.merge(pd.DataFrame(table)))

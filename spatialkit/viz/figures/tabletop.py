@@ -17,6 +17,10 @@ _ACROSS = 3
 _FLOOR = "Submitting at once scores 0."
 
 
+def _in_steps(steps: float) -> str:
+    return f" in {round(steps, 1):g} step{'' if steps == 1 else 's'}"
+
+
 def _by_task(samples: pd.DataFrame) -> tuple[Chart, str]:
     samples, shared = labelled(samples, ["task"])
     table = means(samples, ["goal", "task"])
@@ -25,14 +29,14 @@ def _by_task(samples: pd.DataFrame) -> tuple[Chart, str]:
     series = list(scores["series"].unique())
     scores = scores.sort_values(["goal", "task"], ascending=[False, True]).assign(
         name=lambda rows: rows["task"] + " (" + rows["goal"] + ")",
-        text=lambda rows: rows["value"].map(decimals) + rows["steps"].map(" in {:.3g}".format),
+        text=lambda rows: rows["value"].map(decimals) + rows["steps"].map(_in_steps),
     )
     letters = 66 // min(len(series), _ACROSS)
     bands = [
         {name: wrapped(name, letters) for name in series[at : at + _ACROSS]}
         for at in range(0, len(series), _ACROSS)
     ]
-    figure = row_chart(scores, "series", bands, PAGE, "Score, and the steps taken", row="name")
+    figure = row_chart(scores, "series", bands, PAGE, "Score", row="name")
     return Chart(figure, table), shared
 
 

@@ -29,9 +29,8 @@ def wrapped(label: str, letters: int) -> str:
     label = plain(label, len(label) + 1)
     if len(label) > _LONGEST:
         label = f"{label[: _LONGEST // 2]}…{label[-_LONGEST // 2 :]}"
-    name, bracket, tags = label.rpartition(" (")
-    parts = [name, f"({tags}"] if bracket and len(label) > letters else [label]
-    return "\n".join(line for part in parts for line in textwrap.wrap(part, letters))
+    together = re.sub(r"\([^()]*\)$", lambda tags: tags[0].replace(" ", "\0"), label)
+    return textwrap.fill(together, max(letters, len("(scripted, privileged)"))).replace("\0", " ")
 
 
 def latex(text: str) -> str:
