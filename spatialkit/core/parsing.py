@@ -24,6 +24,7 @@ _LABEL = re.compile(
 _LOOSE_LABEL = re.compile(r"^[#*_ ]{0,10}answer[*_ ]{0,6}:|final answer is\b:?|\\boxed(?=\{)", re.I | re.M)
 _LATEX = re.compile(r"\\(?:boxed|text\w{0,2}|math\w{2})\{([^{}]{0,2000})\}")
 _LATEX_NOISE = re.compile(r"\\(?:left|right)(?=[()\[\]])|\\[()\[\],;! ]|\$|\^\{?\\circ\}?")
+_TICKS = re.compile(r"`(?:``(?:[a-z]{1,12}(?=\r?\n\s{0,9}[^\s`])|json)?)?")
 _PLAIN = str.maketrans("−–—‐‑“”‘’（），\u00a0", "-----\"\"''(), ", "*\u200b\ufeff")
 _NUMBER = r"[-+]?(?:\d{1,9}(?:\.\d{1,20})?|\.\d{1,20})"
 _PAIR = re.compile(
@@ -50,8 +51,9 @@ def without_reasoning(reply: str) -> str:
 def final_answer(reply: str) -> str:
     """What follows the last answer label (or the whole reply), without its decoration."""
     text = without_reasoning(reply)
-    answer = _after_last(_LABEL, text)
-    if answer is None and (answer := _after_last(_LOOSE_LABEL, text)) is not None:
+    labelled = "answer" in text.lower() or "\\boxed" in text  # far quicker than the patterns
+    answer = _after_last(_LABEL, text) if labelled else None
+    if labelled and answer is None and (answer := _after_last(_LOOSE_LABEL, text)) is not None:
         answer = "\\boxed" + answer if text.endswith("\\boxed" + answer) else answer
     answer = re.split(r"(?i)</answer>", text if answer is None else answer, maxsplit=1)[0]
     if len(answer) > MAX_ANSWER_CHARS:
@@ -60,7 +62,7 @@ def final_answer(reply: str) -> str:
         for _ in range(3):  # \boxed{\text{...}}
             answer = _LATEX.sub(r"\1", answer)
         answer = _LATEX_NOISE.sub("", answer).replace("\\_", "_")
-    answer = re.sub(r"```(?:[a-z]{1,12}(?=\r?\n\s{0,9}[^\s`])|json)?|`", "", answer).translate(_PLAIN)
+    answer = _TICKS.sub("", answer).translate(_PLAIN)
     return answer.strip(" \t\r\n\"'_").rstrip(" \t\r\n\"'_.")
 
 
