@@ -1,6 +1,7 @@
 """The agents of a run, each with a label of its own."""
 
 import json
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -55,9 +56,14 @@ def parse_entrants(given: object, suite: Suite[Any], source: str) -> list[Entran
     return [_entrant(agent, suite, source) for agent in agents]
 
 
+def _tidy(label: str) -> str:
+    """An accent can be saved in two ways, and both must find the same records."""
+    return unicodedata.normalize("NFC", label.strip())
+
+
 def _entrant(given: Any, suite: Suite[Any], source: str) -> Entrant:
     if spec := parse_agent(given, source):
-        return Entrant((spec.label or spec.name).strip(), spec.label is not None, spec.settings, spec)
+        return Entrant(_tidy(spec.label or spec.name), spec.label is not None, spec.settings, spec)
     pairs = given.items() if isinstance(given, Mapping) else [("name", given)]
     fields = {str(field).strip().lower(): value for field, value in pairs}
     name, label = fields.pop("name").strip().lower(), fields.pop("label", None)
@@ -68,7 +74,7 @@ def _entrant(given: Any, suite: Suite[Any], source: str) -> Entrant:
         )
     baseline = suite.baselines[name].parse(fields, f"{source}: {name}")
     settings = {"name": name, **baseline.model_dump(mode="json")}
-    return Entrant((label or name).strip(), label is not None, settings, baseline)
+    return Entrant(_tidy(label or name), label is not None, settings, baseline)
 
 
 def labelled(entrants: list[Entrant], recorded: Mapping[str, Json], source: str) -> list[Entrant]:
