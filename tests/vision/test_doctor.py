@@ -25,6 +25,7 @@ def test_absent_keys_and_tdw_are_explained_but_no_failure(gl, monkeypatch, tmp_p
     assert doctor("--tdw", tmp_path)[0] == 1
 
 
+@pytest.mark.slow
 def test_no_rendering_is_a_failure():
     command = [sys.executable, "-m", "spatialkit", "doctor"]
     child = subprocess.run(command, env=os.environ | {"MUJOCO_GL": "disable"}, capture_output=True, text=True)

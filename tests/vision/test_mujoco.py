@@ -77,6 +77,7 @@ def test_the_same_view_gives_the_same_bytes_without_the_cache_and_in_any_thread(
         assert list(pool.map(lambda pose: draw(scene, pose, 256)[0].read(), poses[::-1])) == in_turn[::-1]
 
 
+@pytest.mark.slow
 def test_another_process_gives_the_same_bytes(gl):
     code = (
         "from spatialkit.envs.rooms.generate import Layout, generate;"

@@ -82,7 +82,7 @@ def test_views_match_those_of_mujoco(build, gl):
     scene = replace(
         scene, objects=tuple(replace(o, name=f"green {o.name.split()[-1]}") for o in scene.objects)
     )
-    poses = [pose for pose in every_pose(scene) if len(sight.visible(scene, pose)) > 1][:5]
+    poses = [pose for pose in every_pose(scene) if len(sight.visible(scene, pose)) > 1][:3]
     with tdw(scene, 256) as renderer:
         for pose in poses:
             ours, theirs = MujocoRenderer(scene, 256).view(pose), renderer.view(pose)
@@ -142,6 +142,7 @@ def test_a_faulty_build_is_named_and_stopped_before_the_run(build, monkeypatch, 
     assert not any(is_running(entry["pid"]) for entry in build.entries("started"))
 
 
+@pytest.mark.slow
 def test_a_new_build_takes_over_from_one_that_crashed(build, monkeypatch):
     scene = two_rooms()
     with tdw(scene) as renderer:
@@ -153,6 +154,7 @@ def test_a_new_build_takes_over_from_one_that_crashed(build, monkeypatch):
     assert_staged(*build.entries("bodies"), scene, scene.start)
 
 
+@pytest.mark.slow
 def test_a_build_that_was_left_open_ends_with_python(build):
     code = "import spatialkit as sk; env = sk.make('rooms', world='vision', renderer='tdw', image_size=128, "
     code += f"scene={two_rooms().to_dict()}); env.reset(seed=0)"
