@@ -8,6 +8,9 @@ if TYPE_CHECKING:
     from spatialkit.core.errors import InputError, RecordError, SpatialkitError
     from spatialkit.runs.api import arun, make, run
     from spatialkit.runs.run import Run, load
+    from spatialkit.viz import plot
+    from spatialkit.viz.play import play
+    from spatialkit.viz.view import view
 
     __version__: str
 

@@ -1,6 +1,7 @@
 """Names beside their marks, placed when the figure is drawn, since only then is the axes' size known."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -33,7 +34,7 @@ class Labels(Artist):
         self._centres = np.array([mark.at for mark in marks], dtype=float).reshape(-1, 2)
         self._facings = np.array([VECTOR.get(mark.facing or "", (0, 0)) for mark in marks]).reshape(-1, 2)
         halo = [withStroke(linewidth=1.6, foreground=PAPER, alpha=0.75)]
-        shared = {"zorder": 51, "in_layout": False, "path_effects": halo, "fontsize": points}
+        shared: dict[str, Any] = {"zorder": 51, "in_layout": False, "path_effects": halo, "fontsize": points}
         self._texts = {
             index: ax.annotate(
                 plain(mark.name, _LONGEST),
@@ -64,7 +65,7 @@ class Labels(Artist):
             width, height, _ = renderer.get_text_width_height_descent(
                 text.get_text(), text.get_fontproperties(), ismath=False
             )
-            em = renderer.points_to_pixels(text.get_fontsize())
+            em = text.get_fontproperties().get_size() * self._ax.figure.dpi / 72
             half = np.array([width + em / 2, max(height, em)]) / 2 + 1
             offsets = _SIDES * radius + np.sign(_SIDES) * half
             low, high = centres[index] + offsets - half, centres[index] + offsets + half

@@ -71,7 +71,7 @@ def _key(role: str, look: Look) -> Artist:
     if look.glyph:
         glyph = _path(look.pointed, closed=True)
         marker = MarkerStyle(glyph, transform=Affine2D().rotate_deg(-90))
-        reach = abs(glyph.vertices).max()  # type: ignore[arg-type]
+        reach = max(abs(at) for polygon in look.pointed for point in polygon for at in point)
         return Line2D(
             [], [], ls="", marker=marker, ms=16 * reach, mfc=fill, mec=look.colour, mew=width, label=label
         )
@@ -87,8 +87,8 @@ def paint(drawing: Drawing, ax: Axes, hide: Collection[str]) -> None:
     marks = [shape for shape in shapes if isinstance(shape, Mark)]
     size = glyph_size(extent, len({mark.name for mark in marks}))
     left, bottom, right, top = extent
-    inches = (ax.bbox.size / ax.figure.dpi / (right - left, top - bottom)).min() * size  # of a glyph
-    thinning = min(1, max(0.5, inches / 0.16))
+    inches = size * min(ax.bbox.width / (right - left), ax.bbox.height / (top - bottom)) / ax.figure.dpi
+    thinning = min(1, max(0.5, inches / 0.16))  # finer lines for small glyphs
 
     layers: dict[str, dict[str, list[Sequence[Point]]]] = defaultdict(lambda: defaultdict(list))
     for shape in shapes:

@@ -19,7 +19,7 @@ from spatialkit.viz.replay import data_address
 
 def is_unattended() -> bool:
     """papermill and nbconvert tell the kernel that nobody is there to type."""
-    shell: Any = get_ipython()  # type: ignore[no-untyped-call]
+    shell: Any = get_ipython()
     request = shell.get_parent() if hasattr(shell, "kernel") else {}
     return request.get("content", {}).get("allow_stdin") is False
 

@@ -11,7 +11,8 @@ WATCH = """viewer => {
   window.seen = new Set();
   const look = () => {
     const images = [...viewer.querySelectorAll("img")];
-    const full = viewer.querySelector("[data-role] path, .sk-stage img") && images.every((i) => i.naturalWidth);
+    const drawn = viewer.querySelector("[data-role] path, .sk-stage img");
+    const full = drawn && images.every((image) => image.naturalWidth);
     seen.add(`${viewer.querySelector(".sk-panes").offsetHeight} ${full ? "full" : "blank"}`);
   };
   look();
