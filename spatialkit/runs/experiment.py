@@ -106,7 +106,7 @@ def _by_name(given: object, source: str) -> Json:
 
 def _read_file(path: Path) -> tuple[Suite[Any], Json]:
     fields = _by_name(read_yaml(path), str(path))
-    if "suite" not in fields:
+    if not fields.get("suite"):
         raise InputError(
             f"{path}: needs a line such as `suite: rooms`. Choose from: {', '.join(suite_names())}."
         )

@@ -15,7 +15,7 @@ PLAIN = """# Été
 suite: board
 agents:
   - oracle
-  - {name: forgetful, skip: 0.1}
+  - {name: forgetful, skip: 0.1, label: Zoé}
 seeds: 0-2
 vary:
   world: [text, both]
@@ -40,6 +40,7 @@ def planned(content):
         PLAIN.replace("\n", "\r"),
         PLAIN.replace(": ", ":\xa0"),
         PLAIN.replace("suite: board", "Suite: Board").replace("oracle", "ORACLE").replace("both", "Both"),
+        PLAIN.replace("Zoé", "Zoe\u0301"),
         PLAIN.replace("max_cost", "Max-Cost"),
         *(PLAIN.replace("0-2", seeds) for seeds in ("[0, 1, 2]", "0, 1, 2", "[0-1, 2]", "0 – 2", "'0-2'")),
     ],
