@@ -38,7 +38,7 @@ def look(world: World, camera: str) -> None:
 
 def move(world: World, object: str, dx: float, dy: float, dz: float, rx: float, ry: float, rz: float) -> None:
     """Shift an object by centimetres along the world axes, and turn it by degrees about the world axes
-    through its centre, which every picture marks with a small ring. The turn is rx, then ry, then rz, each by
+    through its centre, which the pictures mark with a small ring. The turn is rx, then ry, then rz, each by
     the right-hand rule. The object goes to the resulting pose in one smooth motion, shifting and turning
     together, and stays where the motion ends. Its centre must stay in the workspace."""
     shift, angles = np.array([dx, dy, dz]) * CM, np.array([rx, ry, rz])

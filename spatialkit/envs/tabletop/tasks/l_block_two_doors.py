@@ -67,13 +67,13 @@ class LBlockTwoDoors(Task):
             openings, degrees, attitude = doors[index]
             wall = Pose.at((x, 0, 0), FACING_X)
             centre = (side * rng.uniform(3, 3.8) * CM, rng.uniform(5.5, 8.5) * CM, 0)
-            door = Pose.at(centre, turn(rz=degrees) * turn(rx=180 * rng.integers(2)))
+            door = Pose.at(centre, turn(rz=degrees) * turn(rx=180 * int(rng.integers(2))))
             holes = [shapes.moved(shapes.grown(opening, CLEARANCE), door) for opening in openings]
             scene.fixed(shapes.clear_wall(outline, holes, THICKNESS, colour), wall)
             self.passes.append(wall @ door @ Pose(rotation=attitude))
 
         def lying(x: float) -> Pose:
-            heading = turn(180 * rng.integers(2), 0, rng.uniform(0, 360))
+            heading = turn(180 * int(rng.integers(2)), 0, rng.uniform(0, 360))
             return Pose.at((x, rng.uniform(-4, 4) * CM, SIDE / 2 + 1 * MM), heading)
 
         start, self.target = lying(STOPS[0]), lying(STOPS[2])
