@@ -11,7 +11,7 @@ from spatialkit.core.episode import Json
 from spatialkit.metrics.stability import ATTRIBUTES
 from spatialkit.viz.figures.charts import slots
 from spatialkit.viz.figures.over_time import INCIDENTAL_TO_BELIEFS, belief_rows, survival
-from spatialkit.viz.figures.paper import paper_figure
+from spatialkit.viz.figures.paper import PaperFigure, paper_figure
 from spatialkit.viz.figures.selection import Runs, Selection
 from spatialkit.viz.figures.series import labelled
 from spatialkit.viz.figures.text import wrapped
@@ -46,7 +46,7 @@ _LAYOUT = {
 
 def _as_text(label: str) -> str:
     """plotly reads tags, and formulas between dollar signs."""
-    return html.escape(wrapped(label, 48), quote=False).replace("$", "&#36;").replace("\n", "<br>")
+    return html.escape(wrapped(label, 56), quote=False).replace("$", "&#36;").replace("\n", "<br>")
 
 
 def _traces(curve: pd.DataFrame, slot: int) -> list[Any]:
@@ -70,7 +70,7 @@ def _traces(curve: pd.DataFrame, slot: int) -> list[Any]:
     )
     line = go.Scatter(
         x=lags,
-        y=curve["survival"].tolist(),
+        y=curve["value"].tolist(),
         mode="lines+markers",
         line={"color": colour, "dash": _DASHES[first["attribute"]]},
         marker={"symbol": _SYMBOLS[(slot + slot // len(PALETTE)) % len(_SYMBOLS)], "size": 5},
@@ -139,7 +139,8 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
             kinds = ["agent_kind", "protocol"]
             beliefs = beliefs.assign(privileged=beliefs.groupby(kinds)["privileged"].transform("any"))
         by_size = ["scene_size"] * self._groups["size"].value
-        beliefs, shared = labelled(beliefs, list(_SIZES.values()), INCIDENTAL_TO_BELIEFS, by_size)
+        sizing = [option for option in _SIZES.values() if option in beliefs]
+        beliefs, shared = labelled(beliefs, sizing, INCIDENTAL_TO_BELIEFS, by_size)
         table = survival(beliefs, attributes)
         if table.empty:
             return table, "None of these beliefs was right and then probed again."
@@ -158,17 +159,18 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
         self._status.value = html.escape(said).replace("$", "<span>$</span>")
 
     def _repr_mimebundle_(self, **kwargs: Any) -> Json:
-        """With a picture, for where widgets cannot run."""
+        """With a picture, for a saved notebook whose kernel is gone."""
         still, _ = paper_figure("stability", self._run)._repr_mimebundle_()
-        return still | ({} if is_unattended() else super()._repr_mimebundle_(**kwargs))
+        return still | dict(super()._repr_mimebundle_(**kwargs))
 
 
-def stability_explorer(run: Runs) -> Explorer:
+def stability_explorer(run: Runs) -> Explorer | PaperFigure:
     """A widget of stability curves, to filter and group by agent, world, size and attribute.
 
-    Any other option that differs between episodes always makes a curve of its own.
+    Any other option that differs between episodes always makes a curve of its own. Where nobody can
+    use a widget, as under papermill, this is the static figure.
 
     Args:
         run: A run, its folder, or several folders.
     """
-    return Explorer(Selection(run))
+    return paper_figure("stability", run) if is_unattended() else Explorer(Selection(run))

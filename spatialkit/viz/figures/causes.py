@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.lines import Line2D
 
 from spatialkit.metrics.revision import KINDS, VERDICTS
-from spatialkit.viz.figures.charts import Chart, Rows, add_key, looks, row_chart
+from spatialkit.viz.figures.charts import Chart, Look, Rows, add_key, looks, row_chart
 from spatialkit.viz.figures.estimates import as_table, correlation, estimate, identity, means
 from spatialkit.viz.figures.notes import notes
 from spatialkit.viz.figures.published import beside, rooms_published
@@ -110,15 +110,16 @@ def map_against_score(selection: Selection) -> Chart:
     heights = [2.0, below.height] if below else [2.0]
     figure = new_figure(COLUMN, sum(heights) + 0.45 * len(heights))
     parts = figure.subfigures(len(heights), squeeze=False, height_ratios=[h + 0.45 for h in heights])[:, 0]
-    ax, look_of = parts[0].add_subplot(), looks(dots)
+    ax = parts[0].add_subplot()
+    look_of: dict[str, Look] = {name: look | {"linestyle": ""} for name, look in looks(dots).items()}
     for name, look in look_of.items():
         own = dots[dots["series"] == name]
-        ax.plot(own["map_overall"], own["value"], alpha=0.7, clip_on=False, **look | {"linestyle": ""})
+        ax.plot(own["map_overall"], own["value"], alpha=0.7, clip_on=False, **look)
     ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
     ax.set_xlabel("Score of the final map", fontsize=7)
     ax.set_ylabel("Score on the questions", fontsize=7)
     if below:
         below.draw(parts[1].add_subplot(), fitted, "Pearson's r across scenes", (0, 1))
-    add_key(figure, {name: Line2D([], [], **look | {"linestyle": ""}) for name, look in look_of.items()})
+    add_key(figure, {name: Line2D([], [], **look) for name, look in look_of.items()})
     how = "A mark is a scene. An r needs five scenes, with maps and scores that vary."
     return Chart(figure, pd.concat([table, dots], ignore_index=True), notes(table, shared, how))

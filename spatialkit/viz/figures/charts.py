@@ -137,7 +137,9 @@ class Rows:
             dots = table[table[hue] == name]
             ax.hlines(dots["at"], dots["low"], dots["high"], color=colour, linewidth=1)
             fills = [PAPER if source == "published" else colour for source in dots["source"]]
-            ax.scatter(dots["value"], dots["at"], 11, fills, marker, edgecolors=colour, lw=0.8, zorder=3)
+            ax.scatter(
+                dots["value"], dots["at"], 11, fills, marker=marker, edgecolors=colour, lw=0.8, zorder=3
+            )
             self.key[name] = Line2D([], [], color=colour, marker=marker, linewidth=1)
         return table
 

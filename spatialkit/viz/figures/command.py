@@ -3,9 +3,12 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import papermill
-from jupyter_client.kernelspec import NATIVE_KERNEL_NAME, KernelSpecManager
+import zmq
+from jupyter_client.client import KernelClient
+from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
 
 from spatialkit.core.errors import InputError, SpatialkitError
@@ -30,18 +33,35 @@ NOTEBOOKS = {
 }
 
 
+class _SharedKernel(KernelManager):
+    """One for all notebooks, which saves their imports. papermill leaves it to close each one's client."""
+
+    _last: KernelClient | None = None
+
+    def hang_up(self) -> None:
+        if self._last:
+            self._last.stop_channels()
+
+    def client(self, **kwargs: Any) -> Any:
+        self.hang_up()
+        self._last = super().client(**kwargs)
+        return self._last
+
+
 @contextmanager
 def _kernel(folder: Path) -> Iterator[KernelManager]:
-    """One for all notebooks, which saves their imports. It is this Python, whatever kernels are installed."""
-    manager = KernelManager(
-        kernel_name=NATIVE_KERNEL_NAME, kernel_spec_manager=KernelSpecManager(kernel_dirs=[])
+    kernel = _SharedKernel(
+        # With no folders to search, "python3" is this very Python, whatever kernels the user has installed.
+        kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
+        client_class="jupyter_client.asynchronous.AsyncKernelClient",
+        transport_encryption="auto" if zmq.has("curve") else "disabled",
     )
-    manager.client_class = "jupyter_client.asynchronous.AsyncKernelClient"
-    manager.start_kernel(cwd=str(folder), extra_arguments=["--HistoryManager.enabled=False"])
+    kernel.start_kernel(cwd=str(folder), extra_arguments=["--HistoryManager.enabled=False"])
     try:
-        yield manager
+        yield kernel
     finally:
-        manager.shutdown_kernel(now=True)
+        kernel.hang_up()
+        kernel.shutdown_kernel(now=True)
 
 
 def _literal(path: Path) -> str:

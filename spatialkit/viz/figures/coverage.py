@@ -24,7 +24,9 @@ def atom_coverage(_: Selection) -> Chart:
     ]
     for ax, (suite, rows), colour, marker in zip(axes, suites, PALETTE, MARKERS, strict=False):
         tasks, tagged = list(rows["task"].unique()), rows[rows["tagged"]]
-        ax.scatter(tagged["task"].map(tasks.index), tagged["atom"].map(ATOMS.index), 14, colour, marker)
+        ax.scatter(
+            tagged["task"].map(tasks.index), tagged["atom"].map(ATOMS.index), 14, colour, marker=marker
+        )
         ax.set_xticks(range(len(tasks)), tasks, rotation=90, fontsize=6)
         ax.set(title=suite, xlim=(-0.6, len(tasks) - 0.4), ylim=(len(ATOMS) - 0.5, -0.5))
         ax.tick_params(length=0)

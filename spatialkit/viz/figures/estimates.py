@@ -48,7 +48,7 @@ def _pearson(sums: Floats) -> Floats:
     n, x, y, xx, yy, xy = np.moveaxis(sums, -1, 0)
     spreads = np.stack([n * xx - x * x, n * yy - y * y])
     spreads[spreads < 1e-9] = np.nan
-    return np.clip((n * xy - x * y) / np.sqrt(spreads.prod(axis=0)), -1, 1, dtype=np.float64)
+    return np.asarray(np.clip((n * xy - x * y) / np.sqrt(spreads.prod(axis=0)), -1, 1))
 
 
 def correlation(x: Floats, y: Floats) -> tuple[float, float, float, int]:

@@ -69,6 +69,7 @@ def belief_rows(selection: Selection, more: Sequence[str] = ()) -> pd.DataFrame:
 def survival(beliefs: pd.DataFrame, attribute: str | Sequence[str] | None) -> pd.DataFrame:
     """The curves of labelled beliefs, without those that never get past lag 0."""
     curves = stability_curve(beliefs, ["series", "suite"], attribute=attribute)
+    curves = curves.rename(columns={"survival": "value"})
     curves = curves[curves.groupby(["series", "attribute"])["lag"].transform("max") > 0]
     about = pd.DataFrame([identity(rows) for _, rows in beliefs.groupby("series")], columns=IDENTITY)
     return in_order(about.merge(curves.astype({"series": about["series"].dtype})))
@@ -79,7 +80,7 @@ def stability(
 ) -> Chart:
     also = [name for name in listed(by) if name != "attribute"]
     beliefs, shared = labelled(belief_rows(selection, also), (), INCIDENTAL_TO_BELIEFS, also)
-    table = need(survival(beliefs, attribute), NO_BELIEFS).rename(columns={"survival": "value"})
+    table = need(survival(beliefs, attribute), NO_BELIEFS)
     several = table["suite"].nunique() > 1
     panels = table.assign(panel=(table["suite"] + ": " if several else "") + table["attribute"])
     titles = {name: name for name in panels.sort_values("suite", kind="stable")["panel"]}

@@ -79,11 +79,11 @@ def _saved(figure: Figure, kind: str, **metadata: None) -> bytes:
 
 
 def _write(name: str, chart: Chart, png: bytes, folder: Path) -> str:
-    files = {
-        "png": png,
-        "pdf": _saved(chart.figure, "pdf", CreationDate=None),
-        "csv": csv(chart.table).encode(),
-    }
+    engine = chart.figure.get_layout_engine()
+    chart.figure.set_layout_engine("none")  # the PNG has settled the layout, which is the slow part
+    pdf = _saved(chart.figure, "pdf", CreationDate=None)
+    chart.figure.set_layout_engine(engine)
+    files = {"png": png, "pdf": pdf, "csv": csv(chart.table).encode()}
     if chart.latex:
         files["tex"] = chart.latex.encode()
     for suffix, content in files.items():
