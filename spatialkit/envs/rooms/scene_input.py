@@ -34,7 +34,9 @@ def _heading(value: object) -> str:
 
 def _name(value: str) -> str:
     name = " ".join(value.replace("_", " ").split())
-    if not name_key(name) or not re.fullmatch(r"[^,;:=()\[\]{}<>\"*`$\\]{1,60}", name):
+    if not (name_key(name) and name.isprintable()) or not re.fullmatch(
+        r"[^,;:=()\[\]{}<>\"*`$\\]{1,60}", name
+    ):
         raise ValueError(
             f"{value!r:.70} cannot be typed in an action: use up to 60 letters, digits and spaces"
         )
