@@ -6,8 +6,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from spatialkit.agents.base import FatalServiceError, ServiceError
     from spatialkit.core.errors import InputError, RecordError, SpatialkitError
+    from spatialkit.metrics.compare import compare
+    from spatialkit.metrics.stability import stability_curve
     from spatialkit.runs.api import arun, make, run
     from spatialkit.runs.run import Run, load
+    from spatialkit.suites.rooms.scoring import score_map
     from spatialkit.viz import plot
     from spatialkit.viz.play import play
     from spatialkit.viz.view import view

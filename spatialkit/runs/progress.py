@@ -1,5 +1,7 @@
 """The progress bar, and the warnings that save a user from paying for a useless sweep."""
 
+import contextlib
+import os
 import sys
 import warnings
 from collections import Counter, defaultdict
@@ -19,8 +21,8 @@ _ADVICE = {
 
 def warn(message: str) -> None:
     """Warn at the user's own line."""
-    package, frame, level = str(Path(__file__).parents[1]), sys._getframe(), 1
-    while frame.f_back and frame.f_code.co_filename.startswith(package):
+    ours, frame, level = (str(Path(__file__).parents[1]) + os.sep, contextlib.__file__), sys._getframe(), 1
+    while frame.f_back and frame.f_code.co_filename.startswith(ours):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, stacklevel=level)
 

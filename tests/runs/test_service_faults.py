@@ -17,7 +17,7 @@ both_sdks = pytest.mark.parametrize("prefix", ["openai", "anthropic"])
     ("suite", "agent", "options", "seeds"),
     [
         ("board", "forgetful", BOARD, 12),
-        pytest.param("rooms", "scout", {}, 100, marks=pytest.mark.slow),
+        pytest.param("rooms", "scout", {"probe_every": 10, "questions": 1}, 100, marks=pytest.mark.slow),
     ],
 )
 def test_one_call_in_five_fails_and_the_scores_are_the_same(suite, agent, options, seeds):
