@@ -106,8 +106,9 @@ def labelled(
         for episode in episodes
     )
     rows = rows.assign(**{name: about[name].to_numpy()[which] for name in about})
-    shared = _words(episodes[0], [name for name in named if name not in shown and name != "suite"])
-    shared = shared if "suite" in shown else [f"{episodes[0]['suite']} suite", *shared]
+    alike = [name for name in named if name not in shown and name != "suite"]
+    shared = [] if "suite" in shown else [f"{episodes[0]['suite']} suite"]
+    shared += dict.fromkeys(word for episode in episodes for word in _words(episode, alike))
     return in_order(rows), ", ".join(shared)
 
 

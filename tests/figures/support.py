@@ -1,0 +1,23 @@
+import spatialkit as sk
+from spatialkit.viz.figures.paper import FIGURES
+from spatialkit.viz.figures.selection import Selection
+from spatialkit.viz.style import styled
+
+AWKWARD = r"=my_model $x^2$ & <b>50%</b> \bye"
+SMALL = {"questions": 1, "max_turns": 8}
+
+
+def play(tmp_path_factory, suite, agents, seeds, **options):
+    out = tmp_path_factory.mktemp(suite)
+    return sk.run(suite, agents, seeds, out=out, progress=False, concurrency=1, **options)
+
+
+def chart(name, run, where=None, published=True, **options):
+    """A figure that is not rendered, which is much quicker."""
+    with styled():
+        return FIGURES[name](Selection(run, where, published), **options)
+
+
+def row(table, **values):
+    [found] = table[(table[list(values)] == list(values.values())).all(axis=1)].itertuples()
+    return found
