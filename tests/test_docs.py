@@ -1,0 +1,61 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import spatialkit as sk
+from spatialkit import suites
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def examples(page):
+    return re.findall(r"(?<!<!-- not run -->\n)^```python\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+def test_the_examples_run(page, tmp_path, request):
+    code = "\n".join(examples(page))
+    if re.search(r"""["'](tabletop|vision)["']""", code):
+        request.getfixturevalue("gl")
+    (tmp_path / "example.py").write_text(code, "utf-8")
+    # An episode that ends in an error only warns.
+    command = [sys.executable, "-X", "utf8", "-W", "error::UserWarning", "example.py"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stderr
+
+
+def test_the_example_suite_needs_nothing_but_its_module(tmp_path, monkeypatch):
+    (tmp_path / "turning.py").write_text(*examples(ROOT / "docs/extending.md"), "utf-8")
+    monkeypatch.setattr(suites, "__path__", [*suites.__path__, str(tmp_path)])
+    monkeypatch.setattr(suites, "_loaded", {})
+    agents = ["oracle", {"name": lambda messages: "Pardon?", "label": "lost"}]
+    run = sk.run("turning", agents, seeds=range(3), out=tmp_path / "run", length=5, progress=False)
+    summary = run.summary().set_index("agent")
+    assert summary["score"].to_dict() == {"oracle": 1, "lost": 0}
+    assert summary["unparsable"].to_dict() == {"oracle": 0, "lost": 3}
+    assert sk.plot.gif(run[0], tmp_path / "replay.gif").stat().st_size
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.S)
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_every_public_name_is_listed():
+    listed = set(re.findall(r"sk\.([\w.]+)", (ROOT / "docs/api.md").read_text("utf-8")))
+    assert listed | {"Run"} == {*sk.__all__, *(f"plot.{name}" for name in sk.plot.__all__)}
