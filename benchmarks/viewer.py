@@ -21,12 +21,12 @@ CASES = {
     "board, 200 actions": ("board", 44, {"probe_every": 1}),
     "tabletop": ("tabletop", 0, {"task": "four_pin_insertion", "max_steps": 30}),
 }
-# Wall time from moving the slider until the new turn has been painted. It goes backwards, so that no turn
-# has been fetched ahead and every step goes to the kernel.
-STEP_BACK = """async (viewer) => {
+# Wall time from moving the slider until the new turn has been painted. The viewer fetches one turn ahead,
+# so a stride of 1 is stepping, and a stride of 2 is a jump that has to go to the kernel.
+STEP_BACK = """async (viewer, stride) => {
   const slider = viewer.querySelector("[type=range]"), times = [];
-  for (let turn = slider.max - 1; turn >= Math.max(0, slider.max - 30); turn--) {
-    await new Promise((resolve) => setTimeout(resolve, 150));
+  for (let turn = slider.max - stride; turn > 0 && times.length < 20; turn -= stride) {
+    await new Promise((resolve) => setTimeout(resolve, 300));
     const start = performance.now();
     await new Promise((resolve) => {
       new MutationObserver(resolve).observe(viewer, { attributeFilter: ["data-turn"] });
@@ -50,13 +50,15 @@ def main() -> None:
         for number, (name, (suite, seed, options)) in enumerate(CASES.items()):
             agent, folder = "random" if suite == "tabletop" else "forgetful", lab.folder / str(number)
             run = sk.run(suite, [agent], [seed], out=folder, progress=False, **options)
-            page = lab.run(f"sk.view({str(folder)!r}, turn=-1)")
-            times = page.wait_for_selector(".sk-viewer[data-turn]").evaluate(STEP_BACK)
-            verdict = "met" if median(times) < TARGET_MS else "MISSED"
-            print(
-                f"{'viewer: a step of ' + name:<58} {median(times):>10.0f} ms  wall, median of {len(times)};"
-                f" slowest {max(times):.0f} ms  target {TARGET_MS} ms  {verdict}"
-            )
+            for move, stride in {"step": 1, "jump": 2}.items():
+                page = lab.run(f"sk.view({str(folder)!r}, turn=-1)")
+                times = page.wait_for_selector(".sk-viewer[data-turn]").evaluate(STEP_BACK, stride)
+                verdict = "met" if median(times) < TARGET_MS else "MISSED"
+                print(
+                    f"{f'viewer: a {move} in {name}':<58} {median(times):>10.0f} ms  wall, median of "
+                    f"{len(times)}; slowest {max(times):.0f} ms  target {TARGET_MS} ms  {verdict}",
+                    flush=True,
+                )
             report(
                 f"viewer: the report of {name}", cpu_seconds(partial(write_report, run, folder / "r.html"))
             )

@@ -9,14 +9,15 @@ function createCurves(seek) {
   const node = html("div", { class: "sk-curves" }, canvas, readings);
   const cursor = svg("line", { class: "sk-cursor", y1: 2, y2: CURVE_HEIGHT - 14 });
   const [left, right, top, bottom] = [24, 14, 7, CURVE_HEIGHT - 18];
-  let curves = [], last = 1, turn = 0;
+  let curves = [], last = 1, turn = 0, width = 0;
 
-  const x = (at) => left + (at / last) * (node.clientWidth - left - right);
+  const x = (at) => left + (at / last) * (width - left - right);
   const y = (score) => bottom - score * (bottom - top);
   const pen = (index) => ({ stroke: PALETTE[index % PALETTE.length], strokeDasharray: DASHES[index % DASHES.length] });
 
   function paint() {
-    if (!node.clientWidth) return;
+    width = node.clientWidth;
+    if (!width) return;
     const every = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000].find((step) => x(step) - x(0) > 40) ?? 5000;
     const ticks = Array.from({ length: Math.floor(last / every) + 1 }, (_, index) => index * every);
     canvas.replaceChildren(

@@ -3,12 +3,13 @@
 function createPassage(title) {
   const pictures = html("div", { class: "sk-pictures" });
   const text = html("div", { class: "sk-text" });
-  const body = html("div", { class: "sk-scroll", tabindex: 0 }, pictures, text);
+  let scrolled = false; // asking the element would force a layout
+  const body = html("div", { class: "sk-scroll", tabindex: 0, onscroll: () => (scrolled = body.scrollTop > 0) }, pictures, text);
   const node = html("section", { "data-part": title.toLowerCase() }, html("h4", {}, title), body);
   return {
     node,
     show(words, images = []) {
-      if (text.textContent !== words) body.scrollTop = 0;
+      if (scrolled && text.textContent !== words) body.scrollTop = 0;
       text.textContent = words;
       pictures.replaceChildren(...images);
     },

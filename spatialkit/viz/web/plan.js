@@ -77,7 +77,7 @@ function createPlan(shared) {
     iconButton("fit", "Show it all", () => zoomBy(0)));
   const node = html("div", { class: "sk-plan" }, canvas, tools, note, tip);
   const sides = new Map();
-  let drawing, marks = [], cell = 1, origin = [0, 0];
+  let drawing, marks = [], cell = 1, origin = [0, 0], width = 0, height = 0;
 
   function zoomBy(factor, [x, y] = [0, 0]) {
     const zoom = clamp(shared.zoom * factor, 1, 40);
@@ -88,7 +88,6 @@ function createPlan(shared) {
   }
 
   function paint() {
-    const { clientWidth: width, clientHeight: height } = node;
     if (!drawing || !width) return canvas.replaceChildren();
     const [left, bottom, right, top] = drawing.extent;
     const fitted = Math.min(width / (right - left), height / (top - bottom));
@@ -142,8 +141,8 @@ function createPlan(shared) {
       return `${role}: ${place}${facing ? `, facing ${facing}` : ""}`;
     });
     tip.replaceChildren(...(nearest ? [html("b", {}, nearest.name), ...lines.map((line) => html("div", {}, line))] : []));
-    tip.style.left = `${clamp(x + 14, 0, node.clientWidth - tip.offsetWidth)}px`;
-    tip.style.top = `${y + 14 + tip.offsetHeight > node.clientHeight ? y - 14 - tip.offsetHeight : y + 14}px`;
+    tip.style.left = `${clamp(x + 14, 0, width - tip.offsetWidth)}px`;
+    tip.style.top = `${y + 14 + tip.offsetHeight > height ? y - 14 - tip.offsetHeight : y + 14}px`;
     if (shared.pointed !== (nearest?.name ?? null)) shared.point(nearest?.name ?? null);
   }
 
@@ -151,7 +150,7 @@ function createPlan(shared) {
     const box = node.getBoundingClientRect();
     return [event.clientX - box.left, event.clientY - box.top];
   };
-  const fromCentre = (event) => within(event).map((at, axis) => at - [node.clientWidth, node.clientHeight][axis] / 2);
+  const fromCentre = (event) => within(event).map((at, axis) => at - [width, height][axis] / 2);
   fill(canvas, {
     onpointerdown: (event) => canvas.setPointerCapture(event.pointerId),
     onpointerleave: () => pointAt(-Infinity, -Infinity),
@@ -167,7 +166,11 @@ function createPlan(shared) {
       zoomBy(Math.exp(-clamp(event.deltaY, -40, 40) / 120), fromCentre(event));
     },
   }, []);
-  new ResizeObserver(paint).observe(node);
+  // The size is kept, since asking for it at each step would force a layout.
+  new ResizeObserver(([{ contentRect }]) => {
+    ({ width, height } = contentRect);
+    paint();
+  }).observe(node);
 
   return {
     node,

@@ -3,7 +3,7 @@
 const BLANK = { title: "Nothing recorded yet", said: "", reasoning: "", shown: "", believed: "", images: [], went_wrong: [] };
 
 function createLegend(shared) {
-  const node = html("div", { class: "sk-legend" });
+  const node = html("div", { class: "sk-legend", hidden: true });
   const entries = {};
   for (const [role, look] of Object.entries(LOOKS).filter(([, { listed }]) => listed)) {
     const box = html("input", {
@@ -19,8 +19,8 @@ function createLegend(shared) {
   }
   return {
     node,
-    clear: () => Object.values(entries).forEach((entry) => (entry.hidden = true)),
-    add: (roles) => roles.forEach((role) => entries[role]?.removeAttribute("hidden")),
+    clear: () => [node, ...Object.values(entries)].forEach((entry) => (entry.hidden = true)),
+    add: (roles) => roles.forEach((role) => [node, entries[role]].forEach((entry) => entry?.removeAttribute("hidden"))),
   };
 }
 
@@ -88,8 +88,10 @@ function createViewer(ask) {
     turns.forEach(({ frame, images }, place) => panes[place].show(frame, images, at));
     legend.add(turns.flatMap(({ frame }) => frame.drawing?.roles ?? []));
     timeline.point(Math.min(wanted, last));
+    const ahead = at < node.dataset.turn && at > 0 ? at - 1 : at + 1;
     node.dataset.turn = at;
-    episodes.forEach((one) => loadTurn(one, at + 1).catch(() => {})); // a failure shows when that turn does
+    // Fetched once this turn has been painted. A failure shows when that turn does.
+    requestAnimationFrame(() => setTimeout(() => episodes.forEach((one) => loadTurn(one, ahead).catch(() => {}))));
   }
 
   // Turns that a drag passes while one is loading are skipped.
