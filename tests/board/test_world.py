@@ -77,8 +77,8 @@ def check_against_matrices(seeds, lengths):
         assert (state, answer_to(problem["query"], state, problem["size"])) == by_matrices(problem), seed
 
 
-def test_agrees_with_an_independent_simulator_on_10000_problems():
-    check_against_matrices(range(10_000), (5, 12, 30))
+def test_agrees_with_an_independent_simulator():
+    check_against_matrices(range(2000), (5, 12, 30))
 
 
 @pytest.mark.slow

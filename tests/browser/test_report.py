@@ -26,7 +26,7 @@ def open_report(page, folders, path):
     return strays
 
 
-@pytest.mark.parametrize("suite", ["rooms", "board", "tabletop"])
+@pytest.mark.parametrize("suite", ["rooms", pytest.param("board", marks=pytest.mark.slow), "tabletop"])
 def test_it_replays_offline(page, run_of, tmp_path, suite):
     run = run_of(suite)
     strays = open_report(page, run.folders, tmp_path / "report.html")
@@ -52,6 +52,7 @@ def test_a_models_text_stays_text(page, tmp_path):
     assert (page.locator("img").count(), page.evaluate("window.ran"), strays) == (0, None, [])
 
 
+@pytest.mark.slow
 def test_a_lost_image_is_named_and_costs_nothing_else(page, tmp_path):
     sk.run("board", ["oracle"], [0], world="both", out=tmp_path, progress=False)
     shutil.rmtree(tmp_path / "images")

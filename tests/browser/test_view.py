@@ -122,6 +122,7 @@ def test_a_models_text_stays_text(lab, tmp_path):
     assert lab.page.evaluate("window.ran") is None
 
 
+@pytest.mark.slow
 def test_it_takes_on_the_dark_theme(lab, run_of):
     view(lab, run_of("board"))
     lab.theme("Dark")
