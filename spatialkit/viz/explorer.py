@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 from spatialkit.core.episode import Json
 from spatialkit.metrics.stability import ATTRIBUTES
 from spatialkit.viz.figures.charts import slots
+from spatialkit.viz.figures.notes import sentence
 from spatialkit.viz.figures.over_time import INCIDENTAL_TO_BELIEFS, belief_rows, survival
 from spatialkit.viz.figures.paper import PaperFigure, paper_figure
 from spatialkit.viz.figures.selection import Runs, Selection
@@ -28,8 +29,10 @@ _HOVER = (
 )
 _LAYOUT = {
     "template": "none",
-    "height": 440,
-    "margin": {"l": 60, "r": 20, "t": 30, "b": 50},
+    "width": 920,
+    "height": 460,
+    "modebar": {"remove": ["select", "lasso", "sendChartToCloud"]},
+    "margin": {"l": 60, "r": 20, "t": 30, "b": 64},
     "font": {"color": INK, "size": 12},
     "paper_bgcolor": PAPER,
     "plot_bgcolor": PAPER,
@@ -144,7 +147,7 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
         table = survival(beliefs, attributes)
         if table.empty:
             return table, "None of these beliefs was right and then probed again."
-        said = f"{shared.capitalize()}. Bands are 95% intervals over scenes."
+        said = " ".join([*sentence(shared), "Bands are 95% intervals over scenes."])
         return table, said + (f" Pooled over {' and '.join(pooled)}." if pooled else "")
 
     def _update(self, _: object = None) -> None:

@@ -21,8 +21,8 @@ def labels(*episodes, **how):
 def test_options_that_differ_are_named_and_shared_ones_are_noted():
     grid = {"preset": "grid"}
     series, shared = labels(grid | {"rooms": 10}, grid | {"rooms": 2}, grid | {"world": "vision"})
-    assert series == ["m, rooms=2, text", "m, rooms=10, text", "m, vision"]
-    assert shared == "rooms suite, preset=grid, active"
+    assert series == ["m, text, rooms=2", "m, text, rooms=10", "m, vision"]
+    assert shared == "rooms suite, active, preset=grid"
 
 
 def test_an_option_that_differs_only_between_agents_is_named_too():
@@ -37,15 +37,9 @@ def test_an_incidental_option_is_named_only_where_it_would_be_pooled():
 
 def test_kinds_of_agent_and_protocols_are_told_apart():
     kinds = [{"agent_kind": kind} for kind in ("published", "scripted", "person")]
-    series, _ = labels(
-        *kinds, {"agent_kind": "scripted", "privileged": True}, {"protocol": 0}, {"protocol": 99}, {}
-    )
+    others = {"agent_kind": "scripted", "privileged": True}, {"protocol": 0}, {"protocol": 99}, {}
     tags = ["imported", "person", "scripted", "scripted, privileged", "published"]
-    assert [series[0], series[1], *sorted(series[2:])] == [
-        "m",
-        "m, protocol=99",
-        *sorted(f"m ({t})" for t in tags),
-    ]
+    assert labels(*kinds, *others)[0] == ["m", "m, protocol=99", *(f"m ({tag})" for tag in tags)]
 
 
 def test_many_series_all_look_different():

@@ -56,7 +56,7 @@ def test_the_command_writes_every_figure(gl, rooms, sizes, board, tmp_path_facto
         assert b"/FontFile2" in pdf and b"/Type3" not in pdf
         assert b"/Subtype /Image" not in pdf or name.startswith("filmstrips")
         assert len(pd.read_csv(out / f"{name}.csv"))
-    assert (out / "main_table.tex").read_text(encoding="utf-8").endswith("\\end{tabular}\n")
+    assert r"\end{tabular}" in (out / "main_table.tex").read_text(encoding="utf-8")
     assert f"'{AWKWARD}" in set(pd.read_csv(out / "main_table.csv")["agent"])
     assert {path.name for path in (out / "notebooks").iterdir()} == {path.name for path in NOTEBOOKS}
 

@@ -10,6 +10,7 @@ from spatialkit.runs.api import run
 
 _EXPLORERS = ["blind", "random", "scout", "strategist", "forgetful"]
 SWEEPS: dict[str, dict[str, Any]] = {
+    "example": {"suite": "rooms", "agents": ["forgetful"], "seeds": 1},
     "active": {"suite": "rooms", "agents": _EXPLORERS, "seeds": "0-19", "revision": True},
     "passive": {"suite": "rooms", "agents": _EXPLORERS, "seeds": "0-19", "mode": "passive", "probes": []},
     "sizes": {

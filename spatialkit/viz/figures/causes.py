@@ -57,7 +57,7 @@ def revision(selection: Selection) -> Chart:
 def revision_outcomes(selection: Selection) -> Chart:
     words = ("Updated", "Stale", "Otherwise wrong", "Never seen again")
     titles = {f"revision_{verdict}": title for verdict, title in zip(VERDICTS, words, strict=True)}
-    reason = "no episode of the run has the revision phase with a global probe at every turn"
+    reason = "no episode of the run has the revision phase with global probes"
     samples = need(selection.samples("rooms", list(titles)), reason)
     samples, shared = labelled(samples, (), _INCIDENTAL_TO_REVISION)
     table = means(samples)

@@ -4,7 +4,7 @@ import math
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import accumulate, count, pairwise
 from typing import Any
 
 import pandas as pd
@@ -20,7 +20,7 @@ from spatialkit.viz.style import FAINT, GREY, INK, MARKERS, PALETTE, PAPER, SKY,
 Look = dict[str, Any]
 _LETTER, _LINE = 0.056, 0.125  # the width of a letter and the height of a line, in inches, at 7 points
 _BARS = {"scripted": {"color": "#c3cad3"}, "published": {"color": PAPER, "edgecolor": GREY, "linewidth": 0.6}}
-_LIMITS = {"floor": ("^", VERMILION, 0.3), "ceiling": ("v", INK, -0.3)}  # marker, colour, offset in rows
+_LIMITS = {"floor": ("^", VERMILION, 0.048), "ceiling": ("v", INK, -0.048)}  # marker, colour, offset
 _DASHES = ("-", "-.", (0, (1, 1)), (0, (5, 1, 1, 1, 1, 1)))
 _FLOOR: Look = {"color": GREY, "linestyle": ":", "linewidth": 1}
 # A scripted agent keeps its colour from one figure to the next.
@@ -89,30 +89,35 @@ class Rows:
 
     def __init__(self, table: pd.DataFrame, width: float, row: str = "series", hues: Sequence[str] = ()):
         first = table.drop_duplicates(row)
-        self._row, self._hues, self._places = row, hues, {name: at for at, name in enumerate(first[row])}
-        self._labels = [wrapped(name, 22 if width < 5 else 44) for name in first[row]]
+        self._row, self._hues = row, hues
+        self._labels = [wrapped(name, 24 if width < 5 else 44) for name in first[row]]
+        # The y axis is in inches, and a row is as high as its label or its dots need.
+        needs = [max((label.count("\n") + 1) * 0.112, 0.085 * len(hues), 0.12) for label in self._labels]
+        self._edges = [0, *accumulate(need + 0.04 for need in needs)]
+        self._places = {
+            name: sum(pair) / 2 for name, pair in zip(first[row], pairwise(self._edges), strict=True)
+        }
         self._first_published = (first["source"] != "published").sum() if row == "series" else 0
-        lines = max(label.count("\n") for label in self._labels) + 1
-        self.height = len(first) * max(lines * 0.112 + 0.04, 0.085 * len(hues) + 0.04, 0.16)
+        self.height = self._edges[-1]
         self.key: dict[str, Artist] = {}
 
     def draw(
         self, ax: Axes, table: pd.DataFrame, title: str, span: tuple[float, float], hue: str | None = None
     ) -> None:
         ax.set_title(title, fontsize=7.5, pad=3)
-        ax.set_yticks(range(len(self._labels)), self._labels, linespacing=1.0)
+        ax.set_yticks([*self._places.values()], self._labels, linespacing=1.0)
         ax.tick_params(axis="y", length=0, labelleft=ax.get_subplotspec().is_first_col())  # type: ignore[union-attr]
         known = table.filter(["value", "low", "high"]).astype(float).stack().dropna()
         low, high = min([span[0], *known]), max([span[1], *known])
         margin = 0.04 * (high - low)
-        ax.set(ylim=(len(self._labels) - 0.5, -0.5), xlim=(low - margin, high + margin))
-        ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], min_n_ticks=2 if low < 0 else 3))
+        ax.set(ylim=(self.height, 0), xlim=(low - margin, high + margin))
+        ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], min_n_ticks=3))
         ax.xaxis.set_major_formatter(lambda value, _: f"{round(value, 9) + 0:g}".replace("-", "−"))
         ax.spines["left"].set_visible(False)
         ax.grid(axis="x")
         ax.axvline(0, color=GREY, linewidth=0.6)
         if 0 < self._first_published < len(self._labels):
-            ax.axhline(self._first_published - 0.5, color=GREY, linewidth=0.5, linestyle="--")
+            ax.axhline(self._edges[self._first_published], color=GREY, linewidth=0.5, linestyle="--")
         table = table.dropna(subset="value")
         table = table.assign(at=table[self._row].map(self._places).astype(float))
         table = self._dots(ax, table, hue) if hue else self._bars(ax, table)
@@ -120,7 +125,7 @@ class Rows:
 
     def _bars(self, ax: Axes, table: pd.DataFrame) -> pd.DataFrame:
         for source, bars in table.groupby("source"):
-            ax.barh(bars["at"], bars["value"], 0.62, **_BARS.get(source, {"color": SKY}))  # type: ignore[arg-type]
+            ax.barh(bars["at"], bars["value"], 0.1, **_BARS.get(source, {"color": SKY}))  # type: ignore[arg-type]
         ax.hlines(table["at"], table["low"], table["high"], color=INK, linewidth=0.9)
         words = table["text"] if "text" in table else table["value"].map(decimals)
         beside = ax.get_yaxis_transform()
@@ -129,10 +134,10 @@ class Rows:
         return table
 
     def _dots(self, ax: Axes, table: pd.DataFrame, hue: str) -> pd.DataFrame:
-        offsets = {name: 0.62 * ((at + 0.5) / len(self._hues) - 0.5) for at, name in enumerate(self._hues)}
+        offsets = {name: 0.07 * (at - (len(self._hues) - 1) / 2) for at, name in enumerate(self._hues)}
         table = table.assign(at=table["at"] + table[hue].map(offsets).astype(float))
-        for at in range(1, len(self._labels)):
-            ax.axhline(at - 0.5, color=FAINT, linewidth=0.4, zorder=0)
+        for edge in self._edges[1:-1]:
+            ax.axhline(edge, color=FAINT, linewidth=0.4, zorder=0)
         for name, colour, marker in zip(self._hues, PALETTE, MARKERS, strict=False):
             dots = table[table[hue] == name]
             ax.hlines(dots["at"], dots["low"], dots["high"], color=colour, linewidth=1)

@@ -19,7 +19,7 @@ from spatialkit.viz.figures.bundled import bundled
 
 # Each notebook, with the scripted baselines that it shows when a user brings no run.
 NOTEBOOKS = {
-    "overlay": ["active"],
+    "overlay": ["example"],
     "exploration": ["active"],
     "scores": ["active"],
     "conditions": ["active", "passive"],

@@ -76,21 +76,24 @@ def _drawn(blocks: Blocks) -> Figure:
 
 def _typeset(blocks: Blocks, small_print: list[str]) -> str:
     def cell(value: str, interval: str) -> str:
-        return latex(value) + (rf" {{\scriptsize {latex(interval)}}}" if interval else "")
+        return latex(value) + (rf" {{\tiny {latex(interval)}}}" if interval else "")
 
     width, groups, rules, first = len(_HEADS) + 1, "", "", 2
     for name, span in _GROUPS.items():
         groups += rf" & \multicolumn{{{span}}}{{c}}{{{name}}}"
         rules += rf"\cmidrule(lr){{{first}-{first + span - 1}}}"
         first += span
-    text = [r"% Needs \usepackage{booktabs}", rf"\begin{{tabular}}{{{'l' * width}}}", r"\toprule"]
+    text = [r"% Needs \usepackage{booktabs}", r"\begingroup\footnotesize\setlength{\tabcolsep}{3pt}"]
+    text += [rf"\begin{{tabular}}{{p{{0.27\linewidth}}{'l' * len(_HEADS)}}}", r"\toprule"]
     text += [rf"{groups} \\", rules, rf"Agent & {' & '.join(_HEADS)} \\"]
     for world, lines in blocks.items():
         text += [r"\midrule", rf"\multicolumn{{{width}}}{{l}}{{\emph{{{_WORLDS[world]}}}}} \\"]
         for name, cells in lines.items():
-            text.append(" & ".join([f"{{{latex(name)}}}", *(cell(*each) for each in cells)]) + r" \\")
-    note = rf"\multicolumn{{{width}}}{{p{{\linewidth}}}}{{\footnotesize {latex(' '.join(small_print))}}}"
-    return "\n".join([*text, r"\bottomrule", note, r"\end{tabular}", ""])
+            text.append(
+                " & ".join([rf"\raggedright {latex(name)}", *(cell(*each) for each in cells)]) + r" \\"
+            )
+    note = rf"\multicolumn{{{width}}}{{p{{0.95\linewidth}}}}{{\scriptsize {latex(' '.join(small_print))}}}"
+    return "\n".join([*text, r"\bottomrule", note, r"\end{tabular}", r"\endgroup", ""])
 
 
 def main_table(selection: Selection) -> Chart:

@@ -5,9 +5,13 @@ import pandas as pd
 from spatialkit.viz.figures.published import ROOMS_NOTE
 
 
+def sentence(words: str) -> list[str]:
+    return [f"{words[0].upper()}{words[1:]}."] if words else []
+
+
 def notes(table: pd.DataFrame, shared: str, *more: str) -> list[str]:
     """The options that all series share, what the intervals rest on, and whose the published figures are."""
-    said = [f"{shared[0].upper()}{shared[1:]}."] if shared else []
+    said = sentence(shared)
     scenes = table["scenes"][table["scenes"] > 0]
     if len(scenes) and scenes.max() == 1:
         said.append("One scene, so no intervals.")

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -116,7 +117,8 @@ def paper_figure(
     for option in options.keys() - valid:
         raise InputError(f"{name} has no option {option!r}. {suggest(option, valid)}")
     selection, folder = Selection(run, where, published), None if out is None else Path(out).expanduser()
-    with styled():
+    # Unhinted text is as wide in the PNG as in the PDF, so one layout suits both.
+    with styled(), matplotlib.rc_context({"text.hinting": "no_hinting"}):
         try:
             chart = FIGURES[name](selection, **options)
         except NoData as reason:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 import pandas as pd
-from matplotlib.ticker import FixedLocator
+from matplotlib.ticker import FixedLocator, MaxNLocator
 
 from spatialkit.core.errors import InputError
 from spatialkit.metrics.compare import compare
@@ -70,10 +70,11 @@ def _two_conditions(samples: pd.DataFrame, option: str, a: str, b: str, tied: Se
     table = pd.concat([scores, as_table(pairs)], ignore_index=True) if pairs else scores
     rows = Rows(scores, COLUMN, hues=[a, b])
     figure = new_figure(COLUMN, rows.height + 0.45)
-    grid = figure.add_gridspec(1, 2 if pairs else 1, width_ratios=[5, 3] if pairs else [1])
+    grid = figure.add_gridspec(1, 2 if pairs else 1, width_ratios=[4, 3] if pairs else [1])
     rows.draw(figure.add_subplot(grid[0]), scores, "Score", (0, 1), option)
     if pairs:
-        rows.draw(figure.add_subplot(grid[1]), as_table(pairs), f"{b} − {a}", (-0.05, 0.05))
+        rows.draw(narrow := figure.add_subplot(grid[1]), as_table(pairs), f"{b} − {a}", (-0.05, 0.05))
+        narrow.xaxis.set_major_locator(MaxNLocator(2, steps=[1, 2, 3, 4, 5, 10]))
     add_key(figure, rows.key)
     paired = ["The run's differences are paired by scene."] * any(pair["scenes"] for pair in pairs)
     return Chart(figure, table, notes(table, shared, *paired))

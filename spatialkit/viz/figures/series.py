@@ -79,6 +79,7 @@ def labelled(
         also: Further columns that make a series.
     """
     options = list(dict.fromkeys(name for suite in rows["suite"].unique() for name in defaults(suite)))
+    options.sort(key=lambda name: name not in _BY_VALUE)
     free = [name for name in ("suite", *options) if name not in axes]
     named = [name for name in free if name not in incidental or name in also]
     extra = [name for name in also if name not in ("agent", *free)]

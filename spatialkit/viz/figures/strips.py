@@ -37,7 +37,7 @@ def overlay_strip(selection: Selection, turns: Sequence[int] | None = None) -> C
     probed = need(rows[rows["phase"] == EXPLORE], "no rooms episode of the run has a global probe")
     probed = probed.assign(maps=probed.groupby("episode")["turn"].transform("size").clip(upper=_OVERLAYS))
     probed = _ranked(probed[probed["maps"] == probed["maps"].max()], ())
-    first = probed.iloc[0]
+    first = labelled(probed.head(1))[0].iloc[0]  # alone, so that its label repeats no option
     frames = frames_of(selection.run[first["episode"]])
     if turns is None:
         own = sorted(probed["turn"][probed["episode"] == first["episode"]])

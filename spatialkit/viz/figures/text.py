@@ -11,7 +11,8 @@ _LONGEST = 160
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _LATEX = {
     **{letter: f"\\{letter}" for letter in "&%$#_{}"},
-    **{letter: f"{{{letter}}}" for letter in "[]*-`"},  # these join what comes before them
+    **{letter: f"{{{letter}}}" for letter in "[]*`"},  # these join what comes before them
+    "-": r"-\/",  # before another, with which it would make a dash
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -34,7 +35,7 @@ def wrapped(label: str, letters: int) -> str:
 
 
 def latex(text: str) -> str:
-    return "".join(_LATEX.get(letter, letter) for letter in plain(text, len(text) + 1))
+    return re.sub(r"-(?=-)|[^-]", lambda found: _LATEX.get(found[0], found[0]), plain(text, len(text) + 1))
 
 
 def csv(table: pd.DataFrame) -> str:
