@@ -3,10 +3,12 @@
 import json
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
 from spatialkit.core.episode import Episode, Json
+from spatialkit.core.errors import RecordError
 from spatialkit.runs.record import encode
 from spatialkit.runs.rows import score_episode
 from spatialkit.runs.run import Run, load
@@ -90,7 +92,12 @@ class Shelf:
         return self.replay(id).outline(listing.answers(self.run, id))
 
     def frame(self, id: str, turn: int) -> Json:
-        return self.replay(id).frame(turn)
+        """With its images, to save a round trip. The page asks for a lost one, and is told why."""
+        frame, addresses = self.replay(id).frame(turn), {}
+        for digest in frame["images"]:
+            with suppress(RecordError):
+                addresses[digest] = self.image(id, digest)
+        return frame | {"addresses": addresses}
 
     def image(self, id: str, digest: str) -> str:
         return data_address(self.replay(id).images[digest].read())

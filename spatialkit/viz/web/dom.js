@@ -52,10 +52,10 @@ function remembered(size, load) {
 // Gives a function from an episode's id and an image's digest to an <img> that is already decoded, so that it shows with no blank.
 function imageLoader(ask) {
   const address = remembered(300, (id, digest) => ask("image", { id, digest }));
-  return async (id, digest, index) => {
+  return async (id, digest, index, known) => {
     const alt = `Image ${index + 1}`;
     try {
-      const image = html("img", { src: await address(id, digest), alt, title: alt });
+      const image = html("img", { src: known ?? (await address(id, digest)), alt, title: alt });
       await image.decode();
       return image;
     } catch (error) {

@@ -55,7 +55,8 @@ function createViewer(ask) {
 
   async function loadTurn({ entry, episode }, turn) {
     const frame = episode.length ? await loadFrame(entry.id, entry.stamp, Math.min(turn, episode.length - 1)) : BLANK;
-    return { frame, images: await Promise.all(frame.images.map((digest, place) => loadImage(entry.id, digest, place))) };
+    const images = frame.images.map((digest, place) => loadImage(entry.id, digest, place, frame.addresses?.[digest]));
+    return { frame, images: await Promise.all(images) };
   }
 
   function arrange(episodes) {
