@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from numbers import Real
 from typing import Any
@@ -24,14 +25,15 @@ _LABEL = re.compile(
 _LOOSE_LABEL = re.compile(r"^[#*_ ]{0,10}answer[*_ ]{0,6}:|final answer is\b:?|\\boxed(?=\{)", re.I | re.M)
 _LATEX = re.compile(r"\\(?:boxed|text\w{0,2}|math\w{2})\{([^{}]{0,2000})\}")
 _LATEX_NOISE = re.compile(r"\\(?:left|right)(?=[()\[\]])|\\[()\[\],;! ]|\$|\^\{?\\circ\}?")
-_TICKS = re.compile(r"`(?:``(?:[a-z]{1,12}(?=\r?\n\s{0,9}[^\s`])|json)?)?")
+_TICKS_AND_COMMENTS = re.compile(r"/\*[^*]{0,500}\*/|`(?:``(?:[a-z]{1,12}(?=\r?\n\s{0,9}[^\s`])|json)?)?")
 _PLAIN = str.maketrans("−–—‐‑“”‘’（），\u00a0", "-----\"\"''(), ", "*\u200b\ufeff")
 _NUMBER = r"[-+]?(?:\d{1,9}(?:\.\d{1,20})?|\.\d{1,20})"
 _PAIR = re.compile(
-    rf"(?<![\w.+-])(?:(?:x|right)\"?\s?[=:]\s?)?({_NUMBER})\s{{0,9}},\s{{0,9}}"
-    rf"(?:\"?(?:y|forward)\"?\s?[=:]\s?)?({_NUMBER})(?!\w|\.\d)",
+    rf"(?<![\w.+-])(?:(?:x|right)[\"']?\s?[=:]\s?)?({_NUMBER})\s{{0,9}},\s{{0,9}}"
+    rf"(?:[\"']?(?:y|forward)[\"']?\s?[=:]\s?)?({_NUMBER})(?!\w|\.\d)",
     re.I,
 )
+_STRING_OR_COMMENT = re.compile(r'("[^"\n]{0,200}")|//[^\n]*|(?<=[,{}\]]) {0,9}#[^\n]*')
 _CALL = re.compile(r"\b([A-Za-z_]{1,30})[ \t]{0,3}\(([^()]{0,2000})\)")
 
 
@@ -48,6 +50,15 @@ def without_reasoning(reply: str) -> str:
     return "".join([*outside, _THINK_OPEN.split(rest, maxsplit=1)[0]])
 
 
+def split_at_label(text: str) -> tuple[str, str]:
+    """What precedes the first answer label, and the rest."""
+    at = min(
+        (found.start() for label in (_LABEL, _LOOSE_LABEL) if (found := label.search(text))),
+        default=len(text),
+    )
+    return text[:at], text[at:]
+
+
 def final_answer(reply: str) -> str:
     """What follows the last answer label (or the whole reply), without its decoration."""
     text = without_reasoning(reply)
@@ -62,7 +73,7 @@ def final_answer(reply: str) -> str:
         for _ in range(3):  # \boxed{\text{...}}
             answer = _LATEX.sub(r"\1", answer)
         answer = _LATEX_NOISE.sub("", answer).replace("\\_", "_")
-    answer = _TICKS.sub("", answer).translate(_PLAIN)
+    answer = _TICKS_AND_COMMENTS.sub("", answer).translate(_PLAIN)
     return answer.strip(" \t\r\n\"'_").rstrip(" \t\r\n\"'_.")
 
 
@@ -74,6 +85,22 @@ def name_key(name: str) -> str:
 
 def words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", text.casefold())
+
+
+def words_and_names(text: str, names: Iterable[str]) -> list[str]:
+    """The words of a text, with each run of them that spells a name replaced by that name.
+
+    The longest name wins, so a red chair is not a chair.
+    """
+    by_key = {name_key(name): name for name in names}
+    longest = 1 + max(len(words(name)) for name in by_key.values())  # "desklamp" may come as "desk lamp"
+    tokens, found, start = words(text), [], 0
+    while start < len(tokens):
+        spans = range(min(start + longest, len(tokens)), start, -1)
+        end = next((end for end in spans if "".join(tokens[start:end]) in by_key), start + 1)
+        found.append(by_key.get("".join(tokens[start:end]), tokens[start]))
+        start = end
+    return found
 
 
 _HEADING_BY_KEY = {key: heading for heading in HEADINGS for key in (heading, heading[0])}
@@ -136,9 +163,15 @@ def _bracketed(text: str) -> list[str]:
     return [*spans, text[start:]] if depth else spans
 
 
+def without_comments(text: str) -> str:
+    if "//" not in text and "#" not in text:
+        return text
+    return _STRING_OR_COMMENT.sub(lambda match: match[1] or "", text)
+
+
 def read_json(answer: str) -> Any:
     """The longest JSON object (or failing that, list) in an answer, mended if need be; else None."""
-    spans = _bracketed(answer)
+    spans = _bracketed(without_comments(answer))
     if not spans:
         return None
     span = max(spans, key=lambda span: ("{" in span, ":" in span, len(span)))
@@ -151,6 +184,7 @@ def read_json(answer: str) -> Any:
 
     # Spellings that the repair would otherwise misread.
     span = re.sub(r"\(([^()\"]{0,60},[^()\"]{0,60})\)", r"[\1]", span)
+    span = re.sub(r"(?<=[\[,:\s])\?{1,9}(?= ?[,\]}])", "null", span)
     span = re.sub(r"(?<=[\[,:\s])\+(?=\d)", "", span)
     span = re.sub(r"(?<=[:\s])([-+][xyXY])\b", r'"\1"', span)
     try:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,9 +16,11 @@ from spatialkit.core.parsing import (
     read_heading,
     read_json,
     read_point,
+    split_at_label,
+    without_comments,
     without_reasoning,
 )
-from spatialkit.envs.rooms.scene import AGENT, Pose, Scene
+from spatialkit.envs.rooms.scene import AGENT, MAX_ENTITIES, Pose, Scene
 
 MAP_LABEL = "MAP:"
 _GLOBAL_FORM = (
@@ -43,6 +46,9 @@ _LOCAL_FACINGS = {
 _POSITION_KEYS = ("position", "pos", "coordinates", "coords", "location")
 _FACING_KEYS = ("facing", "orientation", "heading", "direction")
 _INLINE_LABEL = re.compile(r"\bmap[*_` ]{0,6}:", re.I)
+_ENTRY_NAME = rf"(?! |(?:{'|'.join(_POSITION_KEYS)})\b)" + r"""([^"'{}\[\],:\n]{1,60})"""
+_ENTRY_START = re.compile(r"""(?:^|["'{,\n]) {0,40}""" + _ENTRY_NAME + r"""["']? ?:\s{0,9}(?={)""", re.I)
+MAX_ENTRY_CHARS, MOST_INLINE_LABELS = 300, 10
 
 
 class Place(NamedTuple):
@@ -109,17 +115,36 @@ def write_map(places: Places, local: bool = False) -> str:
 
 def read_map(reply: object, scene: Scene, local: bool = False) -> Map:
     """The map in a reply, or in data that has been parsed already."""
-    data = read_json(final_answer(reply)) if isinstance(reply, str) else reply
+    if not isinstance(reply, str):
+        return _gather(reply, scene, local)
+    answer = final_answer(reply)
+    with suppress(ValueError, RecursionError):
+        return _gather(json.loads(answer), scene, local)
+    # One stray bracket can swallow or cut off the rest, so the entries are also read one by one.
+    readings = _gather(read_json(answer), scene, local), _gather(_entries(answer), scene, local)
+    return max(readings, key=lambda found: len(found.places))
+
+
+def read_inline_map(reply: str, scene: Scene) -> Map:
+    """The last labelled map of a reply that answers something else too."""
+    parts = _INLINE_LABEL.split(without_reasoning(reply))[-MOST_INLINE_LABELS:]
+    found = [read_map(split_at_label(part)[0], scene) for part in reversed(parts)]
+    return max(found, key=lambda each: (bool(each.places), each.parsed))
+
+
+def _entries(answer: str) -> list[dict[str, object]]:
+    _, *parts = _ENTRY_START.split(without_comments(answer), maxsplit=2 * MAX_ENTITIES)
+    entries = (
+        (name, read_json(body[:MAX_ENTRY_CHARS])) for name, body in zip(parts[::2], parts[1::2], strict=True)
+    )
+    return [{name.strip(): fields} for name, fields in entries]
+
+
+def _gather(data: object, scene: Scene, local: bool) -> Map:
     found = Map()
     _collect("", data, scene, local, found, 0)
     found.parsed = bool(found.places or found.invented) or data in ({}, {"objects": {}})
     return found
-
-
-def read_inline_map(reply: str, scene: Scene) -> Map:
-    """The map of a reply that answers something else too."""
-    *_, text = _INLINE_LABEL.split(without_reasoning(reply))
-    return read_map(re.split(r"(?i)final[ _]answer", text)[0], scene)
 
 
 def _read_facing(value: object, local: bool) -> str | None:

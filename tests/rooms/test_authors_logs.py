@@ -135,6 +135,16 @@ def test_a_forced_termination_ends_the_phase(gpt):
     assert sk.load(gpt).turns.iloc[8][["action", "log"]].tolist() == ["Term()", "followed"]
 
 
+def test_an_unfinished_revision_and_an_unscored_question_cost_only_themselves(gpt):
+    edit(gpt / "false_belief_turn_logs.json", lambda turns: turns.pop())
+    unscored = {"evaluation_log": {"score": None}}
+    edit(gpt / "evaluation_turn_logs.json", lambda tasks: tasks["PovEvaluationTask"].update(other=unscored))
+    with pytest.warns(UserWarning, match="is unfinished"):
+        episodes = sk.load(gpt).episodes
+    assert episodes.loc[0, ["status", "questions_answered"]].tolist() == ["done", 17]
+    assert "identification" not in episodes
+
+
 def test_a_passive_log_has_a_final_map_but_no_route(run, gpt):
     (gpt / "false_belief_turn_logs.json").unlink()
     edit(

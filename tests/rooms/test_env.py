@@ -46,6 +46,7 @@ def test_a_view_has_its_own_room_only_until_the_doorway(env):
     [
         "I could Rotate(180), Term().\nFINAL ANSWER: Term()\nNo.\n**Final answer:** [goto(CHAIR), rotate(+90), observe()]",
         "<answer>Actions: [JumpTo('chair'),\n Rotate (90°),\n Observe()]</answer>",
+        "Turn 2: [Jump to (chair), Rotate(90), Observe()]",
         "<think>FINAL ANSWER: Term()</think>```\nJumpTo(chair), Rotate(−270), Observe().\n```",
     ],
 )
@@ -64,7 +65,11 @@ def test_a_right_turn_is_not_lost_to_its_spelling(env, reply):
         ("Observe(), Rotate(90), Observe()", "nothing may follow"),
         ("Rotate(90), Term()", "only action"),
         ("Rotat(90), Observe()", "Did you mean 'Rotate'"),
-        ("Rotate 90, Observe()", "round brackets"),
+        ("Actions: Rotate 90, Observe()", "round brackets"),
+        ("1. JumpTo chair\n2. Observe()", "round brackets"),
+        ("[Jump to chair, Observe()]", "round brackets"),
+        ("[Turn (90), Observe()]", "no action Turn"),
+        ("turn left, Observe()", "no action turn"),
     ],
 )
 def test_a_rejected_turn_names_its_fault_and_only_uses_a_turn(env, reply, fault):

@@ -163,6 +163,13 @@ def test_a_fault_is_traced_to_perception_or_to_memory(two_rooms):
     assert [(row["redundant"], row["invented"]) for row in played.turns] == [(False, 1), (True, 1)]
 
 
+def test_an_unparsable_map_is_not_stable(two_rooms):
+    agent = except_for("oracle", act="Observe()", **{"global/3": "No."})
+    turns = rows(agent, scene=two_rooms, max_turns=3, questions=0).turns
+    assert [row["stability_position"] for row in turns] == [None, 1, 0]
+    assert [row["local_new_overall"] for row in turns] == [1, None, None]
+
+
 def test_going_back_to_a_room_is_a_revisit(two_rooms):
     turns = "Rotate(90), Observe()", "JumpTo(blue door), Observe()", "Rotate(180), Observe()", "Observe()"
     agent = except_for("blind", **{f"act/{number}": turn for number, turn in enumerate(turns, 1)})

@@ -4,21 +4,23 @@ import re
 from dataclasses import dataclass
 
 from spatialkit.core.errors import suggest
-from spatialkit.core.parsing import final_answer, name_key, read_calls, words
+from spatialkit.core.parsing import final_answer, name_key, read_calls
 
 MOTIONS = ("JumpTo", "Rotate")
 FINALS = ("Observe", "Query", "Term")
 MAX_ACTIONS = 200
 _VERBS = {verb.lower(): verb for verb in MOTIONS + FINALS} | {"goto": "JumpTo", "terminate": "Term"}
 _BARE_FINAL = re.compile(r"(?:^|(?<=[,\[\n])) {0,9}(observe|term)(?=[\s\]]{0,9}$)", re.I)
-_LISTED_VERB = re.compile(
-    r"(?:^|[,\[\n]) {0,9}(jump_?to|go_?to|rotate|query)\b(?! {0,3}\([^()]{0,2000}\))", re.I
+# What stands where an action would, and is meant as one, must not be passed over as prose.
+_ITEM = r"(?:^|[,;:\[\n]) {0,9}(?:\d{1,3}[.)] {0,3}|- {0,3})?"
+_UNBRACKETED = re.compile(_ITEM + r"(jump[_ ]?to|go[_ ]?to|rotate|query)\b(?! {0,3}\([^()]{0,2000}\))", re.I)
+_MISNAMED = re.compile(
+    _ITEM + r"(?:(\w{1,30}) {1,3}\([^()]{0,60}\)|(turn) (?:left|right|around|[-+]?\d{2,3}°?)) {0,3}[,\]]",
+    re.I,
 )
+_SPACED_JUMP = re.compile(r"\b(?:jump|go) to(?= {0,3}\()", re.I)
+_REPORT = re.compile(r"(?<=\bterm\()(?:[^()]|\([^()]{0,200}\)){1,2000}(?=\))", re.I)
 _ARGUMENT_NAME = re.compile(r"^\w{1,20} ?= ?")
-_CHANGE_KINDS = {
-    **dict.fromkeys(("position", "pos", "moved", "move", "location"), "position"),
-    **dict.fromkeys(("orientation", "ori", "rotated", "rotation", "facing", "turned"), "orientation"),
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,17 +40,25 @@ class Plan:
     fault: str | None = None
 
 
+def _unknown(name: str) -> Plan:
+    return Plan(fault=f"There is no action {name}. {suggest(name, MOTIONS + FINALS)}")
+
+
 def read_actions(answer: str) -> Plan:
     """The actions in an answer, in any order. Whatever looks like an action but is none is a fault."""
-    if broken := _LISTED_VERB.search(answer):
+    answer = _REPORT.sub(lambda report: re.sub("[()]", " ", report[0]), _SPACED_JUMP.sub("JumpTo", answer))
+    if broken := _UNBRACKETED.search(answer):
         return Plan(fault=f"{broken[1]} needs its argument in round brackets.")
+    for listed in _MISNAMED.finditer(answer):
+        if name_key(name := listed[1] or listed[2]) not in _VERBS:
+            return _unknown(name)
     actions = []
     for name, argument in read_calls(answer):
         verb = _VERBS.get(name_key(name))
         if verb:
             actions.append(Action(verb, _ARGUMENT_NAME.sub("", argument).strip("\"' ") if argument else ""))
         elif f"{name}(" in answer:  # with a space before the bracket it is prose
-            return Plan(fault=f"There is no action {name}. {suggest(name, MOTIONS + FINALS)}")
+            return _unknown(name)
     if not answer.endswith(")") and (bare := _BARE_FINAL.search(answer)):
         actions.append(Action(_VERBS[bare[1].lower()]))
     if len(actions) > MAX_ACTIONS:
@@ -68,16 +78,3 @@ def read_turn(reply: str) -> Plan:
     if last.verb == "Term" and motions:
         return Plan(fault="Term() must be the only action of its turn.")
     return plan
-
-
-def read_changes(report: str) -> list[tuple[str, str]]:
-    """(name key, kind) for each item of `name: kind, ...`. An item that lacks a kind gets "unknown"."""
-    changes = []
-    for item in re.split(r"[,;\n]", report):
-        parts = words(item)
-        kinds: list[str | None] = []
-        while parts and (parts[-1] in _CHANGE_KINDS or (kinds and parts[-1] == "and")):
-            kinds.append(_CHANGE_KINDS.get(parts.pop()))
-        if parts and parts != ["none"]:
-            changes += [("".join(parts), kind) for kind in kinds or ["unknown"] if kind]
-    return changes

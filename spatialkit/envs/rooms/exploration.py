@@ -2,7 +2,8 @@
 
 from spatialkit.core.frames import turned
 from spatialkit.core.parsing import name_key, read_number
-from spatialkit.envs.rooms.actions import Action, Plan, read_changes
+from spatialkit.envs.rooms.actions import Action, Plan
+from spatialkit.envs.rooms.report import read_changes
 from spatialkit.envs.rooms.scene import AGENT, Entity, Pose, Scene
 from spatialkit.envs.rooms.sight import observe, visible
 from spatialkit.envs.rooms.turn import EXPLORE, REVISE, Located, Turn
@@ -75,8 +76,7 @@ class Exploration:
                 target = self._observed(action.argument)
                 turn.located = Located(target.name, self.scene.to_global(target.position), target.facing)
             case "Term" if self.phase == REVISE:
-                changes = read_changes(action.argument)
-                turn.reported = tuple((self.scene.names.get(key, key), kind) for key, kind in changes)
+                turn.reported = tuple(read_changes(action.argument, self.scene.entities))
         turn.final = action.verb
 
     def _observed(self, spelling: str) -> Entity:

@@ -82,7 +82,10 @@ class Evidence:
                 viewer: str | Side = view.anchor
                 if view.anchor in a_wall:
                     viewer = view.anchor, _side_seen(a_wall[view.anchor], view.heading, seen, wall)
-                parent[root((seen.name, wall) if wall else seen.name)] = root(viewer)
+                node = (seen.name, wall) if wall else seen.name
+                # Rooms of other shapes can wrap round a doorway, so that guess must not join two of them.
+                if self.rectangular or view.anchor not in a_wall or node not in parent:
+                    parent[root(node)] = root(viewer)
                 if wall:
                     a_wall[seen.name] = wall
                     root((seen.name, turned(wall, 180)))

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from spatialkit.core.episode import Json
-from spatialkit.core.parsing import final_answer
 from spatialkit.core.seeding import stream
 from spatialkit.envs.rooms.generate import Layout, generate
 from spatialkit.envs.rooms.scene import Scene
@@ -15,6 +14,7 @@ from spatialkit.probes.questions.base import Task
 from spatialkit.probes.questions.from_view import PerspectiveDecision, ViewToAction, ViewToLocation
 from spatialkit.probes.questions.layout import AllocentricMap, MentalRotation
 from spatialkit.probes.questions.locating import ActionToView, Direction, LocationToView, PerspectiveTaking
+from spatialkit.probes.questions.remarks import readings
 from spatialkit.probes.sketch import Sketch
 
 _ALL: tuple[Task[Any], ...] = (
@@ -88,7 +88,10 @@ def draw_questions(scene: Scene, seed: int, count: int, layout: Layout) -> list[
 def grade(question: Json, reply: str, truth: Sketch) -> tuple[str | None, float]:
     """The answer as it was understood (None if unparsable), and its score."""
     task = TASKS[question["task"]]
-    answer = task.read(question, final_answer(reply), truth)
+    for text in readings(reply):
+        answer = task.read(question, text, truth)
+        if answer is not None and task.is_complete(question, answer):
+            break
     if answer is None:
         return None, 0.0
     right = task.read(question, question["truth"], truth)

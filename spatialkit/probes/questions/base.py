@@ -57,6 +57,10 @@ class Task(ABC, Generic[Answer]):
     def guesses(self, question: Json, objects: Sequence[str]) -> Sequence[Answer]:
         """What can be answered without looking. An index names the same way of guessing in every question."""
 
+    def is_complete(self, question: Json, answer: Answer) -> bool:
+        """Whether it has every part that was asked for."""
+        return True
+
     def contenders(self, answers: Counter[Answer]) -> list[Answer]:
         """The answers worth scoring, given how likely each is to be the right one."""
         return [answer for answer, _ in answers.most_common(MOST_CONTENDERS)]

@@ -9,7 +9,7 @@ import numpy as np
 
 from spatialkit.core.episode import Json
 from spatialkit.core.frames import HEADINGS, VECTOR, turned
-from spatialkit.core.parsing import name_key, read_number, read_pairs
+from spatialkit.core.parsing import name_key, read_number, read_pairs, words
 from spatialkit.envs.rooms import prompts
 from spatialkit.envs.rooms.actions import MOTIONS, Action, read_actions
 from spatialkit.envs.rooms.scene import AGENT, MAX_ROOM_SIDE
@@ -197,6 +197,8 @@ class ViewToLocation(Task[Point]):
 
     def read(self, question: Json, answer: str, truth: Sketch) -> Point | None:
         points = set(read_pairs(answer))
+        if len(points) > 1 and {"origin", "relative"} & set(words(answer)):
+            points.discard((0, 0))
         return points.pop() if len(points) == 1 else None
 
     def write(self, answer: Point) -> str:

@@ -52,8 +52,14 @@ _MOST_WORDS_WITH_INITIALS = 4  # in prose, a lone letter is no direction
 
 def read_labels(answer: str, compass: bool) -> Labels | None:
     """None if it holds no label at all."""
-    phrases = [words(phrase) for phrase in re.split(r"[,;/|\n]", re.sub(r"'s\b", "", answer))]
-    if sum(map(len, phrases)) <= _MOST_WORDS_WITH_INITIALS:
+    phrases = [
+        words(phrase)
+        for phrase in re.split(r"[,;/|\n]", re.sub(r"(?i)(?<=\w)'s\b|\b(?:so|as) far\b", "", answer))
+    ]
+    if (
+        sum(word not in ("direction", "distance") for phrase in phrases for word in phrase)
+        <= _MOST_WORDS_WITH_INITIALS
+    ):
         phrases = [[_INITIALS.get(word, word) for word in phrase] for phrase in phrases]
     text = ", ".join(map(" ".join, phrases))
     directions, distances = (_COMPASS if compass else _EGOCENTRIC).found_in(text), _DISTANCES.found_in(text)

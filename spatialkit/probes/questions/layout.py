@@ -53,6 +53,9 @@ class AllocentricMap(Task[Points]):
             points = [points[named.index(name)] for name in question["names"]]
         return tuple(points) or None
 
+    def is_complete(self, question: Json, answer: Points) -> bool:
+        return len(answer) == len(question["names"])
+
     def write(self, answer: Points) -> str:
         return "; ".join(f"({x:g}, {y:g})" for x, y in answer)
 
@@ -118,6 +121,9 @@ class MentalRotation(Task[Order]):
 
     def read(self, question: Json, answer: str, truth: Sketch) -> Order | None:
         return tuple(read_names(answer, truth)) or None
+
+    def is_complete(self, question: Json, answer: Order) -> bool:
+        return len(answer) == len(question["names"])
 
     def write(self, answer: Order) -> str:
         return ", ".join(answer)

@@ -31,6 +31,9 @@ class LocatingTask(Task[Labels]):
     def read(self, question: Json, answer: str, truth: Sketch) -> Labels | None:
         return read_labels(answer, self.directions is COMPASS)
 
+    def is_complete(self, question: Json, answer: Labels) -> bool:
+        return None not in answer
+
     def write(self, answer: Labels) -> str:
         return ", ".join(label or "?" for label in answer)
 

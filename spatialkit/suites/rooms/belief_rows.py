@@ -61,7 +61,7 @@ def belief_rows(replay: Replay, revised: dict[tuple[int, str], Json]) -> Iterato
                 elif name in once_right or name in at_first_sight:
                     row["fault"] = "memory" if name in once_right else "perception"
                 row |= _split(at_first_sight.get(name), row)
-            blank = dict.fromkeys(("change", "revision", "correctness", "inertia"))
+            blank = dict.fromkeys(("change", "verdict", "correctness", "inertia"))
             yield row | revised.get((step.number, name), blank)
 
 

@@ -93,6 +93,8 @@ class RoomsOptions(Settings):
             raise ValueError(
                 f"revision: continues an active episode, so it cannot go with mode={self.mode!r}"
             )
+        if self.revision_prompt != "facts" and not self.revision:
+            raise ValueError("revision_prompt: has no effect without revision=True")
         if "global" not in self.probes and (self.scaffold == "own_map" or self.probe_style == "inline"):
             needy = "scaffold: own_map" if self.scaffold == "own_map" else "probe_style: inline"
             raise ValueError(f"{needy} needs 'global' among the probes")

@@ -36,7 +36,7 @@ def revised_beliefs(replay: Replay) -> dict[tuple[int, str], Json]:
             outdated = [before.truth[name], *filter(None, [old])]
             rows[step.number, name] = {
                 "change": kind,
-                "revision": revision.verdict(kind, new, outdated, true, replay.options["tolerance"]),
+                "verdict": revision.verdict(kind, new, outdated, true, replay.options["tolerance"]),
                 "correctness": revision.correctness(kind, new, true, replay.scene.scale),
                 "inertia": revision.inertia(kind, old, new, true, sigma),
             }
@@ -59,7 +59,7 @@ def revision_figures(replay: Replay, beliefs: list[Json]) -> Json:
         "redundancy": all_seen_at and sum(turn.cost for turn in turns if turn.number > all_seen_at),
         **revision.identification(turns[-1].reported, changes, objects),
     }
-    verdicts = [row["revision"] for row in beliefs] + ["unseen"] * len(unseen)
+    verdicts = [row["verdict"] for row in beliefs] + ["unseen"] * len(unseen)
     for verdict in revision.VERDICTS:
         probed_throughout = len(verdicts) == len(names)
         figures[f"revision_{verdict}"] = verdicts.count(verdict) / len(names) if probed_throughout else None

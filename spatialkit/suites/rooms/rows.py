@@ -61,6 +61,8 @@ def _answer_figures(answers: list[Json]) -> Json:
 
 def _exploration_figures(replay: Replay, turns: list[Json]) -> Json:
     unseen = sum(thing.name not in replay.explored.first_seen for thing in replay.scene.objects)
+    last = replay.explored.turn
+    chose_to_stop = last and last.final == "Term" and turns[-1].get("log") != "followed"  # not forced
     figures = {
         "action_cost": sum(row["cost"] for row in turns),
         **{name: turns[-1][name] if turns else None for name in GAIN_COLUMNS},
@@ -68,7 +70,7 @@ def _exploration_figures(replay: Replay, turns: list[Json]) -> Json:
         "redundant_observations": sum(bool(row["redundant"]) for row in turns),
         "revisits": sum(bool(row["revisit"]) for row in turns),
         "unseen_objects": unseen,
-        "stopped_early": bool(unseen and replay.explored.turn and replay.explored.turn.final == "Term"),
+        "stopped_early": bool(unseen and chose_to_stop),
     }
     return figures if turns else dict.fromkeys(figures)
 

@@ -1,6 +1,7 @@
 """The `turns` table: what each turn did and revealed, and the scores of the probes after it."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from spatialkit.core.episode import Json
 from spatialkit.core.frames import quarter_turns, turned
@@ -17,12 +18,12 @@ from spatialkit.metrics.maps import (
     uniform_scores,
 )
 from spatialkit.probes.fog import read_letters
-from spatialkit.probes.maps import Places, as_seen_from, read_map
+from spatialkit.probes.maps import Map, Places, as_seen_from, read_map
 from spatialkit.suites.rooms.replay import Replay, Step
 
 GAIN_COLUMNS = ("information_gain", "node_coverage", "edge_coverage")
 PROBE_COLUMNS = (
-    *(f"{kind}_{part}" for kind in ("seen_map", "local", "consistency") for part in PARTS),
+    *(f"{kind}_{part}" for kind in ("seen_map", "local", "local_new", "consistency") for part in PARTS),
     *("self_position", "self_facing", "stability_position", "stability_facing", "fog_f1", "fog_floor"),
 )
 MAP_COLUMNS = tuple(f"map_{part}" for part in PARTS)
@@ -45,14 +46,15 @@ def _named(kind: str, scores: Scores | None) -> Json:
     return {f"{kind}_{part}": value for part, value in (scores or {}).items()}
 
 
+def _scores(found: Map, believed: Places, true: Places, scale: float) -> Scores:
+    return map_scores(believed, true, scale) if found.parsed else uniform_scores(0.0)
+
+
 def global_scores(step: Step, scale: float) -> Json:
     """Empty if the step has no global probe."""
     if not (probed := step.probed):
         return {}
-
-    def against(true: Places) -> Scores:
-        return map_scores(probed.places, true, scale) if probed.map.parsed else uniform_scores(0.0)
-
+    against = partial(_scores, probed.map, probed.places, scale=scale)
     own = against({AGENT: step.truth[AGENT]})
     return {
         **_named("map", against(step.truth)),
@@ -72,11 +74,12 @@ def _local_scores(replay: Replay, step: Step, turn: Turn) -> Json:
     true = as_seen_from(step.truth[AGENT], step.truth, (seen.name for seen in turn.seen))
     believed = {name: place for name, place in local.places.items() if name in true}
     agreement = consistency(believed, step.probed.places, turn.pose.facing, scale) if step.probed else None
-    scores = map_scores(believed, true, scale)
+    new = {name: place for name, place in true.items() if step.first_seen[name] == step.number}
     if not local.parsed or (step.probed and not step.probed.map.parsed):
         agreement = uniform_scores(0.0) if step.probed else None
     return {
-        **_named("local", scores if local.parsed else uniform_scores(0.0)),
+        **_named("local", _scores(local, believed, true, scale)),
+        **_named("local_new", _scores(local, believed, new, scale) if new else None),
         **_named("consistency", agreement),
         "local_outcome": reply.outcome(local.parsed),
     }
@@ -133,6 +136,8 @@ def turn_rows(replay: Replay) -> Iterator[Json]:
             if earlier and (old := earlier[0].probed):
                 unmoved = steady(earlier[1], counts)
                 shares = stability(old.places, step.probed.places, step.truth, earlier[1], unmoved)
-                row["stability_position"], row["stability_facing"] = shares
+                row["stability_position"], row["stability_facing"] = (
+                    shares if step.probed.map.parsed or not earlier[1] else (0.0, 0.0)
+                )
             earlier = step, counts
         yield row

@@ -135,7 +135,7 @@ class _Item(_Logged):
 
 class _Evaluation(_Logged):
     user_answer: str = ""
-    score: bool | Annotated[float, Field(ge=0, le=1)]
+    score: bool | Annotated[float, Field(ge=0, le=1)] | None = None
     evaluation_data: _Item = _Item()
 
 

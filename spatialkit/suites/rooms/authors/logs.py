@@ -62,6 +62,9 @@ def _episode(folder: Path) -> Episode:
     state = State.parse(raw, str(folder / STATE))
     scene = state.room_dict.scene(state.agent_dict, folder / STATE)
     exploring, revising = _turns(folder / EXPLORING), _turns(folder / REVISING)
+    if revising and not revising[-1].is_last:
+        warnings.warn(f"{folder / REVISING} is unfinished, so that phase is left out.", stacklevel=1)
+        revising = []
     room = next(filter(None, (turn.false_belief_log.room_state for turn in revising)), None)
     changed = room.scene(state.agent_dict, folder / REVISING) if room else None
     if revising and (changed is None or changed.entities.keys() != scene.entities.keys()):
@@ -83,7 +86,7 @@ def _episode(folder: Path) -> Episode:
         if changed:
             world.revise(changed)
             _replay(episode, world, revising)
-        if any(turns and not turns[-1].is_last for turns in (exploring, revising)):
+        if exploring and not exploring[-1].is_last:
             episode.status = "stopped"
     _add_questions(episode, folder / QUESTIONS)
     if 0 < (logged := len(episode.header.setup["questions"])) < FULL_SET:
@@ -107,9 +110,10 @@ def _header(folder: Path, raw: Json, state: State, scene: Scene, setup: Json) ->
     world_at = next((i for i in range(len(parts) - 1, 1, -1) if parts[i] == condition.render_mode), None)
     label = parts[world_at - 2] if world_at and re.fullmatch(r"[0-9a-f]{8,}", parts[world_at - 1]) else name
     label += "" if condition.prompt_config.enable_think else " (nothink)"
-    given = {"world": condition.render_mode, "mode": condition.exp_type, "revision": bool(setup["changed"])}
+    given = {"world": condition.render_mode, "mode": condition.exp_type}
     given |= {"proxy": condition.proxy_agent if passive else None, "rooms": None if rooms == 3 else rooms}
     options = RoomsOptions.parse(given, str(folder / STATE)).model_dump(mode="json")
+    options["revision"] = None  # not a condition there: it is run later, and perhaps on some scenes only
     if condition.render_mode == "vision":
         options["renderer"] = "dataset"
     header = Header("", "rooms", AUTHORS_PROTOCOL, label, "model", state.seed, options, setup)
@@ -158,6 +162,8 @@ def _add_questions(episode: Episode, path: Path) -> None:
             raise InputError(f"{path}: {name}: needs questions by id")
         for key, item in items.items():
             log = LoggedQuestion.parse(item, f"{path}: {name}.{key}").evaluation_log
+            if log.score is None:
+                continue
             _add(episode, "question", len(questions), log.user_answer)
             questions.append(
                 {

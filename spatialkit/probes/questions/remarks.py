@@ -1,0 +1,41 @@
+"""Telling an answer from what a model says about it."""
+
+import re
+
+from spatialkit.core.parsing import final_answer, split_at_label, without_reasoning, words
+
+_DENIAL = re.compile(r"\bnot\b(?:(?!\bbut\b)[^,;.:\n]){0,200}", re.I)
+_BREAK = re.compile(r"\n\s*(?=\S)|(?<=[^\d][.!]) (?=[A-Z(])")
+_LIST_ITEM = re.compile(r"[-•]|\d{1,2}[.)]")
+_PROSE = {
+    "is",
+    "are",
+    "it",
+    "that",
+    "this",
+    "i",
+    "we",
+    "because",
+    "since",
+    "comes",
+    "after",
+    "relative",
+    "note",
+}
+_SECOND_THOUGHTS = {"or", "wait", "actually", "maybe", "perhaps", "alternatively", "correction", "instead"}
+
+
+def readings(reply: str) -> list[str]:
+    """The answer, and before it, the answer without the sentences that follow it. What is denied is left out.
+
+    Without a label the sentences may come first, and one with second thoughts is part of the answer.
+    """
+    answer = _DENIAL.sub("", final_answer(reply))
+    starts = [found.end() for found in _BREAK.finditer(answer)]
+    for start, end in zip(starts, [*starts[1:], len(answer)], strict=False):
+        if _PROSE & set(words(answer[start:end])) and not _LIST_ITEM.match(answer, start):
+            is_labelled = split_at_label(without_reasoning(reply))[1]
+            if is_labelled and not _SECOND_THOUGHTS & set(words(answer[start:])):
+                return [answer[:start], answer]
+            break
+    return [answer]
