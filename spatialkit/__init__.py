@@ -8,11 +8,8 @@ if TYPE_CHECKING:
     from spatialkit.core.errors import InputError, RecordError, SpatialkitError
     from spatialkit.metrics.compare import compare
     from spatialkit.metrics.stability import stability_curve
-    from spatialkit.metrics.compare import compare
-    from spatialkit.metrics.stability import stability_curve
     from spatialkit.runs.api import arun, make, run
     from spatialkit.runs.run import Run, load
-    from spatialkit.suites.rooms.scoring import score_map
     from spatialkit.suites.rooms.scoring import score_map
     from spatialkit.viz import plot
     from spatialkit.viz.play import play
