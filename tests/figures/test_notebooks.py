@@ -49,6 +49,7 @@ def test_the_command_writes_every_figure(gl, rooms, sizes, board, tmp_path_facto
     monkeypatch.setenv("JUPYTER_PATH", str(jupyter))
     command.make_figures([run.folders[0] for run in (rooms, sizes, board, tabletop)], out)
     said = capsys.readouterr().out
+    assert len(said.splitlines()) == len(FIGURES) + 1
     for name in FIGURES:
         assert f"Wrote {name}.png" in said
         assert Image.open(out / f"{name}.png").width in (680, 1400)  # a column or a page, at 200 dpi

@@ -72,7 +72,7 @@ def attribution(selection: Selection) -> Chart:
         "loss_reasoning": "Reasoning: own map − score",
     }
     answers = selection.rows(selection.finished("rooms"), "answers", list(titles)).dropna(subset=list(titles))
-    reason = "no answer of the run has both a ceiling and a final map, which imported questions lack"
+    reason = "no answer of the run has both a ceiling and a final map (imported questions have neither)"
     samples = melted(need(answers, reason), list(titles))
     samples, shared = labelled(samples, (), incidental_to_scores(samples))
     table = means(samples)

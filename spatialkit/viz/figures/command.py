@@ -85,8 +85,8 @@ def _execute(name: str, runs: Sequence[Path], out: Path, kernel: KernelManager) 
         print(f"Failed: {executed}: {error.ename}: {error.evalue}", flush=True)
         return False
     for output in (output for cell in notebook.cells for output in cell.get("outputs", ())):
-        if said := output.get("metadata", {}).get("spatialkit", {}).get("said"):
-            print(said, flush=True)
+        if output.get("metadata", {}).get("spatialkit", {}).get("report"):
+            print(output["data"]["text/plain"], flush=True)
     return True
 
 

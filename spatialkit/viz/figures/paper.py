@@ -4,7 +4,7 @@ import base64
 import inspect
 import io
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -60,13 +60,14 @@ class PaperFigure:
     table: pd.DataFrame
     skipped: str | None
     _said: str
-    _png: bytes = field(default=b"")
+    _has_folder: bool  # `spatialkit figures` reports only on those that it asked to have written
+    _png: bytes = b""
 
     def __repr__(self) -> str:
         return self._said
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[Json, Json]:
-        data, metadata = {"text/plain": self._said}, {"spatialkit": {"said": self._said}}
+        data, metadata = {"text/plain": self._said}, {"spatialkit": {"report": self._has_folder}}
         if self.figure is None:
             return data, metadata
         size = {"width": round(self.figure.get_figwidth() * _SCREEN_DPI)}
@@ -124,9 +125,10 @@ def paper_figure(
         except NoData as reason:
             is_stale = folder and (folder / f"{name}.png").exists()
             stale = f" The {name}.png that is there is from an earlier call." if is_stale else ""
-            return PaperFigure(None, pd.DataFrame(), str(reason), f"Skipped {name}: {reason}.{stale}")
+            said = f"Skipped {name}: {reason}.{stale}"
+            return PaperFigure(None, pd.DataFrame(), str(reason), said, bool(folder))
         if chart.notes:
             add_notes(chart.figure, chart.notes + selection.remarks())
         png = _saved(chart.figure, "png")
         said = _write(name, chart, png, folder) if folder else f"<Figure {name}>"
-    return PaperFigure(chart.figure, chart.table, None, said, png)
+    return PaperFigure(chart.figure, chart.table, None, said, bool(folder), png)
