@@ -26,5 +26,6 @@ def report(what: str, seconds: float, target: float | None = None) -> None:
     """Print one measurement, beside its target as a multiple of C."""
     line = f"{what:<58} {seconds * 1000:>10.3f} ms  {in_units(seconds):>8}"
     if target is not None:
-        line += f"  target {in_units(target * unit()):>7}  {'met' if seconds <= target * unit() else 'MISSED'}"
+        verdict = "met" if seconds <= target * unit() else "MISSED"
+        line += f"  target {in_units(target * unit()):>7}  {verdict}"
     print(line, flush=True)

@@ -44,7 +44,8 @@ def test_a_view_has_its_own_room_only_until_the_doorway(env):
 @pytest.mark.parametrize(
     "reply",
     [
-        "I could Rotate(180), Term().\nFINAL ANSWER: Term()\nNo.\n**Final answer:** [goto(CHAIR), rotate(+90), observe()]",
+        "I could Rotate(180), Term().\nFINAL ANSWER: Term()\nNo.\n"
+        "**Final answer:** [goto(CHAIR), rotate(+90), observe()]",
         "<answer>Actions: [JumpTo('chair'),\n Rotate (90°),\n Observe()]</answer>",
         "Turn 2: [Jump to (chair), Rotate(90), Observe()]",
         "<think>FINAL ANSWER: Term()</think>```\nJumpTo(chair), Rotate(−270), Observe().\n```",

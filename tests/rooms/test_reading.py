@@ -88,8 +88,8 @@ def test_reasoning_is_never_read_as_the_answer(two_rooms, question):
         '```json\n{"Red_Chair": {"position": [2, 3], "facing": "W"},}\n```',
         "FINAL ANSWER: {'red chair': {'position': (2, 3), 'facing': 'west'}} // done",
         '{"map": {"objects": [{"name": "red chair", "position": {"x": 2, "y": 3}, "facing": "West"}]}}',
-        'Draft: {"red chair": {"position": [9, 9]}}\nFINAL ANSWER: {\n// sure\n"red chair": {"position": [+2, 3], '
-        '"facing": "west"}}',
+        'Draft: {"red chair": {"position": [9, 9]}}\nFINAL ANSWER: {\n// sure\n'
+        '"red chair": {"position": [+2, 3], "facing": "west"}}',
     ],
 )
 def test_a_map_is_read_however_it_is_written(two_rooms, reply):
@@ -146,7 +146,8 @@ def test_an_inline_map_is_found_whatever_follows_it(two_rooms, rest):
     [
         'changes="red_chair: position, vase: position, chair: orientation"',
         'changes: "1. the red chair: position changed; 2. vase: position (moved) and chair: orientation"',
-        '{"changes": [{"name": "Red Chair", "type": "position"}, {"vase": "position", "chair": "orientation"}]}',
+        '{"changes": [{"name": "Red Chair", "type": "position"}, '
+        '{"vase": "position", "chair": "orientation"}]}',
         "red chair, vase: moved, chair: rotated",
         "moved: red chair, vase; turned: chair",
     ],

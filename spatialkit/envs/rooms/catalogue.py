@@ -3,7 +3,8 @@
 WITH_FRONT = (
     "chair", "sofa", "bed", "toilet", "piano", "television", "laptop", "desk lamp", "alarm clock", "camera",
     "teapot", "watering can", "boot", "car", "truck", "bus", "train", "tractor", "airplane", "helicopter",
-    "bicycle", "shopping cart", "duck", "cat", "horse", "elephant", "teddy bear", "robot", "snowman", "penguin",
+    "bicycle", "shopping cart", "duck", "cat", "horse", "elephant", "teddy bear", "robot", "snowman",
+    "penguin",
 )  # fmt: skip
 WITHOUT_FRONT = (
     "table", "stool", "floor lamp", "plant", "vase", "candle", "bottle", "barrel", "bucket", "traffic cone",

@@ -1,6 +1,5 @@
 """What the rules of the evidence mean, for arrays of offsets."""
 
-from collections.abc import Collection
 from functools import lru_cache
 from typing import Any
 
@@ -14,6 +13,7 @@ from spatialkit.metrics.observer.evidence import Relation
 
 Ints = NDArray[np.signedinteger[Any]]
 Bools = NDArray[np.bool_]
+Allowed = tuple[Cell, ...] | frozenset[Cell]
 REACH = MAX_ROOM_SIDE + 1  # the most that two things of one room, doors included, differ in x or y
 
 
@@ -24,14 +24,14 @@ def _ahead(offsets: Ints, heading: str) -> Ints:
 
 
 @lru_cache(maxsize=256)
-def _lookup(allowed: Collection[Cell]) -> Bools:
+def _lookup(allowed: Allowed) -> Bools:
     """A table of offsets within a room, with a border that stands for all beyond."""
     table = np.zeros((2 * REACH + 3,) * 2, bool)
     table[*(np.array(list(allowed), dtype=int).reshape(-1, 2).T + REACH + 1)] = True
     return table
 
 
-def _among(offsets: Ints, allowed: Collection[Cell]) -> Bools:
+def _among(offsets: Ints, allowed: Allowed) -> Bools:
     index = np.minimum(np.maximum(offsets, -REACH - 1), REACH + 1) + REACH + 1
     among: Bools = _lookup(allowed)[index[..., 0], index[..., 1]]
     return among
@@ -55,5 +55,5 @@ def allows(relation: Relation, offsets: Ints) -> Bools:
         case "along", heading:
             return np.logical_not(_ahead(offsets, heading))
         case "at", x, y:
-            return np.logical_and(offsets[..., 0] == x, offsets[..., 1] == y)
+            return np.logical_not(np.any(offsets - (x, y), axis=-1))
     raise ValueError(relation)

@@ -110,7 +110,7 @@ def _header(folder: Path, raw: Json, state: State, scene: Scene, setup: Json) ->
     world_at = next((i for i in range(len(parts) - 1, 1, -1) if parts[i] == condition.render_mode), None)
     label = parts[world_at - 2] if world_at and re.fullmatch(r"[0-9a-f]{8,}", parts[world_at - 1]) else name
     label += "" if condition.prompt_config.enable_think else " (nothink)"
-    given = {"world": condition.render_mode, "mode": condition.exp_type}
+    given: Json = {"world": condition.render_mode, "mode": condition.exp_type}
     given |= {"proxy": condition.proxy_agent if passive else None, "rooms": None if rooms == 3 else rooms}
     options = RoomsOptions.parse(given, str(folder / STATE)).model_dump(mode="json")
     options["revision"] = None  # not a condition there: it is run later, and perhaps on some scenes only
