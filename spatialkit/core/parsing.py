@@ -22,11 +22,15 @@ _THINK_CLOSE = re.compile(r"</(?:think|thinking|reasoning)>", re.I)
 _LABEL = re.compile(
     r"final[ _]answer[*_` ]{0,6}[:：]|^[#*_ ]{0,10}final answer[*_ \r]{0,6}$|<answer>", re.I | re.M
 )
-_LOOSE_LABEL = re.compile(r"^[#*_ ]{0,10}answer[*_ ]{0,6}:|final answer is\b:?|\\boxed(?=\{)", re.I | re.M)
+_LOOSE_LABEL = re.compile(
+    r"^[#*_ ]{0,10}(?:answer[*_ ]{0,6}:|(?-i:FINAL ANSWER)\b(?! is\b)[*_]{0,3}(?: [-–—=] )?)"
+    r"|final answer is\b:?|\\boxed(?=\{)",
+    re.I | re.M,
+)
 _LATEX = re.compile(r"\\(?:boxed|text\w{0,2}|math\w{2})\{([^{}]{0,2000})\}")
 _LATEX_NOISE = re.compile(r"\\(?:left|right)(?=[()\[\]])|\\[()\[\],;! ]|\$|\^\{?\\circ\}?")
 _TICKS_AND_COMMENTS = re.compile(r"/\*[^*]{0,500}\*/|`(?:``(?:[a-z]{1,12}(?=\r?\n\s{0,9}[^\s`])|json)?)?")
-_PLAIN = str.maketrans("−–—‐‑“”‘’（），\u00a0", "-----\"\"''(), ", "*\u200b\ufeff")
+_PLAIN = str.maketrans("−–—‐‑‒－“”‘’（），\u00a0\u2009\u202f", "-------\"\"''(),   ", "*\u200b\ufeff")
 _NUMBER = r"[-+]?(?:\d{1,9}(?:\.\d{1,20})?|\.\d{1,20})"
 _PAIR = re.compile(
     rf"(?<![\w.+-])(?:(?:x|right)[\"']?\s?[=:]\s?)?({_NUMBER})\s{{0,9}},\s{{0,9}}"

@@ -7,7 +7,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env
 
 from spatialkit.core.errors import InputError
-from spatialkit.envs.board.queries import read_answer
+from spatialkit.envs.board.reading import read_answer
 from spatialkit.suites.board import SUITE
 from spatialkit.suites.board.probe import Belief, read_state
 
@@ -39,6 +39,40 @@ def make(**options):
         ("tile", "FINAL ANSWER: P1 is on 9.0", "9"),
         ("tile", "FINAL ANSWER: -9", "-9"),
         ("tile", "FINAL ANSWER: 9 or 10", None),
+        # Other spellings of a number.
+        ("location", "FINAL ANSWER: $(-1\\tfrac{1}{2},\\quad {-}\\frac52)$", "(-1.5, -2.5)"),
+        ("location", "FINAL ANSWER: (-1 1/2; ‒2½)", "(-1.5, -2.5)"),
+        ("location", "FINAL ANSWER: (½,~- 1/2)", "(0.5, -0.5)"),
+        ("location", "FINAL ANSWER: x = -\\frac{3}{2}, y = \\frac{-1}{2}", "(-1.5, -0.5)"),
+        ("location", "FINAL ANSWER: (±1.5, 2)", None),
+        ("location", "From (0, 0).\n**FINAL ANSWER** - (1, 2)", "(1, 2)"),
+        ("relative_location", "FINAL ANSWER: 3 units to the left and 2 behind", "(-3, -2)"),
+        ("relative_location", "FINAL ANSWER: left: 3, forward: 2", "(-3, 2)"),
+        ("relative_location", "FINAL ANSWER: (3 right, -2 forward)", "(3, -2)"),
+        ("relative_location", "FINAL ANSWER: (right, forward) = (3, -2), so 3 right, 2 back", "(3, -2)"),
+        ("relative_location", "FINAL ANSWER: (3, 2), that is 3 left and 2 ahead", None),
+        # Remarks around an answer.
+        ("location", "FINAL ANSWER: (1, 2)\nIt began at (0, 0).", "(1, 2)"),
+        ("location", "FINAL ANSWER: Particle A is at (1, 2). It began at (0, 0).", "(1, 2)"),
+        ("location", "FINAL ANSWER: (1, 2), not (2, 1)", "(1, 2)"),
+        ("tile", "FINAL ANSWER: Tile 37 (row 2, column 4)", "37"),
+        ("tile", "### Final Answer\nAfter 10 actions it is on tile $\\boxed{37}$.", "37"),
+        ("tile", "It may be \\boxed{9}.\nFINAL ANSWER: 9 or 10", None),
+        ("orientation", "FINAL ANSWER: N\n\nIt faced east before.", "north"),
+        ("orientation", "FINAL ANSWER: W (from north)", "west"),
+        ("orientation", "FINAL ANSWER: E faces north", "north"),
+        ("relative_orientation", "FINAL ANSWER: left, because B turned right", "left"),
+        # Hedges, denials and refusals.
+        ("location", "FINAL ANSWER: (1, 2)\n\nOr maybe (3, 4).", None),
+        ("location", "FINAL ANSWER: (1, 2)\n\n(3, 4)", None),
+        ("location", "FINAL ANSWER: A starts at (1, 2).\nIt ends at (3, 4).", None),
+        ("location", "(0, 0)\n\nThen it moves to (0, 1).", None),
+        ("tile", "FINAL ANSWER: 9 (or 10)", None),
+        ("tile", "I cannot follow all 200 actions.", None),
+        ("orientation", "FINAL ANSWER: north or E", None),
+        ("orientation", "FINAL ANSWER: not north", None),
+        ("orientation", "FINAL ANSWER: N/A", None),
+        ("relative_orientation", "Sorry, I can't do that right now.", None),
     ],
 )
 def test_reading_an_answer(kind, reply, answer):
@@ -52,6 +86,8 @@ def test_reading_an_answer(kind, reply, answer):
         "FINAL ANSWER: {'Board': {'x': 0, 'y': 1, 'facing': 'W'}, 'particles': {'a': [0.5, -1.5, 'N'],}}",
         '[{"name": "board", "centre": "(0, 1)", "orientation": "West"}, {"name": "B", "position": "lost"},'
         ' {"name": "Particle A", "position": {"x": 0.5, "y": -1.5}, "facing": "north"}]',
+        '{"board": "(0, 1), facing west", "A": [[1/2, -3/2], "north"]}',
+        '{"board": [0, 1, "W"], "particles": [{"particle": "A", "position": [0.5, -1.5], "facing": "N"}]}',
     ],
 )
 def test_reading_a_state(reply):

@@ -10,7 +10,8 @@ from spatialkit.envs.board.generate import problem_for
 from spatialkit.envs.board.options import BoardOptions
 from spatialkit.envs.board.picture import SIDE, picture
 from spatialkit.envs.board.prompts import prompt
-from spatialkit.envs.board.queries import answer_to, case_of, read_answer, spell
+from spatialkit.envs.board.queries import answer_to, case_of, spell
+from spatialkit.envs.board.reading import read_answer
 from spatialkit.envs.board.world import simulate
 
 

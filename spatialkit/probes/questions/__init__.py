@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from spatialkit.core.episode import Json
+from spatialkit.core.remarks import readings
 from spatialkit.core.seeding import stream
 from spatialkit.envs.rooms.generate import Layout, generate
 from spatialkit.envs.rooms.scene import Scene
@@ -14,7 +15,6 @@ from spatialkit.probes.questions.base import Task
 from spatialkit.probes.questions.from_view import PerspectiveDecision, ViewToAction, ViewToLocation
 from spatialkit.probes.questions.layout import AllocentricMap, MentalRotation
 from spatialkit.probes.questions.locating import ActionToView, Direction, LocationToView, PerspectiveTaking
-from spatialkit.probes.questions.remarks import readings
 from spatialkit.probes.sketch import Sketch
 
 _ALL: tuple[Task[Any], ...] = (

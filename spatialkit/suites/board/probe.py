@@ -7,8 +7,10 @@ from typing import Any
 
 from spatialkit.core.episode import Json
 from spatialkit.core.parsing import final_answer, name_key, read_heading, read_json, read_point
+from spatialkit.envs.board.reading import with_decimals
 from spatialkit.envs.board.world import Pose, State
 
+_NAME_KEYS = ("name", "id", "particle")
 _POSITION_KEYS = ("position", "pos", "location", "center", "centre")
 _FACING_KEYS = ("facing", "orientation", "direction", "heading")
 
@@ -50,6 +52,10 @@ def state_text(state: State) -> str:
 def _belief(entry: Any) -> Belief:
     if isinstance(entry, list) and len(entry) == 3:
         return Belief(read_point(entry[:2]), read_heading(entry[2]))
+    if isinstance(entry, list) and len(entry) == 2 and (facing := read_heading(entry[1])):
+        return Belief(read_point(entry[0]), facing)
+    if isinstance(entry, str):
+        return Belief(read_point(entry), read_heading(entry.rpartition(")")[2]))
     if not isinstance(entry, dict):
         return Belief(read_point(entry))
     fields = {name_key(str(key)): value for key, value in entry.items()}
@@ -66,7 +72,7 @@ def read_state(reply: str, movers: list[str]) -> dict[str, Belief]:
 
     def search(key: object, value: Any) -> None:
         if isinstance(value, dict):
-            key = value.get("name", value.get("id", key))
+            key = next((value[field] for field in _NAME_KEYS if isinstance(value.get(field), str | int)), key)
         name = names.get(name_key(str(key)))
         if name and (belief := _belief(value)) != Belief():
             beliefs[name] = belief
@@ -77,7 +83,7 @@ def read_state(reply: str, movers: list[str]) -> dict[str, Belief]:
             for item in value:
                 search("", item)
 
-    search("", read_json(final_answer(reply)))
+    search("", read_json(with_decimals(final_answer(reply))))
     return beliefs
 
 

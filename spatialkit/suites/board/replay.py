@@ -8,7 +8,8 @@ from spatialkit.core.drawing import Area, Drawing, Frame, Line, Mark, Point, box
 from spatialkit.core.episode import Episode, Json
 from spatialkit.core.messages import Reply
 from spatialkit.envs.board.prompts import action_text, briefing, question
-from spatialkit.envs.board.queries import case_of, read_answer
+from spatialkit.envs.board.queries import case_of
+from spatialkit.envs.board.reading import read_answer
 from spatialkit.envs.board.world import BOARD, Pose, State, kind_of, start_of
 from spatialkit.suites.base import Rows
 from spatialkit.suites.board.probe import Belief, judge, read_state

@@ -25,17 +25,28 @@ _PROSE = {
 _SECOND_THOUGHTS = {"or", "wait", "actually", "maybe", "perhaps", "alternatively", "correction", "instead"}
 
 
+def is_labelled(reply: str) -> bool:
+    return bool(split_at_label(without_reasoning(reply))[1])
+
+
+def has_second_thoughts(text: str) -> bool:
+    return not _SECOND_THOUGHTS.isdisjoint(words(text))
+
+
+def without_denials(text: str) -> str:
+    return _DENIAL.sub("", text)
+
+
 def readings(reply: str) -> list[str]:
     """The answer, and before it, the answer without the sentences that follow it. What is denied is left out.
 
     Without a label the sentences may come first, and one with second thoughts is part of the answer.
     """
-    answer = _DENIAL.sub("", final_answer(reply))
+    answer = without_denials(final_answer(reply))
     starts = [found.end() for found in _BREAK.finditer(answer)]
     for start, end in zip(starts, [*starts[1:], len(answer)], strict=False):
         if _PROSE & set(words(answer[start:end])) and not _LIST_ITEM.match(answer, start):
-            is_labelled = split_at_label(without_reasoning(reply))[1]
-            if is_labelled and not _SECOND_THOUGHTS & set(words(answer[start:])):
+            if is_labelled(reply) and not has_second_thoughts(answer[start:]):
                 return [answer[:start], answer]
             break
     return [answer]
