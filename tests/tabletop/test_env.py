@@ -41,6 +41,15 @@ def env(loaded):
         f"{DOWN}\n\nIf that works, I can Submit() next.",
         f"Action: {DOWN}",
         f"Look(top)\nOn second thoughts, the call is\n{DOWN}",
+        "Move(plate, (0, 0, -1), (0, 0, 0))",
+        "Move(\n  plate,\n  0, 0, -1,  # down\n  0, 0, 0,\n)",
+        f"FINAL ANSWER: {DOWN} to seat it\nThen I will call Submit() if it is in.",
+        f"FINAL ANSWER: {DOWN}  # seat it\nThen I will Submit() or adjust.",
+        f"FINAL ANSWER: {DOWN}\n\nAfter that comes\nSubmit()",
+        f"FINAL ANSWER: {DOWN}\n\nNext steps:\n1. Look(top)\n2. Submit()",
+        f"FINAL ANSWER: {DOWN} - a safe move (no contact)",
+        f"FINAL ANSWER: Submit()\nWait, it is too high.\n{DOWN}",
+        f"It is not seated so I use {DOWN}.\nI am not ready to Submit().",
     ],
 )
 def test_a_call_is_read_however_it_is_dressed(env, reply):
@@ -64,6 +73,10 @@ def test_a_call_is_read_however_it_is_dressed(env, reply):
         (f"{DOWN}, Submit()", "exactly one call"),
         (f"{DOWN}\nSubmit()", "exactly one call"),
         (f"{DOWN}\n{DOWN}", "exactly one call"),
+        (f"FINAL ANSWER: {DOWN} and then Submit()", "exactly one call"),
+        (f"FINAL ANSWER: {DOWN} or maybe Submit()", "exactly one call"),
+        (f"FINAL ANSWER:\n1. {DOWN}\n2. Submit()", "exactly one call"),
+        ("I should not Submit() yet.", "No call of a tool"),
         ("Turn(j1, 5)", "No call of a tool"),
         ("I will not submit yet.", "No call of a tool"),
         ("", "No call of a tool"),
@@ -79,9 +92,10 @@ def test_bad_input_uses_a_step_and_changes_nothing(env, reply, message):
     assert env.world.save() == before
 
 
-def test_submitting_is_free_and_ends_the_episode(env):
+@pytest.mark.parametrize("reply", ["FINAL ANSWER: submit", "FINAL ANSWER: Submit\n\nThe pins are seated."])
+def test_submitting_is_free_and_ends_the_episode(env, reply):
     env.step("Look(top)")
-    _, reward, terminated, truncated, info = env.step("FINAL ANSWER: submit")
+    _, reward, terminated, truncated, info = env.step(reply)
     assert (reward, terminated, truncated, info["steps"]) == (0, True, False, 1)
     with pytest.raises(SpatialkitError, match="reset"):
         env.step(DOWN)

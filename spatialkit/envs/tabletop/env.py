@@ -13,6 +13,7 @@ from spatialkit.core.spaces import AnyText, observation_space
 from spatialkit.envs.tabletop import BUDGET, tools
 from spatialkit.envs.tabletop.pictures import picture
 from spatialkit.envs.tabletop.pose import CM
+from spatialkit.envs.tabletop.reading import Unreadable, read_action
 from spatialkit.envs.tabletop.scene import GRID, IMAGE_SIZE
 from spatialkit.envs.tabletop.tasks import get_task
 from spatialkit.envs.tabletop.world import UnstableError, World
@@ -133,12 +134,12 @@ class TabletopEnv(gymnasium.Env[dict[str, Any], str]):
         # Starting from the saved form makes a resumed episode the same, bit for bit, as an unbroken one.
         self.world.restore(before)
         try:
-            action = tools.read_action(reply, self.tools, tools.choices(self.world))
+            action = read_action(reply, self.tools, tools.choices(self.world))
             call = str(action)
             action.tool(self.world, *action.arguments)
         except tools.InvalidCall as fault:
             self.world.restore(before)
-            parsed = not isinstance(fault, tools.Unreadable)
+            parsed = not isinstance(fault, Unreadable)
             return {"ok": False, "action": call, "parsed": parsed}, str(fault)
         if action.tool not in (tools.look, tools.submit):
             self.task.after_step(self.world)
