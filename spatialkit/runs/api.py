@@ -14,11 +14,6 @@ if TYPE_CHECKING:
     from spatialkit.runs.run import Run
 
 
-def _sweep(suite: str | os.PathLike[str], progress: bool, options: Mapping[str, Any], **fields: Any) -> Sweep:
-    given = {name: value for name, value in fields.items() if value is not None}
-    return Sweep(parse_experiment(suite, {**options, **given}), progress)
-
-
 def _result(sweep: Sweep) -> "Run":
     from spatialkit.runs.run import load
 
@@ -56,7 +51,8 @@ def run(
         **options: The suite's options.
     """
     limits = {"repeats": repeats, "concurrency": concurrency, "max_cost": max_cost, "scheduler": scheduler}
-    sweep = _sweep(suite, progress, options, agents=agents, seeds=seeds, out=out, vary=vary, **limits)
+    given = {**options, "agents": agents, "seeds": seeds, "out": out, "vary": vary, **limits}
+    sweep = Sweep(parse_experiment(suite, given), progress)
     sweep.run()
     return _result(sweep)
 
@@ -70,7 +66,7 @@ async def arun(
     **arguments: Any,
 ) -> "Run":
     """`run`, with the same arguments, on the running event loop."""
-    sweep = _sweep(suite, progress, arguments, agents=agents, seeds=seeds)
+    sweep = Sweep(parse_experiment(suite, {**arguments, "agents": agents, "seeds": seeds}), progress)
     await sweep.run_here()
     return _result(sweep)
 

@@ -48,7 +48,7 @@ class Experiment:
     scheduler: Any
 
     def folder(self) -> Path:
-        """With no `out`, the same call finds what it has paid for."""
+        """With no `out`, the same agents and conditions, in any order, find what they have paid for."""
         if self.out:
             return self.out
         if any(entrant.kind == "callable" for entrant in self.entrants):
@@ -59,7 +59,7 @@ class Experiment:
                 [each.label, each.settings, getattr(each.spec, "address", None)] for each in self.entrants
             ]
             conditions = [each.model_dump(mode="json", exclude_defaults=True) for each in self.conditions]
-            name = content_hash([self.suite.protocol, agents, conditions])[:8]
+            name = content_hash([self.suite.protocol, sorted(map(content_hash, [*agents, *conditions]))])[:8]
         return Path("runs", f"{self.suite.name}-{name}").resolve()
 
 
@@ -117,8 +117,12 @@ def _read_file(path: Path) -> tuple[Suite[Any], Json]:
 
 
 def parse_experiment(target: str | os.PathLike[str], given: Mapping[str, Any]) -> Experiment:
-    """`target` is a suite's name or an experiment file. What is `given` overrides the file."""
-    fields = _by_name(given, "run")
+    """`target` is a suite's name or an experiment file. What is `given` overrides the file.
+
+    None is a value only for a suite's option. For the rest it means "not given", so it never lifts a cap.
+    """
+    set_here = {name: value for name, value in given.items() if value is not None or name not in _FIELDS}
+    fields = _by_name(set_here, "run")
     name = os.fspath(target) if isinstance(target, str | os.PathLike) else repr(target)
     prefix = ""
     if name.strip().lower() in suite_names() or not re.search(r"[./\\]", name):

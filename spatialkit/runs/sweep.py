@@ -45,6 +45,11 @@ class Sweep:
         check_agents(experiment, self._to_play)
         check_worlds(experiment, self._to_play)
         check_scenes(self._jobs, self.folder)
+        if experiment.out is None and {"model", "callable"} <= {each.kind for each in experiment.entrants}:
+            warn(
+                "A sweep with a callable gets a new folder each time, so the same call would pay for its "
+                f"models again. To resume this one, give out={str(self.folder)!r}."
+            )
         self.episodes = [job.episode for job in self._jobs]
         self._client: Any = None
         self._name = f"sweep-{uuid.uuid4().hex[:12]}"
@@ -135,7 +140,8 @@ class Sweep:
             warn(
                 f"Stopped at max_cost: {dollars(progress.spent)} is spent, and another call could pass "
                 f"{dollars(self._experiment.limits.max_cost or 0)}. {left} "
-                f"of {len(self._jobs)} episodes are unfinished. Run again with a higher max_cost to go on."
+                f"of {len(self._jobs)} episodes are unfinished. Run again with out={str(self.folder)!r} "
+                "and a higher max_cost to go on."
             )
         if progress.errors:
             episode, error = min(progress.errors.items())

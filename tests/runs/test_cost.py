@@ -1,5 +1,7 @@
 """Prices, the cap and the forecast."""
 
+import asyncio
+import json
 from pathlib import Path
 
 import pytest
@@ -44,6 +46,15 @@ def test_the_cap_holds_across_resumes(server, parrot, scripted, concurrency):
     assert result.episodes.query("status == 'stopped'")["score"].isna().all()
     assert scores(run(agent, range(12), "out", max_cost=100)) == scores(scripted)
     assert parrot.total == 60
+
+
+@pytest.mark.parametrize("start", [sk.run, lambda *file, **more: asyncio.run(sk.arun(*file, **more))])
+def test_none_leaves_the_cap_and_the_folder_of_an_experiment_file(server, start):
+    fields = {"suite": "board", "agents": [server.agent(price=PRICE)], "max_cost": 0, "out": "out", **BOARD}
+    Path("capped.yaml").write_text(json.dumps(fields))
+    with pytest.warns(UserWarning, match="Stopped at max_cost"):
+        result = start("capped.yaml", max_cost=None, out=None, progress=False)
+    assert not server.calls and result.folders == [Path("out").resolve()]
 
 
 def test_a_reply_with_no_token_counts_stops_a_capped_sweep(server):
