@@ -94,9 +94,15 @@ def episode_id(stem: str, seed: int, repeat: int) -> str:
     return f"{stem}-seed{seed}" + (f"-repeat{repeat}" if repeat else "")
 
 
-def plan(experiment: Experiment, folder: Path | None) -> list[Job]:
+def plan(experiment: Experiment, folder: Path | None, any_suite: bool = False) -> list[Job]:
     """Every episode, seed by seed, so that a sweep that is cut short still has pairs to compare."""
-    suite, recorded = experiment.suite, _recorded_kinds(folder) if folder else []
+    suite, every = experiment.suite, _recorded_kinds(folder) if folder else []
+    recorded = [old for old in every if old.suite == suite.name]
+    if every and not recorded and not any_suite:
+        raise InputError(
+            f"{folder} holds a run of {every[0].suite}, not of {suite.name}. Check the suite's name, or use "
+            "a new folder."
+        )
     entrants = labelled(experiment.entrants, {old.agent: old.agent_settings for old in recorded}, "agents")
     if conflict := next(iter(_conflicts(experiment, entrants, recorded)), None):
         raise InputError(f"{folder} {conflict}, or use a new folder.")
@@ -170,8 +176,6 @@ def _conflicts(experiment: Experiment, entrants: list[Entrant], recorded: list[H
     suite = experiment.suite
     settings = {entrant.label: entrant.settings for entrant in entrants}
     for old in recorded:
-        if old.suite != suite.name:
-            yield f"holds a run of {old.suite}, not of {suite.name}. Check the suite's name"
         if old.protocol != suite.protocol:
             yield (
                 f"was played under protocol {old.protocol} of {suite.name}, and this release has protocol "

@@ -76,8 +76,9 @@ def take_seat(
         spec, header = None, new_header(found, parsed, seeds[0], 0, label, "person", {"name": label})
     else:
         experiment = parse_experiment(suite, {**options, "agents": [agent], "seeds": seeds})
-        experiment = replace(experiment, conditions=[parsed])
-        [job] = plan(experiment, folder)
+        # One folder takes whatever is watched, as it takes whatever a person plays.
+        experiment = replace(experiment, conditions=[parsed], varied=frozenset(dict(parsed)))
+        [job] = plan(experiment, folder, any_suite=True)
         check_agents(experiment, [job])
         spec, header = job.entrant.spec, job.header()
     if folder is None:

@@ -54,6 +54,18 @@ def test_a_stepped_episode_is_the_one_that_a_run_plays(tmp_path):
     ]
 
 
+def test_one_folder_takes_watched_episodes_of_any_suite_and_options(tmp_path):
+    sk.run("board", "oracle", [0], out=tmp_path, progress=False)
+    sk.play("board", agent="oracle", actions=4, out=tmp_path).step()
+    sk.play("rooms", agent="scout", out=tmp_path, **ROOMS).step()
+    summary = sk.run("board", "oracle", [0, 1], out=tmp_path, progress=False).summary()
+    assert sorted(zip(summary["suite"], summary["episodes"], strict=True)) == [
+        ("board", 1),
+        ("board", 2),
+        ("rooms", 1),
+    ]
+
+
 def test_a_failed_call_can_be_tried_again(tmp_path):
     replies = [sk.ServiceError("busy"), "north"]
 
