@@ -4,7 +4,6 @@ import json
 import os
 import zlib
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -233,6 +232,4 @@ def read_episode(path: Path, size: int = -1) -> Episode:
         raise RecordError(record.damage or f"{path}: holds no episode")
     if record.damage:
         record.episode.status, record.episode.error = "error", record.damage
-    if record.episode.header.episode != path.stem:  # a renamed file
-        record.episode.header = replace(record.episode.header, episode=path.stem)
     return record.episode

@@ -62,6 +62,7 @@ def score_episode(episode: Episode, damage: str | None = None) -> Json:
     }
     return {
         "episodes": {
+            "recorded_as": header.episode,
             "identity": identity,
             "options": {name: cell(value) for name, value in header.options.items()},
             "results": results,

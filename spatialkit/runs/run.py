@@ -82,7 +82,7 @@ class Run:
         damage = sorted(entry["damage"] for _, _, entry in found if entry["damage"])
         if new := [message for message in damage if message not in self._damage]:
             more = [f"and {len(new) - _MOST_NAMED} more"] if len(new) > _MOST_NAMED else []
-            lead = "These episodes are damaged and have no score. Move a file away to play it again."
+            lead = "These files are damaged or doubled, and have no score. Move one away to play it again."
             warn("\n".join([lead, *new[:_MOST_NAMED], *more]))
         self._damage = damage
         found = [item for item in found if "identity" in item[2]]
@@ -188,8 +188,10 @@ def _short(folder: Path) -> str:
 
 def load(*folders: Folder | Iterable[Folder]) -> Run:
     """Open a run, or a folder of the Theory of Space authors' logs. Several folders make one run."""
-    given = [path for item in folders for path in ([item] if isinstance(item, str | os.PathLike) else item)]
-    if not given:
-        raise InputError("load: needs the folder of a run")
+    given: list[Folder] = []
+    for item in folders:
+        given += item if isinstance(item, Iterable) and not isinstance(item, str) else [item]
+    if not given or not all(isinstance(path, str | os.PathLike) for path in given):
+        raise InputError("load: needs the folder of a run, or several. A Run has its own in .folders")
     paths = dict.fromkeys(Path(path).expanduser().resolve() for path in given)
     return Run([open_source(path) for path in paths])

@@ -1,9 +1,9 @@
-"""Where a run's episodes come from: a folder of records, with its cache of rows, or another tool's logs."""
+"""Where a run's episodes come from: a folder of records with its cache, memory, or another tool's logs."""
 
 import hashlib
 import json
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 from typing import Protocol
@@ -74,7 +74,19 @@ class Records:
         finally:  # an interrupted load keeps what it has scored
             if use_cache:
                 self._keep([self._scored[name] for name in fresh if name in self._scored], table, known)
-        return known | {name: rows[table] for name, rows in self._scored.items()}
+        rows = known | {name: rows[table] for name, rows in self._scored.items()}
+        return rows | self._copies(rows) if table == "episodes" else rows
+
+    def _copies(self, entries: dict[str, Json]) -> dict[str, Json]:
+        """Files such as "NAME (1).jsonl", which would count an episode twice."""
+        originals: dict[str, str] = {}
+        copies = {}
+        for name, entry in sorted(entries.items(), key=lambda item: (len(item[0]), item[0])):
+            if own := entry.get("recorded_as"):
+                original = originals.setdefault(own, own if own in entries else name)
+                if original != name:
+                    copies[name] = {"damage": f"{record_path(self.folder, name)}: a copy of {original}"}
+        return copies
 
     def _keep(self, fresh: list[Json], table: str, known: dict[str, Json]) -> None:
         # A run that is watched as it plays changes all the time, so only an ending is worth a new cache.
@@ -130,13 +142,37 @@ def _as_cached(rows: Json) -> Json:
     return plain
 
 
-class ForeignLogs:
-    """Another tool's episodes, read once. Nothing is written to their folder."""
+class InMemory:
+    """Episodes that are at hand, scored once."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, episodes: Iterable[Episode] = ()) -> None:
         self.folder = folder
         self._episodes: dict[str, Episode] = {}
         self._scored: dict[str, Json] = {}
+        for episode in episodes:
+            self._add(episode)
+
+    def _add(self, episode: Episode) -> None:
+        name = episode.header.episode
+        while name in self._episodes:
+            name += "+"
+        self._episodes[name], self._scored[name] = episode, _as_cached(score_episode(episode))
+
+    def rows(self, table: str) -> dict[str, Json]:
+        return {name: rows.get(table, {}) for name, rows in self._scored.items()}
+
+    def episode(self, name: str) -> Episode:
+        return self._episodes[name]
+
+    def refresh(self) -> bool:
+        return False
+
+
+class ForeignLogs(InMemory):
+    """Another tool's episodes, read once. Nothing is written to their folder."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
         for suite in map(get_suite, suite_names()):
             for path in suite.foreign_logs(folder):
                 try:
@@ -152,28 +188,11 @@ class ForeignLogs:
         if not self._episodes:
             raise RecordError(next(iter(self._scored.values()))["episodes"]["damage"])
 
-    def _add(self, episode: Episode) -> None:
-        name = episode.header.episode
-        while name in self._episodes:
-            name += "+"
-        episode.header = replace(episode.header, episode=name)
-        self._episodes[name], self._scored[name] = episode, _as_cached(score_episode(episode))
-
-    def rows(self, table: str) -> dict[str, Json]:
-        return {name: rows.get(table, {}) for name, rows in self._scored.items()}
-
-    def episode(self, name: str) -> Episode:
-        return self._episodes[name]
-
-    def refresh(self) -> bool:
-        return False
-
 
 def open_source(folder: Path) -> Source:
     if not folder.is_dir():
         raise InputError(
             f"{folder}: " + ("is a file; give the run's folder" if folder.exists() else "no such folder")
         )
-    records = Records(folder)
     begun = (folder / WORK).is_dir() or any((folder / EPISODES).glob("*.jsonl"))
-    return records if begun else ForeignLogs(folder)
+    return Records(folder) if begun else ForeignLogs(folder)

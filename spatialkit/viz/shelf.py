@@ -1,6 +1,5 @@
 """The episodes behind a page, and the answers to what the page asks about them."""
 
-import json
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,37 +8,12 @@ from pathlib import Path
 
 from spatialkit.core.episode import Episode, Json
 from spatialkit.core.errors import RecordError
-from spatialkit.runs.record import encode
-from spatialkit.runs.rows import score_episode
 from spatialkit.runs.run import Run, load
+from spatialkit.runs.sources import InMemory
 from spatialkit.runs.storage import WORK, is_claimed
 from spatialkit.viz import listing
 from spatialkit.viz.replay import Replay, data_address
 from spatialkit.viz.sheet import MOST_SIDE_BY_SIDE
-
-
-class _InMemory:
-    """A source for a run of episodes that are at hand, whatever folder they came from."""
-
-    folder = Path("memory")
-
-    def __init__(self, episodes: Sequence[Episode]) -> None:
-        self._episodes: dict[str, Episode] = {}
-        for episode in episodes:
-            name = episode.header.episode
-            while name in self._episodes:
-                name += "+"
-            self._episodes[name] = episode
-        self._rows = {name: json.loads(encode(score_episode(one))) for name, one in self._episodes.items()}
-
-    def rows(self, table: str) -> dict[str, Json]:
-        return {name: rows[table] for name, rows in self._rows.items()}
-
-    def episode(self, name: str) -> Episode:
-        return self._episodes[name]
-
-    def refresh(self) -> bool:
-        return False
 
 
 class Shelf:
@@ -50,7 +24,7 @@ class Shelf:
 
     @classmethod
     def holding(cls, episodes: Sequence[Episode], turn: int = 0) -> "Shelf":
-        source = _InMemory(episodes)
+        source = InMemory(Path("memory"), episodes)
         return cls(Run([source]), list(source.rows("episodes"))[:MOST_SIDE_BY_SIDE], turn)
 
     @classmethod

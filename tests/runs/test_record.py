@@ -52,6 +52,20 @@ def test_damage_is_named_by_file_and_line_and_spoils_one_episode(copy, scripted,
     assert_same_tables(run("forgetful", range(12), "out"), scripted)
 
 
+def test_a_renamed_record_counts_once_and_a_copy_is_named(copy, scripted):
+    renamed = copy[0].rename(copy[0].with_stem(f"{copy[0].stem} (1)"))
+    assert scores(sk.load("out")) == scores(scripted)
+    shutil.copy(renamed, copy[0])
+    with pytest.warns(UserWarning, match=rf"\(1\).jsonl: a copy of {copy[0].stem}"):
+        assert_same_tables(sk.load("out"), scripted)
+
+
+def test_load_needs_folders(scripted):
+    for given in ([], None, scripted):
+        with pytest.raises(sk.InputError, match="needs the folder of a run"):
+            sk.load(given)
+
+
 def test_a_later_format_is_named(copy):
     copy[0].write_bytes(copy[0].read_bytes().replace(b'"format":1', b'"format":2'))
     with pytest.warns(UserWarning, match="has format 2, and this release reads format 1"):
