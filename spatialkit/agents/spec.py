@@ -103,11 +103,6 @@ class AgentSpec(ABC, Generic[Options]):
         chosen = self.options.model_dump(mode="json", exclude=_CONNECTION, exclude_none=True)
         return {"name": self.name, **chosen}
 
-    @property
-    def connection(self) -> Json:
-        """The other settings that the user gave. They may differ on resume."""
-        return self.options.model_dump(mode="json", include=_CONNECTION, exclude_defaults=True)
-
     def cost(self, usage: Usage | None) -> float | None:
         """In US dollars, or None if unknown."""
         return self.price.cost(usage) if self.price else None

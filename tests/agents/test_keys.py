@@ -29,7 +29,7 @@ def test_a_key_goes_to_its_provider_and_is_not_kept(server, monkeypatch, prefix,
     ask(f"{prefix}/test")
     assert server.seen[0].headers["authorization"] == f"Bearer {KEY}"
     spec = parse_agent(f"{prefix}/test")
-    assert KEY not in f"{spec} {spec.settings} {spec.connection} {pickle.dumps(spec)}"
+    assert KEY not in f"{spec} {spec.settings} {pickle.dumps(spec)}"
 
 
 def test_nothing_of_a_provider_s_account_goes_to_another_address(server, monkeypatch, prefix):

@@ -1,12 +1,18 @@
 """Inside a real Jupyter kernel, whose event loop is already running."""
 
+import base64
+import gzip
 import json
 import math
+import re
 
+import nbformat
 import pytest
 from jupyter_client.manager import start_new_kernel
+from nbclient import NotebookClient
 
 import spatialkit as sk
+from spatialkit.viz.report import write_report
 from tests.runs.support import BOARD, recorded, scores, wait_until
 
 
@@ -48,3 +54,32 @@ assert result[0].calls["question/0"].reply.text == "True"
 """
     reply = client.execute_interactive(cell, output_hook=shown.append, timeout=180)
     assert reply["content"]["status"] == "ok", reply["content"]
+
+
+def test_no_key_is_in_an_executed_notebook_its_records_or_its_report(server, monkeypatch, tmp_path):
+    key = "made-up-credential-0123"
+    monkeypatch.setenv("LAB_ACCESS", key)  # a name that does not look secret
+    server.seen = []
+    server.reply = lambda messages: "north"
+    # The server takes the key once, and then repeats it in an error.
+    server.fault = lambda messages: "bad key" if server.calls else None
+    agents = [server.agent(prefix, api_key_env="LAB_ACCESS") for prefix in ("openai", "anthropic")]
+    cells = [
+        "%xmode Verbose\nimport spatialkit as sk",  # tracebacks show variables
+        f"sk.run('board', {agents[0]}, [0], out='out')",
+        *(f"sk.run('board', {agent}, [1], out='out')" for agent in agents),
+        f"sk.play('board', agent={agents[1]}, out=None).step()",
+        "display(sk.load('out').episodes['error'].tolist(), sk.view('out'))",
+    ]
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
+    executed = NotebookClient(notebook, allow_errors=True, startup_timeout=180).execute()
+    nbformat.write(executed, "executed.ipynb")
+    write_report(sk.load("out"), tmp_path / "report.html")
+
+    errors = [output for cell in executed.cells for output in cell.outputs if output.output_type == "error"]
+    assert [(error.ename, "[key]" in error.evalue) for error in errors] == [("FatalServiceError", True)] * 3
+    assert len(server.seen) == 4 and all(key in json.dumps(seen.headers) for seen in server.seen)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    replays = b"".join(gzip.decompress(base64.b64decode(block)) for block in re.findall(">(H4sI.*?)<", page))
+    assert b"[key]" in replays and key.encode() not in replays
+    assert not [path for path in tmp_path.rglob("*") if path.is_file() and key.encode() in path.read_bytes()]
