@@ -96,7 +96,8 @@ def episode_id(stem: str, seed: int, repeat: int) -> str:
 
 def plan(experiment: Experiment, folder: Path | None, any_suite: bool = False) -> list[Job]:
     """Every episode, seed by seed, so that a sweep that is cut short still has pairs to compare."""
-    suite, every = experiment.suite, _recorded_kinds(folder) if folder else []
+    suite, headers = experiment.suite, recorded_kinds(folder) if folder else []
+    every = [old for old in headers if old.agent_kind != "person"]  # a person may play anything anywhere
     recorded = [old for old in every if old.suite == suite.name]
     if every and not recorded and not any_suite:
         raise InputError(
@@ -104,6 +105,8 @@ def plan(experiment: Experiment, folder: Path | None, any_suite: bool = False) -
             "a new folder."
         )
     entrants = labelled(experiment.entrants, {old.agent: old.agent_settings for old in recorded}, "agents")
+    for entrant in entrants:
+        check_label(entrant.label, entrant.kind, headers, folder)
     if conflict := next(iter(_conflicts(experiment, entrants, recorded)), None):
         raise InputError(f"{folder} {conflict}, or use a new folder.")
     for options in experiment.conditions:
@@ -162,14 +165,20 @@ def check_scenes(jobs: list[Job], folder: Path) -> None:
                 )
 
 
-def _recorded_kinds(folder: Path) -> list[Header]:
-    """One header for each agent and condition. A person may play anything in any folder."""
+def check_label(label: str, kind: AgentKind, recorded: list[Header], folder: Path | None) -> None:
+    """Tables go by the label, so a person's episodes would pass for an agent's."""
+    if any(old.agent == label and (old.agent_kind == "person") != (kind == "person") for old in recorded):
+        raise InputError(f"{folder} has another player called {label!r}. Choose a new label.")
+
+
+def recorded_kinds(folder: Path) -> list[Header]:
+    """One header for each agent and condition."""
     headers: dict[str, Header] = {}
     for episode in stamps(folder):
         stem = episode.rpartition("-seed")[0]
         if stem not in headers and (old := Record(record_path(folder, episode), header_only=True).episode):
             headers[stem] = old.header
-    return [header for _, header in sorted(headers.items()) if header.agent_kind != "person"]
+    return [header for _, header in sorted(headers.items())]
 
 
 def _conflicts(experiment: Experiment, entrants: list[Entrant], recorded: list[Header]) -> Iterable[str]:

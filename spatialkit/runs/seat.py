@@ -18,7 +18,15 @@ from spatialkit.core.errors import InputError
 from spatialkit.core.messages import Reply, Request
 from spatialkit.runs.driver import Log
 from spatialkit.runs.experiment import parse_experiment, parse_seeds
-from spatialkit.runs.plan import check_agents, episode_id, id_stem, new_header, plan
+from spatialkit.runs.plan import (
+    check_agents,
+    check_label,
+    episode_id,
+    id_stem,
+    new_header,
+    plan,
+    recorded_kinds,
+)
 from spatialkit.runs.record import Record, RecordLog
 from spatialkit.runs.storage import claim, prepare, record_path
 from spatialkit.suites import get_suite
@@ -73,6 +81,7 @@ def take_seat(
     found.check(parsed, seeds)
     folder = None if out is None else Path(out).expanduser().resolve()
     if agent is None:
+        check_label(label, "person", recorded_kinds(folder) if folder else [], folder)
         spec, header = None, new_header(found, parsed, seeds[0], 0, label, "person", {"name": label})
     else:
         experiment = parse_experiment(suite, {**options, "agents": [agent], "seeds": seeds})
@@ -96,9 +105,6 @@ def _first_free(folder: Path, stem: str, header: Header) -> tuple[Log, BaseFileL
         if lock := claim(folder, name):
             record = Record(record_path(folder, name))
             old = record.episode
-            if old and old.header.agent_kind != header.agent_kind:
-                lock.release()
-                raise InputError(f"{folder} has another agent called {header.agent!r}. Choose a new label.")
             if not record.damage and not (old and old.status == "done"):
                 return RecordLog(record, replace(header, episode=name, repeat=repeat)), lock
             lock.release()

@@ -18,6 +18,15 @@ def test_a_persons_episode_sits_in_the_tables_beside_an_agents(tmp_path):
     assert sk.play("board", 2, out=tmp_path, label="pilot").episode.header.repeat == 1
 
 
+def test_a_person_and_an_agent_never_share_a_label(tmp_path):
+    sk.run("board", "blind", [0], out=tmp_path, progress=False)
+    with pytest.raises(sk.InputError, match="another player called 'blind'"):
+        sk.play("board", 1, out=tmp_path, label="blind")
+    sk.play("board", 0, out=tmp_path, label="oracle").reply("north")
+    with pytest.raises(sk.InputError, match="another player called 'oracle'"):
+        sk.run("board", "oracle", [0, 1], out=tmp_path, progress=False)
+
+
 def test_running_the_cell_again_resumes_the_episode(tmp_path):
     first = sk.play("rooms", 3, out=tmp_path, **ROOMS)
     first.reply("Observe()")
