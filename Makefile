@@ -49,4 +49,4 @@ lint: $(INSTALLED)
 	touch $@
 
 benchmarks: $(INSTALLED) .venv-inspect/installed
-	set -e; for script in $(filter-out benchmarks/measure.py,$(wildcard benchmarks/*.py)); do $(BIN)/python $$script; done
+	set -e; for name in rooms vision board tabletop sweep viewer; do $(BIN)/python -m benchmarks.$$name; done

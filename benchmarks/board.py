@@ -1,4 +1,4 @@
-"""Generating and scoring board problems. Run with `python -m benchmarks.board`."""
+"""Generating and scoring board problems."""
 
 from functools import partial
 

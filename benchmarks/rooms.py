@@ -14,9 +14,8 @@ from multiprocessing import get_context
 from pathlib import Path
 from statistics import mean
 
-from measure import cpu_seconds, report
-
 import spatialkit as sk
+from benchmarks.measure import cpu_seconds, report
 
 
 def walks(folder: Path) -> None:

@@ -14,20 +14,17 @@ import tracemalloc
 from pathlib import Path
 from typing import ClassVar
 
-from measure import cpu_seconds, report, unit
-
 import spatialkit as sk
+from benchmarks.measure import cpu_seconds, report, unit
 from spatialkit import suites
 from spatialkit.core.episode import Fact
 from spatialkit.core.messages import Conversation, Message, Request
 from spatialkit.core.settings import Settings
 from spatialkit.suites.base import Rows, Suite
+from tests.runs.support import Parrot
+from tests.support.server import ModelServer
 
 ROOT = Path(__file__).parents[1]
-sys.path.append(str(ROOT))
-from tests.runs.support import Parrot  # noqa: E402
-from tests.support.server import ModelServer  # noqa: E402
-
 EPISODES, TURNS, IN_FLIGHT = 200, 20, 64
 REPLY = "FINAL ANSWER: Rotate(90), Observe()"
 BRIEFING, FEEDBACK = "The rules of the game. " * 130, "What is now in view. " * 12

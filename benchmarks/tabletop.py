@@ -2,8 +2,7 @@
 
 from statistics import median
 
-from measure import cpu_seconds, report, unit
-
+from benchmarks.measure import cpu_seconds, report, unit
 from spatialkit.envs.tabletop.env import TabletopEnv
 from spatialkit.envs.tabletop.scripted import play_oracle
 

@@ -1,4 +1,4 @@
-"""Stepping through episodes in JupyterLab. Run with `python -m benchmarks.viewer`; it needs Chromium."""
+"""Stepping through episodes in JupyterLab. It needs Chromium."""
 
 import tempfile
 from functools import partial

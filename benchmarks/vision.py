@@ -1,7 +1,6 @@
 """The cost of a picture from the default renderer, at 512×512."""
 
-from measure import cpu_seconds, report
-
+from benchmarks.measure import cpu_seconds, report
 from spatialkit.core.frames import HEADINGS
 from spatialkit.envs.rooms import sight
 from spatialkit.envs.rooms.scene import Pose

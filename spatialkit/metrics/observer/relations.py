@@ -55,5 +55,5 @@ def allows(relation: Relation, offsets: Ints) -> Bools:
         case "along", heading:
             return np.logical_not(_ahead(offsets, heading))
         case "at", x, y:
-            return np.logical_not(np.any(offsets - (x, y), axis=-1))
+            return np.logical_not(np.abs(offsets - (x, y)).max(axis=-1))
     raise ValueError(relation)
