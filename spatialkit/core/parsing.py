@@ -16,6 +16,9 @@ MAX_ANSWER_CHARS = 100_000  # a longer answer is unparsable; the reasoning befor
 MAX_REPAIR_CHARS = 60_000
 MAX_NESTING = 20
 MAX_MAGNITUDE = 1e9  # larger numbers are no coordinates, and would overflow when squared
+# What models call the fields of an entry in JSON.
+POSITION_KEYS = ("position", "pos", "coordinates", "coords", "location")
+FACING_KEYS = ("facing", "orientation", "heading", "direction")
 
 _THINK_OPEN = re.compile(r"<(?:think|thinking|reasoning)>", re.I)
 _THINK_CLOSE = re.compile(r"</(?:think|thinking|reasoning)>", re.I)

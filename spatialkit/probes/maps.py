@@ -10,7 +10,9 @@ from typing import NamedTuple
 from spatialkit.core.frames import HEADINGS, RELATIVE, quarter_turns, to_local
 from spatialkit.core.parsing import (
     ANSWER_LABEL,
+    FACING_KEYS,
     MAX_NESTING,
+    POSITION_KEYS,
     final_answer,
     name_key,
     read_heading,
@@ -43,10 +45,8 @@ _LOCAL_FACINGS = {
     **dict(zip(RELATIVE, HEADINGS, strict=True)),
     **{"y": "north", "x": "east", "back": "south"},
 }
-_POSITION_KEYS = ("position", "pos", "coordinates", "coords", "location")
-_FACING_KEYS = ("facing", "orientation", "heading", "direction")
 _INLINE_LABEL = re.compile(r"\bmap[*_` ]{0,6}:", re.I)
-_ENTRY_NAME = rf"(?! |(?:{'|'.join(_POSITION_KEYS)})\b)" + r"""([^"'{}\[\],:\n]{1,60})"""
+_ENTRY_NAME = rf"(?! |(?:{'|'.join(POSITION_KEYS)})\b)" + r"""([^"'{}\[\],:\n]{1,60})"""
 _ENTRY_START = re.compile(r"""(?:^|["'{,\n]) {0,40}""" + _ENTRY_NAME + r"""["']? ?:\s{0,9}(?={)""", re.I)
 MAX_ENTRY_CHARS, MOST_INLINE_LABELS = 300, 10
 
@@ -165,10 +165,10 @@ def _collect(key: str, value: object, scene: Scene, local: bool, found: Map, dep
         key = fields["name"]
     spelling = name_key(key)
     name = AGENT if spelling == AGENT else scene.names.get(spelling)
-    position_key = _first_of(_POSITION_KEYS, fields)
+    position_key = _first_of(POSITION_KEYS, fields)
     point = read_point(fields[position_key] if position_key else value)
     if point is not None and key:
-        facing = fields.get(_first_of(_FACING_KEYS, fields))
+        facing = fields.get(_first_of(FACING_KEYS, fields))
         place = Place(*point, None if facing is None else _read_facing(facing, local))
         if name:
             found.bad_entries += found.places.get(name, place) != place

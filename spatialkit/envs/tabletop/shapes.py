@@ -46,16 +46,9 @@ class Geom:
         return replace(self, attributes=self.attributes | attributes)
 
 
-def placed(geoms: Iterable[Geom], pose: Pose) -> list[Geom]:
-    return [replace(geom, pose=pose @ geom.pose) for geom in geoms]
-
-
-def ghost(geoms: Iterable[Geom], colour: Colour | None = None) -> list[Geom]:
+def ghost(geoms: Iterable[Geom]) -> list[Geom]:
     """The same solids, seen but never touched: marks, targets and paint."""
-    return [
-        replace(geom, colour=colour or geom.colour).having(contype="0", conaffinity="0", mass="0")
-        for geom in geoms
-    ]
+    return [geom.having(contype="0", conaffinity="0", mass="0") for geom in geoms]
 
 
 def secret(geoms: Iterable[Geom]) -> list[Geom]:
@@ -63,9 +56,9 @@ def secret(geoms: Iterable[Geom]) -> list[Geom]:
     return [geom.having(group=str(SECRET_GROUP)) for geom in geoms]
 
 
-def box(centre: ArrayLike, sides: ArrayLike, colour: Colour, rotation: Rotation | None = None) -> Geom:
+def box(centre: ArrayLike, sides: ArrayLike, colour: Colour) -> Geom:
     """`sides` are whole lengths."""
-    return Geom("box", tuple(np.array(sides, float) / 2), Pose.at(centre, rotation), colour)
+    return Geom("box", tuple(np.array(sides, float) / 2), Pose.at(centre), colour)
 
 
 def sphere(centre: ArrayLike, radius: float, colour: Colour) -> Geom:
@@ -96,9 +89,9 @@ def rectangle(width: float, height: float, centre: ArrayLike = (0, 0)) -> Array:
     return np.array(corners + np.array(centre, float))
 
 
-def polygon(sides: int, radius: float, centre: ArrayLike = (0, 0), degrees: float = 0) -> Array:
-    """A regular outline whose edges touch a circle of `radius`. Unturned, one edge faces +x."""
-    angles = np.radians(degrees) + (np.arange(sides) + 0.5) * 2 * np.pi / sides
+def polygon(sides: int, radius: float, centre: ArrayLike = (0, 0)) -> Array:
+    """A regular outline whose edges touch a circle of `radius`. One edge faces +x."""
+    angles = (np.arange(sides) + 0.5) * 2 * np.pi / sides
     corners = np.column_stack([np.cos(angles), np.sin(angles)]) * radius / np.cos(np.pi / sides)
     return np.array(corners + np.array(centre, float))
 

@@ -6,13 +6,20 @@ from dataclasses import dataclass
 from typing import Any
 
 from spatialkit.core.episode import Json
-from spatialkit.core.parsing import final_answer, name_key, read_heading, read_json, read_point
+from spatialkit.core.parsing import (
+    FACING_KEYS,
+    POSITION_KEYS,
+    final_answer,
+    name_key,
+    read_heading,
+    read_json,
+    read_point,
+)
 from spatialkit.envs.board.reading import with_decimals
 from spatialkit.envs.board.world import Pose, State
 
 _NAME_KEYS = ("name", "id", "particle")
-_POSITION_KEYS = ("position", "pos", "location", "center", "centre")
-_FACING_KEYS = ("facing", "orientation", "direction", "heading")
+_POSITION_KEYS = (*POSITION_KEYS, "center", "centre")
 
 
 @dataclass(frozen=True)
@@ -61,7 +68,7 @@ def _belief(entry: Any) -> Belief:
     fields = {name_key(str(key)): value for key, value in entry.items()}
     position = next((fields[key] for key in _POSITION_KEYS if key in fields), fields)
     return Belief(
-        read_point(position), next((read_heading(fields[k]) for k in _FACING_KEYS if k in fields), None)
+        read_point(position), next((read_heading(fields[k]) for k in FACING_KEYS if k in fields), None)
     )
 
 

@@ -59,9 +59,7 @@ class Rooms(Suite[RoomsOptions]):
             from spatialkit.suites.rooms.renderers import check_renderer
 
             placed = [(scene, scene_folder(options, seed)) for seed, scene in zip(seeds, scenes, strict=True)]
-            check_renderer(
-                options.renderer, placed, options.picture_size, options.revision, "fog" in options.probes
-            )
+            check_renderer(options.renderer, placed, options.picture_size, options.revision)
 
     def most_images(self, options: RoomsOptions) -> int:
         if options.world == "text":

@@ -31,8 +31,9 @@ def belief_rows(replay: Replay, revised: dict[tuple[int, str], Json]) -> Iterato
     pixels: dict[str, int] = {}
     for step, knowledge in replay.with_knowledge():
         shown = step.fact.data.get("pixels") if step.fact else None
-        for seen in step.turn.seen if step.turn and shown is not None else ():
-            pixels[seen.name] = max(pixels.get(seen.name, 0), shown.get(seen.name, 0))  # type: ignore[union-attr]
+        if step.turn and shown is not None:
+            for seen in step.turn.seen:
+                pixels[seen.name] = max(pixels.get(seen.name, 0), shown.get(seen.name, 0))
         if not step.probed:
             continue
         exploring = step.phase == EXPLORE

@@ -17,10 +17,10 @@ from spatialkit.core.settings import Settings
 from spatialkit.envs.rooms.scene import AGENT, Cell, Pose, Scene
 from spatialkit.envs.rooms.scene_input import read_scene
 from spatialkit.envs.rooms.vision.base import Renderer, View
+from spatialkit.suites.rooms.scenes import CHANGED_METADATA, METADATA
 
-BEFORE, AFTER = "meta_data.json", "falsebelief_exp.json"
 CALIBRATION_FILE, SHEET_FILE = "instruction.png", "orientation_instruction.png"
-_SUFFIXES = {BEFORE: "", AFTER: "_fbexp"}
+_SUFFIXES = {METADATA: "", CHANGED_METADATA: "_fbexp"}
 # Pillow reports a bad checksum as a SyntaxError.
 _UNREADABLE = (OSError, SyntaxError, ValueError, PIL.Image.DecompressionBombError)
 
@@ -103,7 +103,7 @@ class DatasetRenderer(Renderer):
                 "Set scene to one of their runNN folders, or to the folder that holds them."
             )
         self._folder = folder.resolve()
-        self._album = _album(self._folder, BEFORE, scene)
+        self._album = _album(self._folder, METADATA, scene)
 
     def briefing(self) -> list[tuple[str, Image]]:
         calibration, sheet = (self._image(path) for path in self._briefing_files())
@@ -113,16 +113,16 @@ class DatasetRenderer(Renderer):
         return View(self._image(self._album.file(pose)), None)
 
     def change(self, scene: Scene) -> None:
-        self._album = _album(self._folder, AFTER, scene)
+        self._album = _album(self._folder, CHANGED_METADATA, scene)
         super().change(scene)
 
     def check(self, revision: bool) -> None:
         self._album.legend()
         files = self._briefing_files() + self._album.files()
         if revision:
-            if not (self._folder / AFTER).exists():
-                raise InputError(f"{self._folder / AFTER}: is missing, and revision needs it and its images")
-            files += _Album(self._folder, AFTER).files()
+            if not (changes := self._folder / CHANGED_METADATA).exists():
+                raise InputError(f"{changes}: is missing, and revision needs it and its images")
+            files += _Album(self._folder, CHANGED_METADATA).files()
         if missing := [path for path in files if not path.is_file()]:
             others = f", and so are {len(missing) - 1} other images of this scene" if missing[1:] else ""
             raise InputError(f"{missing[0]}: is missing{others}")

@@ -74,8 +74,8 @@ def _draw(replay: Replay, step: Step, candidates: Candidates | None) -> Drawing:
     (left, bottom), (right, top) = map(
         scene.to_global, ((0, 0), (len(scene.mask) - 1, len(scene.mask[0]) - 1))
     )
-    for name in candidates.counts if candidates else ():
-        if candidates and name != AGENT:
+    if candidates:
+        for name in (name for name in candidates.counts if name != AGENT):
             on_plan = [(x, y) for x, y in candidates.cells(name) if left <= x <= right and bottom <= y <= top]
             shapes += _areas("candidate cell", on_plan, name)
     path = [(0, 0), *(scene.to_global(cell) for s in steps if s.turn for cell in s.turn.path)]

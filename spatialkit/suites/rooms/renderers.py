@@ -26,9 +26,7 @@ def open_renderer(name: str, scene: Scene, size: int, folder: Path | None) -> Re
     raise InputError(f"renderer: {name!r} is not valid. {suggest(name, ('mujoco', 'tdw', 'dataset'))}")
 
 
-def check_renderer(
-    name: str, scenes: Sequence[tuple[Scene, Path | None]], size: int, revision: bool, fog: bool = True
-) -> None:
+def check_renderer(name: str, scenes: Sequence[tuple[Scene, Path | None]], size: int, revision: bool) -> None:
     """Raise if a picture of these scenes could not be had. The fog probe's plan always can."""
     # All stay open to the end, so that they share whatever the first one started.
     with ExitStack() as opened:

@@ -41,9 +41,8 @@ def _readings(world: Exploration, logged: LoggedTurn) -> Iterator[Turn]:
         yield world.attempt(plan, refuse=plan.actions[-1])
     yield world.attempt(plan)
     yield world.attempt(_REJECTED)
-    yield from (
-        world.attempt(plan, refuse=action) for action in plan.actions[:-1]
-    )  # names are case-sensitive
+    for action in plan.actions[:-1]:  # their names are case-sensitive, so any motion may have failed
+        yield world.attempt(plan, refuse=action)
     _, _, after_first_label = reply.upper().partition("FINAL ANSWER:")
     yield world.attempt(read_turn(reply[len(reply) - len(after_first_label) :].strip().partition("\n\n")[0]))
     yield world.attempt(Plan((Action("Term"),)))  # forced, once the budget is spent
