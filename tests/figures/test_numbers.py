@@ -163,4 +163,5 @@ def test_the_authors_logs_are_labelled_as_imported(reference):
     assert set(chart("stability", run).table["series"]) == {"gpt-5.2 (imported)"}
     table = chart("main_table", run, published=False).table
     assert set(table["source"]) == {"imported"}
+    assert "fewer than the paper's 27 questions: 2." in chart("main_table", run).latex
     assert "ceiling" in sk.plot.paper_figure("attribution", run).skipped

@@ -117,4 +117,6 @@ def main_table(selection: Selection) -> Chart:
         "leaves out exact updates; that of orientation is a mean over episodes."
     )
     small_print = notes(table, shared, how)
-    return Chart(_drawn(blocks), table, small_print, _typeset(blocks, small_print + selection.remarks()))
+    return Chart(
+        _drawn(blocks), table, small_print, _typeset(blocks, [*small_print, *selection.remarks.values()])
+    )

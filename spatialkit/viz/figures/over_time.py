@@ -84,7 +84,9 @@ def stability(
     several = table["suite"].nunique() > 1
     panels = table.assign(panel=(table["suite"] + ": " if several else "") + table["attribute"])
     titles = {name: name for name in panels.sort_values("suite", kind="stable")["panel"]}
-    labels = "Turns since it became right", "Share still right"
+    labels = "Turns later", "Share still right"
     figure = line_chart(panels, "lag", labels, COLUMN if len(titles) < 5 else PAGE, "panel", titles)
-    floor = "Kaplan–Meier. An agent that never changes its map stays at 1."
+    for ax in () if several else figure.axes:  # a board's actions far outnumber the turns in rooms
+        ax.set_xlim(-0.04 * table["lag"].max(), 1.04 * table["lag"].max())
+    floor = "Of the beliefs that became right (Kaplan–Meier). An agent that never changes its map stays at 1."
     return Chart(figure, table, notes(table[table["lag"] == 0], shared, floor))

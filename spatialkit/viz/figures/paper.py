@@ -128,7 +128,7 @@ def paper_figure(
             said = f"Skipped {name}: {reason}.{stale}"
             return PaperFigure(None, pd.DataFrame(), str(reason), said, bool(folder))
         if chart.notes:
-            add_notes(chart.figure, chart.notes + selection.remarks())
+            add_notes(chart.figure, [*chart.notes, *selection.remarks.values()])
         png = _saved(chart.figure, "png")
         said = _write(name, chart, png, folder) if folder else f"<Figure {name}>"
     return PaperFigure(chart.figure, chart.table, None, said, bool(folder), png)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from spatialkit.probes.questions import TASKS
+from spatialkit.suites.rooms.authors.logs import FULL_SET
 from spatialkit.viz.figures.bundled import bundled
 from spatialkit.viz.figures.selection import Selection
 from spatialkit.viz.figures.series import defaults
@@ -63,6 +64,12 @@ def beside(
         theirs = theirs.merge(ours[list(alike)].drop_duplicates())
     if theirs.empty or not selection.with_published:
         return ours
+    asked = selection.episodes.set_index("episode")["questions_answered"]
+    scored = ours["episode"][ours["measure"] == "score"].unique()
+    if short := asked[scored].lt(FULL_SET).sum():
+        selection.remarks["questions"] = (
+            f"Episodes with fewer than the paper's {FULL_SET} questions: {short}."
+        )
     return pd.concat([ours, theirs.filter(ours.columns)], ignore_index=True)
 
 

@@ -55,16 +55,14 @@ class Selection:
     def __init__(self, run: Runs, where: Mapping[str, Any] | None = None, published: bool = True) -> None:
         self.run, self.with_published = _opened(run), published
         self.episodes = _matching(self.run.episodes, where or {})
-        self.left_out = 0  # unfinished episodes of the suite that was last asked for
+        self.remarks: dict[str, str] = {}  # for the small print, by topic
 
     def finished(self, suite: str) -> pd.DataFrame:
         episodes = need(self.episodes[self.episodes["suite"] == suite], f"the run has no {suite} episodes")
         done = episodes[episodes["status"] == "done"]
-        self.left_out = len(episodes) - len(done)
+        if left_out := len(episodes) - len(done):
+            self.remarks["unfinished"] = f"Unfinished episodes left out: {left_out}."
         return need(done, f"no {suite} episode of the run is finished")
-
-    def remarks(self) -> list[str]:
-        return [f"Unfinished episodes left out: {self.left_out}."] if self.left_out else []
 
     def rows(self, episodes: pd.DataFrame, table: str, columns: Sequence[str]) -> pd.DataFrame:
         """Columns of these episodes' rows in a table, beside who played and under which options."""

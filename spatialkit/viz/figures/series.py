@@ -37,11 +37,11 @@ def _words(episode: Json, names: Iterable[str]) -> list[str]:
     words = []
     for name in names:
         value = episode[name]
+        if value is None or (name, value) == ("protocol", _IMPORTED):
+            continue
         if name in _BY_VALUE:
-            words += [] if value is None else [value]
-        elif name not in usual:
-            words += [] if value is None else [f"{name}={value}"]
-        elif value != usual[name] and (name, value) != ("protocol", _IMPORTED):
+            words.append(value)
+        elif name not in usual or value != usual[name]:
             words.append(f"{name}={'none' if value == '' else value}")
     return words
 

@@ -24,7 +24,7 @@ def _spread(turns: Sequence[int], most: int) -> list[int]:
 
 
 def _ranked(episodes: pd.DataFrame, axes: Sequence[str], *preferred: str) -> pd.DataFrame:
-    """A model before a scripted agent, then the most of each preferred column, then the lowest seed."""
+    """A model before a scripted agent, then the lowest seed, then the most of each preferred column."""
     episodes, _ = labelled(episodes, axes)
     episodes = episodes.assign(rank=episodes["source"].map(SOURCES.index))
     order = {"rank": True, "seed": True} | dict.fromkeys(preferred, False)

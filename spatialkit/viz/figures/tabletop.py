@@ -50,7 +50,7 @@ def tabletop_published_scores(selection: Selection) -> Chart:
     selection.finished("tabletop")
     if not selection.with_published:
         raise NoData("published results were not asked for")
-    selection.left_out = 0
+    selection.remarks.clear()
     chart, _ = _by_task(melted(tabletop_published(), ["score", "steps"]))
     chart.notes = [TABLETOP_NOTE]
     return chart
