@@ -55,5 +55,6 @@ def allows(relation: Relation, offsets: Ints) -> Bools:
         case "along", heading:
             return np.logical_not(_ahead(offsets, heading))
         case "at", x, y:
-            return np.logical_not(np.abs(offsets - (x, y)).max(axis=-1))
+            there: Bools = np.abs(offsets - (x, y)).max(axis=-1) == 0
+            return there
     raise ValueError(relation)
