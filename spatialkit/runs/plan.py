@@ -109,10 +109,6 @@ def plan(experiment: Experiment, folder: Path | None, any_suite: bool = False) -
         check_label(entrant.label, entrant.kind, headers, folder)
     if conflict := next(iter(_conflicts(experiment, entrants, recorded)), None):
         raise InputError(f"{folder} {conflict}, or use a new folder.")
-    for options in experiment.conditions:
-        for entrant in entrants:
-            if isinstance(entrant.spec, Baseline):
-                suite.check_baseline(entrant.spec, options)
     stems = [
         (id_stem(suite, options, entrant.label), entrant, options)
         for options in experiment.conditions
@@ -136,6 +132,8 @@ def check_agents(experiment: Experiment, jobs: list[Job]) -> None:
         if not isinstance(spec := job.entrant.spec, Baseline):
             if experiment.limits.max_cost is not None:
                 spec.require_price()
+            if spec.kind == "model":
+                experiment.suite.check_model(job.options)
             spec.check(experiment.suite.most_images(job.options))
 
 

@@ -70,8 +70,8 @@ class Suite(ABC, Generic[Options]):
     def is_privileged(self, baseline: Baseline, options: Options) -> bool:
         return baseline.privileged
 
-    def check_baseline(self, baseline: Baseline, options: Options) -> None:
-        """Raise if this scripted agent makes no sense under these options."""
+    def check_model(self, options: Options) -> None:
+        """Raise if calls to a model would be wasted under these options."""
 
     @abstractmethod
     def make(self, options: Options) -> gymnasium.Env[Any, str]: ...

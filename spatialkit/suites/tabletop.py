@@ -9,7 +9,7 @@ from pydantic import Field, field_validator
 from spatialkit.agents.base import Baseline
 from spatialkit.core.drawing import Frame
 from spatialkit.core.episode import Call, Episode, Fact, Header, Journal, Json
-from spatialkit.core.errors import RecordError, suggest
+from spatialkit.core.errors import InputError, RecordError, suggest
 from spatialkit.core.gl import require_gl
 from spatialkit.core.messages import Conversation, Image, Message, Request
 from spatialkit.core.parsing import ANSWER_LABEL
@@ -154,6 +154,10 @@ class Tabletop(Suite[TabletopOptions]):
     def check(self, options: TabletopOptions, seeds: Sequence[int]) -> None:
         if options.images:
             require_gl()
+
+    def check_model(self, options: TabletopOptions) -> None:
+        if not options.images:
+            raise InputError("images: a model would see no scene without them, so leave this option out")
 
     def most_images(self, options: TabletopOptions) -> int:
         return _MOST_BRIEFING_IMAGES + options.max_steps - 1 if options.images else 0

@@ -14,6 +14,7 @@ from spatialkit.envs.tabletop.scripted import play_oracle
 from spatialkit.envs.tabletop.world import UnstableError, World
 from spatialkit.runs.driver import Driver, Log
 from spatialkit.suites.tabletop import SUITE
+from tests.support.server import ModelServer
 
 
 def new_episode(**given):
@@ -139,3 +140,8 @@ def test_every_button_is_a_valid_call():
 def test_an_unknown_task_is_refused_with_the_nearest():
     with pytest.raises(InputError, match="Did you mean 'four_pin_insertion'"):
         SUITE.options({"task": "four_pins_insertion"})
+
+
+def test_a_model_is_not_paid_to_play_without_pictures(tmp_path):
+    with ModelServer(lambda messages: "Submit()") as server, pytest.raises(sk.InputError, match="no scene"):
+        sk.run("tabletop", server.agent("openai"), [0], out=tmp_path, images=False, progress=False)
