@@ -21,7 +21,7 @@ from spatialkit.core.episode import Fact
 from spatialkit.core.messages import Conversation, Message, Request
 from spatialkit.core.settings import Settings
 from spatialkit.suites.base import Rows, Suite
-from tests.runs.support import Parrot
+from tests.runs.support import Parrot, renamed
 from tests.support.server import ModelServer
 
 ROOT = Path(__file__).parents[1]
@@ -180,7 +180,8 @@ def tables(folder):
         (out / "episodes").mkdir(parents=True)
         for path in folder.glob("few/episodes/*"):
             for copy in range(size // 100):
-                (out / "episodes" / f"{copy}-{path.name}").write_bytes(path.read_bytes())
+                name = f"{copy}-{path.stem}"
+                (out / "episodes" / f"{name}.jsonl").write_bytes(renamed(path.read_bytes(), name))
 
         def load(out=out, size=size):
             assert len(sk.load(out).episodes) == size

@@ -92,3 +92,10 @@ def finish(process, code=0):
     output = process.communicate(timeout=600)[0]
     assert process.returncode == code, output
     return output
+
+
+def renamed(record, episode):
+    """The same record as another episode's, since a plain copy is not counted."""
+    lines = [json.loads(line) for line in record.splitlines()]
+    lines[0]["header"]["episode"] = episode
+    return sealed(lines)

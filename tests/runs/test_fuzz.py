@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import spatialkit as sk
-from tests.runs.support import TABLES
+from tests.runs.support import TABLES, renamed
 from tests.runs.test_format1 import FIXTURES
 
 PIECES = [
@@ -74,10 +74,11 @@ def test_no_record_crashes_a_load_and_noise_never_changes_a_score(suite, pattern
     [source] = (FIXTURES / suite / "episodes").glob(pattern)
     rng, sound, folder = random.Random(cases), source.read_bytes(), Path("out", "episodes")
     folder.mkdir(parents=True)
-    (folder / "sound.jsonl").write_bytes(sealed(map(json.loads, sound.splitlines())))
+    (folder / "sound.jsonl").write_bytes(renamed(sound, "sound"))
     for number in range(cases):
         spoil = (_noise, _nonsense)[number % 2]
-        (folder / f"{spoil.__name__[1:]}-{number}.jsonl").write_bytes(spoil(rng, sound))
+        name = f"{spoil.__name__[1:]}-{number}"
+        (folder / f"{name}.jsonl").write_bytes(spoil(rng, renamed(sound, name)))
     with warnings.catch_warnings(action="ignore"):
         result = sk.load("out")
     assert all(getattr(result, name) is not None for name in TABLES) and len(result.summary())
