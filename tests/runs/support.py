@@ -1,11 +1,13 @@
 """A model whose right results are known: it repeats what a scripted agent said to the same request."""
 
 import hashlib
+import json
 import math
 import subprocess
 import sys
 import threading
 import time
+import zlib
 from collections import Counter
 
 import pandas as pd
@@ -92,6 +94,16 @@ def finish(process, code=0):
     output = process.communicate(timeout=600)[0]
     assert process.returncode == code, output
     return output
+
+
+def sealed(lines):
+    """A record with sound checksums, made as docs/record.md says."""
+    content, check = b"", 0
+    for line in lines:
+        body = json.dumps({name: value for name, value in line.items() if name != "check"}).encode()[:-1]
+        check = zlib.crc32(body, check)
+        content += body + b',"check":"%08x"}\n' % check
+    return content
 
 
 def renamed(record, episode):

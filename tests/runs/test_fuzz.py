@@ -3,13 +3,12 @@
 import json
 import random
 import warnings
-import zlib
 from pathlib import Path
 
 import pytest
 
 import spatialkit as sk
-from tests.runs.support import TABLES, renamed
+from tests.runs.support import TABLES, renamed, sealed
 from tests.runs.test_format1 import FIXTURES
 
 PIECES = [
@@ -28,16 +27,6 @@ PIECES = [
     ),
     *("north", "(1, 2)", "[" * 3000, "\ud800", "\x00", "地图", *'{}[](),:"\\\n '),
 ]
-
-
-def sealed(lines):
-    """A record with sound checksums, made as docs/record.md says."""
-    content, check = b"", 0
-    for line in lines:
-        body = json.dumps({name: value for name, value in line.items() if name != "check"}).encode()[:-1]
-        check = zlib.crc32(body, check)
-        content += body + b',"check":"%08x"}\n' % check
-    return content
 
 
 def _noise(rng, content):
