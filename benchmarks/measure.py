@@ -13,8 +13,8 @@ def cpu_seconds(work: Callable[[], object]) -> float:
 
 @cache
 def unit() -> float:
-    """C, as the median of three runs."""
-    return sorted(cpu_seconds(lambda: sum(i * i for i in range(10**7))) for _ in range(3))[1]
+    """C, as the fastest of eight runs, so that a slow spell of the machine does not flatter a result."""
+    return min(cpu_seconds(lambda: sum(i * i for i in range(10**7))) for _ in range(8))
 
 
 def in_units(seconds: float) -> str:

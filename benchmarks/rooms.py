@@ -19,7 +19,7 @@ from benchmarks.measure import cpu_seconds, report
 
 
 def walks(folder: Path) -> None:
-    turns, maps = [], []
+    turns, maps, firsts = [], [], []
     for path in sorted(folder.glob("*.json")):
         data = json.loads(path.read_text())
         env = sk.make("rooms", scene=data["scene"])
@@ -28,9 +28,11 @@ def walks(folder: Path) -> None:
             turns += [cpu_seconds(partial(env.step, turn["actions"])) for turn in walk]
         replies = [json.dumps(scored["map"]) for scored in data["maps"]]
         maps += [cpu_seconds(partial(sk.score_map, reply, data["scene"])) for reply in replies]
+        firsts.append(maps[-len(replies)])
     report(f"a turn with information gain, mean of {len(turns)}", mean(turns), 1 / 4000)
     report("the slowest of those turns", max(turns), 1 / 80)
     report(f"a map read from text and scored, mean of {len(maps)}", mean(maps), 1 / 2500)
+    report("  the first map of a scene, which checks the scene too", mean(firsts))
 
 
 def episode(rooms: tuple[int, int]) -> tuple[float, float, int]:

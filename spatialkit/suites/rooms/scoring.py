@@ -1,6 +1,6 @@
 """Scoring one map, outside any run."""
 
-import json
+import marshal
 import os
 from collections import deque
 from collections.abc import Mapping
@@ -27,7 +27,8 @@ def _scene(given: object) -> Scene:
             if data == given:
                 return scene
     scene = read_scene(given)
-    _checked.appendleft((json.loads(json.dumps(given, default=str)), scene))
+    with suppress(ValueError):  # the quickest deep copy, though of plain data only
+        _checked.appendleft((marshal.loads(marshal.dumps(given)), scene))  # type: ignore[arg-type]
     return scene
 
 
