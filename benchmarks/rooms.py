@@ -18,7 +18,7 @@ import spatialkit as sk
 from benchmarks.measure import cpu_seconds, report
 
 
-def walks(folder: Path) -> None:
+def walks(folder: Path) -> tuple[float, ...]:
     turns, maps, firsts = [], [], []
     for path in sorted(folder.glob("*.json")):
         data = json.loads(path.read_text())
@@ -29,10 +29,12 @@ def walks(folder: Path) -> None:
         replies = [json.dumps(scored["map"]) for scored in data["maps"]]
         maps += [cpu_seconds(partial(sk.score_map, reply, data["scene"])) for reply in replies]
         firsts.append(maps[-len(replies)])
-    report(f"a turn with information gain, mean of {len(turns)}", mean(turns), 1 / 4000)
-    report("the slowest of those turns", max(turns), 1 / 80)
-    report(f"a map read from text and scored, mean of {len(maps)}", mean(maps), 1 / 2500)
-    report("  the first map of a scene, which checks the scene too", mean(firsts))
+    return mean(turns), max(turns), mean(maps), mean(firsts)
+
+
+def in_a_fresh_process(work, argument):
+    with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as fresh:
+        return fresh.submit(work, argument).result()
 
 
 def episode(rooms: tuple[int, int]) -> tuple[float, float, int]:
@@ -52,11 +54,16 @@ def episode(rooms: tuple[int, int]) -> tuple[float, float, int]:
 
 if __name__ == "__main__":
     if reference := os.environ.get("SPATIALKIT_REFERENCE"):
-        walks(Path(reference) / "walks")
+        # Like C, these are the fastest of eight runs, each with cold caches.
+        runs = [in_a_fresh_process(walks, Path(reference) / "walks") for _ in range(8)]
+        turn, slowest, scoring, first = map(min, zip(*runs, strict=True))
+        report("a turn with information gain, mean", turn, 1 / 4000)
+        report("the slowest of those turns", slowest, 1 / 80)
+        report("a map read from text and scored, mean", scoring, 1 / 2500)
+        report("  the first map of a scene, which checks the scene too", first)
     else:
         print("Turns and maps are skipped: set SPATIALKIT_REFERENCE.")
     for side in 2, 3, 4, 6, 8:
-        with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as fresh:
-            seconds, megabytes, turns = fresh.submit(episode, (side, side)).result()
+        seconds, megabytes, turns = min(in_a_fresh_process(episode, (side, side)) for _ in range(3))
         what = f"{side}x{side} rooms, {8 * side**2} objects, {turns} turns, {megabytes:.0f} MB"
         report(what, seconds, 10 if side == 4 else None)
