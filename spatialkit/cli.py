@@ -114,8 +114,6 @@ def run(
     try:
         sweep.run()
     except KeyboardInterrupt:
-        kept = "" if sweep.is_temporary else f" The records are in {sweep.folder}"
-        print(f"Interrupted.{kept}", file=sys.stderr)
         raise typer.Exit(130) from None
     result = load(sweep.folder)
     _print_table(result.summary())

@@ -82,7 +82,7 @@ def service_fault(status: int, body: object, headers: Mapping[str, str] | None =
         if status in (401, 403) or _BAD_KEY.search(text):
             return Fault("sweep", "the key was rejected", detail)
         if status in (404, 405) or _UNKNOWN_MODEL.search(text):
-            return Fault("sweep", "unknown model, or a wrong address", detail)
+            return Fault("sweep", "unknown model, a wrong address, or a server that needs api: chat", detail)
         if 300 <= status < 400:
             return Fault("sweep", "the address redirects; give the final one as base_url", f"HTTP {status}")
         if _BAD_SETTING.search(text):

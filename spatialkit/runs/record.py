@@ -3,7 +3,7 @@
 import json
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from spatialkit.core.episode import Call, Episode, Fact, Header, Json, Status
 from spatialkit.core.errors import RecordError
 from spatialkit.core.messages import Conversation, Message, Reply, Usage
 from spatialkit.runs.driver import Log
-from spatialkit.runs.storage import ImageStore, writing
+from spatialkit.runs.storage import ImageStore, claim, record_path, stamps, writing
 
 FORMAT = 1
 _CHECK = b',"check":"%08x"}'
@@ -233,3 +233,27 @@ def read_episode(path: Path, size: int = -1) -> Episode:
     if record.damage:
         record.episode.status, record.episode.error = "error", record.damage
     return record.episode
+
+
+def discard_unanswered(folder: Path, labels: Collection[str]) -> None:
+    """Delete the records of each of these agents that has never replied here, as they hold nothing."""
+    empty: dict[str, list[str]] = {label: [] for label in labels}
+    for name in stamps(folder):
+        path = record_path(folder, name)
+        if (begun := Record(path, header_only=True).episode) and (label := begun.header.agent) in empty:
+            if _holds_nothing(path):
+                empty[label].append(name)
+            else:
+                del empty[label]
+    for name in (name for names in empty.values() for name in names):
+        if lock := claim(folder, name):
+            try:
+                if _holds_nothing(path := record_path(folder, name)):  # it may have been played meanwhile
+                    path.unlink()
+            finally:
+                lock.release()
+
+
+def _holds_nothing(path: Path) -> bool:
+    record = Record(path)
+    return bool(record.episode and not record.damage and not record.episode.calls and not is_done(path))

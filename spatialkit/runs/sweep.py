@@ -7,13 +7,14 @@ import sys
 import tempfile
 import threading
 import uuid
+from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
-from spatialkit.core.errors import RecordError
+from spatialkit.core.errors import InputError, RecordError
 from spatialkit.runs.budget import Budget, recorded_costs
 from spatialkit.runs.channel import Channel
 from spatialkit.runs.cluster import Dispatcher, connected
@@ -22,7 +23,8 @@ from spatialkit.runs.helpers import cores, play_on_cores
 from spatialkit.runs.plan import check_agents, check_scenes, check_worlds, plan, unfinished
 from spatialkit.runs.player import POLL_SECONDS, Shift
 from spatialkit.runs.progress import Progress, dollars, warn
-from spatialkit.runs.storage import claim, prepare
+from spatialkit.runs.record import discard_unanswered
+from spatialkit.runs.storage import claim, prepare, record_path
 
 DEFAULT_CONCURRENCY = 16
 
@@ -40,7 +42,11 @@ class Sweep:
         scripted = all(entrant.kind == "scripted" for entrant in experiment.entrants)
         self.is_temporary = scripted and experiment.out is None and experiment.scheduler is None
         self.folder = _temporary_folder() if self.is_temporary else experiment.folder()
-        self._jobs = plan(experiment, self.folder)
+        try:
+            self._jobs = plan(experiment, self.folder)
+        except InputError:  # a first try that never got a reply must not stand in the way of its correction
+            discard_unanswered(self.folder, {entrant.label for entrant in experiment.entrants})
+            self._jobs = plan(experiment, self.folder)
         self._to_play = unfinished(self._jobs, self.folder)
         check_agents(experiment, self._to_play)
         check_worlds(experiment, self._to_play)
@@ -50,10 +56,24 @@ class Sweep:
                 "A sweep with a callable gets a new folder each time, so the same call would pay for its "
                 f"models again. To resume this one, give out={str(self.folder)!r}."
             )
+        self._note_reused_callables()
         self.episodes = [job.episode for job in self._jobs]
         self._client: Any = None
         self._name = f"sweep-{uuid.uuid4().hex[:12]}"
         self._channel = Channel(self.folder, self._name)
+
+    def _note_reused_callables(self) -> None:
+        """Editing a function and running the cell again is usual in a notebook, and changes nothing."""
+        callables = (job for job in self._jobs if job.entrant.kind == "callable")
+        reused = Counter(
+            job.entrant.label for job in callables if record_path(self.folder, job.episode).exists()
+        )
+        for label, count in reused.items():
+            print(
+                f"Reusing the replies of {label!r} in {count} recorded episodes. "
+                "If its code has changed, give it a new label or a new folder.",
+                file=sys.stderr,
+            )
 
     async def run_here(self) -> None:
         """On the caller's event loop, to which an async callable may be tied."""
@@ -70,6 +90,14 @@ class Sweep:
                 await task  # a second cancellation reaches the calls in flight
 
     def run(self) -> None:
+        try:
+            self._run_in_thread()
+        except KeyboardInterrupt:
+            kept = "" if self.is_temporary else f" The records are in {self.folder}, to resume from."
+            print(f"Interrupted.{kept}", file=sys.stderr)
+            raise
+
+    def _run_in_thread(self) -> None:
         """In a thread with a loop of its own, since a notebook's loop is already running."""
         if not self._to_play:
             return

@@ -106,3 +106,11 @@ def test_where_chooses_the_episode(rooms):
 def test_bad_arguments_are_refused(rooms, name, arguments, message):
     with pytest.raises(sk.InputError, match=message):
         sk.plot.paper_figure(name, rooms, **arguments)
+
+
+def test_failures_of_format_are_in_the_small_print(tmp_path_factory):
+    agents = [{"name": lambda messages: "Pardon?", "label": "lost"}, "oracle"]
+    drawn = sk.plot.paper_figure(
+        "board_accuracy", play(tmp_path_factory, "board", agents, range(3), actions=2)
+    )
+    assert "cut off or refused: lost 100.0%." in drawn.figure.texts[-1].get_text().replace("\n", " ")

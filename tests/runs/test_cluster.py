@@ -20,7 +20,7 @@ def client(tmp_path_factory):
         lacking('install Dask: pip install "spatialkit[dask]"')
     place = {
         "host": "127.0.0.1",
-        "dashboard_address": None,
+        "dashboard_address": "127.0.0.1:0",
         "local_directory": tmp_path_factory.mktemp("dask"),
     }
     with (

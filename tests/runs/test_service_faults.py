@@ -144,3 +144,24 @@ def test_no_key_is_in_a_record_a_report_a_warning_or_a_traceback(
     files = [path.read_text("utf-8") for path in tmp_path.rglob("*") if path.is_file()]
     assert any("[key]" in text for text in files)
     assert not any("tiger-lily" in text for text in [*trace.format(), *capfd.readouterr(), *files])
+
+
+def test_only_an_agent_that_never_replied_may_come_back_with_other_settings(server, scripted):
+    server.fault = lambda messages: "unknown model"
+    with pytest.raises(sk.FatalServiceError, match="api: chat"):
+        run(server.agent("openai"), range(2), "out")
+    server.fault = None
+    assert scores(run(server.agent("openai", api="chat"), range(2), "out")) == scores(scripted)[:2]
+    with pytest.raises(sk.InputError, match="a label of its own"):
+        run(server.agent("openai"), range(2), "out")
+    assert scores(sk.load("out")) == scores(scripted)[:2]
+
+
+def test_a_callable_is_told_when_its_old_replies_are_reused(capsys):
+    def mine(messages):
+        return "north"
+
+    sk.run("board", mine, range(2), out="out", progress=False)
+    assert "Reusing" not in capsys.readouterr().err
+    sk.run("board", mine, range(3), out="out", progress=False)
+    assert "Reusing the replies of 'mine' in 2 recorded episodes" in capsys.readouterr().err

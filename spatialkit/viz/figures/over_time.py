@@ -16,7 +16,7 @@ from spatialkit.viz.figures.series import IDENTITY, in_order, labelled
 from spatialkit.viz.style import COLUMN, PAGE
 
 INCIDENTAL_TO_BELIEFS = (*AFTERWARDS, "questions", "probes")
-NO_BELIEFS = "no episode of the run was probed for its beliefs over several turns"
+NO_BELIEFS = "the run has no belief that was right at one probe and was probed again"
 _HELD = "An episode that has ended keeps its last value; a line stops with its longest."
 
 

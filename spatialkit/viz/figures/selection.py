@@ -12,6 +12,8 @@ from spatialkit.suites import get_suite
 
 Runs = Run | Folder | Iterable[Folder]
 _ABOUT = ["episode", "suite", "agent", "agent_kind", "privileged", "protocol", "scene_id"]
+_FAILURES = ["unparsable", "truncated", "refused"]
+_MOST_NAMED = 6
 
 
 class NoData(SpatialkitError):
@@ -62,7 +64,17 @@ class Selection:
         done = episodes[episodes["status"] == "done"]
         if left_out := len(episodes) - len(done):
             self.remarks["unfinished"] = f"Unfinished episodes left out: {left_out}."
+        self._remark_on_failures(done)
         return need(done, f"no {suite} episode of the run is finished")
+
+    def _remark_on_failures(self, episodes: pd.DataFrame) -> None:
+        """Otherwise a failure of format would read as a spatial one."""
+        counts = episodes.groupby("agent")[["replies", *_FAILURES]].sum()
+        shares = (counts[_FAILURES].sum(axis=1) / counts["replies"]).sort_values(ascending=False)
+        if named := [f"{agent} {share:.1%}" for agent, share in shares[shares > 0].items()]:
+            more = f", and less for {len(named) - _MOST_NAMED} more" if len(named) > _MOST_NAMED else ""
+            listed = ", ".join(named[:_MOST_NAMED]) + more
+            self.remarks["failures"] = f"Replies that were unparsable, cut off or refused: {listed}."
 
     def rows(self, episodes: pd.DataFrame, table: str, columns: Sequence[str]) -> pd.DataFrame:
         """Columns of these episodes' rows in a table, beside who played and under which options."""
