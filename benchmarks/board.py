@@ -3,11 +3,11 @@
 from functools import partial
 
 from benchmarks.measure import cpu_seconds, report
-from spatialkit.core.episode import Episode, Header
+from spatialkit.core.driver import Driver
+from spatialkit.core.episode import Episode, Header, Journal
 from spatialkit.core.messages import Reply
-from spatialkit.runs.driver import Driver, Log
-from spatialkit.suites.board import SUITE
-from spatialkit.suites.board.agents import Oracle
+from spatialkit.suites.board.baselines import Oracle
+from spatialkit.suites.board.suite import SUITE
 
 
 def generate_and_score(seeds: range, **given: object) -> None:
@@ -16,10 +16,10 @@ def generate_and_score(seeds: range, **given: object) -> None:
     for seed in seeds:
         setup = SUITE.setup(options, seed)
         header = Header("", "board", SUITE.protocol, "oracle", "scripted", seed, options.model_dump(), setup)
-        driver = Driver(Log(Episode(header)))
+        driver = Driver(Journal(Episode(header)))
         while driver.request:
             driver.answer(Reply(oracle.reply(driver.request, seed, 0)))
-        assert SUITE.rows(driver.log.episode).episode["score"] == 1
+        assert SUITE.rows(driver.journal.episode).episode["score"] == 1
 
 
 def main() -> None:

@@ -20,9 +20,9 @@ from spatialkit import suites
 from spatialkit.core.episode import Fact
 from spatialkit.core.messages import Conversation, Message, Request
 from spatialkit.core.settings import Settings
-from spatialkit.suites.base import Rows, Suite
-from tests.runs.support import Parrot, renamed
+from spatialkit.core.suite import Rows, Suite
 from tests.support.server import ModelServer
+from tests.support.sweeps import Parrot, renamed
 
 ROOT = Path(__file__).parents[1]
 EPISODES, TURNS, IN_FLIGHT = 200, 20, 64

@@ -3,8 +3,8 @@
 from statistics import median
 
 from benchmarks.measure import cpu_seconds, report, unit
-from spatialkit.envs.tabletop.env import TabletopEnv
-from spatialkit.envs.tabletop.scripted import play_oracle
+from spatialkit.suites.tabletop.env import TabletopEnv
+from spatialkit.suites.tabletop.scripted import play_oracle
 
 REPEATS = 15
 

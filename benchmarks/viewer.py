@@ -9,9 +9,9 @@ from playwright.sync_api import sync_playwright
 
 import spatialkit as sk
 from benchmarks.measure import cpu_seconds, report
-from spatialkit.viz.report import write_report
-from tests.browser.conftest import find_chromium, new_page
-from tests.browser.lab import Lab, serving
+from spatialkit.viz.widgets.report import write_report
+from tests.viz.browser.conftest import find_chromium, new_page
+from tests.viz.browser.lab import Lab, serving
 
 TARGET_MS = 100
 CASES = {

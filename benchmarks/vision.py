@@ -1,12 +1,12 @@
 """The cost of a picture from the default renderer, at 512×512."""
 
 from benchmarks.measure import cpu_seconds, report
-from spatialkit.core.frames import HEADINGS
-from spatialkit.envs.rooms import sight
-from spatialkit.envs.rooms.scene import Pose
-from spatialkit.envs.rooms.vision.mujoco_renderer import MujocoRenderer
+from spatialkit.core.headings import HEADINGS
 from spatialkit.suites.rooms.options import GRID_KINDS, RoomsOptions
 from spatialkit.suites.rooms.scenes import scene_of
+from spatialkit.suites.rooms.vision.mujoco_renderer import MujocoRenderer
+from spatialkit.suites.rooms.world import sight
+from spatialkit.suites.rooms.world.scene import Pose
 
 SIZE = 512
 

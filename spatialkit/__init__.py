@@ -4,16 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from spatialkit.agents.base import FatalServiceError, ServiceError
+    from spatialkit.core.agent import FatalServiceError, ServiceError
     from spatialkit.core.errors import InputError, RecordError, SpatialkitError
     from spatialkit.metrics.compare import compare
     from spatialkit.metrics.stability import stability_curve
-    from spatialkit.runs.api import arun, make, run
-    from spatialkit.runs.run import Run, load
-    from spatialkit.suites.rooms.scoring import score_map
+    from spatialkit.results.run import Run, load
+    from spatialkit.suites.rooms.scoring.single_map import score_map
+    from spatialkit.sweep.api import arun, make, run
     from spatialkit.viz import plot
-    from spatialkit.viz.play import play
-    from spatialkit.viz.view import view
+    from spatialkit.viz.widgets.play import play
+    from spatialkit.viz.widgets.view import view
 
     __version__: str
 
@@ -39,21 +39,21 @@ __all__ = [
 
 # Each is imported on first use, so that `import spatialkit` is instant.
 _HOMES = {
-    "FatalServiceError": "agents.base",
+    "FatalServiceError": "core.agent",
     "InputError": "core.errors",
     "RecordError": "core.errors",
-    "Run": "runs.run",
-    "ServiceError": "agents.base",
+    "Run": "results.run",
+    "ServiceError": "core.agent",
     "SpatialkitError": "core.errors",
-    "arun": "runs.api",
+    "arun": "sweep.api",
     "compare": "metrics.compare",
-    "load": "runs.run",
-    "make": "runs.api",
-    "play": "viz.play",
-    "run": "runs.api",
-    "score_map": "suites.rooms.scoring",
+    "load": "results.run",
+    "make": "sweep.api",
+    "play": "viz.widgets.play",
+    "run": "sweep.api",
+    "score_map": "suites.rooms.scoring.single_map",
     "stability_curve": "metrics.stability",
-    "view": "viz.view",
+    "view": "viz.widgets.view",
 }
 
 

@@ -1,3 +1,5 @@
+"""`python -m spatialkit`."""
+
 from spatialkit.cli import main
 
 main()

@@ -92,9 +92,9 @@ def run(
     progress: Annotated[bool, typer.Option(help="Show a progress bar.")] = True,
 ) -> None:
     """Play a sweep, or resume it. Exits with 3 if episodes are left unfinished."""
-    from spatialkit.runs.experiment import parse_experiment
-    from spatialkit.runs.run import load
-    from spatialkit.runs.sweep import Sweep
+    from spatialkit.results.run import load
+    from spatialkit.sweep.experiment import parse_experiment
+    from spatialkit.sweep.sweep import Sweep
 
     agents: list[Any] = []
     for text in agent or ():
@@ -104,7 +104,7 @@ def run(
     given = {name: value for name, value in (flags | limits | {"out": out}).items() if value is not None}
     parsed = parse_experiment(experiment, _pairs(options, "--set") | given)
     if dry_run:
-        from spatialkit.runs.forecast import forecast, in_words
+        from spatialkit.sweep.forecast import forecast, in_words
 
         table = forecast(parsed)
         _print_table(table)
@@ -133,9 +133,9 @@ def export(
     """Write problems with their prompts and answers, as JSON Lines."""
     import json
 
-    from spatialkit.runs.experiment import DEFAULT_SEEDS, parse_seeds
-    from spatialkit.runs.storage import write_whole
-    from spatialkit.suites import get_suite
+    from spatialkit.core.registry import get_suite
+    from spatialkit.records.folder import write_whole
+    from spatialkit.sweep.experiment import DEFAULT_SEEDS, parse_seeds
 
     found = get_suite(suite)
     parsed = found.options(_pairs(options, "--set"))
@@ -155,8 +155,8 @@ def report(
     ] = None,
 ) -> None:
     """Write a run as one self-contained HTML file."""
-    from spatialkit.runs.run import load
-    from spatialkit.viz.report import write_report
+    from spatialkit.results.run import load
+    from spatialkit.viz.widgets.report import write_report
 
     print(write_report(load(folders), out or folders[0] / "report.html"))
 
@@ -183,7 +183,7 @@ def doctor(
     ] = None,
 ) -> None:
     """Check rendering, keys and TDW, and say how to mend each."""
-    from spatialkit.runs.doctor import doctor as check
+    from spatialkit.doctor import doctor as check
 
     if not check(tdw):
         raise typer.Exit(1)

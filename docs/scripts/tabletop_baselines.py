@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import spatialkit as sk
-from spatialkit.envs.tabletop.tasks import task_names
+from spatialkit.suites.tabletop.tasks import task_names
 
 SEEDS = range(50)
 AGENTS = ("oracle", "blind", "random")

@@ -6,11 +6,11 @@ import numpy as np
 from PIL import Image
 
 from spatialkit.core.taxonomy import FAMILIES
-from spatialkit.envs.tabletop.env import TabletopEnv
-from spatialkit.envs.tabletop.pictures import picture
-from spatialkit.envs.tabletop.scripted import SUBMIT, play_oracle
-from spatialkit.envs.tabletop.task import CARD_HEADINGS
-from spatialkit.envs.tabletop.tasks import get_task, task_names
+from spatialkit.suites.tabletop.env import TabletopEnv
+from spatialkit.suites.tabletop.pictures import picture
+from spatialkit.suites.tabletop.scripted import SUBMIT, play_oracle
+from spatialkit.suites.tabletop.task import CARD_HEADINGS
+from spatialkit.suites.tabletop.tasks import get_task, task_names
 
 DOCS = Path(__file__).resolve().parents[1]
 SEED, TILE, GAP, COLUMNS = 0, 256, 4, 5

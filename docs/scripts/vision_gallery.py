@@ -4,16 +4,16 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
-from spatialkit.core.frames import HEADINGS
+from spatialkit.core.headings import HEADINGS
 from spatialkit.core.seeding import stream
-from spatialkit.envs.rooms import sight
-from spatialkit.envs.rooms.scene import Entity, Pose, Scene
-from spatialkit.envs.rooms.vision import lens
-from spatialkit.envs.rooms.vision.kinds import KINDS, Kind
-from spatialkit.envs.rooms.vision.mujoco_renderer import MujocoRenderer
-from spatialkit.probes.fog import draw_candidates
 from spatialkit.suites.rooms.options import RoomsOptions
+from spatialkit.suites.rooms.probes.fog import draw_candidates
 from spatialkit.suites.rooms.scenes import scene_of
+from spatialkit.suites.rooms.vision import camera
+from spatialkit.suites.rooms.vision.mujoco_renderer import MujocoRenderer
+from spatialkit.suites.rooms.vision.objects import KINDS, Kind
+from spatialkit.suites.rooms.world import sight
+from spatialkit.suites.rooms.world.scene import Entity, Pose, Scene
 
 IMAGES = Path(__file__).resolve().parents[1] / "images"
 SIZE, SEED, GAP, LABEL = 512, 3, 8, 22
@@ -25,7 +25,7 @@ def cut_out(kind: Kind, facing: str | None, ahead: int, width: int) -> Image.Ima
     """From a real view, and not scaled."""
     scene = Scene(((1,) * 8,) * 9, (Entity(kind.name, (4, ahead), facing, (1,)),), (), Pose((4, 0), "north"))
     view = Image.fromarray(MujocoRenderer(scene, SIZE).view(scene.start).image.pixels())
-    column, row = map(round, lens.project(0, ahead, 0.45, SIZE))
+    column, row = map(round, camera.project(0, ahead, 0.45, SIZE))
     return view.crop((column - width // 2, row - HEIGHT // 2, column + width // 2, row + HEIGHT // 2))
 
 

@@ -7,16 +7,19 @@ import traceback
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from spatialkit.agents.base import Agent, FatalServiceError, ServiceError
 from spatialkit.agents.history import by_role, chat_message, encodable, windowed
-from spatialkit.agents.providers import redact
+from spatialkit.agents.models.providers import redact
 from spatialkit.agents.spec import CallableSpec
+from spatialkit.core.agent import Agent, FatalServiceError, ServiceError
 from spatialkit.core.episode import Json
 from spatialkit.core.messages import Reply, Request
 
 
 class CallableAgent(Agent):
-    """It is called once for each request: only its author knows whether a second call is safe or free."""
+    """A user's function as an agent.
+
+    It is called once for each request: only its author knows whether a second call is safe or free.
+    """
 
     def __init__(self, spec: CallableSpec, limit: int) -> None:
         self._spec = spec

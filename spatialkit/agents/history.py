@@ -1,13 +1,12 @@
 """What part of a conversation is sent, and its form as OpenAI-style chat messages."""
 
-import base64
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
-from spatialkit.agents.base import FatalServiceError
+from spatialkit.core.agent import FatalServiceError
 from spatialkit.core.episode import Json
-from spatialkit.core.messages import Conversation, Image, Message, Role
+from spatialkit.core.messages import Conversation, Message, Role
 
 TURNS_LEFT_OUT = "[The turns between this message and the next reply are no longer shown.]"
 IMAGES_LEFT_OUT = "[The images of this message are no longer shown.]"
@@ -73,14 +72,6 @@ def encodable(text: str) -> str:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def png_base64(image: Image) -> str:
-    return base64.b64encode(image.read()).decode("ascii")
-
-
-def data_url(image: Image) -> str:
-    return "data:image/png;base64," + png_base64(image)
-
-
 def chat_message(role: Role, group: list[Message]) -> Json:
     """Merging only appends, so the tokens of the history still begin a probe or a question."""
     texts = [never_blank(message.text) for message in group]
@@ -92,5 +83,5 @@ def chat_message(role: Role, group: list[Message]) -> Json:
             parts[-1]["text"] += "\n\n" + text
         else:
             parts.append({"type": "text", "text": text})
-        parts += [{"type": "image_url", "image_url": {"url": data_url(image)}} for image in message.images]
+        parts += [{"type": "image_url", "image_url": {"url": image.data_url()}} for image in message.images]
     return {"role": role, "content": parts}

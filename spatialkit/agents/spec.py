@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, JsonValue, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
-from spatialkit.agents.base import Agent
+from spatialkit.agents.models.providers import PROVIDERS, Api, Provider
 from spatialkit.agents.prices import Price, listed_price, prices_path
-from spatialkit.agents.providers import PROVIDERS, Api, Provider
+from spatialkit.core.agent import Agent
 from spatialkit.core.episode import AgentKind, Json
 from spatialkit.core.errors import InputError, suggest
 from spatialkit.core.messages import Usage
@@ -27,6 +27,8 @@ MESSAGES_MAX_TOKENS = 32_000  # that API has no default
 
 
 class CommonSettings(Settings):
+    """The settings that both models and callables take."""
+
     window: PositiveInt | None = None
     image_window: PositiveInt | None = None
     price: Price | None = None
@@ -34,6 +36,8 @@ class CommonSettings(Settings):
 
 
 class ModelSettings(CommonSettings):
+    """The settings of a model."""
+
     api: Api | None = None
     max_tokens: PositiveInt | None = None
     effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
@@ -89,7 +93,10 @@ Options = TypeVar("Options", bound=CommonSettings)
 
 @dataclass(frozen=True)
 class AgentSpec(ABC, Generic[Options]):
-    """It holds no key and no connection. Each process that plays episodes opens its own agent."""
+    """A checked description of an agent, from which a worker opens it.
+
+    It holds no key, so it can be pickled.
+    """
 
     kind: ClassVar[AgentKind]
     name: str
@@ -122,6 +129,8 @@ class AgentSpec(ABC, Generic[Options]):
 
 @dataclass(frozen=True)
 class ModelSpec(AgentSpec[ModelSettings]):
+    """The description of a hosted or local model."""
+
     kind = "model"
     address: str
     at_own_address: bool  # and so may be sent the provider's key
@@ -176,13 +185,15 @@ class ModelSpec(AgentSpec[ModelSettings]):
             )
 
     def open(self, processes: int = 1) -> Agent:
-        from spatialkit.agents.model import ModelAgent
+        from spatialkit.agents.models.agent import ModelAgent
 
         return ModelAgent(self, max(1, self.options.concurrency // processes))
 
 
 @dataclass(frozen=True)
 class CallableSpec(AgentSpec[CommonSettings]):
+    """The description of a user's function."""
+
     kind = "callable"
     function: Callable[..., Any]
 

@@ -26,6 +26,8 @@ MarkRole = Literal[
 
 @dataclass(frozen=True)
 class Area:
+    """A filled polygon."""
+
     role: AreaRole
     corners: tuple[Point, ...]
     name: str = ""  # the mark that it belongs to, if any; pointing at that mark singles it out
@@ -41,6 +43,8 @@ class Line:
 
 @dataclass(frozen=True)
 class Mark:
+    """A thing at a point, perhaps with a name and a facing."""
+
     role: MarkRole
     at: Point
     name: str = ""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Literal
 
 from spatialkit.core.messages import Conversation, Image, Kind, Reply
 from spatialkit.core.seeding import content_hash
@@ -10,6 +10,7 @@ from spatialkit.core.seeding import content_hash
 Json = dict[str, Any]
 Status = Literal["done", "error", "stopped"]
 AgentKind = Literal["model", "callable", "scripted", "person"]
+EXPLORE, REVISE = "explore", "revise"  # the phases before and after a world changes
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Header:
 
 @dataclass(frozen=True)
 class Call:
+    """A request as it was sent, with its reply."""
+
     kind: Kind
     conversation: Conversation
     reply: Reply
@@ -63,9 +66,22 @@ class Episode:
         return f"<Episode {self.header.episode}: {self.status}, {len(self.calls)} calls>"
 
 
-class Journal(Protocol):
-    """A suite's way into the record."""
+class Journal:
+    """An episode being written, in memory; a `RecordWriter` puts it on disk too. A suite uses only `keep`."""
+
+    def __init__(self, episode: Episode) -> None:
+        self.episode = episode
+
+    def add_call(self, key: str, call: Call) -> None:
+        self.episode.calls[key] = call
+
+    def add_fact(self, key: str, fact: Fact) -> Fact:
+        self.episode.facts[key] = fact
+        return fact
+
+    def end(self, status: Status, error: str | None = None) -> None:
+        self.episode.status, self.episode.error = status, error
 
     def keep(self, key: str, make: Callable[[], Fact]) -> Fact:
         """The fact recorded under `key`. Only if there is none is `make` called, and its result recorded."""
-        ...
+        return self.episode.facts.get(key) or self.add_fact(key, make())

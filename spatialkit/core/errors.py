@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 
 class SpatialkitError(Exception):
-    """A fault that the user can mend from the message."""
+    """A fault that the user can fix from the message."""
 
 
 class InputError(SpatialkitError, ValueError):

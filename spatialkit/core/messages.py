@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import hashlib
 import io
 from collections.abc import Callable, Iterator
@@ -38,6 +39,12 @@ class Image:
         buffer = io.BytesIO()
         PIL.Image.fromarray(pixels).save(buffer, "PNG", compress_level=3)
         return cls.from_png(buffer.getvalue())
+
+    def base64(self) -> str:
+        return base64.b64encode(self.read()).decode("ascii")
+
+    def data_url(self) -> str:
+        return f"data:image/png;base64,{self.base64()}"
 
     def pixels(self) -> Pixels:
         import PIL.Image
@@ -115,6 +122,8 @@ class Usage:
 
 @dataclass(frozen=True)
 class Reply:
+    """What an agent said, how it ended, and what it cost."""
+
     text: str
     finish: Finish = "stop"
     reasoning: str = ""  # kept for the reader; never parsed

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from spatialkit.core.frames import HEADINGS
+from spatialkit.core.headings import HEADINGS
 
 ANSWER_LABEL = "FINAL ANSWER:"
 MAX_ANSWER_CHARS = 100_000  # a longer answer is unparsable; the reasoning before it may be any length

@@ -20,6 +20,8 @@ _SCALARS = {
 
 
 class _Loader(yaml.SafeLoader):
+    """A YAML loader that guesses no types and takes no key twice."""
+
     yaml_implicit_resolvers = {  # noqa: RUF012
         None: [(_TAG + tag, re.compile(f"({pattern})$", re.I)) for tag, pattern in _SCALARS.items()]
     }

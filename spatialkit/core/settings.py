@@ -38,7 +38,10 @@ def _fields(model: type[BaseModel]) -> dict[str, tuple[bool, list[str]]]:
 
 
 class Settings(BaseModel):
-    """Frozen, with no unknown fields. Field names and `Literal` choices may come in any letter case."""
+    """A checked set of options or settings.
+
+    Frozen, with no unknown fields. Field names and `Literal` choices may come in any letter case.
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from spatialkit.core.episode import REVISE
 from spatialkit.core.errors import InputError, suggest
-from spatialkit.envs.rooms.turn import REVISE
 from spatialkit.metrics.columns import groups, listed, require
 from spatialkit.metrics.intervals import Floats, bounds, resampled_sums
 

@@ -7,7 +7,7 @@ from spatialkit.core.drawing import Frame
 from spatialkit.core.episode import Episode, Header
 from spatialkit.core.errors import InputError
 from spatialkit.core.messages import Image
-from spatialkit.suites import get_suite
+from spatialkit.core.registry import get_suite
 
 
 def frames_of(episode: Episode) -> list[Frame]:

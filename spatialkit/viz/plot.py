@@ -12,14 +12,14 @@ from spatialkit.core.drawing import Frame, Mark
 from spatialkit.core.episode import Episode
 from spatialkit.core.errors import InputError, suggest
 from spatialkit.viz.episodes import find_turn, frames_of
-from spatialkit.viz.framing import framed
-from spatialkit.viz.looks import HIDDEN_AT_FIRST, LEGEND_NAMES, LOOKS
-from spatialkit.viz.panels import add_legend, set_title, show_frame
-from spatialkit.viz.sheet import gif
+from spatialkit.viz.glyphs import HIDDEN_AT_FIRST, LEGEND_NAMES, LOOKS
+from spatialkit.viz.mpl.panels import add_legend, set_title, show_frame
+from spatialkit.viz.mpl.side_by_side import gif
 from spatialkit.viz.style import new_figure, styled
+from spatialkit.viz.viewport import framed
 
 __all__ = ["gif", "overlay", "paper_figure", "stability_explorer"]  # noqa: F822
-_SLOW_TO_IMPORT = {"paper_figure": "figures.paper", "stability_explorer": "explorer"}
+_SLOW_TO_IMPORT = {"paper_figure": "figures.paper", "stability_explorer": "widgets.explorer"}
 
 
 def _roles(names: str | Collection[str]) -> list[str]:

@@ -62,6 +62,6 @@ def styled() -> Iterator[None]:
 
 def new_figure(width: float, height: float) -> "Figure":
     """A figure that pyplot does not hold, so a notebook shows it once: as a cell's value."""
-    from spatialkit.viz.canvas import NotebookFigure
+    from spatialkit.viz.mpl.canvas import NotebookFigure
 
     return NotebookFigure((width, height), dpi=150, layout="constrained")

@@ -1,7 +1,7 @@
 import pytest
 
+from spatialkit.agents.models.providers import PROVIDERS
 from spatialkit.agents.prices import PRICES_VARIABLE
-from spatialkit.agents.providers import PROVIDERS
 from tests.support.server import ModelServer
 
 

@@ -4,9 +4,9 @@ import threading
 
 import pytest
 
-from spatialkit.agents.base import FatalServiceError, ServiceError
 from spatialkit.agents.history import data_url
 from spatialkit.agents.spec import parse_agent
+from spatialkit.core.agent import FatalServiceError, ServiceError
 from tests.support.asking import ask, ask_all, history, opening, picture, request
 
 

@@ -8,9 +8,9 @@ from email.utils import format_datetime
 
 import pytest
 
-from spatialkit.agents import model, transport
-from spatialkit.agents.base import FatalServiceError, ServiceError
-from spatialkit.agents.faults import service_fault
+from spatialkit.agents.models import agent, transport
+from spatialkit.agents.models.faults import service_fault
+from spatialkit.core.agent import FatalServiceError, ServiceError
 from tests.support import wire
 from tests.support.asking import ask, ask_all, opened, opening, request
 from tests.support.server import TRANSIENT, ModelServer, Raw
@@ -37,7 +37,7 @@ def waits(monkeypatch):
     async def note(self, seconds):
         noted.append(seconds)
 
-    monkeypatch.setattr(model._Stop, "sleep", note)
+    monkeypatch.setattr(agent._Stop, "sleep", note)
     return noted
 
 

@@ -6,9 +6,9 @@ import traceback
 
 import pytest
 
-from spatialkit.agents.base import FatalServiceError, ServiceError
-from spatialkit.agents.providers import key_status, redact
+from spatialkit.agents.models.providers import key_status, redact
 from spatialkit.agents.spec import parse_agent
+from spatialkit.core.agent import FatalServiceError, ServiceError
 from spatialkit.core.errors import InputError
 from tests.support.asking import ask
 from tests.support.server import ModelServer, Raw

@@ -7,9 +7,9 @@ from dataclasses import asdict, astuple
 
 import pytest
 
-from spatialkit.agents.apis import APIS
-from spatialkit.agents.faults import Fault
-from spatialkit.agents.transport import decode
+from spatialkit.agents.models.apis import APIS
+from spatialkit.agents.models.faults import Fault
+from spatialkit.agents.models.transport import decode
 from spatialkit.core.messages import Usage
 from tests.support import wire
 from tests.support.asking import ask, opening

@@ -1,8 +1,8 @@
 import pytest
 
-from spatialkit.agents.base import FatalServiceError
 from spatialkit.agents.history import IMAGES_LEFT_OUT, TURNS_LEFT_OUT, settled, windowed
 from spatialkit.agents.spec import parse_agent
+from spatialkit.core.agent import FatalServiceError
 from spatialkit.core.errors import InputError
 from tests.support.asking import ask, history, picture
 

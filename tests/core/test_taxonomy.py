@@ -1,7 +1,7 @@
 import pytest
 
+from spatialkit.core.registry import get_suite, suite_names
 from spatialkit.core.taxonomy import ATOMS
-from spatialkit.suites import get_suite, suite_names
 
 
 def test_an_atom_is_in_one_family():

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 import spatialkit as sk
-from spatialkit.metrics.revision import inertia, verdict
-from spatialkit.probes.maps import Place
+from spatialkit.suites.rooms.probes.maps import Place
+from spatialkit.suites.rooms.scoring.change_scores import inertia, verdict
 
 
 def beliefs(*histories, **columns):

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from spatialkit.runs.driver import Driver, Log
-from spatialkit.runs.record import Record, read_episode
+from spatialkit.core.driver import Driver
+from spatialkit.core.episode import Journal
+from spatialkit.records.format import Record, read_episode
 
 RECORDS = sorted((Path(__file__).parents[1] / "fixtures" / "format1").glob("*/episodes/*.jsonl"))
 
@@ -20,10 +21,10 @@ def test_it_resumes_after_any_line(path, gl):
     whole, lines = read_episode(path), path.read_bytes().splitlines(keepends=True)
     for kept in range(1, len(lines) + 1):
         episode = Record(path, sum(map(len, lines[:kept]))).episode
-        driver, paid = Driver(Log(replace(episode))), set(episode.calls)
+        driver, paid = Driver(Journal(replace(episode))), set(episode.calls)
         while (request := driver.request) and request.key in whole.calls:
             assert request.key not in paid
             assert words(request.conversation) == words(whole.calls[request.key].conversation)
             driver.answer(whole.calls[request.key].reply)
-        assert list(driver.log.episode.calls) == list(whole.calls)
-        assert (driver.log.episode.status == "done") == (whole.status == "done")
+        assert list(driver.journal.episode.calls) == list(whole.calls)
+        assert (driver.journal.episode.status == "done") == (whole.status == "done")

@@ -2,10 +2,10 @@
 
 import json
 
-from spatialkit.core.episode import Episode, Header
+from spatialkit.core.driver import Driver
+from spatialkit.core.episode import Episode, Header, Journal
 from spatialkit.core.messages import Reply
-from spatialkit.runs.driver import Driver, Log
-from spatialkit.suites.rooms import SUITE
+from spatialkit.suites.rooms.suite import SUITE
 
 
 def play(agent, seed=0, repeat=0, **given):
@@ -13,12 +13,12 @@ def play(agent, seed=0, repeat=0, **given):
     options = SUITE.options(given)
     setup = json.loads(json.dumps(SUITE.setup(options, seed)))
     header = Header("e", "rooms", 1, "agent", "scripted", seed, options.model_dump(mode="json"), setup)
-    driver = Driver(Log(Episode(header)))
+    driver = Driver(Journal(Episode(header)))
     agent = SUITE.baselines[agent]() if isinstance(agent, str) else agent
     while request := driver.request:
         reply = agent(request) if callable(agent) else agent.reply(request, seed, repeat)
         driver.answer(Reply(reply) if isinstance(reply, str) else reply)
-    return driver.log.episode
+    return driver.journal.episode
 
 
 def rows(agent, seed=0, **given):

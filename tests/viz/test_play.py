@@ -1,8 +1,7 @@
 import pytest
 
 import spatialkit as sk
-from spatialkit.envs.board import prompts
-from spatialkit.suites.board import replay
+from spatialkit.suites.board import prompts, scoring
 
 ROOMS = {"probes": [], "questions": 0, "max_turns": 3}
 
@@ -96,7 +95,7 @@ def test_a_fault_in_the_world_is_an_error_and_keeps_the_reply(tmp_path, monkeypa
         patch.setattr(prompts, "briefing", lambda *_: 1 / 0)
         game.reply("first")
     assert list(sk.load(tmp_path).episodes["status"]) == ["error"]
-    assert sk.play("board", 2, probe_every=5, out=tmp_path)._state()["key"] == replay.probe_key(10)
+    assert sk.play("board", 2, probe_every=5, out=tmp_path)._state()["key"] == scoring.probe_key(10)
 
 
 @pytest.mark.parametrize(

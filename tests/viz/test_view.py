@@ -7,7 +7,7 @@ import PIL.Image
 import pytest
 
 import spatialkit as sk
-from spatialkit.viz.listing import entries
+from spatialkit.viz.widgets.listing import entries
 
 
 def test_under_papermill_a_picture_stands_in_for_the_widget(run_of, tmp_path):

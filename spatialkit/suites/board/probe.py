@@ -15,8 +15,8 @@ from spatialkit.core.parsing import (
     read_json,
     read_point,
 )
-from spatialkit.envs.board.reading import with_decimals
-from spatialkit.envs.board.world import Pose, State
+from spatialkit.suites.board.parsing import with_decimals
+from spatialkit.suites.board.world import Pose, State
 
 _NAME_KEYS = ("name", "id", "particle")
 _POSITION_KEYS = (*POSITION_KEYS, "center", "centre")

@@ -1,11 +1,11 @@
 """The buttons that a person gets."""
 
-from spatialkit.agents.rooms.situation import Situation
-from spatialkit.envs.rooms.scene import AGENT
-from spatialkit.envs.rooms.turn import REVISE
-from spatialkit.probes.questions import TASKS
-from spatialkit.probes.questions.locating import LocatingTask
-from spatialkit.suites.base import Control
+from spatialkit.core.episode import REVISE
+from spatialkit.core.suite import Control
+from spatialkit.suites.rooms.baselines.situation import Situation
+from spatialkit.suites.rooms.questions.drawing import TASKS
+from spatialkit.suites.rooms.questions.locating import LocatingQuestion
+from spatialkit.suites.rooms.world.scene import AGENT
 
 
 def controls(situation: Situation) -> list[Control]:
@@ -22,7 +22,7 @@ def controls(situation: Situation) -> list[Control]:
         case "fog":
             return [Control(letter, f"{letter}, ") for letter in situation.letters]
     task = TASKS[situation.question["task"]]
-    labels = (*task.directions, *task.distances) if isinstance(task, LocatingTask) else ()
+    labels = (*task.directions, *task.distances) if isinstance(task, LocatingQuestion) else ()
     return [Control(label, f"{label}, ") for label in labels]
 
 

@@ -5,14 +5,13 @@ from functools import partial
 from itertools import groupby
 
 from spatialkit.core.drawing import Area, AreaRole, Drawing, Frame, Line, Mark, MarkRole, box
-from spatialkit.core.episode import Episode
-from spatialkit.envs.rooms.candidates import Candidates
-from spatialkit.envs.rooms.scene import AGENT, OUTSIDE, WALL, Cell, Scene
-from spatialkit.envs.rooms.sight import floor_in_view
-from spatialkit.envs.rooms.turn import EXPLORE
-from spatialkit.suites.rooms.belief_rows import judge
-from spatialkit.suites.rooms.replay import Replay, Step
-from spatialkit.suites.rooms.turn_rows import global_scores
+from spatialkit.core.episode import EXPLORE, Episode
+from spatialkit.suites.rooms.scoring.beliefs import judge
+from spatialkit.suites.rooms.scoring.timeline import Step, Timeline
+from spatialkit.suites.rooms.scoring.turns import global_scores
+from spatialkit.suites.rooms.world.candidates import Candidates
+from spatialkit.suites.rooms.world.scene import AGENT, OUTSIDE, WALL, Cell, Scene
+from spatialkit.suites.rooms.world.sight import floor_in_view
 
 _CURVES = {"map_position": "map position", "map_direction": "map direction", "map_facing": "map facing"}
 
@@ -67,10 +66,10 @@ def _marks(step: Step) -> Iterator[Line | Mark]:
         yield Mark("invented", place[:2], name, place.facing)
 
 
-def _draw(replay: Replay, step: Step, candidates: Candidates | None) -> Drawing:
+def _draw(timeline: Timeline, step: Step, candidates: Candidates | None) -> Drawing:
     scene = step.scene
-    steps = [s for s in replay.steps[: step.number + 1] if s.phase == step.phase]
-    shapes: list[Area | Line | Mark] = [*_ground(scene, steps, not replay.steps[0].first_seen)]
+    steps = [s for s in timeline.steps[: step.number + 1] if s.phase == step.phase]
+    shapes: list[Area | Line | Mark] = [*_ground(scene, steps, not timeline.steps[0].first_seen)]
     (left, bottom), (right, top) = map(
         scene.to_global, ((0, 0), (len(scene.mask) - 1, len(scene.mask[0]) - 1))
     )
@@ -80,7 +79,7 @@ def _draw(replay: Replay, step: Step, candidates: Candidates | None) -> Drawing:
             shapes += _areas("candidate cell", on_plan, name)
     path = [(0, 0), *(scene.to_global(cell) for s in steps if s.turn for cell in s.turn.path)]
     shapes += [Line("path", tuple(path))] if len(path) > 1 else []
-    for name, old in replay.explored.truth.items() if step.phase != EXPLORE else ():
+    for name, old in timeline.explored.truth.items() if step.phase != EXPLORE else ():
         if name != AGENT and old != (new := step.truth[name]):
             shapes.append(Mark("before the change", old[:2], name, old.facing, labelled=old[:2] != new[:2]))
     return Drawing((*shapes, *_marks(step)), (left - 0.5, bottom - 0.5, right + 0.5, top + 0.5))
@@ -96,18 +95,20 @@ def _wrong(step: Step, tolerance: int) -> set[str]:
 
 
 def frames(episode: Episode) -> list[Frame]:
-    replay, result, wrong = Replay(episode), [], set[str]()
-    for step, knowledge in replay.with_knowledge():
+    timeline, result, wrong = Timeline(episode), [], set[str]()
+    for step, knowledge in timeline.with_knowledge():
         exploring, was_wrong = step.phase == EXPLORE, wrong
-        fact, act = step.fact or episode.facts.get("briefing"), replay.reply("act", step.number)
+        fact, act = step.fact or episode.facts.get("briefing"), timeline.reply("act", step.number)
         shown = [fact.data["text"]] if fact else []
-        if step is replay.explored and "revision" in episode.facts:
+        if step is timeline.explored and "revision" in episode.facts:
             shown.append(episode.facts["revision"].data["text"])
-        scores = {"information gain": knowledge.information_gain()} if exploring and replay.steps[1:] else {}
+        scores = (
+            {"information gain": knowledge.information_gain()} if exploring and timeline.steps[1:] else {}
+        )
         if step.probed:
             wrong, figures = (
-                _wrong(step, replay.options["tolerance"]),
-                global_scores(step, replay.scene.scale),
+                _wrong(step, timeline.options["tolerance"]),
+                global_scores(step, timeline.scene.scale),
             )
             scores |= {label: figures[column] for column, label in _CURVES.items()}
         result.append(
@@ -119,7 +120,7 @@ def frames(episode: Episode) -> list[Frame]:
                 shown="\n\n".join(shown),
                 images=fact.images if fact else (),
                 believed=step.probed.reply.text if step.probed else "",
-                draw=partial(_draw, replay, step, knowledge.candidates.frozen() if exploring else None),
+                draw=partial(_draw, timeline, step, knowledge.candidates.frozen() if exploring else None),
                 scores=scores,
                 went_wrong=tuple(sorted(wrong - was_wrong)),
             )

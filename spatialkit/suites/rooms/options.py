@@ -12,8 +12,8 @@ from pydantic import Field, field_validator, model_validator
 from spatialkit.core.episode import Json
 from spatialkit.core.errors import InputError
 from spatialkit.core.settings import Settings
-from spatialkit.envs.rooms.generate import Layout
-from spatialkit.envs.rooms.scene_input import read_scene
+from spatialkit.suites.rooms.world.generate import Layout
+from spatialkit.suites.rooms.world.scene_input import read_scene
 
 Probe = Literal["global", "local", "fog"]
 MAX_ROOMS_ACROSS = 8
@@ -24,6 +24,8 @@ _LAYOUT_FIELDS = ("rooms", "objects_per_room", "room_size")
 
 
 class RoomsOptions(Settings):
+    """The options of the rooms suite."""
+
     preset: Literal["paper", "grid"] = "paper"
     rooms: int | tuple[int, int] | None = None
     objects_per_room: Annotated[int, Field(ge=2)] | None = None

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from spatialkit.core.errors import InputError
 from spatialkit.core.files import read_json
-from spatialkit.envs.rooms.changes import changes_between, draw_changes
-from spatialkit.envs.rooms.generate import Layout, generate
-from spatialkit.envs.rooms.scene import Scene
-from spatialkit.envs.rooms.scene_input import read_scene
-from spatialkit.probes.questions import suits_every_task
 from spatialkit.suites.rooms.options import RoomsOptions
+from spatialkit.suites.rooms.questions.drawing import suits_every_task
+from spatialkit.suites.rooms.world.changes import changes_between, draw_changes
+from spatialkit.suites.rooms.world.generate import Layout, generate
+from spatialkit.suites.rooms.world.scene import Scene
+from spatialkit.suites.rooms.world.scene_input import read_scene
 
 METADATA, CHANGED_METADATA = "meta_data.json", "falsebelief_exp.json"
 

@@ -29,6 +29,8 @@ _USUAL_SLOTS = {"strategist": 0, "scout": 2, "forgetful": 3, "random": 4, "oracl
 
 @dataclass
 class Chart:
+    """A drawn figure, with its table and its small print."""
+
     figure: Figure
     table: pd.DataFrame
     notes: list[str] = field(default_factory=list)

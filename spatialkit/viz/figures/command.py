@@ -12,25 +12,11 @@ from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
 
 from spatialkit.core.errors import InputError, SpatialkitError
-from spatialkit.runs.run import load
-from spatialkit.runs.storage import writing
+from spatialkit.records.folder import writing
+from spatialkit.results.run import load
 from spatialkit.viz.figures.baselines import run_baselines
 from spatialkit.viz.figures.bundled import bundled
-
-# Each notebook, with the scripted baselines that it shows when a user brings no run.
-NOTEBOOKS = {
-    "overlay": ["example"],
-    "exploration": ["active"],
-    "scores": ["active"],
-    "conditions": ["active", "passive"],
-    "stability": ["active"],
-    "revision": ["active"],
-    "attribution": ["active"],
-    "map_against_score": ["active"],
-    "score_against_rooms": ["sizes"],
-    "board": ["board"],
-    "tabletop": ["tabletop"],
-}
+from spatialkit.viz.figures.catalogue import notebooks
 
 
 class _SharedKernel(KernelManager):
@@ -104,7 +90,7 @@ def make_figures(runs: Sequence[Path], out: Path) -> None:
     with _kernel(out / "notebooks") as kernel:
         failed = [
             name
-            for name, sweeps in NOTEBOOKS.items()
+            for name, sweeps in notebooks().items()
             if not _execute(name, given or [baselines[sweep] for sweep in sweeps], out, kernel)
         ]
     print(f"The figures are in {out}")

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from spatialkit.core.registry import get_suite, suite_names
 from spatialkit.core.taxonomy import ATOMS, FAMILIES
-from spatialkit.suites import get_suite, suite_names
 from spatialkit.viz.figures.charts import Chart
 from spatialkit.viz.figures.selection import Selection
 from spatialkit.viz.style import FAINT, GREY, MARKERS, PAGE, PALETTE, VERMILION, new_figure

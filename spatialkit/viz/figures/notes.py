@@ -2,15 +2,13 @@
 
 import pandas as pd
 
-from spatialkit.viz.figures.published import ROOMS_NOTE
-
 
 def sentence(words: str) -> list[str]:
     return [f"{words[0].upper()}{words[1:]}."] if words else []
 
 
 def notes(table: pd.DataFrame, shared: str, *more: str) -> list[str]:
-    """The options that all series share, what the intervals rest on, and whose the published figures are."""
+    """The options that all series share, and what the intervals rest on."""
     said = sentence(shared)
     scenes = table["scenes"][table["scenes"] > 0]
     if len(scenes) and scenes.max() == 1:
@@ -18,4 +16,4 @@ def notes(table: pd.DataFrame, shared: str, *more: str) -> list[str]:
     elif len(scenes):
         count = " to ".join(map(str, sorted({scenes.min(), scenes.max()})))
         said.append(f"95% intervals over {count} scenes.")
-    return [*said, *more, *[ROOMS_NOTE] * bool((table["source"] == "published").any())]
+    return [*said, *more]

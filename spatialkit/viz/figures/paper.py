@@ -3,7 +3,7 @@
 import base64
 import inspect
 import io
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,41 +14,14 @@ from matplotlib.figure import Figure
 
 from spatialkit.core.episode import Json
 from spatialkit.core.errors import InputError, suggest
-from spatialkit.runs.run import Folder
-from spatialkit.runs.storage import write_whole
-from spatialkit.viz.figures import board, causes, coverage, main_table, over_time, scores, strips, tabletop
+from spatialkit.records.folder import write_whole
+from spatialkit.results.run import Folder
+from spatialkit.viz.figures.catalogue import drawers
 from spatialkit.viz.figures.charts import Chart, add_notes
 from spatialkit.viz.figures.selection import NoData, Runs, Selection
 from spatialkit.viz.figures.text import csv
 from spatialkit.viz.style import styled
 
-_DRAWERS: tuple[Callable[..., Chart], ...] = (
-    strips.overlay_strip,
-    over_time.information_gain,
-    over_time.map_over_turns,
-    scores.scores_by_task,
-    scores.active_against_passive,
-    scores.text_against_vision,
-    main_table.main_table,
-    over_time.stability,
-    causes.revision,
-    causes.revision_outcomes,
-    causes.attribution,
-    causes.belief_faults,
-    causes.map_against_score,
-    scores.score_against_rooms,
-    board.board_accuracy,
-    board.board_against_actions,
-    board.board_by_kind,
-    board.board_absolute_against_relative,
-    tabletop.tabletop_scores,
-    tabletop.tabletop_goals,
-    tabletop.tabletop_published_scores,
-    strips.filmstrips_marked,
-    strips.filmstrips_inferred,
-    coverage.atom_coverage,
-)
-FIGURES = {drawer.__name__: drawer for drawer in _DRAWERS}
 _SCREEN_DPI = 135
 
 
@@ -112,16 +85,17 @@ def paper_figure(
         published: Whether to show the published results beside the run's.
         **options: `by` and `attribute` for "stability", and `turns` for "overlay_strip".
     """
-    if not isinstance(name, str) or name not in FIGURES:
-        raise InputError(f"name: there is no figure {name!r:.60}. {suggest(name, FIGURES)}")
-    valid = ["where", "published", *list(inspect.signature(FIGURES[name]).parameters)[1:]]
+    figures = drawers()
+    if not isinstance(name, str) or name not in figures:
+        raise InputError(f"name: there is no figure {name!r:.60}. {suggest(name, figures)}")
+    valid = ["where", "published", *list(inspect.signature(figures[name]).parameters)[1:]]
     for option in options.keys() - valid:
         raise InputError(f"{name} has no option {option!r}. {suggest(option, valid)}")
     selection, folder = Selection(run, where, published), None if out is None else Path(out).expanduser()
     # Unhinted text is as wide in the PNG as in the PDF, so one layout suits both.
     with styled(), matplotlib.rc_context({"text.hinting": "no_hinting"}):
         try:
-            chart = FIGURES[name](selection, **options)
+            chart = figures[name](selection, **options)
         except NoData as reason:
             is_stale = folder and (folder / f"{name}.png").exists()
             stale = f" The {name}.png that is there is from an earlier call." if is_stale else ""

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from spatialkit.core.errors import InputError, SpatialkitError, suggest
-from spatialkit.runs.run import Folder, Run, load
-from spatialkit.suites import get_suite
+from spatialkit.core.registry import get_suite
+from spatialkit.results.run import Folder, Run, load
 
 Runs = Run | Folder | Iterable[Folder]
 _ABOUT = ["episode", "suite", "agent", "agent_kind", "privileged", "protocol", "scene_id"]
@@ -54,6 +54,8 @@ def _matching(episodes: pd.DataFrame, where: Mapping[str, Any]) -> pd.DataFrame:
 
 
 class Selection:
+    """The episodes of a run that a figure is about."""
+
     def __init__(self, run: Runs, where: Mapping[str, Any] | None = None, published: bool = True) -> None:
         self.run, self.with_published = _opened(run), published
         self.episodes = _matching(self.run.episodes, where or {})

@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 
 from spatialkit.core.episode import Json
-from spatialkit.runs.rows import cell
-from spatialkit.suites import get_suite
+from spatialkit.core.registry import get_suite
+from spatialkit.results.scoring import cell
 
 SOURCES = ("model", "callable", "imported", "person", "scripted", "published")  # in the order of a figure
 IDENTITY = ["series", "agent", "source", "privileged", "options"]

@@ -5,7 +5,7 @@ import textwrap
 
 import pandas as pd
 
-from spatialkit.viz.labels import plain
+from spatialkit.viz.mpl.label_placement import plain
 
 _LONGEST = 160
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")

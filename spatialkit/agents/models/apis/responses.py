@@ -1,0 +1,118 @@
+"""OpenAI's Responses API, used without stored state."""
+
+import re
+from typing import Any
+
+from spatialkit.agents.history import never_blank
+from spatialkit.agents.models.apis.base import Prompt, WireFormat, count, disjoint
+from spatialkit.agents.models.faults import cut_off, service_fault
+from spatialkit.core.episode import Json
+from spatialkit.core.messages import Finish, Message, Reply, Usage
+
+_FIRST_WITH_BREAKPOINTS = (5, 6)  # earlier models cache any prefix by themselves
+_LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed", "response.cancelled")
+
+
+class Responses(WireFormat):
+    """The wire format of OpenAI's Responses API."""
+
+    path = "/responses"
+
+    def write(self, prompt: Prompt) -> Json:
+        spec, options = prompt.spec, prompt.spec.options
+        explicit = spec.prefix == "openai" and _takes_breakpoints(spec.model)
+        items: list[Json] = []
+        for role, group in prompt.marked(caching=explicit):
+            if role == "assistant":
+                for message, _ in group:
+                    items += message.native or [_item(role, never_blank(message.text))]
+            else:
+                parts = [part for message, marked in group for part in _parts(message, marked)]
+                items.append(_item(role, parts))
+        body: Json = {"input": items, "store": False}
+        if options.max_tokens:
+            body["max_output_tokens"] = options.max_tokens
+        if options.effort:
+            body["reasoning"] = {"effort": options.effort}
+        if explicit:
+            # The implicit breakpoint would write each probe and question to the cache, at extra cost.
+            body["prompt_cache_options"] = {"mode": "explicit"}
+        if spec.prefix == "openai" and options.cache != "off":
+            # The same for all of an episode's requests, so that they reach the machine that has its cache.
+            links = list(prompt.request.conversation.links())[::-1]
+            body["prompt_cache_key"] = next(
+                (link for link in links if link.last.role == "user"), links[0]
+            ).digest
+        return body
+
+    def assemble(self, events: list[Json]) -> Json:
+        last = next((event for event in reversed(events) if event.get("type") in _LAST_EVENTS), None)
+        if last is None:
+            raise cut_off()
+        done = [event["item"] for event in events if event.get("type") == "response.output_item.done"]
+        document: Json = last["response"]
+        return document | {"output": done or document.get("output")}
+
+    def interpret(self, document: Json) -> Reply:
+        status = document.get("status")
+        if status in ("failed", "cancelled"):
+            raise service_fault(200, document.get("error") or f"the response's status is {status}")
+        if status not in ("completed", "incomplete"):
+            raise cut_off()
+        output = document.get("output") or []
+        messages = [item for item in output if item.get("type") == "message"]
+        thoughts = [item for item in output if item.get("type") == "reasoning"]
+        answers = [item for item in messages if item.get("phase") != "commentary"] or messages
+        refusal = _joined(messages, "content", "refusal")
+        text = _joined(answers, "content", "text") or refusal
+        finish: Finish = "truncated" if status == "incomplete" else "stop"
+        if refusal or (document.get("incomplete_details") or {}).get("reason") == "content_filter":
+            finish = "refused"
+        # Without stored state, a reasoning item can be sent back only if it carries its content.
+        native = [item for item in output if item.get("type") == "message" or item.get("encrypted_content")]
+        replayable = (
+            finish == "stop" and text.strip() and all(item.get("encrypted_content") for item in thoughts)
+        )
+        adds_to_text = thoughts or any(item.get("phase") for item in messages)
+        return Reply(
+            text,
+            finish,
+            _joined(thoughts, "content", "text") or _joined(thoughts, "summary", "text"),
+            native if replayable and adds_to_text else None,
+            _usage(document.get("usage")),
+        )
+
+
+def _takes_breakpoints(model: str) -> bool:
+    match = re.match(r"gpt-(\d)(?:\.(\d+))?(?!\d)", model)
+    return match is not None and (int(match[1]), int(match[2] or 0)) >= _FIRST_WITH_BREAKPOINTS
+
+
+def _item(role: str, content: str | list[Json]) -> Json:
+    # OpenAI can do without the type, but llama.cpp cannot.
+    return {"type": "message", "role": role, "content": content}
+
+
+def _parts(message: Message, marked: bool) -> list[Json]:
+    parts: list[Json] = [{"type": "input_text", "text": never_blank(message.text)}]
+    parts += [
+        {"type": "input_image", "image_url": image.data_url(), "detail": "auto"} for image in message.images
+    ]
+    if marked:
+        parts[-1]["prompt_cache_breakpoint"] = {"mode": "explicit"}
+    return parts
+
+
+def _joined(items: list[Json], holder: str, field: str) -> str:
+    texts = ["".join(part.get(field) or "" for part in item.get(holder) or ()) for item in items]
+    return "\n\n".join(filter(None, texts))
+
+
+def _usage(usage: Any) -> Usage | None:
+    return disjoint(
+        count(usage, "input_tokens"),
+        count(usage, "input_tokens_details", "cached_tokens"),
+        count(usage, "input_tokens_details", "cache_write_tokens"),
+        count(usage, "output_tokens"),
+        count(usage, "output_tokens_details", "reasoning_tokens"),
+    )

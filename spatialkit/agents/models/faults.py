@@ -1,0 +1,105 @@
+"""What a service's error means: try again, give up on the episode, or stop the sweep."""
+
+import json
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Literal
+
+Scope = Literal["attempt", "episode", "sweep"]
+
+# Services disagree on status codes (no funds can be a 400, a 402 or a 429), so the body is read first.
+_NO_FUNDS = re.compile(
+    r"insufficient[_ ](quota|balance|credits|funds)|credit[_ ]balance|spend_limit_|billing_(error|not_active)"
+)
+_OVERFLOW = re.compile(
+    r"context_length_exceeded|prompt is too long|maximum (context|model) length|exceed_context_size"
+    r"|exceeds? (the )?(available |model's )?context (window|size|limit)|context size has been exceeded"
+    r"|input token count.{0,40}exceeds|tokens, but the model takes at most"
+)
+_TOO_LARGE = re.compile(r"request[_ ]too[_ ]large")
+_TOO_MANY_IMAGES = re.compile(r"at most \d+ image|too many images|maximum number of images")
+_NO_IMAGES = re.compile(r"image input is not supported")  # llama.cpp sends it as a 500
+_FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt|bio_policy|policy_violation|flagged")
+_BAD_KEY = re.compile(r"invalid_api_key|authentication_error|api key not valid|valid api key|api_key_invalid")
+_UNKNOWN_MODEL = re.compile(r"model_not_found|not_found_error|not a valid model|model not exist|is pinned to")
+_BAD_SETTING = re.compile(
+    r"unsupported[_ ](parameter|value)|unknown[_ ]parameter|unrecognized request|extra inputs"
+    r"|(not supported?|deprecated) (for|with|by|on) this model|does not support"
+)
+_INVALID = re.compile(r"invalid_request|bad_?request|_image|image_|data_residency")
+
+
+class Fault(Exception):
+    """The failure of one attempt at a call. One attempt failed. `scope` is what the failure spoils."""
+
+    def __init__(self, scope: Scope, cause: str, detail: str = "", retry_after: float | None = None) -> None:
+        super().__init__(cause)
+        self.scope, self.cause, self.detail, self.retry_after = scope, cause, detail, retry_after
+
+
+class Unreachable(Fault):
+    """No connection could be made."""
+
+
+def overflow(detail: str) -> Fault:
+    return Fault(
+        "episode", "context overflow; shorten the episodes or set the agent's window or image_window", detail
+    )
+
+
+def cut_off() -> Fault:
+    return Fault("attempt", "the reply ended early")
+
+
+def service_fault(status: int, body: object, headers: Mapping[str, str] | None = None) -> Fault:
+    """The meaning of an error body, which may have come with status 200."""
+    headers = headers or {}
+    error = body[0] if isinstance(body, list) and body else body  # Gemini wraps it in a list
+    error = (error.get("error") or error) if isinstance(error, dict) else error
+    text = error if isinstance(error, str) else json.dumps(error)
+    fields = error if isinstance(error, dict) else {}
+    if status == 200 and re.fullmatch(r"[45]\d\d", str(fields.get("code"))):
+        status = int(fields["code"])
+    detail = f"HTTP {status}: {fields.get('message') or fields.get('detail') or text}"
+    text = text[:5000].lower()
+
+    if status == 402 or _NO_FUNDS.search(text):
+        return Fault("sweep", "no funds left, or a spending limit was reached", detail)
+    if _OVERFLOW.search(text):
+        return overflow(detail)
+    if status == 413 or _TOO_LARGE.search(text):
+        return Fault("episode", "the request is too large for this service or this account", detail)
+    if _TOO_MANY_IMAGES.search(text):
+        return Fault("episode", "too many images in one request; set the agent's image_window", detail)
+    if _NO_IMAGES.search(text):
+        return Fault("sweep", "the model does not take images", detail)
+    passing = status in (408, 409, 425, 429) or status >= 500
+    if not passing:
+        if _FILTERED.search(text):
+            return Fault("episode", "the service's filter rejected the prompt", detail)
+        if status in (401, 403) or _BAD_KEY.search(text):
+            return Fault("sweep", "the key was rejected", detail)
+        if status in (404, 405) or _UNKNOWN_MODEL.search(text):
+            return Fault("sweep", "unknown model, a wrong address, or a server that needs api: chat", detail)
+        if 300 <= status < 400:
+            return Fault("sweep", "the address redirects; give the final one as base_url", f"HTTP {status}")
+        if _BAD_SETTING.search(text):
+            return Fault("sweep", "the model does not accept a setting or this kind of input", detail)
+        passing = status == 200 and not _INVALID.search(text)
+    if {"true": True, "false": False}.get(headers.get("x-should-retry", ""), passing):
+        cause = "rate limited" if status == 429 else "the service failed"
+        return Fault("attempt", cause, detail, _retry_after(headers))
+    return Fault("episode", "the request was rejected", detail)
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        if re.fullmatch(r"\d+(\.\d+)?", value := headers.get(name, "").strip()):
+            return float(value) * unit
+    try:
+        moment = parsedate_to_datetime(headers.get("retry-after", ""))
+    except (ValueError, OverflowError):
+        return None
+    return max(0.0, (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds())

@@ -1,1 +1,0 @@
-"""Worlds: no models and no plots."""

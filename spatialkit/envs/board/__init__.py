@@ -1,1 +1,0 @@
-"""A board that moves and turns, carrying particles that move and turn on it."""

@@ -1,0 +1,1 @@
+"""The record's format, and a run's folder."""

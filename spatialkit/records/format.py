@@ -1,0 +1,258 @@
+"""Format 1: one append-only JSON Lines file an episode. docs/record.md describes each line."""
+
+import json
+import os
+import zlib
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any
+
+from spatialkit.core.episode import Call, Episode, Fact, Header, Journal, Json, Status
+from spatialkit.core.errors import RecordError
+from spatialkit.core.messages import Conversation, Message, Reply, Usage
+from spatialkit.records.folder import ImageStore, claim, record_path, stamps, writing
+
+FORMAT = 1
+_CHECK = b',"check":"%08x"}'
+_CHECK_BYTES = len(_CHECK % 0)
+_DONE = b'\n{"type":"end","status":"done"'
+_NO_REPLY = vars(Reply(""))
+_NONE = type(None)
+# A name has one type wherever it stands in a line.
+_TYPES: dict[str, tuple[type, ...]] = {
+    **dict.fromkeys(("episode", "suite", "agent", "agent_kind", "key", "kind", "role"), (str,)),
+    **dict.fromkeys(("text", "finish", "reasoning", "status"), (str,)),
+    **dict.fromkeys(("protocol", "seed", "repeat"), (int,)),
+    **dict.fromkeys(("seconds", "cost_usd", *vars(Usage())), (int, float)),
+    **dict.fromkeys(("options", "setup", "agent_settings", "versions", "data"), (dict,)),
+    **{"privileged": (bool,), "error": (str, _NONE)},
+}
+
+
+def _typed(fields: Json) -> Json:
+    for name, value in fields.items():
+        if name in _TYPES and type(value) not in _TYPES[name]:
+            raise TypeError(name)
+    return fields
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):  # numpy
+        return value.tolist()
+    raise TypeError(f"a {type(value).__name__} cannot be recorded")
+
+
+encode = json.JSONEncoder(separators=(",", ":"), default=_plain).encode
+
+
+class Record:
+    """An episode as far as its file is sound. `damage` names the line at which that ends, if one does."""
+
+    def __init__(self, path: Path, size: int = -1, header_only: bool = False) -> None:
+        self.path = path
+        self.images = ImageStore(path.parent.parent)
+        self.episode: Episode | None = None
+        self.damage: str | None = None
+        self.links: list[Conversation] = []
+        self.sound_bytes = 0
+        self.check = 0  # a CRC-32 that runs through the file, so a lost or moved line shows too
+        try:
+            with path.open("rb") as file:
+                content = file.readline() if header_only else file.read(size)
+        except FileNotFoundError:
+            return
+        except OSError as error:
+            self.damage = f"{path}: cannot be read: {error.strerror}"
+            return
+        self._read(content)
+
+    def _read(self, content: bytes) -> None:
+        lines = content.split(b"\n")
+        for number, raw in enumerate(lines, 1):
+            line = raw.removeprefix(b"\xef\xbb\xbf").strip()
+            if not line:
+                self.sound_bytes += len(raw) + (number < len(lines))
+                continue
+            check = zlib.crc32(line[:-_CHECK_BYTES], self.check)
+            whole = line.endswith(_CHECK % check)
+            if not whole and number == len(lines):
+                return  # torn by a crash
+            try:
+                if self.episode is None:
+                    _require_known_format(json.loads(line))
+                if not whole:
+                    raise RecordError("damaged or edited, or the line before it is lost")
+                self._add(_typed(json.loads(line)))
+            except (RecordError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+                fault = error if isinstance(error, RecordError) else "not a line of a record"
+                self.damage = f"{self.path}, line {number}: {fault}"
+                return
+            self.check = check
+            self.sound_bytes += len(raw) + (number < len(lines))
+
+    def _add(self, line: Json) -> None:
+        episode = self.episode
+        if episode is None:
+            if "scene" not in _typed(line["header"])["setup"]:
+                raise ValueError
+            self.episode = Episode(Header(**line["header"]))
+        elif line["type"] == "end":
+            episode.status, episode.error = line["status"], line["error"]
+        else:
+            episode.status, episode.error = "stopped", None
+            if line["type"] == "fact":
+                episode.facts[line["key"]] = Fact(line["data"], self.images.get(line["images"]))
+            else:
+                episode.calls[line["key"]] = self._call(line, episode)
+
+    def _call(self, line: Json, episode: Episode) -> Call:
+        link = None if line["after"] is None else self.links[line["after"]]
+        for stored in map(_typed, line["messages"]):
+            if "reply" in stored:
+                said = episode.calls[stored["reply"]].reply
+                message = Message("assistant", said.text, native=said.native)
+            else:
+                images = self.images.get(stored.get("images", ()))
+                message = Message(stored["role"], stored["text"], images, stored.get("native"))
+            link = Conversation(message, link)
+            self.links.append(link)
+        if link is None:
+            raise ValueError
+        reply = _typed(line["reply"])
+        if "usage" in reply:
+            reply["usage"] = Usage(**_typed(reply["usage"]))
+        return Call(line["kind"], link, Reply(**reply))
+
+
+def _require_known_format(line: Json) -> None:
+    if line["format"] != FORMAT:
+        raise RecordError(f"has format {line['format']!r:.20}, and this release reads format {FORMAT}")
+
+
+def is_done(path: Path) -> bool:
+    """Whether the file ends as a finished episode does, without reading the rest of it."""
+    try:
+        with path.open("rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - 100))
+            tail = file.read()
+    except OSError:
+        return False
+    return _DONE in tail and tail.rstrip().endswith(b'"}')
+
+
+class RecordWriter(Journal):
+    """Appends to a sound record, or begins one with `header`. The caller holds the episode's lock."""
+
+    def __init__(self, record: Record, header: Header) -> None:
+        self._path, self._images, self._check = record.path, record.images, record.check
+        self._sound_bytes: int | None = record.sound_bytes  # None once the file is known to end there
+        self._numbers = {link.digest: number for number, link in enumerate(record.links)}
+        self._n_messages = len(record.links)
+        self._durable = header.agent_kind != "scripted"  # a scripted reply can be had again for nothing
+        episode = record.episode
+        if episode is None:
+            line = self._append({"type": "header", "format": FORMAT, "header": vars(header)})
+            episode = Episode(Header(**json.loads(line)["header"]))
+        super().__init__(episode)
+        self._said = {call.reply.text: key for key, call in episode.calls.items()}
+
+    def add_call(self, key: str, call: Call) -> None:
+        new, after = [], None
+        for link in call.conversation.links():
+            if (after := self._numbers.get(link.digest)) is not None:
+                break
+            new.append(link)
+        new.reverse()
+        reply = {name: value for name, value in vars(call.reply).items() if value != _NO_REPLY[name]}
+        reply |= {"text": call.reply.text} | ({"usage": vars(call.reply.usage)} if call.reply.usage else {})
+        messages = list(self._stored(new))
+        self._append(
+            {
+                "type": "call",
+                "key": key,
+                "kind": call.kind,
+                "after": after,
+                "messages": messages,
+                "reply": reply,
+            },
+            sync=self._durable,
+        )
+        self._numbers |= {link.digest: number for number, link in enumerate(new, self._n_messages)}
+        self._n_messages += len(new)
+        self._said[call.reply.text] = key
+        super().add_call(key, call)
+
+    def _stored(self, links: list[Conversation]) -> Iterator[Json]:
+        for message in (link.last for link in links):
+            key = self._said.get(message.text)
+            if key and message == Message(
+                "assistant", message.text, (), self.episode.calls[key].reply.native
+            ):
+                yield {"reply": key}
+                continue
+            images = self._images.put(message.images, self._durable)
+            extras = {"images": images, "native": message.native}
+            yield {"role": message.role, "text": message.text} | {k: v for k, v in extras.items() if v}
+
+    def add_fact(self, key: str, fact: Fact) -> Fact:
+        """Returns the fact as a resume would read it, so that both play alike."""
+        digests = self._images.put(fact.images, self._durable)
+        line = self._append({"type": "fact", "key": key, "data": fact.data, "images": digests})
+        return super().add_fact(key, Fact(json.loads(line)["data"], self._images.get(digests)))
+
+    def end(self, status: Status, error: str | None = None) -> None:
+        self._append({"type": "end", "status": status, "error": error})
+        super().end(status, error)
+
+    def _append(self, data: Json, sync: bool = False) -> bytes:
+        body = encode(data).encode()[:-1]
+        check = zlib.crc32(body, self._check)
+        line = body + _CHECK % check + b"\n"
+        with writing(self._path), self._path.open("a+b") as file:
+            if self._sound_bytes is not None:
+                file.truncate(self._sound_bytes)
+                file.seek(max(0, self._sound_bytes - 1))
+                if file.read(1) not in (b"", b"\n"):
+                    file.write(b"\n")
+            # Kept until the write is through, so that a line torn by a full disk is cut off again.
+            self._sound_bytes = file.seek(0, os.SEEK_END)
+            file.write(line)
+            file.flush()
+            if sync:
+                os.fsync(file.fileno())
+        self._sound_bytes, self._check = None, check
+        return line
+
+
+def read_episode(path: Path, size: int = -1) -> Episode:
+    """A damaged episode is given up to the damage, with status `error`. Raises if it has no header."""
+    record = Record(path, size)
+    if record.episode is None:
+        raise RecordError(record.damage or f"{path}: holds no episode")
+    if record.damage:
+        record.episode.status, record.episode.error = "error", record.damage
+    return record.episode
+
+
+def discard_unanswered(folder: Path, labels: Collection[str]) -> None:
+    """Delete the records of each of these agents that has never replied here, as they hold nothing."""
+    empty: dict[str, list[str]] = {label: [] for label in labels}
+    for name in stamps(folder):
+        path = record_path(folder, name)
+        if (begun := Record(path, header_only=True).episode) and (label := begun.header.agent) in empty:
+            if _holds_nothing(path):
+                empty[label].append(name)
+            else:
+                del empty[label]
+    for name in (name for names in empty.values() for name in names):
+        if lock := claim(folder, name):
+            try:
+                if _holds_nothing(path := record_path(folder, name)):  # it may have been played meanwhile
+                    path.unlink()
+            finally:
+                lock.release()
+
+
+def _holds_nothing(path: Path) -> bool:
+    record = Record(path)
+    return bool(record.episode and not record.damage and not record.episode.calls and not is_done(path))

@@ -1,0 +1,1 @@
+"""A run, and the tables that are derived from its records."""

@@ -1,0 +1,197 @@
+"""A run: its episodes, its five tables and their summary."""
+
+import html
+import operator
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from difflib import get_close_matches
+from functools import lru_cache
+from pathlib import Path
+from typing import SupportsIndex
+
+import pandas as pd
+
+from spatialkit.core.episode import Episode, Json
+from spatialkit.core.errors import InputError
+from spatialkit.core.notices import warn
+from spatialkit.results.sources import Source, open_source
+from spatialkit.results.tables import detail_table, episodes_table, summary_table
+
+Folder = str | os.PathLike[str]
+_MOST_NAMED = 10
+
+
+class Run:
+    """What one or more folders held when they were opened. Everything is derived from the records.
+
+    `run[i]` is the episode in row `i` of `run.episodes`, and `run["id"]` is the one with that id.
+    """
+
+    def __init__(self, sources: list[Source]) -> None:
+        self._sources = sources
+        self._tables: dict[str, pd.DataFrame] = {}
+        self._entries: dict[str, Json] = {}
+        self._damage: list[str] = []
+        self._index()
+
+    @property
+    def folders(self) -> list[Path]:
+        return [source.folder for source in self._sources]
+
+    @property
+    def episodes(self) -> pd.DataFrame:
+        """A row for each episode."""
+        return self._table("episodes")
+
+    @property
+    def turns(self) -> pd.DataFrame:
+        """A row for each turn."""
+        return self._table("turns")
+
+    @property
+    def beliefs(self) -> pd.DataFrame:
+        """A row for each entity seen so far, at each probe."""
+        return self._table("beliefs")
+
+    @property
+    def answers(self) -> pd.DataFrame:
+        """A row for each question."""
+        return self._table("answers")
+
+    @property
+    def calls(self) -> pd.DataFrame:
+        """A row for each call to a model or a callable."""
+        return self._table("calls")
+
+    def summary(self) -> pd.DataFrame:
+        """For each agent and condition: the mean score, its 95% interval, floor, ceiling and failures."""
+        return summary_table(list(self._entries.values()))
+
+    def refresh(self) -> bool:
+        """Take in what has been recorded since, and say whether anything was. Cheap if nothing was."""
+        changes = [source.refresh() for source in self._sources]
+        if any(changes):
+            self._tables.clear()
+            self._index()
+        return any(changes)
+
+    def _index(self) -> None:
+        found = [(source, *item) for source in self._sources for item in source.rows("episodes").items()]
+        damage = sorted(entry["damage"] for _, _, entry in found if entry["damage"])
+        if new := [message for message in damage if message not in self._damage]:
+            more = [f"and {len(new) - _MOST_NAMED} more"] if len(new) > _MOST_NAMED else []
+            lead = "These files are damaged or doubled, and have no score. Move one away to play it again."
+            warn("\n".join([lead, *new[:_MOST_NAMED], *more]))
+        self._damage = damage
+        found = [item for item in found if "identity" in item[2]]
+        ids = Counter(name for _, name, _ in found)
+        agents = {
+            (entry["identity"]["suite"], entry["identity"]["agent"], entry["settings"]) for *_, entry in found
+        }
+        meanings = Counter(agent[:2] for agent in agents)
+        titles = _titles(self.folders)
+        entries: list[Json] = []
+        for source, name, entry in found:
+            # Folders may use one id for two episodes, or one label for two agents.
+            identity, title = entry["identity"], titles[source.folder]
+            unique = {"episode": f"{title}/{name}" if ids[name] > 1 else name}
+            if len(titles) > 1 and meanings[identity["suite"], identity["agent"]] > 1:
+                unique["agent"] = f"{identity['agent']} [{title}]"
+            entries.append(entry | {"identity": identity | unique, "source": source, "name": name})
+        self._entries = {entry["identity"]["episode"]: entry for entry in sorted(entries, key=_order)}
+        self._ids = list(self._entries)
+
+    def _table(self, name: str) -> pd.DataFrame:
+        if name not in self._tables:
+            entries = list(self._entries.values())
+            if name == "episodes":
+                self._tables[name] = episodes_table(entries)
+            else:
+                rows = {source.folder: source.rows(name) for source in self._sources}
+                parts = [rows[entry["source"].folder][entry["name"]] for entry in entries]
+                self._tables[name] = detail_table(name, entries, parts)
+        return self._tables[name]
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    def __iter__(self) -> Iterator[Episode]:
+        return (self[name] for name in self._ids)
+
+    def __contains__(self, episode: object) -> bool:
+        return (episode.header.episode if isinstance(episode, Episode) else episode) in self._entries
+
+    def __getitem__(self, which: SupportsIndex | str) -> Episode:
+        if not isinstance(which, str):
+            if not -len(self) <= operator.index(which) < len(self):
+                raise IndexError(f"there is no episode {which}; the run has {len(self)}")
+            which = self._ids[which]
+        if which not in self._entries:
+            hints = [f" Did you mean {name!r}?" for name in get_close_matches(which, self._ids, n=1)]
+            raise KeyError(f"The run has no episode {which!r}.{''.join(hints)}")
+        entry = self._entries[which]
+        episode: Episode = entry["source"].episode(entry["name"])
+        return replace(
+            episode, header=replace(episode.header, episode=which, agent=entry["identity"]["agent"])
+        )
+
+    def _headline(self) -> str:
+        identities = [entry["identity"] for entry in self._entries.values()]
+        suites = ", ".join(sorted({identity["suite"] for identity in identities}))
+        counts = Counter(identity["status"] for identity in identities)
+        notes = [f"{count:,} {status}" for status, count in sorted(counts.items())]
+        notes += [f"{len(self._damage)} damaged"] if self._damage else []
+        size = f"{len(self):,} episode{'' if len(self) == 1 else 's'}"
+        about = f" of {suites} ({', '.join(notes)})" if identities else ""
+        return f"{size}{about} in {', '.join(map(_short, self.folders))}"
+
+    def __repr__(self) -> str:
+        return f"<Run: {self._headline()}>"
+
+    def _repr_html_(self) -> str:
+        table = self.summary().to_html(
+            index=False, float_format="{:.3f}".format, na_rep="–", max_rows=60, border=0
+        )
+        return f"<p><b>Run</b>: {html.escape(self._headline())}</p>{table}"
+
+
+@lru_cache(maxsize=1024)
+def _comparable(options: tuple[tuple[str, object], ...]) -> list[tuple[str, int, object]]:
+    return [
+        (name, 0, value) if isinstance(value, int | float) else (name, 1, value or "")
+        for name, value in options
+    ]
+
+
+def _order(entry: Json) -> tuple[object, ...]:
+    identity = entry["identity"]
+    return (
+        identity["suite"],
+        identity["agent"],
+        _comparable(tuple(entry["options"].items())),
+        identity["seed"],
+        identity["repeat"],
+        identity["episode"],
+    )
+
+
+def _titles(folders: list[Path]) -> dict[Path, str]:
+    distinct = len({folder.name for folder in folders}) == len(folders)
+    return {folder: folder.name if distinct else _short(folder) for folder in folders}
+
+
+def _short(folder: Path) -> str:
+    return (folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder).as_posix()
+
+
+def load(*folders: Folder | Iterable[Folder]) -> Run:
+    """Open a run, or a folder of the Theory of Space authors' logs. Several folders make one run."""
+    given: list[Folder] = []
+    for item in folders:
+        given += item if isinstance(item, Iterable) and not isinstance(item, str) else [item]
+    if not given or not all(isinstance(path, str | os.PathLike) for path in given):
+        raise InputError("load: needs the folder of a run, or several. A Run has its own in .folders")
+    paths = dict.fromkeys(Path(path).expanduser().resolve() for path in given)
+    return Run([open_source(path) for path in paths])

@@ -1,0 +1,200 @@
+"""Where a run's episodes come from: a folder of records with its cache, memory, or another tool's logs."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+from importlib import metadata
+from pathlib import Path
+from typing import Protocol
+
+from spatialkit.core.episode import Episode, Json
+from spatialkit.core.errors import InputError, RecordError, SpatialkitError
+from spatialkit.core.notices import with_bar
+from spatialkit.core.registry import get_suite, suite_names
+from spatialkit.records.folder import EPISODES, WORK, DiskError, record_path, stamps, write_whole
+from spatialkit.records.format import Record, encode, read_episode
+from spatialkit.results.scoring import score_episode
+
+_PACKAGE = Path(__file__).parents[1]
+_LIBRARIES = [metadata.version(name) for name in ("numpy", "scipy", "json-repair")]
+
+
+def _code_hash() -> str:
+    """Of all the code that a score could depend on."""
+    digest = hashlib.sha256(repr(_LIBRARIES).encode())
+    for path in sorted(_PACKAGE.rglob("*.py")):
+        if _PACKAGE / "viz" not in path.parents:
+            with suppress(OSError):
+                digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+_CODE_AT_IMPORT = _code_hash()
+
+
+class Source(Protocol):
+    """Where a run gets its episodes and their rows."""
+
+    folder: Path
+
+    def rows(self, table: str) -> dict[str, Json]:
+        """Each episode's part of a table. In "episodes", one that has no header has only its "damage"."""
+        ...
+
+    def episode(self, name: str) -> Episode: ...
+
+    def refresh(self) -> bool: ...
+
+
+class Records:
+    """A folder as it was when it was opened or refreshed, so tables agree while a sweep is still writing."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._stamps = stamps(folder)
+        self._scored: dict[str, Json] = {}  # by this process: every table of an episode
+
+    def refresh(self) -> bool:
+        before, self._stamps = self._stamps, stamps(self.folder)
+        self._scored = {
+            name: rows for name, rows in self._scored.items() if before[name] == self._stamps.get(name)
+        }
+        return before != self._stamps
+
+    def episode(self, name: str) -> Episode:
+        return read_episode(record_path(self.folder, name), self._stamps[name][0])
+
+    def rows(self, table: str) -> dict[str, Json]:
+        # After an edit, this process may be running the old code or the new, so it keeps off the cache.
+        use_cache = _code_hash() == _CODE_AT_IMPORT
+        known = self._cached(table) if use_cache else {}
+        fresh = [name for name in self._stamps if name not in known and name not in self._scored]
+        try:
+            for name in with_bar(fresh, "Scoring"):
+                self._scored[name] = self._score(name)
+        finally:  # an interrupted load keeps what it has scored
+            if use_cache:
+                self._keep([self._scored[name] for name in fresh if name in self._scored], table, known)
+        rows = known | {name: rows[table] for name, rows in self._scored.items()}
+        return rows | self._copies(rows) if table == "episodes" else rows
+
+    def _copies(self, entries: dict[str, Json]) -> dict[str, Json]:
+        """Files such as "NAME (1).jsonl", which would count an episode twice."""
+        originals: dict[str, str] = {}
+        copies = {}
+        for name, entry in sorted(entries.items(), key=lambda item: (len(item[0]), item[0])):
+            if own := entry.get("recorded_as"):
+                original = originals.setdefault(own, own if own in entries else name)
+                if original != name:
+                    copies[name] = {"damage": f"{record_path(self.folder, name)}: a copy of {original}"}
+        return copies
+
+    def _keep(self, fresh: list[Json], table: str, known: dict[str, Json]) -> None:
+        # A run that is watched as it plays changes all the time, so only an ending is worth a new cache.
+        ended = (rows["episodes"].get("identity", {}).get("status") for rows in fresh)
+        if any(status in ("done", "error") for status in ended):
+            for each in fresh[0]:
+                self._save(each, known if each == table else self._cached(each))
+
+    def _score(self, name: str) -> Json:
+        record = Record(record_path(self.folder, name), self._stamps[name][0])
+        if record.episode is None:
+            return {
+                "episodes": {"damage": record.damage},
+                "turns": {},
+                "beliefs": {},
+                "answers": {},
+                "calls": {},
+            }
+        return _as_cached(score_episode(record.episode, record.damage))
+
+    def _cache_path(self, table: str) -> Path:
+        return self.folder / WORK / "tables" / f"{table}.json"
+
+    def _cached(self, table: str) -> dict[str, Json]:
+        try:
+            check, _, content = self._cache_path(table).read_bytes().partition(b"\n")
+        except OSError:
+            return {}
+        if check != _seal(content):
+            return {}
+        entries = json.loads(content).items()
+        return {name: rows for name, (stamp, rows) in entries if tuple(stamp) == self._stamps.get(name)}
+
+    def _save(self, table: str, known: dict[str, Json]) -> None:
+        # Damage is left out, since its cause may pass and its message holds the folder's path.
+        sound = {name: rows[table] for name, rows in self._scored.items() if not rows["episodes"]["damage"]}
+        content = encode(
+            {name: [self._stamps[name], rows] for name, rows in (known | sound).items()}
+        ).encode()
+        with suppress(DiskError):  # a folder that cannot be written is scored each time
+            if not (self.folder / WORK / ".gitignore").exists():
+                write_whole(self.folder / WORK / ".gitignore", b"*\n")
+            write_whole(self._cache_path(table), _seal(content) + b"\n" + content)
+
+
+def _seal(content: bytes) -> bytes:
+    """Ties a cache to the code that made it, and shows any damage to it."""
+    return hashlib.sha256(_CODE_AT_IMPORT.encode() + content).hexdigest().encode()
+
+
+def _as_cached(rows: Json) -> Json:
+    plain: Json = json.loads(encode(rows))
+    return plain
+
+
+class InMemory:
+    """Episodes that are at hand, scored once."""
+
+    def __init__(self, folder: Path, episodes: Iterable[Episode] = ()) -> None:
+        self.folder = folder
+        self._episodes: dict[str, Episode] = {}
+        self._scored: dict[str, Json] = {}
+        for episode in episodes:
+            self._add(episode)
+
+    def _add(self, episode: Episode) -> None:
+        name = episode.header.episode
+        while name in self._episodes:
+            name += "+"
+        self._episodes[name], self._scored[name] = episode, _as_cached(score_episode(episode))
+
+    def rows(self, table: str) -> dict[str, Json]:
+        return {name: rows.get(table, {}) for name, rows in self._scored.items()}
+
+    def episode(self, name: str) -> Episode:
+        return self._episodes[name]
+
+    def refresh(self) -> bool:
+        return False
+
+
+class ForeignLogs(InMemory):
+    """Another tool's episodes, read once. Nothing is written to their folder."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        for suite in map(get_suite, suite_names()):
+            for path in suite.foreign_logs(folder):
+                try:
+                    self._add(suite.import_log(path))
+                except Exception as error:  # another tool's file can be wrong in any way
+                    fault = str(error) if isinstance(error, SpatialkitError) else repr(error)
+                    damage = fault if str(path) in fault else f"{path}: {fault}"
+                    self._scored[str(path)] = {"episodes": {"damage": damage}}
+        if not self._scored:
+            runs = sorted(str(path.parent) for path in folder.glob(f"*/{EPISODES}") if stamps(path.parent))
+            hint = f" Runs inside it: {', '.join(runs[:10])}." if runs else ""
+            raise InputError(f"{folder}: holds no run, and no logs that a suite can import.{hint}")
+        if not self._episodes:
+            raise RecordError(next(iter(self._scored.values()))["episodes"]["damage"])
+
+
+def open_source(folder: Path) -> Source:
+    if not folder.is_dir():
+        raise InputError(
+            f"{folder}: " + ("is a file; give the run's folder" if folder.exists() else "no such folder")
+        )
+    begun = (folder / WORK).is_dir() or any((folder / EPISODES).glob("*.jsonl"))
+    return Records(folder) if begun else ForeignLogs(folder)

@@ -1,1 +1,0 @@
-"""Experiments, their records and their tables."""

@@ -1,0 +1,80 @@
+"""Scripted agents. The problem that they read is no more than the prompt states, so none is privileged."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
+
+from spatialkit.core.agent import Baseline
+from spatialkit.core.episode import Json
+from spatialkit.core.headings import HEADINGS
+from spatialkit.core.messages import Request
+from spatialkit.core.parsing import ANSWER_LABEL
+from spatialkit.core.seeding import stream
+from spatialkit.suites.board.probe import state_text
+from spatialkit.suites.board.queries import answer_to, spell
+from spatialkit.suites.board.world import BOARD, Pose, State, simulate, start_of, tile_centre
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A request's context."""
+
+    problem: Json
+    turn: int  # how many actions the request lists
+    blind: str
+
+
+def _reply_from(state: State, request: Request) -> str:
+    problem = request.context.problem
+    if request.kind == "probe":
+        return f"{ANSWER_LABEL} {state_text(state)}"
+    return f"{ANSWER_LABEL} {spell(answer_to(problem['query'], state, problem['size']))}"
+
+
+class Oracle(Baseline):
+    """Follows every action."""
+
+    def reply(self, request: Request, seed: int, repeat: int) -> str:
+        asked: Asked = request.context
+        return _reply_from(simulate(asked.problem, asked.problem["actions"][: asked.turn]), request)
+
+
+class Forgetful(Baseline):
+    """Skips each action with probability `skip`: the same actions in every request of an episode."""
+
+    skip: Annotated[float, Field(ge=0, le=1)] = 0.05
+
+    def skipped(self, length: int, seed: int, repeat: int) -> list[bool]:
+        return [draw < self.skip for draw in stream(seed, "board skips", repeat).random(length).tolist()]
+
+    def reply(self, request: Request, seed: int, repeat: int) -> str:
+        asked: Asked = request.context
+        actions = zip(asked.problem["actions"], self.skipped(asked.turn, seed, repeat), strict=False)
+        return _reply_from(simulate(asked.problem, (action for action, skip in actions if not skip)), request)
+
+
+class Random(Baseline):
+    """Answers from a state drawn at random, with the board within half its size of the origin."""
+
+    def reply(self, request: Request, seed: int, repeat: int) -> str:
+        asked: Asked = request.context
+        size, rng = asked.problem["size"], stream(seed, "board guess", repeat, asked.turn)
+        x, y = (rng.integers(size, size=2) - size // 2).tolist()
+        state = {BOARD: Pose(x, y, HEADINGS[rng.integers(4)])}
+        for name in asked.problem["particles"]:
+            right, forward = (tile_centre(index, size) for index in rng.integers(size, size=2).tolist())
+            state[name] = state[BOARD].place(right, forward, HEADINGS[rng.integers(4)])
+        return _reply_from(state, request)
+
+
+class Blind(Baseline):
+    """Gives the likeliest answer to each case, reading neither the start nor the actions."""
+
+    def reply(self, request: Request, seed: int, repeat: int) -> str:
+        asked: Asked = request.context
+        if request.kind != "probe":
+            return f"{ANSWER_LABEL} {asked.blind}"
+        middle = tile_centre(asked.problem["size"] // 2, asked.problem["size"])
+        state = dict.fromkeys(start_of(asked.problem), Pose(middle, middle, "north"))
+        return _reply_from(state | {BOARD: Pose(0, 0, "north")}, request)

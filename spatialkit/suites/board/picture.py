@@ -1,0 +1,66 @@
+"""The picture of a problem's start."""
+
+import numpy as np
+
+from spatialkit.core.episode import Json
+from spatialkit.core.messages import Pixels
+from spatialkit.suites.board.world import BOARD, Pose, start_of, tile_centre
+
+SIDE = 768
+_MARGIN = 72
+_INK, _GRID, _BOARD_COLOUR = "#222222", "#c4c4c4", "#0072B2"
+_COLOURS = ("#E69F00", "#56B4E9", "#CC79A7", "#F0E442", "#5ec9a0")
+_ARROW = ((-0.36, -0.42), (0.36, -0.42), (0.36, 0.12), (0, 0.5), (-0.36, 0.12))
+
+
+def picture(problem: Json) -> Pixels:
+    """North up, with world coordinates on the axes."""
+    from PIL import Image, ImageDraw, ImageFont
+
+    size, state = problem["size"], start_of(problem)
+    board, half = state.pop(BOARD), size / 2
+    tile = (SIDE - 2 * _MARGIN) / size
+    image = Image.new("RGB", (SIDE, SIDE), "white")
+    pen = ImageDraw.Draw(image)
+
+    def pixel(x: float, y: float) -> tuple[float, float]:
+        return SIDE / 2 + (x - board.x) * tile, SIDE / 2 - (y - board.y) * tile
+
+    def ahead(pose: Pose, right: float, forward: float) -> tuple[float, float]:
+        return pixel(*pose.place(right, forward, pose.facing)[:2])
+
+    def write(
+        at: tuple[float, float], text: str, points: float, fill: str = _INK, anchor: str = "mm"
+    ) -> None:
+        pen.text(at, text, fill, ImageFont.load_default(points), anchor)
+
+    far = SIDE - _MARGIN
+    for index in range(size + 1):
+        edge = _MARGIN + index * tile
+        pen.line([(edge, _MARGIN), (edge, far)], _GRID)
+        pen.line([(_MARGIN, edge), (far, edge)], _GRID)
+    pen.rectangle((_MARGIN, _MARGIN, far, far), outline=_INK, width=2)
+    pen.line([ahead(board, -half, half), ahead(board, half, half)], _BOARD_COLOUR, 6)
+    for index in range(0, size, 1 + size // 16):
+        offset = tile_centre(index, size)
+        x, y = pixel(board.x + offset, board.y + offset)
+        write((x, far + 16), f"{board.x + offset:.10g}", 14)
+        write((_MARGIN - 8, y), f"{board.y + offset:.10g}", 14, anchor="rm")
+    write((SIDE / 2, far + 44), "x (east)", 17)
+    write((8, _MARGIN - 18), "y (north)", 17, anchor="lm")
+    write((SIDE / 2, 28), f"The board faces {board.facing}: its front edge is blue.", 18, _BOARD_COLOUR)
+
+    first, last = tile_centre(0, size), tile_centre(size - 1, size)
+    corners = (
+        (1, first, first),
+        (size, last, first),
+        (size + 1, last, first + 1),
+        (2 * size, first, first + 1),
+    )
+    for number, right, forward in corners:
+        write(ahead(board, right, forward), str(number), min(tile * 0.5, 20), "#666666")
+    pen.circle(pixel(board.x, board.y), 4, _BOARD_COLOUR)
+    for index, (name, pose) in enumerate(state.items()):
+        pen.polygon([ahead(pose, *corner) for corner in _ARROW], _COLOURS[index % len(_COLOURS)], _INK)
+        write(pixel(pose.x, pose.y), name, min(max(tile * 0.55, 11), 32), "black")
+    return np.array(image)

@@ -1,0 +1,52 @@
+"""The eleven query cases, and their true answers."""
+
+from spatialkit.core.episode import Json
+from spatialkit.core.headings import HEADINGS, RELATIVE, relative_facing
+from spatialkit.suites.board.world import BOARD, State, tile_of
+
+Answer = tuple[float, float] | str | int
+
+# Each case's kind, what it asks about, and what that is relative to.
+CASES: dict[str, tuple[str, str, str | None]] = {
+    "board_location": ("location", BOARD, None),
+    "particle_location": ("location", "particle", None),
+    "board_orientation": ("orientation", BOARD, None),
+    "particle_orientation": ("orientation", "particle", None),
+    "particle_tile": ("tile", "particle", None),
+    "particle_location_from_particle": ("relative_location", "particle", "particle"),
+    "particle_location_from_board": ("relative_location", "particle", BOARD),
+    "board_location_from_particle": ("relative_location", BOARD, "particle"),
+    "particle_orientation_from_particle": ("relative_orientation", "particle", "particle"),
+    "particle_orientation_from_board": ("relative_orientation", "particle", BOARD),
+    "board_orientation_from_particle": ("relative_orientation", BOARD, "particle"),
+}
+CHOICES = {"orientation": HEADINGS, "relative_orientation": RELATIVE}
+
+_CASE_BY_SHAPE = {shape: case for case, shape in CASES.items()}
+
+
+def case_of(query: Json) -> str:
+    of, other = (
+        name if name in (BOARD, None) else "particle" for name in (query["of"], query.get("relative_to"))
+    )
+    return _CASE_BY_SHAPE[query["kind"], str(of), other]
+
+
+def answer_to(query: Json, state: State, size: int) -> Answer:
+    kind, pose = query["kind"], state[query["of"]]
+    if kind == "location":
+        return pose.x, pose.y
+    if kind == "orientation":
+        return pose.facing
+    if kind == "tile":
+        return tile_of(state, query["of"], size)
+    viewer = state[query["relative_to"]]
+    return viewer.sees(pose) if kind == "relative_location" else relative_facing(pose.facing, viewer.facing)
+
+
+def spell(answer: Answer) -> str:
+    """One spelling for each answer, so that equal text means an equal answer."""
+    if isinstance(answer, tuple):
+        x, y = (repr(number + 0.0).removesuffix(".0") for number in answer)  # adding 0.0 clears -0.0
+        return f"({x}, {y})"
+    return str(answer)

@@ -1,0 +1,120 @@
+"""The board suite: follow a board and its particles through many actions, then answer one question."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from spatialkit.core.agent import Baseline
+from spatialkit.core.drawing import Frame
+from spatialkit.core.episode import Episode, Fact, Header, Journal, Json
+from spatialkit.core.messages import Conversation, Image, Message, Request
+from spatialkit.core.suite import Control, Figures, Play, Rows, Suite
+from spatialkit.suites.board import scoring
+from spatialkit.suites.board.baselines import Asked, Blind, Forgetful, Oracle, Random
+from spatialkit.suites.board.env import BoardEnv, truth_of
+from spatialkit.suites.board.generate import blind_answer, problem_for
+from spatialkit.suites.board.options import BoardOptions
+from spatialkit.suites.board.picture import picture
+from spatialkit.suites.board.probe import probe_turns, state_form, state_question
+from spatialkit.suites.board.prompts import prompt
+from spatialkit.suites.board.queries import CASES, CHOICES, answer_to, case_of, spell
+from spatialkit.suites.board.world import effects, start_of
+
+_TRACKING = ("facing", "apply a rotation", "compose motions", "retain")
+_ATOMS_BY_KIND = {
+    "location": (*_TRACKING, "ego to world"),
+    "orientation": _TRACKING,
+    "tile": (*_TRACKING, "ego to world", "another's viewpoint"),
+    "relative_location": (*_TRACKING, "ego to world", "another's viewpoint"),
+    "relative_orientation": (*_TRACKING, "another's viewpoint"),
+}
+
+
+def _track(problem: Json, pictured: bool) -> Fact:
+    """What each action changes, and the picture of the start."""
+    changes = [{name: list(pose) for name, pose in effect.items()} for effect in effects(problem)]
+    return Fact({"effects": changes}, (Image.from_pixels(picture(problem)),) if pictured else ())
+
+
+class Board(Suite[BoardOptions]):
+    """The board suite."""
+
+    name = "board"
+    protocol = 1
+    options_type = BoardOptions
+    baselines: ClassVar[Mapping[str, type[Baseline]]] = {
+        "oracle": Oracle,
+        "random": Random,
+        "blind": Blind,
+        "forgetful": Forgetful,
+    }
+    forecaster = "oracle"
+    atoms: ClassVar[Mapping[str, tuple[str, ...]]] = {
+        case: _ATOMS_BY_KIND[kind] for case, (kind, _, _) in CASES.items()
+    }
+
+    def most_images(self, options: BoardOptions) -> int:
+        return int(options.world == "both")
+
+    def is_heavy(self, options: BoardOptions) -> bool:
+        return False
+
+    def make(self, options: BoardOptions) -> BoardEnv:
+        return BoardEnv(options)
+
+    def setup(self, options: BoardOptions, seed: int) -> Json:
+        problem = problem_for(options, seed)
+        return {
+            "scene": problem,
+            "truth": truth_of(problem),
+            "at_start": spell(answer_to(problem["query"], start_of(problem), problem["size"])),
+            "blind": spell(blind_answer(options, problem)),
+        }
+
+    def play(self, header: Header, journal: Journal) -> Play:
+        """Each request stands alone, so probes cannot help or hinder the answer."""
+        problem, pictured = header.setup["scene"], header.options["world"] == "both"
+        images = journal.keep(scoring.TRACK, lambda: _track(problem, pictured)).images
+        length, blind = len(problem["actions"]), header.setup["blind"]
+        ask_state = state_question(list(start_of(problem)))
+        for turn in probe_turns(length, header.options["probe_every"]):
+            message = Message("user", prompt(problem, pictured, ask_state, turn), images)
+            yield Request(
+                scoring.probe_key(turn), "probe", Conversation(message), Asked(problem, turn, blind)
+            )
+        message = Message("user", prompt(problem, pictured), images)
+        yield Request(scoring.QUESTION, "question", Conversation(message), Asked(problem, length, blind))
+
+    def rows(self, episode: Episode) -> Rows:
+        return scoring.rows(episode)
+
+    def frames(self, episode: Episode) -> list[Frame]:
+        return scoring.frames(episode)
+
+    def controls(self, request: Request) -> list[Control]:
+        problem = request.context.problem
+        if request.kind == "probe":
+            return [Control("Insert the form", state_form(list(start_of(problem))))]
+        return [Control(choice, choice, final=True) for choice in CHOICES.get(problem["query"]["kind"], ())]
+
+    def figures(self) -> Figures:
+        from spatialkit.suites.board.figures import FIGURES
+
+        return FIGURES
+
+    def export(self, options: BoardOptions, seed: int) -> Json:
+        problem, pictured = problem_for(options, seed), options.world == "both"
+        line = {
+            "seed": seed,
+            "case": case_of(problem["query"]),
+            "kind": problem["query"]["kind"],
+            "n_actions": len(problem["actions"]),
+            "prompt": prompt(problem, pictured),
+            "answer": truth_of(problem),
+            "problem": problem,
+        }
+        if pictured:
+            line["image"] = Image.from_pixels(picture(problem)).data_url()
+        return line
+
+
+SUITE = Board()

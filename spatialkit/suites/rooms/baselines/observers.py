@@ -1,0 +1,97 @@
+"""The scripted agents that believe only what they were shown."""
+
+from spatialkit.core.episode import EXPLORE, REVISE
+from spatialkit.suites.rooms.baselines.base import Scripted, Seed
+from spatialkit.suites.rooms.baselines.situation import Situation
+from spatialkit.suites.rooms.observer.answers import ideal_answer, map_answer
+from spatialkit.suites.rooms.observer.evidence import Evidence
+from spatialkit.suites.rooms.observer.posterior import Posterior
+from spatialkit.suites.rooms.probes.maps import Place, Places, true_map
+from spatialkit.suites.rooms.scoring.change_scores import KINDS, Change
+from spatialkit.suites.rooms.world.knowledge import Knowledge
+from spatialkit.suites.rooms.world.scene import AGENT
+
+
+def _posterior(situation: Situation, phase: str) -> Posterior:
+    """Only the latest is kept, as a large scene's takes megabytes."""
+    evidence = Evidence.gather(situation.stage.scene, situation.turns_of(phase))
+    posterior: Posterior | None = situation.memo.get(("posterior", phase))
+    if posterior is None or posterior.evidence != evidence:
+        posterior = situation.memo["posterior", phase] = Posterior(evidence)
+    return posterior
+
+
+def _revised(situation: Situation) -> tuple[dict[str, Place], list[Change]]:
+    """The old map, changed wherever a new sighting contradicts the old ones."""
+    places, newer = _posterior(situation, EXPLORE).best_map(), _posterior(situation, REVISE)
+    fresh, known = newer.best_map(), Knowledge(situation.stage.scene)
+    for turn in situation.turns:
+        known.add(turn)
+    changes: dict[Change, None] = {}
+    for anchor, heading, sightings, _ in newer.evidence.views if fresh and places else ():
+        reliable = anchor in known.candidates.counts and (anchor, "position") not in changes
+        for seen in sightings:
+            name, new = seen.name, fresh[seen.name]
+            comparable = reliable and name in known.first_seen
+            moved = (
+                comparable and not seen.wall and not known.candidates.allows_sighting(anchor, heading, seen)
+            )
+            if moved:
+                changes[name, "position"] = None
+            if moved or name not in places:
+                shift = places[anchor].x - fresh[anchor].x, places[anchor].y - fresh[anchor].y
+                places[name] = Place(new.x + shift[0], new.y + shift[1], new.facing)
+            elif places[name].facing != new.facing:
+                changes[name, "orientation"] = None
+                places[name] = places[name]._replace(facing=new.facing)
+    return places, list(changes)
+
+
+class Strategist(Scripted):
+    """Sweeps every room, then looks where most is unknown. It believes and answers as the ideal observer."""
+
+    def believe(self, situation: Situation, seed: Seed) -> Places:
+        anchor, pose = situation.standing
+        if situation.told_truth:
+            return true_map(situation.scene, pose)
+        exploring = situation.phase == EXPLORE
+        places = _posterior(situation, EXPLORE).best_map() if exploring else _revised(situation)[0]
+        return {**places, AGENT: places.get(anchor, Place(0, 0))._replace(facing=pose.facing)}
+
+    def answer(self, situation: Situation, seed: Seed) -> str:
+        if situation.told_truth:
+            truth = situation.truth
+            return map_answer(
+                situation.question, truth, truth.places, situation.stage.mode == "described"
+            ).text
+        return ideal_answer(situation.question, _posterior(situation, EXPLORE)).text
+
+    def report(self, situation: Situation, seed: Seed) -> list[Change]:
+        return _revised(situation)[1]
+
+
+class Scout(Strategist):
+    """Only sweeps."""
+
+    explorer = "scout"
+
+
+class Random(Strategist):
+    """Takes valid turns at random."""
+
+    explorer = "random"
+
+
+class Blind(Scripted):
+    """Stops at once, and gives the answers that score best without looking: the floor."""
+
+    explorer = None
+
+    def believe(self, situation: Situation, seed: Seed) -> Places:
+        return {AGENT: Place(0, 0, situation.scene.start.facing)}
+
+    def answer(self, situation: Situation, seed: Seed) -> str:
+        return str(situation.question["blind"])
+
+    def report(self, situation: Situation, seed: Seed) -> list[Change]:
+        return [(thing.name, kind) for thing in situation.scene.objects for kind in KINDS]

@@ -1,0 +1,1 @@
+"""The paper figures of the rooms suite."""

@@ -1,0 +1,46 @@
+"""The figures of the rooms suite, their notebooks, and the scripted runs that they show by default."""
+
+from spatialkit.core.suite import Figures
+from spatialkit.suites.rooms.figures import causes, main_table, over_time, overlay, scores
+
+_EXPLORERS = ["blind", "random", "scout", "strategist", "forgetful"]
+
+FIGURES = Figures(
+    drawers=(
+        overlay.overlay_strip,
+        over_time.information_gain,
+        over_time.map_over_turns,
+        scores.scores_by_task,
+        scores.active_against_passive,
+        scores.text_against_vision,
+        main_table.main_table,
+        causes.revision,
+        causes.revision_outcomes,
+        causes.attribution,
+        causes.belief_faults,
+        causes.map_against_score,
+        scores.score_against_rooms,
+    ),
+    notebooks={
+        "overlay": ["example"],
+        "exploration": ["active"],
+        "scores": ["active"],
+        "conditions": ["active", "passive"],
+        "stability": ["active"],
+        "revision": ["active"],
+        "attribution": ["active"],
+        "map_against_score": ["active"],
+        "score_against_rooms": ["sizes"],
+    },
+    examples={
+        "example": {"agents": ["forgetful"], "seeds": 1},
+        "active": {"agents": _EXPLORERS, "seeds": "0-19", "revision": True},
+        "passive": {"agents": _EXPLORERS, "seeds": "0-19", "mode": "passive", "probes": []},
+        "sizes": {
+            "agents": ["random", "scout", "forgetful"],
+            "seeds": "0-7",
+            "probes": [],
+            "vary": {"rooms": [2, 3, 4]},
+        },
+    },
+)

@@ -1,0 +1,124 @@
+"""Why agents lose points in the rooms suite, and whether they follow changes."""
+
+import pandas as pd
+from matplotlib.lines import Line2D
+
+from spatialkit.suites.rooms.figures.published import beside, notes, rooms_published
+from spatialkit.suites.rooms.figures.scores import AFTERWARDS, incidental_to_scores
+from spatialkit.suites.rooms.scoring.change_scores import KINDS, VERDICTS
+from spatialkit.viz.figures.charts import Chart, Look, Rows, add_key, looks, row_chart
+from spatialkit.viz.figures.estimates import as_table, correlation, estimate, identity, means
+from spatialkit.viz.figures.selection import Selection, melted, need
+from spatialkit.viz.figures.series import labelled
+from spatialkit.viz.style import COLUMN, PAGE, new_figure
+
+_NO_REVISION = "no episode of the run has the revision phase; set revision=True"
+_INCIDENTAL_TO_REVISION = ("revision", "questions", "probes")
+
+
+def inertia(selection: Selection) -> pd.DataFrame:
+    """As the authors have it: that of position is pooled over objects, that of orientation over episodes."""
+    objects = selection.samples("rooms", ["inertia"], "beliefs", ["change"])
+    moved = objects[objects["change"] == "position"].drop(columns="change").assign(measure="position_inertia")
+    return pd.concat([moved, selection.samples("rooms", ["orientation_inertia"])], ignore_index=True)
+
+
+def revision(selection: Selection) -> Chart:
+    panels = {
+        "Changes named (F1)": [f"identification_{kind}" for kind in KINDS],
+        "New belief correct": [f"{kind}_correctness" for kind in KINDS],
+        "Inertia (lower is better)": [f"{kind}_inertia" for kind in KINDS],
+    }
+    naming, correct, _ = panels.values()
+    # Half of the changes are of each kind, so naming everything earns the same F1 for each as for both.
+    named = selection.samples("rooms", naming, keep=["identification_floor"])
+    named = need(named, _NO_REVISION).rename(columns={"identification_floor": "floor"})
+    ours = pd.concat([named, selection.samples("rooms", correct), inertia(selection)], ignore_index=True)
+    kinds = {measure: kind for pair in panels.values() for measure, kind in zip(pair, KINDS, strict=True)}
+    samples = beside(selection, ours, rooms_published(list(kinds)))
+    samples, shared = labelled(samples, (), _INCIDENTAL_TO_REVISION)
+    table = means(samples)
+    table.insert(table.columns.get_loc("measure"), "change", table["measure"].map(kinds))
+    rows = Rows(table, PAGE, hues=KINDS)
+    figure = new_figure(PAGE, rows.height + 0.45)
+    filled = {title: pair for title, pair in panels.items() if table["measure"].isin(pair).any()}
+    for at, (title, pair) in enumerate(filled.items(), 1):
+        ax = figure.add_subplot(1, len(filled), at)
+        rows.draw(ax, table[table["measure"].isin(pair)], title, (0, 1), "change")
+    add_key(figure, rows.key)
+    how = (
+        "The floor is that of naming every object. Position inertia is pooled over objects, and leaves out "
+        "exact updates; orientation inertia is a mean over episodes, and 0.25 for random facings."
+    )
+    return Chart(figure, table, notes(table, shared, how))
+
+
+def revision_outcomes(selection: Selection) -> Chart:
+    words = ("Updated", "Stale", "Otherwise wrong", "Never seen again")
+    titles = {f"revision_{verdict}": title for verdict, title in zip(VERDICTS, words, strict=True)}
+    reason = "no episode of the run has the revision phase with global probes"
+    samples = need(selection.samples("rooms", list(titles)), reason)
+    samples, shared = labelled(samples, (), _INCIDENTAL_TO_REVISION)
+    table = means(samples)
+    figure = row_chart(table, "measure", [titles], PAGE, "Share of the changed objects")
+    return Chart(figure, table, notes(table, shared))
+
+
+def attribution(selection: Selection) -> Chart:
+    titles = {
+        "loss_exploration": "Exploration: 1 − ceiling",
+        "loss_belief": "Belief: ceiling − own map",
+        "loss_reasoning": "Reasoning: own map − score",
+    }
+    answers = selection.rows(selection.finished("rooms"), "answers", list(titles)).dropna(subset=list(titles))
+    reason = "no answer of the run has both a ceiling and a final map (imported questions have neither)"
+    samples = melted(need(answers, reason), list(titles))
+    samples, shared = labelled(samples, (), incidental_to_scores(samples))
+    table = means(samples)
+    figure = row_chart(table, "measure", [titles], PAGE, "Score lost", (0, 0.1))
+    return Chart(figure, table, notes(table, shared, "The three terms add up to 1 − score."))
+
+
+def belief_faults(selection: Selection) -> Chart:
+    titles = {"perception_faults": "Never right\n(perception)", "memory_faults": "Right, then lost\n(memory)"}
+    reason = "no episode of the run was probed for its map whenever it first saw an object"
+    samples = need(selection.samples("rooms", list(titles)), reason)
+    samples, shared = labelled(samples, (), [*AFTERWARDS, "questions", "probes"])
+    table = means(samples)
+    figure = row_chart(table, "measure", [titles], COLUMN, "Share of seen objects", (0, 0.1))
+    return Chart(figure, table, notes(table, shared, "Objects that are wrong in the final map, by cause."))
+
+
+def map_against_score(selection: Selection) -> Chart:
+    episodes = selection.samples("rooms", ["score"], keep=["map_overall"]).dropna(subset="map_overall")
+    ours = need(episodes, "no episode of the run has both a final map and questions")
+    samples = beside(selection, ours, rooms_published(["correlation"]))
+    samples, shared = labelled(samples, (), incidental_to_scores(samples))
+    points, fits = [], []
+    for _, rows in samples.groupby("series", sort=False):
+        if rows["source"].iloc[0] == "published":
+            r = rows["value"].iloc[0], float("nan"), float("nan"), 0
+        else:
+            scenes = rows.groupby("scene_id", as_index=False)[["map_overall", "value"]].mean()
+            r = correlation(scenes["map_overall"].to_numpy(), scenes["value"].to_numpy())
+            points.append(scenes.assign(**identity(rows), measure="score"))
+        fits.append(identity(rows) | {"measure": "correlation"} | estimate(rows, *r))
+    dots, table = pd.concat(points), as_table(fits)
+    fitted = table.dropna(subset="value")
+    below = Rows(fitted, COLUMN) if len(fitted) else None
+    heights = [2.0, below.height] if below else [2.0]
+    figure = new_figure(COLUMN, sum(heights) + 0.45 * len(heights))
+    parts = figure.subfigures(len(heights), squeeze=False, height_ratios=[h + 0.45 for h in heights])[:, 0]
+    ax = parts[0].add_subplot()
+    look_of: dict[str, Look] = {name: look | {"linestyle": ""} for name, look in looks(dots).items()}
+    for name, look in look_of.items():
+        own = dots[dots["series"] == name]
+        ax.plot(own["map_overall"], own["value"], alpha=0.7, clip_on=False, **look)
+    ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    ax.set_xlabel("Score of the final map", fontsize=7)
+    ax.set_ylabel("Score on the questions", fontsize=7)
+    if below:
+        below.draw(parts[1].add_subplot(), fitted, "Pearson's r across scenes", (0, 1))
+    add_key(figure, {name: Line2D([], [], **look) for name, look in look_of.items()})
+    how = "A mark is a scene. An r needs five scenes, with maps and scores that vary."
+    return Chart(figure, pd.concat([table, dots], ignore_index=True), notes(table, shared, how))

@@ -1,0 +1,121 @@
+"""What agents score on the rooms suite's questions."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import pandas as pd
+from matplotlib.ticker import FixedLocator, MaxNLocator
+
+from spatialkit.core.errors import InputError
+from spatialkit.metrics.compare import compare
+from spatialkit.suites.rooms.figures.published import beside, notes, rooms_published
+from spatialkit.suites.rooms.questions.drawing import TASKS
+from spatialkit.viz.figures.charts import Chart, Rows, add_key, line_chart, row_chart
+from spatialkit.viz.figures.estimates import as_table, estimate, identity, means
+from spatialkit.viz.figures.selection import NoData, Selection, need
+from spatialkit.viz.figures.series import labelled
+from spatialkit.viz.style import COLUMN, PAGE, new_figure
+
+AFTERWARDS = ("revision", "revision_prompt")  # that phase follows the exploring and the questions
+OF_VISION = ("renderer", "image_size")
+NO_QUESTIONS = "no rooms episode of the run has questions"
+_LEVELS = ("route", "survey")
+
+
+def incidental_to_scores(samples: pd.DataFrame) -> list[str]:
+    """Probes are asked on the side, so they cannot change a score unless their maps are shown again."""
+    shown_again = (samples["probe_style"] == "inline") | (samples["scaffold"] == "own_map")
+    return [*AFTERWARDS, "tolerance", "questions", *([] if shown_again.any() else ["probes", "probe_every"])]
+
+
+def _scores(selection: Selection, keep: Sequence[str] = ()) -> pd.DataFrame:
+    return need(selection.samples("rooms", ["score"], keep=["floor", *keep]), NO_QUESTIONS)
+
+
+def scores_by_task(selection: Selection) -> Chart:
+    ours = selection.samples("rooms", ["score"], "answers", ["task", "floor", "ceiling"])
+    theirs = rooms_published(list(TASKS))
+    theirs = theirs.assign(task=theirs["measure"], measure="score")
+    samples = beside(selection, need(ours, NO_QUESTIONS), theirs)
+    samples["level"] = samples["task"].map({name: task.level for name, task in TASKS.items()})
+    samples = pd.concat([samples.assign(task="all " + samples["level"]), samples], ignore_index=True)
+    samples, shared = labelled(samples, (), incidental_to_scores(samples))
+    table = means(samples, ["level", "task"])
+    bands = [
+        {f"all {level}": level.upper()} | {name: name for name, task in TASKS.items() if task.level == level}
+        for level in _LEVELS
+    ]
+    bands = [{task: title for task, title in band.items() if task in {*table["task"]}} for band in bands]
+    figure = row_chart(table, "task", [band for band in bands if band], PAGE, "Score")
+    pooled = "ROUTE and SURVEY are means over the questions of the tasks beside them."
+    return Chart(figure, table, notes(table, shared, pooled))
+
+
+def _difference(rows: pd.DataFrame, option: str, a: str, b: str) -> list[dict[str, object]]:
+    with suppress(InputError):  # no scene has both
+        [paired] = compare(rows[[option, "value", "scene_id"]], option, a, b, value="value").itertuples()
+        both = estimate(rows, paired.difference, paired.low, paired.high, paired.n)
+        return [identity(rows) | {option: f"{b} minus {a}", "measure": "difference"} | both]
+    return []
+
+
+def _two_conditions(samples: pd.DataFrame, option: str, a: str, b: str, tied: Sequence[str]) -> Chart:
+    """The score under each value of an option, and their difference on the scenes that have both."""
+    samples, shared = labelled(samples, [option], [*incidental_to_scores(samples), *tied])
+    scores = means(samples, [option])
+    pairs = [
+        row for _, rows in samples.groupby("series", sort=False) for row in _difference(rows, option, a, b)
+    ]
+    table = pd.concat([scores, as_table(pairs)], ignore_index=True) if pairs else scores
+    rows = Rows(scores, COLUMN, hues=[a, b])
+    figure = new_figure(COLUMN, rows.height + 0.45)
+    grid = figure.add_gridspec(1, 2 if pairs else 1, width_ratios=[4, 3] if pairs else [1])
+    rows.draw(figure.add_subplot(grid[0]), scores, "Score", (0, 1), option)
+    if pairs:
+        rows.draw(narrow := figure.add_subplot(grid[1]), as_table(pairs), f"{b} − {a}", (-0.05, 0.05))
+        narrow.xaxis.set_major_locator(MaxNLocator(2, steps=[1, 2, 3, 4, 5, 10]))
+    add_key(figure, rows.key)
+    paired = ["The run's differences are paired by scene."] * any(pair["scenes"] for pair in pairs)
+    return Chart(figure, table, notes(table, shared, *paired))
+
+
+def active_against_passive(selection: Selection) -> Chart:
+    ours = need(_scores(selection).query("mode != 'described'"), "no episode of the run is active or passive")
+    samples = beside(selection, ours, rooms_published(["score"]), ["world"])
+    return _two_conditions(samples, "mode", "passive", "active", ["proxy"])
+
+
+def text_against_vision(selection: Selection) -> Chart:
+    played, theirs = _scores(selection), rooms_published(["score"])
+    theirs = theirs[theirs.duplicated(["agent", "mode"], keep=False)]  # those with both worlds
+    ours = played.query("agent_kind != 'scripted' and world != 'both'")
+    if len(ours):
+        samples = beside(selection, ours, theirs, ["mode"])
+    elif selection.with_published:
+        samples = theirs
+    else:
+        raise NoData("no model of the run played in text or in vision, and scripted agents read no images")
+    chart = _two_conditions(samples, "world", "text", "vision", OF_VISION)
+    if (samples["mode"] == "passive").any():
+        chart.notes.append("By default, passive text follows the strategist and passive vision the scout.")
+    if (played["agent_kind"] == "scripted").any():
+        chart.notes.append("Scripted agents are left out, as they read no images.")
+    return chart
+
+
+def score_against_rooms(selection: Selection) -> Chart:
+    ours = _scores(selection, ["n_rooms"])
+    if (sizes := ours["n_rooms"].unique()).size < 2:
+        raise NoData(f"all scenes of the run have {sizes[0]:g} rooms; vary the option `rooms`")
+    theirs = rooms_published(["score"], all_sizes=True)
+    samples = beside(selection, ours, theirs[theirs.duplicated(["agent", "world", "mode"], keep=False)])
+    # A count is the axis itself. Only an arrangement, such as 2,3 beside 3,2, can differ at one point.
+    arranged = samples["rooms"].map(lambda rooms: rooms if isinstance(rooms, str) else None)
+    samples = samples.assign(rooms=arranged, n_rooms=samples["n_rooms"].astype(int))
+    samples, shared = labelled(samples, ["n_rooms"], [*incidental_to_scores(samples), "rooms"])
+    table = means(samples, ["n_rooms"])
+    figure = line_chart(table, "n_rooms", ("Rooms", "Score"), COLUMN)
+    figure.axes[0].xaxis.set_major_locator(FixedLocator(sorted(table["n_rooms"].unique()), nbins=10))
+    mixed = (samples["preset"] == "grid") & samples["objects_per_room"].isna()
+    pooled = ["The grid preset pools its numbers of objects a room."] * bool(mixed.any())
+    return Chart(figure, table, notes(table, shared, *pooled))

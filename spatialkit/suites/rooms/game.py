@@ -1,0 +1,107 @@
+"""One scene being played: its phases and budgets, put into words and pictures."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from spatialkit.core.episode import Fact, Journal
+from spatialkit.core.messages import Image
+from spatialkit.suites.rooms import prompts
+from spatialkit.suites.rooms.vision.renderer import Renderer
+from spatialkit.suites.rooms.world.actions import ParsedTurn, read_turn
+from spatialkit.suites.rooms.world.changes import changes_between
+from spatialkit.suites.rooms.world.exploration import Exploration
+from spatialkit.suites.rooms.world.scene import Scene
+from spatialkit.suites.rooms.world.turn import Turn
+
+
+def revision_turns(max_turns: int) -> int:
+    """Three quarters of the exploring budget: the paper's 15 turns after 20."""
+    return max(2, round(0.75 * max_turns))
+
+
+@dataclass(frozen=True)
+class Stage:
+    """What is settled before the first turn."""
+
+    scene: Scene
+    max_turns: int
+    mode: str = "active"
+    in_words: bool = True  # views are described in text; with a renderer they are pictures too
+    transcript: tuple[str, ...] = ()  # the proxy's turns, in the passive mode
+    changed: Scene | None = None  # the scene of the revision phase, if there is one
+    revision_prompt: str = "facts"
+
+
+class _Unrecorded:
+    """A stand-in for the journal, for play that keeps no record."""
+
+    def keep(self, key: str, make: Callable[[], Fact]) -> Fact:
+        return make()
+
+
+class Game:
+    """One scene being played. Each thing shown to the agent is a fact with its words under "text"."""
+
+    def __init__(
+        self, stage: Stage, renderer: Renderer | None = None, journal: Journal | None = None
+    ) -> None:
+        self.stage = stage
+        self.renderer = renderer
+        self.journal = journal or _Unrecorded()
+        self.world = Exploration(stage.scene)
+        self.turns_left = stage.max_turns if stage.mode == "active" else 0
+
+    def open(self) -> tuple[str, tuple[Image, ...]]:
+        """The first message. Unless the mode is active, it holds all that the agent will learn."""
+        briefing = self.journal.keep("briefing", self._briefing)
+        texts, images = [briefing.data["text"]], list(briefing.images)
+        for actions in self.stage.transcript:
+            turn = self.world.play(read_turn(actions))
+            shown = self._show(turn, f"Image {len(images) + 1}")
+            texts.append(f"Turn {turn.number}: {turn.action}\n{shown.data['text']}")
+            images += shown.images
+        return "\n\n".join(texts), tuple(images)
+
+    def step(self, plan: ParsedTurn) -> tuple[Turn, Fact]:
+        turn = self.world.play(plan)
+        self.turns_left = 0 if turn.final == "Term" else self.turns_left - 1
+        budget = "" if turn.final == "Term" else "\n" + prompts.remaining(self.turns_left)
+        return turn, self._show(turn, "The image", budget)
+
+    def revise(self) -> str:
+        """Make the changes, and give the notice of them."""
+        stage = self.stage
+        assert stage.changed is not None
+        self.world.revise(stage.changed)
+        self.turns_left = revision_turns(stage.max_turns)
+        if self.renderer:
+            self.renderer.change(stage.changed)
+        count = len({name for name, _ in changes_between(stage.scene, stage.changed)})
+        notice = prompts.revision_notice(stage.revision_prompt, stage.scene, count, self.turns_left)
+        return str(self.journal.keep("revision", lambda: Fact({"text": notice})).data["text"])
+
+    def close(self) -> None:
+        if self.renderer:
+            self.renderer.close()
+
+    def _briefing(self) -> Fact:
+        stage = self.stage
+        pictures = self.renderer.briefing() if self.renderer else []
+        texts = [prompts.briefing(stage.scene, stage.mode, stage.in_words)]
+        texts += [f"Image {number}: {caption}" for number, (caption, _) in enumerate(pictures, 1)]
+        if stage.mode == "active":
+            texts.append(prompts.first_turn(stage.max_turns))
+        if stage.mode == "described":
+            texts.append(prompts.description(stage.scene))
+        return Fact({"text": "\n\n".join(texts)}, tuple(image for _, image in pictures))
+
+    def _show(self, turn: Turn, picture: str, budget: str = "") -> Fact:
+        def make() -> Fact:
+            view = self.renderer.view(turn.pose) if self.renderer and turn.final == "Observe" else None
+            data = turn.to_dict()
+            data["text"] = prompts.feedback(turn, self.stage.in_words, picture if view else None) + budget
+            if view is None:
+                return Fact(data)
+            return Fact({**data, "pixels": view.pixels}, (view.image,))
+
+        return self.journal.keep(f"turn/{turn.number}", make)

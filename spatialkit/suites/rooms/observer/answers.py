@@ -1,0 +1,64 @@
+"""The best answer to a question, given the maps that are held possible."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from spatialkit.core.episode import Json
+from spatialkit.suites.rooms.observer.posterior import Posterior
+from spatialkit.suites.rooms.probes.maps import Places
+from spatialkit.suites.rooms.questions.base import mentioned
+from spatialkit.suites.rooms.questions.belief_map import BeliefMap
+from spatialkit.suites.rooms.questions.drawing import TASKS
+
+
+class Best(NamedTuple):
+    """The best answer to a question, and whether the evidence settles it."""
+
+    text: str
+    determined: bool  # it is right in every map that fits the question
+
+
+def best_answer(question: Json, belief_maps: Sequence[BeliefMap]) -> Best:
+    """What a question says is evidence too, so only the maps that fit it best are asked.
+
+    Where none has an answer, the blind one is given.
+    """
+    task = TASKS[question["task"]]
+    solved = [
+        (belief_map, solution) for belief_map in belief_maps if (solution := task.solve(question, belief_map))
+    ]
+    if not solved:
+        return Best(question["blind"], False)
+    least = min(solution.misfit for _, solution in solved)
+    fitting = [(belief_map, solution.answers) for belief_map, solution in solved if solution.misfit == least]
+    chances: Counter[Any] = Counter()
+    for _, answers in fitting:
+        chances.update(dict.fromkeys(answers, 1 / len(answers)))
+    if task.open_ended:
+        cases = [(answers[0], belief_map, 1.0) for belief_map, answers in fitting]
+    else:
+        cases = [(right, fitting[0][0], float(chance)) for right, chance in chances.items()]
+    losses = {
+        answer: sum(
+            weight * (1 - task.score(question, answer, right, belief_map))
+            for right, belief_map, weight in cases
+        )
+        for answer in task.contenders(chances)
+    }
+    best = min(losses, key=losses.__getitem__)
+    return Best(task.write(best), not least and losses[best] < 1e-9)
+
+
+def ideal_answer(question: Json, posterior: Posterior) -> Best:
+    unseen = not mentioned(question) <= posterior.evidence.facings.keys()
+    if not posterior.evidence.views:
+        return Best(question["blind"], False)
+    text, determined = best_answer(question, posterior.belief_maps)
+    return Best(text, determined and not unseen)
+
+
+def map_answer(question: Json, truth: BeliefMap, places: Places, with_floor: bool = False) -> Best:
+    """What follows mechanically from one map. The truth supplies only the rooms, and perhaps their floors."""
+    return best_answer(question, [replace(truth.redrawn(places), floor=truth.floor if with_floor else None)])

@@ -1,0 +1,73 @@
+"""The fog probe: which of some lettered cells has the agent not seen?"""
+
+import re
+from collections.abc import Collection, Mapping
+from itertools import count, islice, product
+from string import ascii_uppercase
+
+import numpy as np
+
+from spatialkit.core.parsing import final_answer, read_json
+from spatialkit.suites.rooms.world.scene import DOOR_X, OUTSIDE, WALL, Cell, Pose, Scene
+
+MOST_PER_ROOM = 3  # of each kind, seen and unseen
+
+
+def draw_candidates(scene: Scene, seen: set[Cell], pose: Pose, rng: np.random.Generator) -> dict[str, Cell]:
+    """As many unseen cells as seen ones, from each room that has both, by letter."""
+    cells = []
+    for floor in scene.floor.values():
+        kinds = [[c for c in floor if (c in seen) == kind and c != pose.position] for kind in (True, False)]
+        if size := min(MOST_PER_ROOM, *map(len, kinds)):
+            cells += [kind[i] for kind in kinds for i in rng.choice(len(kind), size, replace=False)]
+    letters = ("".join(word) for length in count(1) for word in product(ascii_uppercase, repeat=length))
+    return dict(
+        zip(islice(letters, len(cells)), (cells[i] for i in rng.permutation(len(cells))), strict=True)
+    )
+
+
+def _plan_in_characters(scene: Scene, pose: Pose, letters: Mapping[str, Cell]) -> str:
+    marks = {cell: letter for letter, cell in letters.items()} | {pose.position: "@"}
+    width = max(map(len, letters))
+
+    def character(x: int, y: int) -> str:
+        value = scene.mask[x][y]
+        ground = " " if value == OUTSIDE else "#" if value == WALL else "+" if value >= DOOR_X else "."
+        return marks.get((x, y), ground).ljust(width)
+
+    columns, rows = range(len(scene.mask)), range(len(scene.mask[0]))
+    return "\n".join(" ".join(character(x, y) for x in columns).rstrip() for y in reversed(rows))
+
+
+def question(scene: Scene, pose: Pose, letters: Mapping[str, Cell], in_words: bool, pictured: bool) -> str:
+    parts = ["Set your task aside for a moment. This is the floor plan, without objects and with north up."]
+    if pictured:
+        parts.append("The image shows it, with you and some lettered cells.")
+    if in_words:
+        plan = _plan_in_characters(scene, pose, letters)
+        parts.append(f"# is wall, + a door, . floor, and @ is you.\n```\n{plan}\n```")
+    parts.append(
+        f"You are facing {pose.facing}. Which of the cells {', '.join(letters)} have been in none of your "
+        'views so far? A cell that you observed from counts as seen. Give JSON like {"unexplored": ["A"]}.'
+    )
+    return "\n".join(parts)
+
+
+def read_letters(reply: str, letters: Collection[str]) -> set[str] | None:
+    """The chosen letters, those that were not on offer included; None if the reply makes no choice."""
+    answer = final_answer(reply)
+    data = read_json(answer)
+    if isinstance(data, dict):
+        named = [value for key, value in data.items() if re.search("(?i)unexplored|unseen", key)]
+        data = named[0] if named else next(iter(data.values())) if len(data) == 1 else None
+    if data == [] or answer.lower() == "none":
+        return set()
+    text = answer if data is None else str(data)
+    tokens = [
+        token.upper() for token in re.findall(r"\w+", text) if token.lower() not in ("and", "unexplored")
+    ]
+    # Prose has one-letter words too, so only a plain list is read.
+    width = max(map(len, letters))
+    return (
+        set(tokens) if tokens and all(token.isalpha() and len(token) <= width for token in tokens) else None
+    )

@@ -1,0 +1,186 @@
+"""The global and local map probes: asking for a map, reading one, and the true one."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from spatialkit.core.headings import HEADINGS, RELATIVE, quarter_turns, to_local
+from spatialkit.core.parsing import (
+    ANSWER_LABEL,
+    FACING_KEYS,
+    MAX_NESTING,
+    POSITION_KEYS,
+    final_answer,
+    name_key,
+    read_heading,
+    read_json,
+    read_point,
+    split_at_label,
+    without_comments,
+    without_reasoning,
+)
+from spatialkit.suites.rooms.world.scene import AGENT, MAX_ENTITIES, Pose, Scene
+
+MAP_LABEL = "MAP:"
+_GLOBAL_FORM = (
+    "JSON in global coordinates, like "
+    '{"agent": {"position": [x, y], "facing": "east"}, "<name>": {"position": [x, y], "facing": "north"}}. '
+    "Under agent, put where you are now. A facing is north, east, south or west; leave it out for doors and "
+    "for objects with no front. Where you are unsure, give your best guess."
+)
+_SEEN, _ALL = "every object and door that you have observed so far", "every object and door"
+LOCAL_QUESTION = (
+    "Set your task aside for a moment, and map only your latest observation. You are at (0, 0), with +y "
+    "straight ahead and +x to your right. Give every object and door in that view as JSON, like "
+    '{"<name>": {"position": [x, y], "facing": "+y"}}. A facing is +x, -x, +y or -y; leave it out for doors '
+    "and for objects with no front."
+)
+
+_AXES = dict(zip(HEADINGS, ("+y", "+x", "-y", "-x"), strict=True))
+_LOCAL_FACINGS = {
+    **{axis: heading for heading, axis in _AXES.items()},
+    **dict(zip(RELATIVE, HEADINGS, strict=True)),
+    **{"y": "north", "x": "east", "back": "south"},
+}
+_INLINE_LABEL = re.compile(r"\bmap[*_` ]{0,6}:", re.I)
+_ENTRY_NAME = rf"(?! |(?:{'|'.join(POSITION_KEYS)})\b)" + r"""([^"'{}\[\],:\n]{1,60})"""
+_ENTRY_START = re.compile(r"""(?:^|["'{,\n]) {0,40}""" + _ENTRY_NAME + r"""["']? ?:\s{0,9}(?={)""", re.I)
+MAX_ENTRY_CHARS, MOST_INLINE_LABELS = 300, 10
+
+
+class Place(NamedTuple):
+    """Where a map puts a thing, and how it faces.
+
+    In a local map, north stands for ahead and east for right.
+    """
+
+    x: float
+    y: float
+    facing: str | None = None
+
+
+Places = Mapping[str, Place]
+
+
+@dataclass
+class Map:
+    """What a reply believes."""
+
+    places: dict[str, Place] = field(default_factory=dict)
+    invented: dict[str, Place] = field(default_factory=dict)  # under names that the scene does not have
+    bad_entries: int = 0  # those with no readable position, and repeats that disagree
+    parsed: bool = False
+
+
+def global_question(everything: bool) -> str:
+    return f"Set your task aside for a moment, and map {_ALL if everything else _SEEN}. Give {_GLOBAL_FORM}"
+
+
+def inline_request(everything: bool) -> str:
+    """Asks for a map in the same reply as something else."""
+    wanted = _ALL if everything else _SEEN
+    return f"Before {ANSWER_LABEL} write {MAP_LABEL} and your map of {wanted}, as {_GLOBAL_FORM}"
+
+
+def true_map(scene: Scene, pose: Pose) -> dict[str, Place]:
+    x, y = scene.start.position
+    standing = {**scene.entities, AGENT: pose}
+    return {
+        name: Place(it.position[0] - x, it.position[1] - y, it.facing)  # type: ignore[attr-defined]
+        for name, it in standing.items()
+    }
+
+
+def as_seen_from(viewer: Place, places: Places, names: Iterable[str]) -> dict[str, Place]:
+    """Those of the named places that are known, in the viewer's frame."""
+    heading = viewer.facing
+    assert heading is not None
+    return {
+        name: Place(
+            *to_local(place.x - viewer.x, place.y - viewer.y, heading),
+            place.facing and HEADINGS[quarter_turns(heading, place.facing)],
+        )
+        for name in names
+        if (place := places.get(name))
+    }
+
+
+def write_map(places: Places, local: bool = False) -> str:
+    entries = {
+        name: {"position": [x, y]} | ({"facing": _AXES[facing] if local else facing} if facing else {})
+        for name, (x, y, facing) in places.items()
+    }
+    return json.dumps(entries, ensure_ascii=False)
+
+
+def read_map(reply: object, scene: Scene, local: bool = False) -> Map:
+    """The map in a reply, or in data that has been parsed already."""
+    if not isinstance(reply, str):
+        return _gather(reply, scene, local)
+    answer = final_answer(reply)
+    with suppress(ValueError, RecursionError):
+        return _gather(json.loads(answer), scene, local)
+    # One stray bracket can swallow or cut off the rest, so the entries are also read one by one.
+    readings = _gather(read_json(answer), scene, local), _gather(_entries(answer), scene, local)
+    return max(readings, key=lambda found: len(found.places))
+
+
+def read_inline_map(reply: str, scene: Scene) -> Map:
+    """The last labelled map of a reply that answers something else too."""
+    parts = _INLINE_LABEL.split(without_reasoning(reply))[-MOST_INLINE_LABELS:]
+    found = [read_map(split_at_label(part)[0], scene) for part in reversed(parts)]
+    return max(found, key=lambda each: (bool(each.places), each.parsed))
+
+
+def _entries(answer: str) -> list[dict[str, object]]:
+    _, *parts = _ENTRY_START.split(without_comments(answer), maxsplit=2 * MAX_ENTITIES)
+    entries = (
+        (name, read_json(body[:MAX_ENTRY_CHARS])) for name, body in zip(parts[::2], parts[1::2], strict=True)
+    )
+    return [{name.strip(): fields} for name, fields in entries]
+
+
+def _gather(data: object, scene: Scene, local: bool) -> Map:
+    found = Map()
+    _collect("", data, scene, local, found, 0)
+    found.parsed = bool(found.places or found.invented) or data in ({}, {"objects": {}})
+    return found
+
+
+def _read_facing(value: object, local: bool) -> str | None:
+    return _LOCAL_FACINGS.get(str(value).strip().lower()) if local else read_heading(value)
+
+
+def _first_of(keys: tuple[str, ...], fields: Mapping[str, object]) -> str:
+    for key in keys:
+        if key in fields:
+            return key
+    return ""
+
+
+def _collect(key: str, value: object, scene: Scene, local: bool, found: Map, depth: int) -> None:
+    """Add the entry that this is, or else those inside it: models wrap and group entries as they please."""
+    fields = {str(name).lower(): item for name, item in value.items()} if isinstance(value, dict) else {}
+    if isinstance(fields.get("name"), str):
+        key = fields["name"]
+    spelling = name_key(key)
+    name = AGENT if spelling == AGENT else scene.names.get(spelling)
+    position_key = _first_of(POSITION_KEYS, fields)
+    point = read_point(fields[position_key] if position_key else value)
+    if point is not None and key:
+        facing = fields.get(_first_of(FACING_KEYS, fields))
+        place = Place(*point, None if facing is None else _read_facing(facing, local))
+        if name:
+            found.bad_entries += found.places.get(name, place) != place
+            found.places[name] = place
+        elif spelling not in ("origin", "start"):
+            found.invented[key[:60]] = place
+    elif name or position_key:
+        found.bad_entries += 1
+    elif depth < MAX_NESTING and isinstance(value, dict | list):
+        inside = value.items() if isinstance(value, dict) else (("", item) for item in value)
+        for inner, item in inside:
+            _collect(str(inner), item, scene, local, found, depth + 1)

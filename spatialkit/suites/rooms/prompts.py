@@ -1,0 +1,141 @@
+"""Everything that the world says to the agent while it explores."""
+
+from collections.abc import Iterable
+
+from spatialkit.core.parsing import ANSWER_LABEL
+from spatialkit.suites.rooms.world.scene import Scene
+from spatialkit.suites.rooms.world.sight import DISTANCES, Sighting
+from spatialkit.suites.rooms.world.turn import Turn
+
+_EDGES = ", ".join(f"{label} (up to {edge})" for label, edge in list(DISTANCES.items())[1:-1])
+
+SYSTEM = (
+    "You are being tested on how well you understand a space. You may reason as much as you like, "
+    f"but end every reply with {ANSWER_LABEL} followed by your answer and nothing else."
+)
+
+CONVENTIONS = f"""\
+# Conventions
+- The floor is a grid of square cells, and each object, each door and you take up one cell. A door is a \
+cell in the wall between two rooms, and belongs to both.
+- Global coordinates (x, y) count cells from your starting cell, with +x east and +y north.
+- A view holds everything that is in the viewer's room and at most 45° left or right of straight ahead, at \
+any distance. Nothing is seen through a door, but from a doorway both of its rooms are in reach. What the \
+viewer stands on is not seen.
+- Directions in a view: front (exactly ahead), front-slight-left and front-slight-right (up to 22.5° off), \
+front-left and front-right (more than 22.5° off).
+- Compass directions: north, north east, east, south east, south, south west, west and north west, each the \
+45° sector around that bearing.
+- Distances, as a straight line in cells: {_EDGES}, extremely far (beyond).
+- In a view, an object with a front is facing forward (the same way as the viewer), backward, left or right. \
+A door is on the front, back, left or right wall of the room, as the viewer is turned."""
+
+PROXIMITY = (
+    "- An observation also lists every two visible things that are at most 2 cells apart, "
+    "by compass direction but with your heading counted as north."
+)
+
+ACTIONS = """\
+# Actions
+- JumpTo(name): move onto an object or door that you have observed before and that is in your view at that \
+moment. Your heading stays. You cannot jump back to the start. Free.
+- Rotate(degrees): turn by 0, ±90, ±180 or ±270; positive is clockwise. Free.
+- Observe(): look ahead. Costs 1.
+- Query(name): get the global coordinates and facing of something that you have observed. Costs 2.
+- Term(): stop exploring. Free.
+A turn is any number of JumpTo and Rotate followed by exactly one Observe or Query; or else Term alone. \
+If a jump or a rotation fails, the rest of the turn is replaced by Observe."""
+
+_GOALS = {
+    "active": "Explore these rooms until you know where every object and door is and which way each object "
+    "faces, at as low a cost as you can. You will be asked about them afterwards.",
+    "passive": "You have been led through these rooms. Read what you did and saw, and work out where every "
+    "object and door is and which way each object faces. You will be asked about them.",
+    "described": "These rooms are described to you in full. You will be asked about them.",
+}
+
+_FACTS = "Exactly {count} objects have changed: each has either been moved or been turned where it stands."
+REVISION_NOTICES = {
+    "facts": _FACTS,
+    "vague": "Something has changed.",
+    "distrust": f"{_FACTS} Your old map is now partly wrong. Where it disagrees with what you see, "
+    "believe what you see.",
+    "differences": f"{_FACTS} In each reply, before you act, list every difference between your latest "
+    "observation and what your old map predicts.",
+}
+
+
+def briefing(scene: Scene, mode: str, in_words: bool) -> str:
+    rooms = len(scene.floor)
+    shape = " rectangular" if scene.is_rectangular else ""
+    objects = "; ".join(f"{number}. {thing.name}" for number, thing in enumerate(scene.objects, 1))
+    place = (
+        f"# This place\nIt has {rooms}{shape} room{'s' if rooms > 1 else ''}. You start in room "
+        f"{scene.rooms_at(scene.start.position)[0]} at (0, 0), facing {scene.start.facing}.\n"
+        f"Objects: {objects}.\nDoors: {'; '.join(door.name for door in scene.doors) or 'none'}."
+    )
+    observes = mode != "described"
+    conventions = f"{CONVENTIONS}\n{PROXIMITY}" if in_words and observes else CONVENTIONS
+    return "\n\n".join([_GOALS[mode], conventions, *([ACTIONS] if observes else []), place])
+
+
+def first_turn(budget: int) -> str:
+    example = f"{ANSWER_LABEL} [Rotate(90), Observe()]"
+    return f"You have {budget} turns. Give one turn a reply, for example:\n{example}"
+
+
+def description(scene: Scene) -> str:
+    """The whole truth, for the `described` mode."""
+    lines = ["# Where everything is"]
+    for room, cells in scene.floor.items():
+        xs, ys = zip(*map(scene.to_global, cells), strict=True)
+        lines.append(f"Room {room} lies within x = {min(xs)} to {max(xs)} and y = {min(ys)} to {max(ys)}:")
+        for entity in scene.entities_in((room,)):
+            line = f"- {entity.name} at {scene.to_global(entity.position)}"
+            if entity.is_door:
+                line += f", in the {scene.wall_of(entity, room)} wall"
+            lines.append(f"{line}, facing {entity.facing}" if entity.facing else line)
+    return "\n".join(lines)
+
+
+def sightings(seen: Iterable[Sighting]) -> str:
+    return "\n".join(
+        f"- {s.name}: {s.direction}, {s.distance}"
+        + (f", facing {s.facing}" if s.facing else f", on the {s.wall} wall" if s.wall else "")
+        for s in seen
+    )
+
+
+def feedback(turn: Turn, in_words: bool, picture: str | None = None) -> str:
+    """What came of a turn. `picture` is how to refer to its image, if it has one."""
+    if not turn.action:
+        return f"That reply was rejected, and nothing happened. {turn.fault}"
+    lines = [f"Done: {', '.join(turn.motions)}."] if turn.motions else []
+    if turn.fault:
+        lines.append(turn.fault + (" You observe instead." if turn.final else ""))
+    if turn.final == "Observe" and picture:
+        lines.append(f"{picture} shows your view.")
+    if turn.final == "Observe" and in_words:
+        lines.append(f"You see:\n{sightings(turn.seen)}" if turn.seen else "You see no object or door.")
+        lines += [f"- {pair.a} is {pair.direction} of {pair.b}, {pair.distance}" for pair in turn.near]
+    if found := turn.located:
+        lines.append(
+            f"{found.name} is at {found.position}" + (f", facing {found.facing}." if found.facing else ".")
+        )
+    if turn.final == "Term":
+        lines.append("You have stopped exploring.")
+    return "\n".join(lines)
+
+
+def remaining(turns: int) -> str:
+    return f"Turns left: {turns}." if turns else "That was your last turn."
+
+
+def revision_notice(style: str, scene: Scene, changes: int, budget: int) -> str:
+    return (
+        f"You are back on your starting cell, facing {scene.start.facing}. "
+        f"{REVISION_NOTICES[style].format(count=changes)} Find what changed, at as low a cost as you can. "
+        f"You have {budget} turns, with the same actions. Keep one turn for your report, which is "
+        'Term(changes="name: position, name: orientation"): position for each object that was moved, '
+        "and orientation for each that was turned."
+    )

@@ -1,0 +1,227 @@
+"""The three tasks that give a view, and ask where it is seen from."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+
+from spatialkit.core.episode import Json
+from spatialkit.core.headings import HEADINGS, VECTOR, turned
+from spatialkit.core.parsing import name_key, read_number, read_pairs, words
+from spatialkit.suites.rooms import prompts
+from spatialkit.suites.rooms.questions.base import QuestionType, Solution, clue_of, mentioned
+from spatialkit.suites.rooms.questions.belief_map import BeliefMap, Viewpoint
+from spatialkit.suites.rooms.questions.names import read_names
+from spatialkit.suites.rooms.questions.poses import (
+    choose_viewpoint,
+    draw_clue,
+    draw_free_pose,
+    draw_route,
+    origin_in_words,
+)
+from spatialkit.suites.rooms.world.actions import MOTIONS, Action, read_actions
+from spatialkit.suites.rooms.world.scene import AGENT, MAX_ROOM_SIDE
+from spatialkit.suites.rooms.world.sight import Sighting, sighting_offsets
+
+Point = tuple[float, float]
+Route = tuple[Action, ...]
+
+
+def _view(question: Json) -> str:
+    return f"Among what is in view are:\n{prompts.sightings(clue_of(question))}"
+
+
+def _rooms_of(clue: list[Sighting], belief_map: BeliefMap) -> tuple[int, ...]:
+    return tuple(
+        sorted(
+            {room for told in clue if told.name in belief_map.places for room in belief_map.rooms[told.name]}
+        )
+    )
+
+
+class PerspectiveDecision(QuestionType[str]):
+    """Which object is this view seen from?"""
+
+    name, level = "perc.dec", "route"
+    open_ended = True
+
+    def draw(self, truth: BeliefMap, rng: np.random.Generator) -> tuple[Json, str] | None:
+        anchors = [name for name in truth.objects() if truth.places[name].facing]
+        index = choose_viewpoint(truth, [truth.standing_on(name) for name in anchors], rng)
+        if index is None:
+            return None
+        return {"clue": draw_clue(truth, truth.standing_on(anchors[index]), rng)}, anchors[index]
+
+    def text(self, question: Json) -> str:
+        return (
+            f"You stand on the cell of one of the objects, and face the way it faces. {_view(question)}\n"
+            "Which object is it? Answer with its name."
+        )
+
+    def solve(self, question: Json, belief_map: BeliefMap) -> Solution[str] | None:
+        clue, in_clue = clue_of(question), mentioned(question)
+        viewers = {
+            name: belief_map.standing_on(name)
+            for name in belief_map.members(_rooms_of(clue, belief_map))
+            if belief_map.places[name].facing and name not in in_clue and not belief_map.is_door(name)
+        }
+        return Solution(*belief_map.best_fitting(clue, viewers)) if viewers else None
+
+    def read(self, question: Json, answer: str, truth: BeliefMap) -> str | None:
+        """An answer may quote the clue. One that names two other things has not chosen, and scores 0."""
+        names = list(dict.fromkeys(read_names(answer, truth)))
+        others = [name for name in names if name not in mentioned(question)]
+        return " or ".join(others or names) or None
+
+    def write(self, answer: str) -> str:
+        return answer
+
+    def score(self, question: Json, answer: str, right: str, belief_map: BeliefMap) -> float:
+        return float(
+            answer in belief_map.places
+            and not belief_map.misfit(clue_of(question), belief_map.standing_on(answer))
+        )
+
+    def guesses(self, question: Json, objects: Sequence[str]) -> Sequence[str]:
+        in_clue = mentioned(question)
+        return [next(name for name in objects if name not in in_clue)]
+
+
+class ViewToAction(QuestionType[Route]):
+    """Which actions lead to this view?"""
+
+    name, level = "view2act", "route"
+    open_ended = True
+
+    def draw(self, truth: BeliefMap, rng: np.random.Generator) -> tuple[Json, Route] | None:
+        route = draw_route(truth, 3, rng)
+        if route is None:
+            return None
+        jumps, end = route
+        return {"clue": draw_clue(truth, end, rng)}, tuple(
+            truth.walk(truth.places[AGENT], jumps, end.heading)
+        )
+
+    def text(self, question: Json) -> str:
+        return (
+            "You are back on your starting cell, facing as you did at the start. Get to a place and heading "
+            f"that have this view. {_view(question)}\n"
+            "JumpTo(name) moves you onto an object or door that is in your view at that moment, and keeps "
+            "your heading. Rotate(degrees) turns you clockwise by a multiple of 90. Answer with these "
+            "actions, separated by commas."
+        )
+
+    def solve(self, question: Json, belief_map: BeliefMap) -> Solution[Route] | None:
+        clue = clue_of(question)
+        ends = product(belief_map.members(_rooms_of(clue, belief_map)), HEADINGS)
+        best, least = belief_map.best_fitting(clue, {end: belief_map.standing_on(*end) for end in ends})
+        routes = [
+            tuple(belief_map.walk(belief_map.places[AGENT], jumps, heading))
+            for goal, heading in best
+            if (jumps := belief_map.way(AGENT, goal))
+        ]
+        return Solution(routes, least) if routes else None
+
+    def read(self, question: Json, answer: str, truth: BeliefMap) -> Route | None:
+        names = {name_key(name): name for name in truth.places if name != AGENT}
+        motions = [action for action in read_actions(answer).actions if action.verb in MOTIONS]
+        return tuple(Action(a.verb, names.get(name_key(a.argument), a.argument)) for a in motions) or None
+
+    def write(self, answer: Route) -> str:
+        return ", ".join(map(str, answer))
+
+    def score(self, question: Json, answer: Route, right: Route, belief_map: BeliefMap) -> float:
+        here, heading = AGENT, belief_map.standing_on(AGENT).heading
+        for action in answer:
+            if action.verb == "Rotate":
+                angle = read_number(action.argument)
+                if angle is None or angle % 90:
+                    return 0.0
+                heading = turned(heading, int(angle))
+                continue
+            viewer, here = belief_map.standing_on(here, heading), action.argument
+            if here == AGENT or here not in belief_map.places or not belief_map.labels(here, viewer)[2]:
+                return 0.0
+        return float(not belief_map.misfit(clue_of(question), belief_map.standing_on(here, heading)))
+
+    def guesses(self, question: Json, objects: Sequence[str]) -> Sequence[Route]:
+        return [(Action("Rotate", str(angle)),) for angle in (0, 90, 180, -90)]
+
+
+def _could_be_floor(belief_map: BeliefMap, room: int, cell: Point) -> bool:
+    members = belief_map.members((room,))
+    if any(belief_map.places[name][:2] == cell for name in members):
+        return False
+    if belief_map.floor is not None:
+        return cell in belief_map.floor[room]
+    doors = [
+        (belief_map.places[name], VECTOR[belief_map.walls[name, room]])
+        for name in members
+        if belief_map.is_door(name)
+    ]
+    return all((door.x - cell[0]) * dx + (door.y - cell[1]) * dy > 0 for door, (dx, dy) in doors)
+
+
+class ViewToLocation(QuestionType[Point]):
+    """At which cell is this view seen?"""
+
+    name, level = "view2loc", "survey"
+
+    def draw(self, truth: BeliefMap, rng: np.random.Generator) -> tuple[Json, Point] | None:
+        pose = draw_free_pose(truth, rng)
+        if pose is None:
+            return None
+        origin, viewer = pose
+        question = {"origin": origin, "heading": viewer.heading, "clue": draw_clue(truth, viewer, rng)}
+        return question, (viewer.x - truth.places[origin].x, viewer.y - truth.places[origin].y)
+
+    def text(self, question: Json) -> str:
+        return (
+            f"{origin_in_words(question['origin'])} You stand on an empty cell, "
+            f"facing {question['heading']}. {_view(question)}\n"
+            "Where are you? Answer with one coordinate, (x, y)."
+        )
+
+    def solve(self, question: Json, belief_map: BeliefMap) -> Solution[Point] | None:
+        clue, heading, origin = (
+            clue_of(question),
+            question["heading"],
+            belief_map.places.get(question["origin"]),
+        )
+        votes: Counter[Point] = Counter()
+        for told in clue:
+            if place := belief_map.places.get(told.name):
+                offsets = sighting_offsets(heading, told.direction, told.distance, MAX_ROOM_SIDE)
+                x, y = round(place.x), round(place.y)
+                votes.update([(x - dx, y - dy) for dx, dy in offsets])
+        if origin is None or not votes:
+            return None
+        most = max(votes.values())
+        misfits = {
+            (cell, room): belief_map.misfit(clue, Viewpoint(*cell, heading, (room,)))
+            + (not _could_be_floor(belief_map, room, cell))
+            for cell, count in votes.items()
+            if count == most
+            for room in belief_map.rooms[question["origin"]]
+        }
+        least = min(misfits.values())
+        cells = dict.fromkeys(cell for (cell, _), misfit in misfits.items() if misfit == least)
+        return Solution([(x - origin.x, y - origin.y) for x, y in cells], least)
+
+    def read(self, question: Json, answer: str, truth: BeliefMap) -> Point | None:
+        points = set(read_pairs(answer))
+        if len(points) > 1 and {"origin", "relative"} & set(words(answer)):
+            points.discard((0, 0))
+        return points.pop() if len(points) == 1 else None
+
+    def write(self, answer: Point) -> str:
+        return f"({answer[0]:g}, {answer[1]:g})"
+
+    def score(self, question: Json, answer: Point, right: Point, belief_map: BeliefMap) -> float:
+        scale = math.hypot(*right)
+        return math.exp(-math.dist(answer, right) / scale) if scale else float(answer == right)
+
+    def guesses(self, question: Json, objects: Sequence[str]) -> Sequence[Point]:
+        return list(product(range(-3, 4), range(-3, 4)))

@@ -1,0 +1,1 @@
+"""From a rooms record to its table rows."""

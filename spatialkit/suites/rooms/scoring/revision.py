@@ -1,0 +1,69 @@
+"""The figures of the revision phase."""
+
+from spatialkit.core.episode import REVISE, Json
+from spatialkit.suites.rooms.scoring import change_scores
+from spatialkit.suites.rooms.scoring.maps import error, mean
+from spatialkit.suites.rooms.scoring.timeline import Step, Timeline
+from spatialkit.suites.rooms.world.changes import changes_between
+
+
+def _seen_again(timeline: Timeline) -> dict[str, Step]:
+    """The step at which each entity is first seen after the changes."""
+    steps = reversed(timeline.steps)
+    return {s.name: step for step in steps if step.turn and step.phase == REVISE for s in step.turn.seen}
+
+
+def revised_beliefs(timeline: Timeline) -> dict[tuple[int, str], Json]:
+    """How each changed object was believed at the turn that showed it again, by that turn and its name."""
+    if timeline.changed is None:
+        return {}
+    changes, before = changes_between(timeline.scene, timeline.changed), timeline.explored
+    probed = {
+        name: (step, step.probed.places.get(name))
+        for name, step in _seen_again(timeline).items()
+        if step.probed
+    }
+    unchanged = [name for name in probed if name not in dict(changes)]
+    sigma = change_scores.noise(
+        [error(belief, before.truth[name]) for name in unchanged if (belief := probed[name][1])]
+    )
+    rows = {}
+    for name, kind in changes:
+        if name in probed:
+            step, new = probed[name]
+            old, true = before.probed.places.get(name) if before.probed else None, step.truth[name]
+            outdated = [before.truth[name], *filter(None, [old])]
+            rows[step.number, name] = {
+                "change": kind,
+                "verdict": change_scores.verdict(kind, new, outdated, true, timeline.options["tolerance"]),
+                "correctness": change_scores.correctness(kind, new, true, timeline.scene.scale),
+                "inertia": change_scores.inertia(kind, old, new, true, sigma),
+            }
+    return rows
+
+
+def revision_figures(timeline: Timeline, beliefs: list[Json]) -> Json:
+    """For a finished episode; `beliefs` are the values of `revised_beliefs`."""
+    turns = timeline.turns(REVISE)
+    if timeline.changed is None or not turns:
+        return {}
+    changes, seen_again = changes_between(timeline.scene, timeline.changed), _seen_again(timeline)
+    names = {name for name, _ in changes}
+    unseen = names - seen_again.keys()
+    all_seen_at = None if unseen else max(seen_again[name].number for name in names)
+    objects = [thing.name for thing in timeline.scene.objects]
+    figures: Json = {
+        "revision_turns": len(turns),
+        "revision_cost": sum(turn.cost for turn in turns),
+        "redundancy": all_seen_at and sum(turn.cost for turn in turns if turn.number > all_seen_at),
+        **change_scores.identification(turns[-1].reported, changes, objects),
+    }
+    verdicts = [row["verdict"] for row in beliefs] + ["unseen"] * len(unseen)
+    for verdict in change_scores.VERDICTS:
+        probed_throughout = len(verdicts) == len(names)
+        figures[f"revision_{verdict}"] = verdicts.count(verdict) / len(names) if probed_throughout else None
+    for kind in change_scores.KINDS:
+        rows = [row for row in beliefs if row["change"] == kind]
+        figures[f"{kind}_correctness"] = mean([row["correctness"] for row in rows])
+        figures[f"{kind}_inertia"] = mean([row["inertia"] for row in rows])
+    return figures

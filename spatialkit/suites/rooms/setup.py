@@ -1,0 +1,52 @@
+"""What is drawn before an episode, and the game that it sets."""
+
+from spatialkit.core.episode import Journal, Json
+from spatialkit.core.seeding import stream
+from spatialkit.suites.rooms.baselines.explorers import Walker, route
+from spatialkit.suites.rooms.game import Game, Stage
+from spatialkit.suites.rooms.options import RoomsOptions
+from spatialkit.suites.rooms.questions.drawing import draw_questions
+from spatialkit.suites.rooms.scenes import changed_scene, scene_folder, scene_of
+from spatialkit.suites.rooms.world.generate import Layout
+from spatialkit.suites.rooms.world.scene import Scene
+
+
+def draw_world(options: RoomsOptions, seed: int) -> Json:
+    scene = scene_of(options, seed)
+    budget, transcript = options.budget(len(scene.floor)), []
+    if options.mode == "passive":
+        limit = budget if options.guide == "random" else None  # the paper's proxies have no budget
+        transcript = [*route(options.guide, Walker(scene), stream(seed, "proxy"), limit), "Term()"]
+    return {
+        "scene": scene.to_dict(),
+        "scenario": options.scenario(seed),
+        "max_turns": budget,
+        "transcript": transcript,
+        "changed": changed_scene(options, seed, scene).to_dict() if options.revision else None,
+    }
+
+
+def draw_setup(options: RoomsOptions, seed: int) -> Json:
+    world = draw_world(options, seed)
+    scene = Scene.from_dict(world["scene"])
+    # Blind answers are tuned on scenes like this one; for a given scene, the paper's of as many rooms.
+    layout = Layout(rooms=len(scene.floor)) if options.scene else options.layout(seed)
+    return {**world, "questions": draw_questions(scene, seed, options.questions, layout)}
+
+
+def new_game(options: RoomsOptions, seed: int, world: Json, journal: Journal | None = None) -> Game:
+    stage = Stage(
+        Scene.from_dict(world["scene"]),
+        world["max_turns"],
+        options.mode,
+        options.world != "vision",
+        tuple(world["transcript"]),
+        world["changed"] and Scene.from_dict(world["changed"]),
+        options.revision_prompt,
+    )
+    if options.world == "text":
+        return Game(stage, None, journal)
+    from spatialkit.suites.rooms.vision.choice import open_renderer
+
+    folder = scene_folder(options, seed) if options.renderer == "dataset" else None
+    return Game(stage, open_renderer(options.renderer, stage.scene, options.picture_size, folder), journal)

@@ -1,0 +1,127 @@
+"""The rooms suite: explore unknown rooms, be probed for a map, answer questions, and notice changes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import ClassVar
+
+from spatialkit.core.agent import Baseline
+from spatialkit.core.drawing import Frame
+from spatialkit.core.episode import Episode, Header, Journal, Json
+from spatialkit.core.messages import Request
+from spatialkit.core.suite import Control, Figures, Finding, Play, Rows, Suite
+from spatialkit.suites.rooms.baselines.observers import Blind, Random, Scout, Strategist
+from spatialkit.suites.rooms.baselines.privileged import Forgetful, Oracle
+from spatialkit.suites.rooms.controls import controls
+from spatialkit.suites.rooms.env import RoomsEnv
+from spatialkit.suites.rooms.episode import RoomsEpisode
+from spatialkit.suites.rooms.frames import frames
+from spatialkit.suites.rooms.game import revision_turns
+from spatialkit.suites.rooms.options import GRID_KINDS, RoomsOptions
+from spatialkit.suites.rooms.scenes import changed_scene, numbered_scenes, scene_folder, scene_of
+from spatialkit.suites.rooms.scoring.episodes import rows
+from spatialkit.suites.rooms.setup import draw_setup, draw_world, new_game
+from spatialkit.suites.rooms.tos_logs import logs
+
+_MAPPING = ("position from views", "ego to world", "integrate views", "retain")
+
+
+class Rooms(Suite[RoomsOptions]):
+    """The rooms suite."""
+
+    name = "rooms"
+    protocol = 1
+    options_type = RoomsOptions
+    baselines: ClassVar[Mapping[str, type[Baseline]]] = {
+        "random": Random,
+        "scout": Scout,
+        "strategist": Strategist,
+        "blind": Blind,
+        "oracle": Oracle,
+        "forgetful": Forgetful,
+    }
+    forecaster = "oracle"
+    incidental_to_beliefs = ("revision", "revision_prompt", "questions", "probes")
+    atoms: ClassVar[Mapping[str, tuple[str, ...]]] = {
+        "direction": (*_MAPPING, "distance"),
+        "persp.take": (*_MAPPING, "distance", "facing", "another's viewpoint"),
+        "perc.dec": (*_MAPPING, "facing", "another's viewpoint", "own pose from a view"),
+        "act2view": (*_MAPPING, "distance", "compose motions"),
+        "view2act": (*_MAPPING, "own pose from a view", "route between places"),
+        "alloc.map": (*_MAPPING, "distance"),
+        "ment.rot": (*_MAPPING, "apply a rotation"),
+        "loc2view": (*_MAPPING, "distance", "another's viewpoint"),
+        "view2loc": (*_MAPPING, "distance", "own pose from a view"),
+        "revision": (*_MAPPING, "facing", "revise"),
+    }
+
+    def check(self, options: RoomsOptions, seeds: Sequence[int]) -> None:
+        scenes = [scene_of(options, seed) for seed in seeds]
+        for seed, scene in zip(seeds, scenes, strict=True) if options.revision else ():
+            changed_scene(options, seed, scene)
+        if options.world != "text":
+            from spatialkit.suites.rooms.vision.choice import check_renderer
+
+            placed = [(scene, scene_folder(options, seed)) for seed, scene in zip(seeds, scenes, strict=True)]
+            check_renderer(options.renderer, placed, options.picture_size, options.revision)
+
+    def most_images(self, options: RoomsOptions) -> int:
+        if options.world == "text":
+            return 0
+        from spatialkit.suites.rooms.vision.object_sheet import most_pages
+
+        # The last kind of grid scenario is the largest.
+        scene = scene_of(options, min(numbered_scenes(options), default=GRID_KINDS - 1))
+        briefing = 1 + most_pages(len(scene.objects))
+        if options.mode == "described":
+            return briefing
+        views = budget = options.budget(len(scene.floor))
+        if options.mode == "active":
+            views += revision_turns(budget) if options.revision else "fog" in options.probes
+        elif options.guide != "random":  # at most four looks from each place that it stands on
+            views = 4 * (len(scene.floor) if options.guide == "scout" else len(scene.entities) + 1)
+        return briefing + views
+
+    def is_privileged(self, baseline: Baseline, options: RoomsOptions) -> bool:
+        """Scripted agents cannot read images, so in the vision world they are given the view in symbols."""
+        return baseline.privileged or options.world == "vision"
+
+    def make(self, options: RoomsOptions) -> RoomsEnv:
+        seeds = sorted(numbered_scenes(options))
+        self.check(options, seeds[:1] or [0])
+        return RoomsEnv(
+            lambda seed: new_game(options, seed, draw_world(options, seed)), options.picture_size, seeds
+        )
+
+    def setup(self, options: RoomsOptions, seed: int) -> Json:
+        return draw_setup(options, seed)
+
+    def play(self, header: Header, journal: Journal) -> Play:
+        return RoomsEpisode(header, journal).play()
+
+    def rows(self, episode: Episode) -> Rows:
+        return rows(episode)
+
+    def frames(self, episode: Episode) -> list[Frame]:
+        return frames(episode)
+
+    def controls(self, request: Request) -> list[Control]:
+        return controls(request.context)
+
+    def figures(self) -> Figures:
+        from spatialkit.suites.rooms.figures.catalogue import FIGURES
+
+        return FIGURES
+
+    def doctor(self, pictures: Path | None) -> Iterable[Finding]:
+        from spatialkit.suites.rooms.vision.doctor import findings
+
+        return findings(pictures)
+
+    def foreign_logs(self, folder: Path) -> list[Path]:
+        return logs.find(folder)
+
+    def import_log(self, path: Path) -> Episode:
+        return logs.read(path)
+
+
+SUITE = Rooms()

@@ -1,0 +1,182 @@
+"""One of the authors' episode folders as an ordinary episode."""
+
+import json
+import re
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from string import ascii_uppercase
+
+from spatialkit.core.episode import Call, Episode, Fact, Header, Json
+from spatialkit.core.errors import InputError, RecordError
+from spatialkit.core.messages import Conversation, Kind, Message, Reply
+from spatialkit.core.parsing import final_answer
+from spatialkit.suites.rooms import prompts
+from spatialkit.suites.rooms.options import RoomsOptions
+from spatialkit.suites.rooms.tos_logs.files import LoggedQuestion, LoggedTurn, State, read_log
+from spatialkit.suites.rooms.tos_logs.following import follow
+from spatialkit.suites.rooms.world.exploration import Exploration
+from spatialkit.suites.rooms.world.scene import Scene
+
+STATE, EXPLORING = "history_state.json", "exploration_turn_logs.json"
+REVISING, QUESTIONS = "false_belief_turn_logs.json", "evaluation_turn_logs.json"
+FULL_SET = 27
+AUTHORS_PROTOCOL = 0  # their prompts and rules; ours count from 1
+# The image-clue variants and RotDual are left out, as they are from the published averages.
+TASK_NAMES = {
+    "Direction": "direction",
+    "Pov": "persp.take",
+    "BackwardPovText": "perc.dec",
+    "Action2View": "act2view",
+    "View2ActionText": "view2act",
+    "AlloMapping": "alloc.map",
+    "Rot": "ment.rot",
+    **dict.fromkeys(("Location2View", "Action2Location"), "loc2view"),
+    **dict.fromkeys(("View2LocationText", "Location2Action", "Location2ActionText"), "view2loc"),
+}
+_NO_PROMPT = Conversation(Message("user", "(imported without its prompt)"))
+_KINDS: dict[str, Kind] = {"act": "act", "question": "question"}
+
+
+def find(folder: Path) -> list[Path]:
+    """A folder that has lost its state file is listed too, so that it is reported and not passed over."""
+    return sorted({path.parent for name in (STATE, EXPLORING, QUESTIONS) for path in folder.rglob(name)})
+
+
+def read(folder: Path) -> Episode:
+    try:
+        return _episode(folder)
+    except InputError as fault:
+        raise RecordError(str(fault)) from None
+
+
+def _turns(path: Path) -> list[LoggedTurn]:
+    logged = read_log(path, missing=[])
+    if not isinstance(logged, list):
+        raise InputError(f"{path}: needs a list of turns")
+    return [LoggedTurn.parse(turn, f"{path}: turn {number}") for number, turn in enumerate(logged, 1)]
+
+
+def _episode(folder: Path) -> Episode:
+    raw = read_log(folder / STATE)
+    state = State.parse(raw, str(folder / STATE))
+    scene = state.room_dict.scene(state.agent_dict, folder / STATE)
+    exploring, revising = _turns(folder / EXPLORING), _turns(folder / REVISING)
+    if revising and not revising[-1].is_last:
+        warnings.warn(f"{folder / REVISING} is unfinished, so that phase is left out.", stacklevel=1)
+        revising = []
+    room = next(filter(None, (turn.false_belief_log.room_state for turn in revising)), None)
+    changed = room.scene(state.agent_dict, folder / REVISING) if room else None
+    if revising and (changed is None or changed.entities.keys() != scene.entities.keys()):
+        raise InputError(
+            f"{folder / REVISING}: room_state: the changed scene is missing, or has other objects"
+        )
+    setup: Json = {"scene": scene.to_dict(), "scenario": None, "changed": changed and changed.to_dict()}
+    episode = Episode(_header(folder, raw, state, scene, setup | {"questions": []}), status="done")
+    in_words = "These are the Theory of Space authors' logs. What the model was shown is given in our words."
+    episode.facts["briefing"] = Fact({"text": in_words})
+    if state.observation_config.exp_type == "passive":
+        episode.header.setup["final_pose"] = state.agent_dict.pose.to_dict()
+        _add(
+            episode, "global", 0, next(filter(None, (turn.probe("global") for turn in exploring[::-1])), None)
+        )
+    else:
+        world = Exploration(scene)
+        _replay(episode, world, exploring)
+        if changed:
+            world.revise(changed)
+            _replay(episode, world, revising)
+        if exploring and not exploring[-1].is_last:
+            episode.status = "stopped"
+    _add_questions(episode, folder / QUESTIONS)
+    if 0 < (logged := len(episode.header.setup["questions"])) < FULL_SET:
+        warnings.warn(
+            f"{folder} logs {logged} of the paper's {FULL_SET} questions. Its score is the mean of those, "
+            "and cannot be read beside the published ones.",
+            stacklevel=1,
+        )
+    return episode
+
+
+def _header(folder: Path, raw: Json, state: State, scene: Scene, setup: Json) -> Header:
+    condition = state.observation_config
+    passive, rooms = condition.exp_type == "passive", len(scene.floor)
+    model = raw.get("model_config")
+    name = model.get("model_name") if isinstance(model, dict) else None
+    if not isinstance(name, str):
+        raise InputError(f"{folder / STATE}: model_config.model_name: is missing")
+    # Two folders may hold one model with other settings, so the folder's name is the better label.
+    parts = folder.resolve().parts
+    world_at = next((i for i in range(len(parts) - 1, 1, -1) if parts[i] == condition.render_mode), None)
+    label = parts[world_at - 2] if world_at and re.fullmatch(r"[0-9a-f]{8,}", parts[world_at - 1]) else name
+    label += "" if condition.prompt_config.enable_think else " (nothink)"
+    given: Json = {"world": condition.render_mode, "mode": condition.exp_type}
+    given |= {"proxy": condition.proxy_agent if passive else None, "rooms": None if rooms == 3 else rooms}
+    options = RoomsOptions.parse(given, str(folder / STATE)).model_dump(mode="json")
+    options["revision"] = None  # not a condition there: it is run later, and perhaps on some scenes only
+    if condition.render_mode == "vision":
+        options["renderer"] = "dataset"
+    header = Header("", "rooms", AUTHORS_PROTOCOL, label, "model", state.seed, options, setup)
+    words = (
+        label,
+        condition.render_mode,
+        condition.exp_type,
+        options["proxy"],
+        f"seed{state.seed}",
+        header.scene_id[:6],
+    )
+    return replace(header, episode="-".join(("authors", *filter(None, words))))
+
+
+def _add(episode: Episode, asked: str, number: int, text: str | None) -> None:
+    if text is not None:
+        episode.calls[f"{asked}/{number}"] = Call(_KINDS.get(asked, "probe"), _NO_PROMPT, Reply(text))
+
+
+def _replay(episode: Episode, world: Exploration, turns: list[LoggedTurn]) -> None:
+    for logged in turns:
+        turn, flag = follow(world, logged)
+        number = world.commit(turn).number
+        shown = {**turn.to_dict(), "text": prompts.feedback(turn, in_words=True), "log": flag}
+        episode.facts[f"turn/{number}"] = Fact(shown)
+        _add(episode, "act", number, logged.assistant_raw_message)
+        revised_map = logged.false_belief_log.cogmap_log.original_response
+        _add(episode, "global", number, logged.probe("global") if revised_map is None else revised_map)
+        _add(episode, "local", number, logged.probe("local"))
+        log = logged.exploration_log
+        letters = dict(zip(ascii_uppercase, log.all_candidate_coords, strict=False))
+        if unseen := [letter for letter, cell in letters.items() if cell in log.all_correct_coords]:
+            cells = {letter: list(cell) for letter, cell in letters.items()}
+            episode.facts[f"fog/{number}"] = Fact({"letters": cells, "unseen": unseen})
+            _add(episode, "fog", number, logged.probe("fog_probe"))
+
+
+def _add_questions(episode: Episode, path: Path) -> None:
+    by_class, questions = read_log(path, missing={}), episode.header.setup["questions"]
+    if not isinstance(by_class, dict):
+        raise InputError(f"{path}: needs questions by task")
+    for name, items in by_class.items():
+        if not (task := TASK_NAMES.get(name.removesuffix("EvaluationTask"))):
+            continue
+        if not isinstance(items, dict):
+            raise InputError(f"{path}: {name}: needs questions by id")
+        for key, item in items.items():
+            log = LoggedQuestion.parse(item, f"{path}: {name}.{key}").evaluation_log
+            if log.score is None:
+                continue
+            _add(episode, "question", len(questions), log.user_answer)
+            questions.append(
+                {
+                    "task": task,
+                    "text": log.evaluation_data.question or None,
+                    "truth": _truth_in_words(log.evaluation_data.answer),
+                    "answer": final_answer(log.user_answer) or None,
+                    "recorded": float(log.score),
+                }
+            )
+
+
+def _truth_in_words(answer: object) -> str | None:
+    if isinstance(answer, dict):
+        answer = next((answer[key] for key in ("answer", "coord", "minimal_plan") if key in answer), None)
+    return answer if answer is None or isinstance(answer, str) else json.dumps(answer)

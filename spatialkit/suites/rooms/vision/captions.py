@@ -1,0 +1,41 @@
+"""The sentences that explain the briefing's pictures, and the calibration scene that one of them shows."""
+
+from spatialkit.core.messages import Image
+from spatialkit.suites.rooms.vision.shapes import Parts, disc
+from spatialkit.suites.rooms.world.scene import Cell, Pose, Scene
+
+PRACTICE_ROOM = Scene(((1,) * 6,) * 7, (), (), Pose((3, 0), "north"))
+# Colour, cells to the right, and cells ahead.
+POSTS = (("blue", 0, 2), ("red", 0, 4), ("yellow", -2, 2), ("green", 1, 3))
+POST_HEIGHT = 0.6
+
+CALIBRATION = (
+    "A practice view, from a room that is not part of this place. Views are pictures like this one, and the "
+    "lines on the floor mark the cells. The blue post is 2 cells straight ahead (front, near). The red post "
+    "is 4 ahead (front, mid distance). The yellow post is 2 ahead and 2 to the left (front-left, mid "
+    "distance): exactly 45° off, the edge of your sight, beyond which no object or door is drawn. The green "
+    "post is 3 ahead and 1 to the right (front-slight-right, mid distance). Walls and doors stand in the "
+    "middle of their cells. From a doorway, the end of the wall looks like a dark post."
+)
+
+SHEET = (
+    "The objects and their names. One that has a front is shown twice: on the left it faces you, which in a "
+    "view is facing backward, and on the right it is facing left. A colour in a name is the main colour of "
+    "that object or door."
+)
+MORE_SHEETS = "More of the objects, shown in the same way."
+
+
+def posts(viewer: Cell) -> list[Parts]:
+    """For a viewer who faces north."""
+    return [
+        disc(colour, (viewer[0] + right, viewer[1] + ahead, POST_HEIGHT / 2), 0.1, POST_HEIGHT)
+        for colour, right, ahead in POSTS
+    ]
+
+
+def captioned(calibration: Image, sheets: list[Image]) -> list[tuple[str, Image]]:
+    return [
+        (CALIBRATION, calibration),
+        *((MORE_SHEETS if i else SHEET, page) for i, page in enumerate(sheets)),
+    ]

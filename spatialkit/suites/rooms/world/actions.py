@@ -1,0 +1,86 @@
+"""Reading a turn's actions out of a reply."""
+
+import re
+from dataclasses import dataclass
+
+from spatialkit.core.errors import suggest
+from spatialkit.core.parsing import final_answer, name_key, read_calls
+
+MOTIONS = ("JumpTo", "Rotate")
+FINALS = ("Observe", "Query", "Term")
+MAX_ACTIONS = 200
+_VERBS = {verb.lower(): verb for verb in MOTIONS + FINALS} | {"goto": "JumpTo", "terminate": "Term"}
+_BARE_FINAL = re.compile(r"(?:^|(?<=[,\[\n])) {0,9}(observe|term)(?=[\s\]]{0,9}$)", re.I)
+# What stands where an action would, and is meant as one, must not be passed over as prose.
+_ITEM = r"(?:^|[,;:\[\n]) {0,9}(?:\d{1,3}[.)] {0,3}|- {0,3})?"
+_UNBRACKETED = re.compile(_ITEM + r"(jump[_ ]?to|go[_ ]?to|rotate|query)\b(?! {0,3}\([^()]{0,2000}\))", re.I)
+_MISNAMED = re.compile(
+    _ITEM + r"(?:(\w{1,30}) {1,3}\([^()]{0,60}\)|(turn) (?:left|right|around|[-+]?\d{2,3}°?)) {0,3}[,\]]",
+    re.I,
+)
+_SPACED_JUMP = re.compile(r"\b(?:jump|go) to(?= {0,3}\()", re.I)
+_REPORT = re.compile(r"(?<=\bterm\()(?:[^()]|\([^()]{0,200}\)){1,2000}(?=\))", re.I)
+_ARGUMENT_NAME = re.compile(r"^\w{1,20} ?= ?")
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    """One verb with its argument, as written."""
+
+    verb: str
+    argument: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.verb}({self.argument})"
+
+
+@dataclass(frozen=True, slots=True)
+class ParsedTurn:
+    """Motions and then one final action; or no actions, and what is wrong with the reply."""
+
+    actions: tuple[Action, ...] = ()
+    fault: str | None = None
+
+
+def _unknown(name: str) -> ParsedTurn:
+    return ParsedTurn(fault=f"There is no action {name}. {suggest(name, MOTIONS + FINALS)}")
+
+
+def read_actions(answer: str) -> ParsedTurn:
+    """The actions in an answer, in any order. Whatever looks like an action but is none is a fault."""
+    answer = _REPORT.sub(lambda report: re.sub("[()]", " ", report[0]), _SPACED_JUMP.sub("JumpTo", answer))
+    if broken := _UNBRACKETED.search(answer):
+        return ParsedTurn(fault=f"{broken[1]} needs its argument in round brackets.")
+    for listed in _MISNAMED.finditer(answer):
+        if name_key(name := listed[1] or listed[2]) not in _VERBS:
+            return _unknown(name)
+    actions = []
+    for name, argument in read_calls(answer):
+        verb = _VERBS.get(name_key(name))
+        if verb:
+            actions.append(Action(verb, _ARGUMENT_NAME.sub("", argument).strip("\"' ") if argument else ""))
+        elif f"{name}(" in answer:  # with a space before the bracket it is prose
+            return _unknown(name)
+    if not answer.endswith(")") and (bare := _BARE_FINAL.search(answer)):
+        actions.append(Action(_VERBS[bare[1].lower()]))
+    if len(actions) > MAX_ACTIONS:
+        return ParsedTurn(fault=f"A turn holds at most {MAX_ACTIONS} actions.")
+    return (
+        ParsedTurn(tuple(actions))
+        if actions
+        else ParsedTurn(fault="No action was found after the answer label.")
+    )
+
+
+def read_turn(reply: str) -> ParsedTurn:
+    plan = read_actions(final_answer(reply))
+    if plan.fault:
+        return plan
+    *motions, last = plan.actions
+    if early := next((action for action in motions if action.verb in FINALS), None):
+        return ParsedTurn(fault=f"{early.verb} ends a turn, so nothing may follow it.")
+    if last.verb not in FINALS:
+        return ParsedTurn(fault="A turn must end with Observe(), Query(name) or Term().")
+    if last.verb == "Term" and motions:
+        return ParsedTurn(fault="Term() must be the only action of its turn.")
+    return plan

@@ -1,0 +1,77 @@
+"""The order of a tabletop episode: a briefing, then one call a step."""
+
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+from spatialkit.core.episode import Fact, Header, Journal, Json
+from spatialkit.core.errors import RecordError
+from spatialkit.core.messages import Conversation, Image, Message, Request
+from spatialkit.core.suite import Play
+from spatialkit.suites.tabletop.options import TabletopOptions
+
+# MuJoCo is imported only to simulate, so that reading a record does without it.
+if TYPE_CHECKING:
+    from spatialkit.suites.tabletop.env import TabletopEnv
+    from spatialkit.suites.tabletop.task import TabletopTask
+
+
+def new_env(options: TabletopOptions) -> "TabletopEnv":
+    from spatialkit.suites.tabletop.env import TabletopEnv
+
+    return TabletopEnv(options.task, options.images, options.max_steps)
+
+
+def scene_of(task: "TabletopTask", seed: int) -> Json:
+    return {"task": task.name, "seed": seed, "mjcf": task.scene.xml()}
+
+
+class Simulator:
+    """An episode's world, which is built only when the record has no answer."""
+
+    def __init__(self, header: Header) -> None:
+        self.header, self.options = header, TabletopOptions.parse(header.options, header.episode)
+        self.turn = 0
+
+    @cached_property
+    def env(self) -> "TabletopEnv":
+        env = new_env(self.options)
+        env.load(self.header.seed)
+        if scene_of(env.task, self.header.seed) != self.header.setup["scene"]:
+            raise RecordError(
+                f"{self.header.episode}: this release builds another scene for the seed, so the episode "
+                "cannot be resumed. Use the release that began it, or a new folder."
+            )
+        return env
+
+    @cached_property
+    def solution(self) -> list[str]:
+        """The oracle's calls, worked out in a world of their own."""
+        from spatialkit.suites.tabletop.scripted import SUBMIT, play_oracle
+
+        env = new_env(self.options.model_copy(update={"images": False}))
+        env.load(self.header.seed)
+        return [*play_oracle(env), SUBMIT]
+
+    def briefing(self) -> Fact:
+        return self._fact(self.env.briefing())
+
+    def step(self, state: Json, reply: str) -> Fact:
+        self.env.restore(state)
+        observation, reward, submitted, _, info = self.env.step(reply)
+        return self._fact(observation, **info, submitted=submitted, score=reward if self.env.over else None)
+
+    def _fact(self, observation: dict[str, Any], **more: Any) -> Fact:
+        images = tuple(map(Image.from_pixels, observation["images"]))
+        return Fact({"text": observation["text"], "state": self.env.save(), **more}, images)
+
+
+def play(header: Header, journal: Journal) -> Play:
+    simulator = Simulator(header)
+    fact = journal.keep("step/0", simulator.briefing)
+    conversation = Conversation(Message("user", fact.data["text"], fact.images))
+    while not fact.data["state"]["over"]:
+        simulator.turn += 1
+        reply = yield Request(f"act/{simulator.turn}", "act", conversation, simulator)
+        step = partial(simulator.step, fact.data["state"], reply.readable)
+        fact = journal.keep(f"step/{simulator.turn}", step)
+        conversation = conversation.hear(reply).say(fact.data["text"], *fact.images)

@@ -1,0 +1,88 @@
+"""Scores and steps on the tabletop suite."""
+
+import pandas as pd
+
+from spatialkit.core.registry import get_suite
+from spatialkit.core.suite import Figures
+from spatialkit.suites.tabletop.filmstrips import filmstrips_inferred, filmstrips_marked
+from spatialkit.viz.figures.charts import Chart, decimals, row_chart
+from spatialkit.viz.figures.estimates import means
+from spatialkit.viz.figures.notes import notes
+from spatialkit.viz.figures.published import read_published
+from spatialkit.viz.figures.selection import NoData, Selection, melted
+from spatialkit.viz.figures.series import labelled
+from spatialkit.viz.figures.text import wrapped
+from spatialkit.viz.style import COLUMN, PAGE
+
+TABLETOP_NOTE = (
+    "Published: SRE-0.1, one episode for each model and task. Its geometry is not ours, so these scores "
+    "cannot be compared with those of a run. DeepSeek's four_pin_insertion ran on an earlier harness."
+)
+GOALS = ("marked", "inferred")
+_ACROSS = 3
+_FLOOR = "Submitting at once scores 0."
+
+
+def _in_steps(steps: float) -> str:
+    return f" in {round(steps, 1):g} step{'' if steps == 1 else 's'}"
+
+
+def _by_task(samples: pd.DataFrame) -> tuple[Chart, str]:
+    samples, shared = labelled(samples, ["task"])
+    table = means(samples, ["goal", "task"])
+    steps = table[table["measure"] == "steps"].set_index(["series", "task"])["value"].rename("steps")
+    scores = table[table["measure"] == "score"].join(steps, on=["series", "task"])
+    series = list(scores["series"].unique())
+    scores = scores.sort_values(["goal", "task"], ascending=[False, True]).assign(
+        name=lambda rows: rows["task"] + " (" + rows["goal"] + ")",
+        text=lambda rows: rows["value"].map(decimals) + rows["steps"].map(_in_steps),
+    )
+    letters = 66 // min(len(series), _ACROSS)
+    bands = [
+        {name: wrapped(name, letters) for name in series[at : at + _ACROSS]}
+        for at in range(0, len(series), _ACROSS)
+    ]
+    figure = row_chart(scores, "series", bands, PAGE, "Score", row="name")
+    return Chart(figure, table), shared
+
+
+def tabletop_scores(selection: Selection) -> Chart:
+    chart, shared = _by_task(selection.samples("tabletop", ["score", "steps"], keep=["goal"]))
+    chart.notes = notes(chart.table, shared, "Steps are the mean of all episodes, solved or not.", _FLOOR)
+    return chart
+
+
+def tabletop_published_scores(selection: Selection) -> Chart:
+    selection.finished("tabletop")
+    if not selection.with_published:
+        raise NoData("published results were not asked for")
+    selection.remarks.clear()
+    chart, _ = _by_task(melted(read_published("tabletop").drop(columns="source_id"), ["score", "steps"]))
+    chart.notes = [TABLETOP_NOTE]
+    return chart
+
+
+def tabletop_goals(selection: Selection) -> Chart:
+    samples, shared = labelled(selection.samples("tabletop", ["score"], keep=["goal"]), ["task"])
+    # Agents that played different tasks must not seem to have played the same.
+    played, offered = samples.groupby("series")["task"].transform("nunique"), len(get_suite("tabletop").atoms)
+    partly = played.map(lambda tasks: f", {tasks} of {offered} tasks" if tasks < offered else "")
+    table = means(samples.assign(series=samples["series"] + partly), ["goal"])
+    titles = {goal: f"{goal.title()} goal" for goal in GOALS if goal in {*table["goal"]}}
+    figure = row_chart(table, "goal", [titles], COLUMN, "Score")
+    return Chart(
+        figure, table, notes(table, shared, "Means over the episodes of all tasks of a kind.", _FLOOR)
+    )
+
+
+FIGURES = Figures(
+    drawers=(
+        tabletop_scores,
+        tabletop_goals,
+        tabletop_published_scores,
+        filmstrips_marked,
+        filmstrips_inferred,
+    ),
+    notebooks={"tabletop": ["tabletop"]},
+    examples={"tabletop": {"agents": ["blind", "oracle"], "seeds": "0-1", "images": True}},
+)

@@ -1,0 +1,46 @@
+"""One episode of each tabletop task, as a few pictures side by side."""
+
+import pandas as pd
+
+from spatialkit.viz.episodes import frames_of, latest_images
+from spatialkit.viz.figures.charts import Chart, decimals
+from spatialkit.viz.figures.selection import Selection, need
+from spatialkit.viz.figures.series import IDENTITY
+from spatialkit.viz.figures.strips import ranked, spread
+from spatialkit.viz.figures.text import wrapped
+from spatialkit.viz.mpl.panels import show_images
+from spatialkit.viz.style import PAGE, new_figure
+
+_STILLS = 5
+
+
+def _filmstrips(selection: Selection, goal: str) -> Chart:
+    episodes = selection.rows(selection.finished("tabletop"), "episodes", ["seed", "goal", "score", "steps"])
+    episodes = need(episodes[episodes["goal"] == goal], f"the run has no task whose goal is {goal}")
+    episodes = need(episodes[episodes["images"].astype(bool)], "the run was played without images")
+    chosen = ranked(episodes, ["task"], "score").drop_duplicates("task").sort_values("task")
+    figure, table = new_figure(PAGE, 1.58 * len(chosen)), []
+    for part, row in zip(
+        figure.subfigures(len(chosen), squeeze=False)[:, 0], chosen.itertuples(), strict=True
+    ):
+        frames = frames_of(selection.run[row.episode])
+        about = f"{row.task}: {row.series}, seed {row.seed}, score {decimals(row.score)}, steps {row.steps:g}"
+        part.suptitle(wrapped(about, 120), x=0.005, ha="left", fontsize=7.5)
+        last = len(frames) - 1  # submitting is a frame, but no step
+        shown = spread(sorted({0, *range(int(row.steps)), last}), _STILLS)
+        for ax in (axes := part.subplots(1, _STILLS)):
+            ax.set_axis_off()
+        for ax, turn in zip(axes, shown, strict=False):
+            show_images(latest_images(frames, turn)[:1], ax)
+            ax.set_title({last: "End", 0: "Start"}.get(turn, f"Step {turn}"), fontsize=6.5, pad=2)
+            table.append({"episode": row.episode, "turn": turn, "action": frames[turn].title})
+    about = chosen[[*IDENTITY, "episode", "task", "seed", "score", "steps"]]
+    return Chart(figure, about.merge(pd.DataFrame(table)))
+
+
+def filmstrips_marked(selection: Selection) -> Chart:
+    return _filmstrips(selection, "marked")
+
+
+def filmstrips_inferred(selection: Selection) -> Chart:
+    return _filmstrips(selection, "inferred")

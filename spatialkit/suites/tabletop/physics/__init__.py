@@ -1,0 +1,1 @@
+"""Scenes, solids and motion in MuJoCo."""

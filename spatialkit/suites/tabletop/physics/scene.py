@@ -1,0 +1,175 @@
+"""What stands on the table, and its translation to MJCF."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.transform import Rotation
+
+from spatialkit.suites.tabletop.physics.pose import CM, MM, Array, Pose, turn
+from spatialkit.suites.tabletop.physics.shapes import Geom, box, ghost
+
+IMAGE_SIZE = 512
+GRID = 5 * CM
+GRID_REACH = 30 * CM
+# With the servo's stiffness, these make its force limits bite at about 0.4 mm and a quarter of a degree.
+PART_MASS = 1.0
+PART_INERTIA = 5e-3
+
+_MJCF = """<mujoco>
+<option timestep="0.002" integrator="implicitfast" cone="{cone}"/>
+<size memory="8M"/>
+<statistic extent="1" center="0 0 0"/>
+<visual>
+  <global offwidth="{size}" offheight="{size}"/>
+  <quality shadowsize="0" offsamples="4" numslices="20" numstacks="8" numquads="1"/>
+  <headlight ambient=".42 .42 .42" diffuse=".28 .28 .28" specular="0 0 0"/>
+  <map znear=".02" zfar="8"/>
+</visual>
+<default><geom solref=".004 1" solimp=".95 .99 .001" friction=".3"/></default>
+<asset>
+  <texture type="skybox" builtin="flat" rgb1=".93 .95 .98" rgb2=".93 .95 .98" width="2" height="12"/>
+  {assets}
+</asset>
+<worldbody>
+  <light type="directional" dir=".25 .5 -1" diffuse=".42 .42 .42" specular="0 0 0" castshadow="false"/>
+  <geom name="table" type="plane" size="{reach} {reach} 1" rgba=".88 .86 .82 1"/>
+  {bodies}
+</worldbody>
+{sections}
+</mujoco>"""
+
+
+def numbers(values: ArrayLike) -> str:
+    """An MJCF attribute. Rounding keeps a scene's text, and so its id, the same from machine to machine."""
+    return " ".join(f"{value:.7g}" for value in (np.ravel(values).astype(float).round(7) + 0.0).tolist())
+
+
+def frame(pose: Pose) -> str:
+    """The MJCF attributes of a pose."""
+    return f'pos="{numbers(pose.position)}" quat="{numbers(pose.quaternion)}"'
+
+
+def viewpoint(focus: ArrayLike, azimuth: float, elevation: float, distance: float) -> Pose:
+    """An upright camera that looks at `focus`: from -y at azimuth 0, and from +x at azimuth 90."""
+    rotation: Rotation = turn(90 - elevation, 0, azimuth)
+    return Pose(np.array(focus, float) + rotation.apply([0, 0, distance]), rotation)
+
+
+@dataclass(frozen=True)
+class View:
+    """What is drawn over a camera's pictures."""
+
+    axes: bool = True
+    span: float | None = None  # the picture's width where the camera is aimed; None for no scale bar
+    centres: bool = True
+
+
+@cache
+def _grid() -> list[Geom]:
+    lines, count = [], round(GRID_REACH / GRID)
+    for index in range(-count, count + 1):
+        colour = (0.66, 0.64, 0.60, 1) if index else (0.35, 0.34, 0.32, 1)
+        sides = np.array([0.8 * MM, 2 * GRID_REACH, 0.2 * MM if index else 0.3 * MM])
+        lines += [
+            box((index * GRID, 0, 0), sides, colour),
+            box((0, index * GRID, 0), sides[[1, 0, 2]], colour),
+        ]
+    return ghost(lines)
+
+
+class Scene:
+    """The bodies and cameras of one task. A task adds to this. The table is the plane z = 0."""
+
+    def __init__(self) -> None:
+        self.cameras: dict[str, View] = {}  # the first is current at the start
+        self.parts: list[str] = []  # the bodies that `Move` takes
+        self.held: list[str] = []  # joints that stay still unless they are being driven
+        self.choices: dict[str, list[str]] = {}  # the valid words for a task's own tool arguments
+        self.labels: dict[str, tuple[Array, float]] = {}  # words drawn over a centre, clear of a radius
+        self.workspace = np.array([(-0.25, -0.25, -0.05), (0.25, 0.25, 0.30)])  # bounds a part's centre
+        self.friction_cone = "elliptic"
+        self.bodies: list[str] = []  # MJCF inside <worldbody>
+        self.assets: list[str] = []
+        self.sections: list[str] = []  # MJCF after <worldbody>, such as <contact>
+        self.fixed(_grid())
+
+    def fixed(self, geoms: Iterable[Geom], pose: Pose | None = None) -> None:
+        self.bodies.append(f"<body {frame(pose) if pose else ''}>{self.mjcf(geoms)}</body>")
+
+    def part(self, name: str, geoms: Iterable[Geom], pose: Pose, inside: str = "") -> None:
+        """A body that the agent moves, and that stays where it is left until `World.release`.
+
+        Its origin is its marked centre, and its centre of mass. `inside` is more MJCF for the body.
+        """
+        inertial = f'<inertial pos="0 0 0" mass="{PART_MASS}" diaginertia="{numbers([PART_INERTIA] * 3)}"/>'
+        self.loose(name, geoms, pose, inertial + inside)
+        self.parts.append(name)
+        self.held.append(name)
+
+    def loose(self, name: str, geoms: Iterable[Geom], pose: Pose, inside: str = "") -> None:
+        """A body that falls and can be pushed. A part can push or carry about 2 N before it stops."""
+        joint = f'<freejoint name="{name}"/>'
+        self.bodies.append(f'<body name="{name}" {frame(pose)}>{joint}{inside}{self.mjcf(geoms)}</body>')
+
+    def hinge(self, name: str, axis: ArrayLike, limit: float | None = None) -> str:
+        """MJCF for a joint that `servo.turn` drives, up to `limit` degrees each way, at its body's origin."""
+        self.held.append(name)
+        stops = f'range="{-limit} {limit}" solreflimit=".004 1" solimplimit=".95 .99 .001"' if limit else ""
+        return f'<joint name="{name}" axis="{numbers(axis)}" armature="{PART_INERTIA}" {stops}/>'
+
+    def camera(
+        self, name: str, focus: ArrayLike, span: float, azimuth: float, elevation: float, fov: float = 18
+    ) -> None:
+        """A fixed camera whose picture is `span` wide at `focus`. Angles are those of `viewpoint`."""
+        pose = viewpoint(focus, azimuth, elevation, span / 2 / np.tan(np.radians(fov / 2)))
+        self.bodies.append(f'<camera name="{name}" {frame(pose)} fovy="{fov}"/>')
+        self.cameras[name] = View(span=span)
+
+    def standard_cameras(
+        self, focus: ArrayLike, span: float, side_elevation: float = 12, fov: float = 18
+    ) -> None:
+        self.camera("corner", focus, span * 1.1, 35, 32, fov)
+        self.camera("front", focus, span, 0, side_elevation, fov)
+        self.camera("side", focus, span, 90, side_elevation, fov)
+        self.camera("top", focus, span, 0, 90, fov)
+
+    def mjcf(self, geoms: Iterable[Geom]) -> str:
+        """The text of some geoms, for a body that a task writes itself."""
+        elements = []
+        for geom in geoms:
+            if geom.outline is None:
+                shape = f'size="{numbers(geom.size)}"'
+            else:
+                name = f"prism{len(self.assets)}"
+                self.assets.append(_prism_mesh(name, geom.outline, geom.size[0]))
+                shape = f'mesh="{name}"'
+            more = " ".join(f'{key}="{value}"' for key, value in geom.attributes.items())
+            look = f'rgba="{numbers(geom.colour)}"'
+            elements.append(f'<geom type="{geom.kind}" {shape} {frame(geom.pose)} {look} {more}/>')
+        return "".join(elements)
+
+    def xml(self) -> str:
+        return _MJCF.format(
+            cone=self.friction_cone,
+            size=IMAGE_SIZE,
+            reach=GRID_REACH,
+            assets="\n".join(self.assets),
+            bodies="\n".join(self.bodies),
+            sections="\n".join(self.sections),
+        )
+
+
+def _prism_mesh(name: str, outline: Array, half_height: float) -> str:
+    """No two faces share a vertex, so that each is shaded flat."""
+    low, high = ([(x, y, z) for x, y in outline.tolist()] for z in (-half_height, half_height))
+    sides = [[low[index - 1], low[index], high[index], high[index - 1]] for index in range(len(outline))]
+    vertices: list[tuple[float, float, float]] = []
+    triangles = []
+    for face in (high, low[::-1], *sides):
+        first = len(vertices)
+        triangles += [f"{first} {first + index} {first + index + 1}" for index in range(1, len(face) - 1)]
+        vertices += face
+    return f'<mesh name="{name}" inertia="shell" vertex="{numbers(vertices)}" face="{" ".join(triangles)}"/>'

@@ -1,0 +1,64 @@
+"""Structures of polycubes in a box of 3 × 3 × 3 cells, and what their three views leave open.
+
+A structure is an array over x, y and z that holds each piece's number from 1, and 0 in an empty cell.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spatialkit.suites.tabletop.physics.polycubes import QUARTER_TURNS, Cells
+
+SIZE = 3
+Shape = tuple[tuple[int, int, int], ...]
+
+
+@cache
+def placements(shape: Shape) -> NDArray[np.bool_]:
+    """Every set of cells that a shape can fill."""
+    masks = []
+    for rotation in QUARTER_TURNS:
+        cells = np.array(shape) @ rotation.T
+        cells -= cells.min(axis=0)
+        for offset in np.ndindex(*SIZE - cells.max(axis=0)):
+            masks.append(np.zeros((SIZE,) * 3, bool))
+            masks[-1][tuple((cells + offset).T)] = True
+    return np.unique(masks, axis=0)
+
+
+def views(structure: Cells) -> Cells:
+    """The nearest piece along each line of sight from +x, from -y and from +z."""
+    seen = []
+    for axis, step in enumerate((-1, 1, -1)):
+        layers = np.moveaxis(structure, axis, 0)[::step]
+        seen.append(np.take_along_axis(layers, (layers > 0).argmax(axis=0)[None], 0)[0])
+    return np.array(seen)
+
+
+def arrangements(pieces: Sequence[Shape], seen: Cells) -> Iterator[Cells]:
+    """Every structure that has these views, whether or not it would stand."""
+    options = []
+    for number, shape in enumerate(pieces, 1):
+        masks = placements(shape)
+        shadows = np.stack([masks.any(axis=axis) for axis in (1, 2, 3)], axis=1)
+        options.append(masks[np.where(shadows, seen > 0, seen != number).all(axis=(1, 2, 3))])
+    for chosen in product(*options):
+        structure = np.tensordot(np.arange(1, len(pieces) + 1), chosen, 1)
+        if np.sum(chosen, axis=0).max() == 1 and np.array_equal(views(structure), seen):
+            yield structure
+
+
+def stacked(pieces: Sequence[Shape], rng: np.random.Generator) -> Cells | None:
+    """The pieces, lowered in order so that no cube has a gap beneath it; None if one finds no room."""
+    structure = np.zeros((SIZE,) * 3, int)
+    for number, shape in enumerate(pieces, 1):
+        masks = placements(shape)
+        filled = masks.astype(int) + (structure > 0)
+        fits = ((filled <= 1) & (np.diff(filled, append=0) <= 0)).all(axis=(1, 2, 3))
+        if not fits.any():
+            return None
+        structure[rng.choice(masks[fits])] = number
+    return structure

@@ -1,0 +1,65 @@
+"""Scripted play, through the same text as any agent's."""
+
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+
+from spatialkit.suites.tabletop import tools
+from spatialkit.suites.tabletop.env import TabletopEnv
+from spatialkit.suites.tabletop.physics.scene import IMAGE_SIZE
+
+SUBMIT = tools.written(tools.submit)
+_RANDOM_CM, _RANDOM_DEGREES = 5.0, 45.0
+
+
+def play_oracle(env: TabletopEnv) -> list[str]:
+    """Carry out the task's own solution, short of submitting, and return its calls."""
+    calls = []
+    for call in env.task.solve(env.world):
+        calls.append(call)
+        env.step(call)
+        if env.over:
+            break
+    return calls
+
+
+def random_call(env: TabletopEnv, rng: np.random.Generator) -> str:
+    """Any tool but `Submit`, with arguments of a plausible size."""
+    words = tools.choices(env.world)
+
+    def argument(name: str) -> str | float:
+        if name in words:
+            return str(rng.choice(words[name]))
+        if name in ("u", "v"):
+            return int(rng.integers(IMAGE_SIZE))
+        limit = _RANDOM_CM if name in ("dx", "dy", "dz") else _RANDOM_DEGREES
+        return round(rng.uniform(-limit, limit), 1)
+
+    options = env.task.tools()
+    tool = options[int(rng.integers(len(options)))]
+    return tools.written(tool, *map(argument, tools.parameters(tool)))
+
+
+def shortcuts(env: TabletopEnv) -> Iterator[tuple[str, str, bool]]:
+    """Buttons for a person: a label, a call, and whether it is whole or has zeros to be filled in."""
+    words, parts = tools.choices(env.world), env.task.scene.parts
+    for tool in env.tools:
+        names = tools.parameters(tool)
+        for chosen in product(*(words[name] for name in names if name in words)):
+            numbers = [name for name in names if name not in words]
+            label = " ".join([tools.tool_name(tool), *chosen]) + "…" * bool(numbers)
+            given = iter(chosen)
+            yield (
+                label,
+                tools.written(tool, *(next(given) if name in words else 0 for name in names)),
+                not numbers,
+            )
+    if tools.move in env.tools and len(parts) == 1:
+        for (index, name), sign in product(enumerate(tools.parameters(tools.move)[1:]), (-1, 1)):
+            size, unit = (sign, " cm") if index < 3 else (15 * sign, "°")
+            yield (
+                f"{name} {size:+}{unit}",
+                tools.written(tools.move, parts[0], *np.eye(6)[index] * size),
+                True,
+            )

@@ -1,0 +1,92 @@
+"""The tabletop suite: physics tasks that are solved from camera images alone."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, ClassVar
+
+from spatialkit.core.drawing import Frame
+from spatialkit.core.episode import Episode, Header, Journal, Json
+from spatialkit.core.errors import InputError
+from spatialkit.core.gl import require_gl
+from spatialkit.core.messages import Request
+from spatialkit.core.suite import Control, Figures, Play, Rows, Suite
+from spatialkit.suites.tabletop import scoring
+from spatialkit.suites.tabletop.baselines import Blind, Oracle, Random
+from spatialkit.suites.tabletop.episode import new_env, play, scene_of
+from spatialkit.suites.tabletop.options import TabletopOptions
+from spatialkit.suites.tabletop.tasks import get_task, task_names
+
+# MuJoCo is imported only to simulate, so that reading a record does without it.
+if TYPE_CHECKING:
+    from spatialkit.suites.tabletop.env import TabletopEnv
+
+_MOST_BRIEFING_IMAGES = 8
+
+
+class _Atoms(Mapping[str, tuple[str, ...]]):
+    """Each task's atoms, read from its card when they are asked for."""
+
+    def __getitem__(self, name: str) -> tuple[str, ...]:
+        if name not in task_names():
+            raise KeyError(name)
+        return get_task(name).atoms
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(task_names())
+
+    def __len__(self) -> int:
+        return len(task_names())
+
+
+class Tabletop(Suite[TabletopOptions]):
+    """The tabletop suite."""
+
+    name = "tabletop"
+    protocol = 1
+    baselines: ClassVar = {"oracle": Oracle, "random": Random, "blind": Blind}
+    forecaster = "random"  # it uses every step, which is what a model that fails costs
+    atoms = _Atoms()
+    varied_by_default: ClassVar = {"task": tuple(task_names())}
+    options_type = TabletopOptions
+
+    def check(self, options: TabletopOptions, seeds: Sequence[int]) -> None:
+        if options.images:
+            require_gl()
+
+    def check_model(self, options: TabletopOptions) -> None:
+        if not options.images:
+            raise InputError("images: a model would see no scene without them, so leave this option out")
+
+    def most_images(self, options: TabletopOptions) -> int:
+        return _MOST_BRIEFING_IMAGES + options.max_steps - 1 if options.images else 0
+
+    def is_heavy(self, options: TabletopOptions) -> bool:
+        return True
+
+    def make(self, options: TabletopOptions) -> "TabletopEnv":
+        return new_env(options)
+
+    def setup(self, options: TabletopOptions, seed: int) -> Json:
+        task = get_task(options.task)(seed)
+        return {"scene": scene_of(task, seed), "goal": task.goal}
+
+    def play(self, header: Header, journal: Journal) -> Play:
+        return play(header, journal)
+
+    def rows(self, episode: Episode) -> Rows:
+        return scoring.rows(episode)
+
+    def frames(self, episode: Episode) -> list[Frame]:
+        return scoring.frames(episode)
+
+    def figures(self) -> Figures:
+        from spatialkit.suites.tabletop.figures import FIGURES
+
+        return FIGURES
+
+    def controls(self, request: Request) -> list[Control]:
+        from spatialkit.suites.tabletop.scripted import shortcuts
+
+        return [Control(*shortcut) for shortcut in shortcuts(request.context.env)]
+
+
+SUITE = Tabletop()

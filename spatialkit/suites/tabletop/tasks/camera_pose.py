@@ -1,0 +1,119 @@
+"""Find where a photograph was taken.
+
+Goal: A reference photograph shows the solids on the table. Move a camera, which is itself a solid body, to
+the position and attitude from which it was taken.
+
+Tools: Look, MoveCamera.
+
+Varies: The solids' places, sizes and colours, the camera's start, and the photograph's bearing, height,
+distance, aim and roll.
+
+Score: 1 if the lens is within 2 cm of the right position and 5° of the right attitude; otherwise 0.
+
+Atoms: own pose from a view, another's viewpoint, matching across views, ego to world, distance, depth order.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from spatialkit.core.messages import Pixels
+from spatialkit.suites.tabletop.physics import servo, shapes
+from spatialkit.suites.tabletop.physics.pose import CM, MM, Array, Pose, signed, turn
+from spatialkit.suites.tabletop.physics.scene import Scene, View, viewpoint
+from spatialkit.suites.tabletop.physics.world import World
+from spatialkit.suites.tabletop.pictures import picture
+from spatialkit.suites.tabletop.task import TabletopTask
+from spatialkit.suites.tabletop.tools import Tool, check_degrees, check_workspace, look, written
+
+CAMERA = "mobile"
+COLOURS = (shapes.RED, shapes.GREEN, shapes.BLUE, shapes.YELLOW, shapes.PURPLE, shapes.ORANGE)
+CRUISING_HEIGHT = 16 * CM  # clear of every solid
+
+
+def move_camera(world: World, dx: float, dy: float, dz: float, pan: float, tilt: float, roll: float) -> None:
+    """Shift the mobile camera by centimetres along the world axes, and turn it by degrees about its lens,
+    which the other cameras mark with a small ring. Positive pan turns it to its left, about the world's z
+    axis. Then positive tilt aims it towards the top of its picture, and positive roll turns it clockwise as
+    seen from behind, so that the scene turns anticlockwise. It goes to the resulting pose in one smooth
+    motion."""
+    now, shift = world.pose(CAMERA), np.array([dx, dy, dz]) * CM
+    check_degrees(pan, tilt, roll)
+    check_workspace(world, now.position + shift)
+    attitude = turn(rz=pan) * now.rotation * turn(rx=tilt) * turn(rz=-roll)
+    servo.move(world, CAMERA, shift, (attitude * now.rotation.inv()).as_rotvec())
+
+
+def _pan_tilt_roll(pose: Pose) -> Array:
+    return np.array(pose.rotation.as_euler("ZXZ", degrees=True) * (1, 1, -1))
+
+
+def _solid(kind: int, width: float, height: float, colour: shapes.Colour) -> list[shapes.Geom]:
+    if kind == 0:
+        return [shapes.cylinder((0, 0, 0), (0, 0, height), width / 2, colour)]
+    if kind == 1:
+        post = shapes.cylinder((0, 0, 0), (0, 0, height), 3 * MM, shapes.GREY)
+        return [post, shapes.sphere((0, 0, height), width / 2, colour)]
+    return [shapes.box((0, 0, height / 2), (width, width, height), colour)]
+
+
+class CameraPose(TabletopTask):
+    """The task of finding where a photograph was taken."""
+
+    goal = "inferred"
+    instructions = (
+        "The reference photograph was taken with the camera called mobile, which has since been moved. The "
+        "other cameras see it as a dark box with a white top and a cyan lens. Its pictures span 55 degrees "
+        "and have no scale bar. Put it back, so that its picture matches the photograph. The score is 1 if "
+        "it ends within 2 cm and 5 degrees of where the photograph was taken, and otherwise 0."
+    )
+    tolerance = 2 * CM
+    tolerance_degrees = 5.0
+
+    def build(self, scene: Scene, rng: np.random.Generator) -> None:
+        layout = rng.uniform(0, 360)
+        for place, index in enumerate(rng.permutation(len(COLOURS))):
+            bearing = turn(rz=layout + 72 * place + rng.uniform(-12, 12))
+            position = bearing.apply((rng.uniform(7, 10) * CM if place else rng.uniform(0, 2) * CM, 0, 0))
+            solid = _solid(place % 3, rng.uniform(2, 3.2) * CM, rng.uniform(2, 8) * CM, COLOURS[index])
+            scene.fixed(solid, Pose.at(position, turn(rz=rng.uniform(0, 90))))
+
+        azimuth, aim = rng.uniform(0, 360), np.append(rng.uniform(-3, 3, 2), 3) * CM
+        level = viewpoint(aim, azimuth, rng.uniform(20, 55), rng.uniform(21, 27) * CM)
+        self.target = level @ Pose.at(rotation=turn(rz=rng.uniform(-20, 20)))
+        start = viewpoint((0, 0, 3 * CM), azimuth + signed(rng, 60, 180), rng.uniform(25, 45), 26 * CM)
+        # A camera looks along its -z, so its body is all behind the lens.
+        body = [
+            shapes.cylinder((0, 0, 0), (0, 0, 1.5 * CM), 8 * MM, shapes.CYAN),
+            shapes.box((0, 0, 2.5 * CM), (4 * CM, 2.4 * CM, 2 * CM), shapes.DARK),
+            shapes.box((0, 1.3 * CM, 2.5 * CM), (3.2 * CM, 2 * MM, 1.4 * CM), shapes.WHITE),
+        ]
+        scene.part(CAMERA, body, start, inside=f'<camera name="{CAMERA}" fovy="55"/>')
+        scene.cameras[CAMERA] = View(centres=False)
+        scene.camera("front", (0, 0, 10 * CM), 66 * CM, 0, 12)
+        scene.camera("side", (0, 0, 10 * CM), 66 * CM, 90, 12)
+        scene.camera("top", (0, 0, 0), 72 * CM, 0, 90)
+        scene.workspace = np.array([(-0.32, -0.32, -0.05), (0.32, 0.32, 0.32)])
+
+    def tools(self) -> Sequence[Tool]:
+        return look, move_camera
+
+    def references(self, world: World) -> dict[str, Pixels]:
+        world.place(CAMERA, self.target)
+        # Drawn axes would give the attitude away.
+        bare = View(axes=False, centres=False)
+        return {"the reference photograph": picture(world, CAMERA, "reference", bare)}
+
+    def score(self, world: World) -> float:
+        pose = world.pose(CAMERA)
+        near = pose.distance(self.target) <= self.tolerance
+        return float(near and pose.degrees(self.target) <= self.tolerance_degrees)
+
+    def solve(self, world: World) -> Iterator[str]:
+        start, goal = world.pose(CAMERA), self.target.position
+        rise = max(0, CRUISING_HEIGHT - start.position[2])
+        yield written(move_camera, 0, 0, rise / CM, 0, 0, 0)
+        # The camera starts without roll, and then its three angles simply add.
+        angles = (_pan_tilt_roll(self.target) - _pan_tilt_roll(start) + 180) % 360 - 180
+        yield written(move_camera, *(goal - start.position)[:2] / CM, 0, *angles)
+        yield written(move_camera, *(goal - world.pose(CAMERA).position) / CM, 0, 0, 0)

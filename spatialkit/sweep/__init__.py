@@ -1,0 +1,1 @@
+"""Playing many episodes: experiments, workers, the budget and the forecast."""

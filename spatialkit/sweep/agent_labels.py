@@ -1,0 +1,104 @@
+"""The agents of a run, each with a label of its own."""
+
+import json
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from spatialkit.agents.models.providers import redact
+from spatialkit.agents.spec import AgentSpec, parse_agent
+from spatialkit.core.agent import Baseline
+from spatialkit.core.episode import AgentKind, Json
+from spatialkit.core.errors import InputError, suggest
+from spatialkit.core.suite import Suite
+
+
+@dataclass(frozen=True)
+class LabelledAgent:
+    """An agent of a sweep, with the label that its episodes carry."""
+
+    label: str
+    own_label: bool  # the user chose it
+    settings: Json  # the name and all else that changes results
+    spec: AgentSpec[Any] | Baseline
+
+    @property
+    def kind(self) -> AgentKind:
+        return "scripted" if isinstance(self.spec, Baseline) else self.spec.kind
+
+    @property
+    def full_label(self) -> str:
+        """The name with the settings that were given, such as `forgetful(skip=0.1)`."""
+        given = (
+            self.spec.model_fields_set
+            if isinstance(self.spec, Baseline)
+            else self.spec.options.model_fields_set
+        )
+        shown = [
+            f"{name}={value if isinstance(value, str) else json.dumps(value, sort_keys=True)}"
+            for name, value in self.settings.items()
+            if name in given
+        ]
+        return str(self.settings["name"]) + (f"({', '.join(shown)})" if shown else "")
+
+
+def parse_agents(given: object, suite: Suite[Any], source: str) -> list[LabelledAgent]:
+    if isinstance(given, str):
+        given = [name for name in given.split(",") if name.strip()]
+    elif isinstance(given, Mapping) or callable(given):
+        given = [given]
+    agents = list(given) if isinstance(given, Iterable) else []
+    if not agents:
+        raise InputError(
+            f"{source}: needs at least one agent: a model such as openai/MODEL, or one of "
+            f"{', '.join(suite.baselines)}"
+        )
+    return [_labelled_agent(agent, suite, source) for agent in agents]
+
+
+def _tidy(label: str) -> str:
+    """An accent can be saved in two ways, and both must find the same records."""
+    return unicodedata.normalize("NFC", label.strip())
+
+
+def _labelled_agent(given: Any, suite: Suite[Any], source: str) -> LabelledAgent:
+    if spec := parse_agent(given, source):
+        return LabelledAgent(_tidy(spec.label or spec.name), spec.label is not None, spec.settings, spec)
+    pairs = given.items() if isinstance(given, Mapping) else [("name", given)]
+    fields = {str(field).strip().lower(): value for field, value in pairs}
+    name, label = fields.pop("name").strip().lower(), fields.pop("label", None)
+    if name not in suite.baselines:
+        raise InputError(
+            f"{source}: {suite.name} has no agent {redact(name)!r}. {suggest(name, suite.baselines)} "
+            "A model is named with its provider, as in openai/MODEL."
+        )
+    baseline = suite.baselines[name].parse(fields, f"{source}: {name}")
+    settings = {"name": name, **baseline.model_dump(mode="json")}
+    return LabelledAgent(_tidy(label or name), label is not None, settings, baseline)
+
+
+def labelled(agents: list[LabelledAgent], recorded: Mapping[str, Json], source: str) -> list[LabelledAgent]:
+    """Settle the labels. An agent that is already `recorded` keeps its own, so it is not paid for again."""
+    names = Counter(agent.label for agent in agents)
+    chosen = {agent.label for agent in agents if agent.own_label}
+    settled = []
+    for agent in agents:
+        label = agent.label
+        if not agent.own_label:
+            known = [
+                old
+                for old, settings in recorded.items()
+                if settings == agent.settings and old not in chosen and old.partition("(")[0] == label
+            ]
+            shared = names[label] > 1 or any(old.startswith(f"{label}(") for old in recorded)
+            label = min(known) if known else agent.full_label if shared else label
+        settled.append(replace(agent, label=label))
+    label, count = Counter(agent.label for agent in settled).most_common(1)[0]
+    if count > 1:
+        raise InputError(
+            f'{source}: {count} agents would be called {label!r}. Tell them apart, as in {{"name": ..., '
+            '"label": "second"}, or set repeats to play the same agent again.'
+        )
+    return settled

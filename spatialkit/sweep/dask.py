@@ -1,0 +1,138 @@
+"""Episodes as Dask tasks. Workers write the records themselves, in a folder that they all share."""
+
+import asyncio
+import socket
+from collections import Counter, deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from spatialkit.agents.spec import ModelSpec
+from spatialkit.core.agent import Baseline
+from spatialkit.core.errors import InputError, SpatialkitError
+from spatialkit.core.notices import warn
+from spatialkit.records.folder import is_claimed
+from spatialkit.sweep.events import Events
+from spatialkit.sweep.jobs import Job
+from spatialkit.sweep.worker import POLL_SECONDS, Worker, WorkOrder
+
+CONNECT_SECONDS = 10
+
+
+@contextmanager
+def connected(scheduler: Any) -> Iterator[Any]:
+    """A Dask client. One that the user made is left open."""
+    try:
+        import distributed
+    except ImportError:
+        raise InputError('scheduler: needs Dask. Install it with: pip install "spatialkit[dask]"') from None
+    if getattr(scheduler, "asynchronous", False):
+        raise InputError("scheduler: needs a client that is not asynchronous. Give client.scheduler.address")
+    if isinstance(scheduler, distributed.Client):
+        yield scheduler
+        return
+    address = getattr(scheduler, "scheduler_address", scheduler)
+    if not isinstance(address, str):
+        raise InputError(f"scheduler: needs a Dask client, cluster or address (got {scheduler!r:.60})")
+    try:
+        target = address.strip() if address is scheduler else scheduler
+        client = distributed.Client(target, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise InputError(f"scheduler: no Dask scheduler answers at {address}: {error}") from None
+    with client:
+        yield client
+
+
+def _play_one(order: WorkOrder) -> None:
+    """Runs on a worker. Dask runs it again if that worker dies, and the record says where to go on."""
+    import distributed
+
+    events, where = Events(order.folder, order.sweep), f"The Dask worker on {socket.gethostname()}"
+    if not events.path.is_dir():
+        raise InputError(f"{where} cannot see {order.folder}. Put `out` on a disk that every worker shares.")
+    if not is_claimed(order.folder, order.sweep):
+        raise InputError(
+            f"{where} does not see this machine's file locks in {order.folder}. Put `out` on a disk whose "
+            "locks hold across machines."
+        )
+    if order.jobs[0].agent.kind == "model":
+        distributed.secede()  # type: ignore[no-untyped-call]  # it mostly waits, so it gives up its thread
+    asyncio.run(Worker(order).play())
+
+
+def _service(job: Job) -> str:
+    spec = job.agent.spec
+    return "" if isinstance(spec, Baseline) else spec.address if isinstance(spec, ModelSpec) else spec.name
+
+
+class Dispatcher:
+    """Hands out episodes as others end, within the sweep's limit and each service's."""
+
+    def __init__(self, client: Any, order: WorkOrder, grows: bool) -> None:
+        self._client, self._order = client, order
+        self._grows = grows  # the user set no concurrency, so it follows the size of the cluster
+        self._events = Events(order.folder, order.sweep)
+        self._queues: dict[str, deque[tuple[int, Job]]] = {}
+        self._limits: dict[str, int] = {}
+        for number, job in enumerate(order.jobs):
+            service, spec = _service(job), job.agent.spec
+            self._queues.setdefault(service, deque()).append((number, job))
+            limit = len(order.jobs) if isinstance(spec, Baseline) else spec.options.concurrency
+            self._limits[service] = min(limit, self._limits.get(service, limit))
+        self._out: dict[Any, tuple[Job, str | None]] = {}  # each future's job and worker
+        self._failure: BaseException | None = None
+
+    async def play(self) -> None:
+        if not self._client.nthreads():
+            warn("The Dask cluster has no workers yet. The sweep begins when one joins.")
+        try:
+            self._hand_out()
+            while self._out:
+                await asyncio.sleep(POLL_SECONDS / 2)
+                if self._client.status != "running":
+                    raise SpatialkitError("The Dask scheduler is gone. Run the same command again to go on.")
+                if self._collect():
+                    self._hand_out()
+                if self._events.stopped and not self._client.nthreads():
+                    break  # nothing is in flight, and no worker may ever come
+        finally:
+            for future in self._out:
+                future.release()
+        if self._failure:
+            raise self._failure
+
+    def _hand_out(self) -> None:
+        threads: dict[str, int] = self._client.nthreads()
+        most = max(self._order.concurrency, sum(threads.values()) if self._grows else 0)
+        by_service = Counter(_service(job) for job, _ in self._out.values())
+        by_worker = Counter(worker for _, worker in self._out.values())
+        while len(self._out) < most and not self._events.stopped:
+            free = [q for name, q in self._queues.items() if q and by_service[name] < self._limits[name]]
+            if not free:
+                return
+            _, job = min(free, key=lambda queue: queue[0][0]).popleft()
+            # Dask counts a task that gave up its thread as no load, so it would pile them on one worker.
+            worker = min(threads, key=lambda name: by_worker[name] / threads[name], default=None)
+            place = {"workers": [worker], "allow_other_workers": True} if worker else {}
+            key = f"spatialkit-{self._order.sweep}-{job.episode}"
+            future = self._client.submit(_play_one, replace(self._order, jobs=[job]), key=key, **place)
+            self._out[future] = job, worker
+            by_service[_service(job)] += 1
+            by_worker[worker] += 1
+
+    def _collect(self) -> bool:
+        from distributed import KilledWorker
+
+        ended = [future for future in self._out if future.done()]
+        for future in ended:
+            job, _ = self._out.pop(future)
+            lost = future.status not in ("finished", "error")
+            error = SpatialkitError(f"Dask cancelled {job.episode}.") if lost else future.exception()
+            if isinstance(error, KilledWorker):
+                self._events.post(ended=job.episode, error="each worker that played it died")
+            elif error:
+                self._failure = self._failure or error
+                self._events.stop()
+            future.release()
+        return bool(ended)

@@ -1,0 +1,66 @@
+"""How the processes of one sweep talk: through the run's folder, which they all share anyway."""
+
+import json
+import os
+import shutil
+import socket
+from contextlib import suppress
+from pathlib import Path
+
+from spatialkit.core.episode import Json
+from spatialkit.records.folder import WORK, writing
+
+
+class Events:
+    """The progress events and the stop signal of one sweep.
+
+    One process's end. Each end appends to a file of its own, since network disks mix shared appends.
+    """
+
+    def __init__(self, folder: Path, sweep: str) -> None:
+        self.path = folder / WORK / "sweeps" / sweep
+        self._own = self.path / f"{socket.gethostname()}-{os.getpid()}.jsonl"
+        self._offsets: dict[Path, int] = {}
+
+    def open(self) -> None:
+        with writing(self.path):
+            self.path.mkdir(parents=True)
+            (self.path / "go").touch()
+
+    def close(self) -> None:
+        shutil.rmtree(self.path, ignore_errors=True)
+
+    def stop(self) -> None:
+        """No process starts another call. Deleting a file works on a full disk too."""
+        with suppress(OSError):
+            (self.path / "go").unlink()
+
+    @property
+    def stopped(self) -> bool:
+        return not (self.path / "go").exists()
+
+    def give_up(self, episode: str) -> None:
+        """It has failed, so no other process of this sweep is to take it up."""
+        with suppress(OSError):
+            (self.path / f"{episode}.failed").touch()
+
+    def is_given_up(self, episode: str) -> bool:
+        return (self.path / f"{episode}.failed").exists()
+
+    def post(self, **event: object) -> None:
+        with writing(self._own), suppress(FileNotFoundError), self._own.open("ab") as file:
+            file.write(json.dumps(event).encode() + b"\n")
+
+    def news(self) -> list[Json]:
+        """What any end has posted since the last time."""
+        events = []
+        for path in self.path.glob("*.jsonl"):
+            with suppress(OSError), path.open("rb") as file:
+                file.seek(self._offsets.get(path, 0))
+                whole = file.read().rpartition(b"\n")[0]
+                if whole:
+                    self._offsets[path] = self._offsets.get(path, 0) + len(whole) + 1
+                for line in whole.splitlines():
+                    with suppress(ValueError):  # torn by a full disk
+                        events.append(json.loads(line))
+        return events

@@ -1,0 +1,191 @@
+"""What a sweep is to play, from keyword arguments or a YAML file, checked before anything runs."""
+
+import math
+import operator
+import os
+import re
+import time
+import uuid
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import islice, product
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, PositiveInt
+
+from spatialkit.core.episode import Json
+from spatialkit.core.errors import InputError, suggest
+from spatialkit.core.files import read_yaml
+from spatialkit.core.registry import get_suite, suite_names
+from spatialkit.core.seeding import content_hash
+from spatialkit.core.settings import Settings
+from spatialkit.core.suite import Suite
+from spatialkit.sweep.agent_labels import LabelledAgent, parse_agents
+
+MAX_EPISODES = 1_000_000
+DEFAULT_SEEDS = range(10)
+MAX_SEED = 2**63 - 1
+_FIELDS = ("agents", "seeds", "out", "vary", "repeats", "concurrency", "max_cost", "scheduler")
+_SEED_RANGE = re.compile(r"(\d{1,19})(?:-(\d{1,19}))?")
+
+
+class Limits(Settings):
+    """How much a sweep may play and spend."""
+
+    repeats: PositiveInt = 1
+    concurrency: int | None = Field(None, ge=1, le=10_000)
+    max_cost: float | None = Field(None, ge=0)
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """A checked description of a sweep."""
+
+    suite: Suite[Any]
+    agents: list[LabelledAgent]
+    conditions: list[Settings]  # the suite's options, once for each combination in `vary`
+    varied: frozenset[str]
+    seeds: list[int]
+    limits: Limits
+    out: Path | None
+    scheduler: Any
+
+    def folder(self) -> Path:
+        """With no `out`, the same agents and conditions, in any order, find what they have paid for."""
+        if self.out:
+            return self.out
+        if any(agent.kind == "callable" for agent in self.agents):
+            # A callable can change and keep its name, so it never takes over earlier results.
+            name = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
+        else:
+            agents = [
+                [each.label, each.settings, getattr(each.spec, "address", None)] for each in self.agents
+            ]
+            conditions = [each.model_dump(mode="json", exclude_defaults=True) for each in self.conditions]
+            name = content_hash([self.suite.protocol, sorted(map(content_hash, [*agents, *conditions]))])[:8]
+        return Path("runs", f"{self.suite.name}-{name}").resolve()
+
+
+def parse_seeds(given: object, source: str = "seeds") -> list[int]:
+    """One seed, text such as `0-24, 30`, or a list of either. Ranges include both ends."""
+    items = given if isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping) else [given]
+    seeds: list[int] = []
+    for item in items:
+        for span in _spans(item, source):
+            seeds += islice(span, MAX_EPISODES + 1)
+            if len(seeds) > MAX_EPISODES:
+                raise InputError(f"{source}: more than the limit of {MAX_EPISODES:,}")
+    if not seeds:
+        raise InputError(f"{source}: needs at least one seed")
+    if not 0 <= min(seeds) <= max(seeds) <= MAX_SEED:
+        raise InputError(f"{source}: a seed is a whole number from 0 to 2**63 - 1")
+    return list(dict.fromkeys(seeds))
+
+
+def _spans(item: Any, source: str) -> Iterable[Iterable[int]]:
+    if hasattr(item, "__index__") and not isinstance(item, bool):
+        return [[operator.index(item)]]
+    text = re.sub(r"\s*[-‐‑–—−]\s*", "-", item).strip("[] ") if isinstance(item, str) else "?"
+    spans = []
+    for part in re.findall(r"[^,;\s]+", text):
+        match = _SEED_RANGE.fullmatch(part)
+        if not match or int(match[2] or match[1]) < int(match[1]) or re.search(r",0\d\d\b", text):
+            raise InputError(f"{source}: {item!r:.60} is not a seed, a range such as 0-24, or a list of them")
+        spans.append(range(int(match[1]), int(match[2] or match[1]) + 1))
+    return spans
+
+
+def _by_name(given: object, source: str) -> Json:
+    if not isinstance(given, Mapping):
+        raise InputError(f"{source}: needs names with values")
+    named = {}
+    for key, value in given.items():
+        name = re.sub(r"[-\s]+", "_", str(key).strip().lower())
+        if name in named:
+            raise InputError(f"{source}: {name}: given twice")
+        named[name] = value
+    return named
+
+
+def _read_file(path: Path) -> tuple[Suite[Any], Json]:
+    fields = _by_name(read_yaml(path), str(path))
+    if not fields.get("suite"):
+        raise InputError(
+            f"{path}: needs a line such as `suite: rooms`. Choose from: {', '.join(suite_names())}."
+        )
+    try:
+        return get_suite(fields.pop("suite")), fields
+    except InputError as error:
+        raise InputError(f"{path}: suite: {error}") from None
+
+
+def parse_experiment(target: str | os.PathLike[str], given: Mapping[str, Any]) -> Experiment:
+    """`target` is a suite's name or an experiment file. What is `given` overrides the file.
+
+    None is a value only for a suite's option. For the rest it means "not given", so it never lifts a cap.
+    """
+    set_here = {name: value for name, value in given.items() if value is not None or name not in _FIELDS}
+    fields = _by_name(set_here, "run")
+    name = os.fspath(target) if isinstance(target, str | os.PathLike) else repr(target)
+    prefix = ""
+    if name.strip().lower() in suite_names() or not re.search(r"[./\\]", name):
+        suite = get_suite(name)
+    else:
+        suite, saved = _read_file(Path(name).expanduser())
+        prefix = f"{name}: "
+        if saved.get("vary"):
+            vary = _by_name(saved["vary"], f"{prefix}vary")
+            saved["vary"] = {option: values for option, values in vary.items() if option not in fields}
+        overridden = _by_name(fields.get("vary") or {}, "vary")
+        fields = {field: value for field, value in saved.items() if field not in overridden} | fields
+    return _experiment(suite, fields, prefix)
+
+
+def _experiment(suite: Suite[Any], fields: Json, prefix: str) -> Experiment:
+    known = [*_FIELDS, *suite.options_type.model_fields]
+    for field in fields:
+        if field not in known:
+            raise InputError(f"{prefix}{suite.name} has no option {field!r}. {suggest(field, known)}")
+    options = {name: value for name, value in fields.items() if name not in _FIELDS}
+    fields = {name: value for name, value in fields.items() if value is not None}
+    vary = _vary(fields.get("vary", {}), suite, options, f"{prefix}vary")
+    agents = parse_agents(fields.get("agents"), suite, f"{prefix}agents")
+    seeds = parse_seeds(fields.get("seeds", DEFAULT_SEEDS), f"{prefix}seeds")
+    limits = Limits.parse({name: fields[name] for name in Limits.model_fields if name in fields}, prefix[:-2])
+    total = math.prod([len(agents), len(seeds), limits.repeats, *map(len, vary.values())])
+    if total > MAX_EPISODES:
+        raise InputError(f"{prefix}{total:,} episodes are more than the limit of {MAX_EPISODES:,} a sweep")
+    source = f"{prefix}{suite.name} options"
+    parsed = (
+        suite.options(options | dict(zip(vary, row, strict=True)), source) for row in product(*vary.values())
+    )
+    conditions = {content_hash(each.model_dump(mode="json")): each for each in parsed}
+    out = fields.get("out")
+    if out is not None and not (isinstance(out, str | os.PathLike) and str(out).strip()):
+        raise InputError(f"{prefix}out: needs the path of a folder (got {out!r:.60})")
+    folder = None if out is None else Path(out).expanduser().resolve()
+    varied = frozenset({*vary, *suite.varied_by_default})
+    return Experiment(
+        suite, agents, list(conditions.values()), varied, seeds, limits, folder, fields.get("scheduler")
+    )
+
+
+def _vary(given: object, suite: Suite[Any], options: Json, source: str) -> dict[str, list[Any]]:
+    vary = {}
+    for name, values in _by_name(given, source).items():
+        if name not in suite.options_type.model_fields:
+            hint = suggest(name, suite.options_type.model_fields)
+            raise InputError(f"{source}: {suite.name} has no option {name!r}. {hint}")
+        if name in options:
+            raise InputError(f"{source}: {name}: is both set and varied; keep one")
+        listed = isinstance(values, Iterable) and not isinstance(values, str | Mapping)
+        vary[name] = [value.item() if hasattr(value, "item") else value for value in values] if listed else []
+        if not vary[name]:
+            raise InputError(
+                f"{source}: {name}: needs a list of values in square brackets (got {values!r:.60})"
+            )
+    by_default = {
+        name: list(values) for name, values in suite.varied_by_default.items() if name not in options
+    }
+    return by_default | vary

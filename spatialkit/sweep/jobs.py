@@ -1,0 +1,159 @@
+"""The episodes of an experiment, held against what its folder already has."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from spatialkit.core.agent import Baseline
+from spatialkit.core.episode import AgentKind, Header, Json
+from spatialkit.core.errors import InputError
+from spatialkit.core.headers import episode_id, id_stem, new_header
+from spatialkit.core.registry import get_suite
+from spatialkit.core.seeding import content_hash
+from spatialkit.core.settings import Settings
+from spatialkit.records.folder import record_path, stamps
+from spatialkit.records.format import Record, is_done
+from spatialkit.sweep.agent_labels import LabelledAgent, labelled
+from spatialkit.sweep.experiment import Experiment
+
+
+@dataclass(frozen=True)
+class Job:
+    """One episode to be played."""
+
+    episode: str
+    suite: str
+    agent: LabelledAgent
+    options: Settings
+    seed: int
+    repeat: int
+
+    def header(self) -> Header:
+        suite, spec = get_suite(self.suite), self.agent.spec
+        return new_header(
+            suite,
+            self.options,
+            self.seed,
+            self.repeat,
+            self.agent.label,
+            self.agent.kind,
+            self.agent.settings,
+            isinstance(spec, Baseline) and suite.is_privileged(spec, self.options),
+        )
+
+
+def plan(experiment: Experiment, folder: Path | None, any_suite: bool = False) -> list[Job]:
+    """Every episode, seed by seed, so that a sweep that is cut short still has pairs to compare."""
+    suite, headers = experiment.suite, recorded_kinds(folder) if folder else []
+    every = [old for old in headers if old.agent_kind != "person"]  # a person may play anything anywhere
+    recorded = [old for old in every if old.suite == suite.name]
+    if every and not recorded and not any_suite:
+        raise InputError(
+            f"{folder} holds a run of {every[0].suite}, not of {suite.name}. Check the suite's name, or use "
+            "a new folder."
+        )
+    agents = labelled(experiment.agents, {old.agent: old.agent_settings for old in recorded}, "agents")
+    for agent in agents:
+        check_label(agent.label, agent.kind, headers, folder)
+    if conflict := next(iter(_conflicts(experiment, agents, recorded)), None):
+        raise InputError(f"{folder} {conflict}, or use a new folder.")
+    stems = [
+        (id_stem(suite, options, agent.label), agent, options)
+        for options in experiment.conditions
+        for agent in agents
+    ]
+    return [
+        Job(episode_id(stem, seed, repeat), suite.name, agent, options, seed, repeat)
+        for repeat in range(experiment.limits.repeats)
+        for seed in experiment.seeds
+        for stem, agent, options in stems
+    ]
+
+
+def unfinished(jobs: list[Job], folder: Path) -> list[Job]:
+    return [job for job in jobs if not is_done(record_path(folder, job.episode))]
+
+
+def check_agents(experiment: Experiment, jobs: list[Job]) -> None:
+    """Keys, image limits and prices, for the agents that have something left to play."""
+    for job in {(job.agent.label, id(job.options)): job for job in jobs}.values():
+        if not isinstance(spec := job.agent.spec, Baseline):
+            if experiment.limits.max_cost is not None:
+                spec.require_price()
+            if spec.kind == "model":
+                experiment.suite.check_model(job.options)
+            spec.check(experiment.suite.most_images(job.options))
+
+
+def check_worlds(experiment: Experiment, jobs: list[Job]) -> None:
+    for options in {id(job.options): job.options for job in jobs}.values():
+        experiment.suite.check(options, experiment.seeds)
+
+
+def check_scenes(jobs: list[Job], folder: Path) -> None:
+    """An option that names a file stays the same when the file is edited, so the scenes are compared."""
+    conditions = {id(job.options): job.options for job in jobs}
+    from_files = {
+        key
+        for key, options in conditions.items()
+        if any(isinstance(value, str) and os.path.exists(os.path.expanduser(value)) for _, value in options)  # noqa: PTH110, PTH111
+    }
+    compared = set()
+    for job in jobs:
+        if id(job.options) not in from_files or (id(job.options), job.seed) in compared:
+            continue
+        if old := Record(record_path(folder, job.episode), header_only=True).episode:
+            compared.add((id(job.options), job.seed))
+            if old.header.scene_id != job.header().scene_id:
+                raise InputError(
+                    f"{folder} has another scene for seed {job.seed}: its file has changed since "
+                    f"{job.episode} was played. Put the old file back, or use a new folder."
+                )
+
+
+def check_label(label: str, kind: AgentKind, recorded: list[Header], folder: Path | None) -> None:
+    """Tables go by the label, so a person's episodes would pass for an agent's."""
+    if any(old.agent == label and (old.agent_kind == "person") != (kind == "person") for old in recorded):
+        raise InputError(f"{folder} has another player called {label!r}. Choose a new label.")
+
+
+def recorded_kinds(folder: Path) -> list[Header]:
+    """One header for each agent and condition."""
+    headers: dict[str, Header] = {}
+    for episode in stamps(folder):
+        stem = episode.rpartition("-seed")[0]
+        if stem not in headers and (old := Record(record_path(folder, episode), header_only=True).episode):
+            headers[stem] = old.header
+    return [header for _, header in sorted(headers.items())]
+
+
+def _conflicts(experiment: Experiment, agents: list[LabelledAgent], recorded: list[Header]) -> Iterable[str]:
+    suite = experiment.suite
+    settings = {agent.label: agent.settings for agent in agents}
+    for old in recorded:
+        if old.protocol != suite.protocol:
+            yield (
+                f"was played under protocol {old.protocol} of {suite.name}, and this release has protocol "
+                f"{suite.protocol}. Use the release that began it"
+            )
+        if (new := settings.get(old.agent, old.agent_settings)) != old.agent_settings:
+            yield (
+                f"has the agent {old.agent!r} with {_difference(old.agent_settings, new)}. "
+                "Give the new agent a label of its own"
+            )
+    conditions = [options.model_dump(mode="json") for options in experiment.conditions]
+    for name in conditions[0]:
+        before = {
+            content_hash(old.options[name]): old.options[name] for old in recorded if name in old.options
+        }
+        now = {content_hash(options[name]): options[name] for options in conditions}
+        if name not in experiment.varied and len(before) == len(now) == 1 and before.keys() != now.keys():
+            [was], [is_now] = before.values(), now.values()
+            difference = _difference({name: was}, {name: is_now})
+            yield f"was run with {difference}. To have both, list {name} in vary"
+
+
+def _difference(old: Json, new: Json) -> str:
+    name = next(name for name in old | new if old.get(name, ...) != new.get(name, ...))
+    return f"{name}={old.get(name)!r:.80}, but this call has {name}={new.get(name)!r:.80}"

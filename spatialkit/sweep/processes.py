@@ -1,0 +1,104 @@
+"""Extra processes on this machine, for worlds that render or simulate.
+
+They are started as `python -m`, since `multiprocessing` would run a user's script again in each.
+"""
+
+import asyncio
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from spatialkit.core.agent import Baseline
+from spatialkit.core.errors import SpatialkitError
+from spatialkit.core.registry import get_suite
+from spatialkit.sweep.events import Events
+from spatialkit.sweep.jobs import Job
+from spatialkit.sweep.worker import POLL_SECONDS, Worker, WorkOrder, describe
+
+START_AFTER_SECONDS = 1.0  # a shorter sweep would be over before a helper was ready
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+async def play_on_cores(order: WorkOrder) -> None:
+    """A callable stays in this process, since it may hold a loaded model or keep notes."""
+    portable = [job for job in order.jobs if job.agent.kind != "callable"]
+    processes = _processes(portable, order.concurrency)
+    if processes < 2:
+        await Worker(order).play()
+        return
+    await _play_together(replace(order, jobs=portable, processes=processes))
+    await Worker(replace(order, jobs=[job for job in order.jobs if job.agent.kind == "callable"])).play()
+
+
+def _processes(jobs: list[Job], concurrency: int) -> int:
+    heavy = sum(get_suite(job.suite).is_heavy(job.options) for job in jobs)
+    limits = {spec.options.concurrency for job in jobs if not isinstance(spec := job.agent.spec, Baseline)}
+    return min(cores(), heavy, concurrency, *limits)
+
+
+async def _play_together(order: WorkOrder) -> None:
+    """This process plays too, and takes over the episodes of a helper that dies."""
+    helpers: list[subprocess.Popen[bytes]] = []
+
+    def start() -> None:
+        while len(helpers) < order.processes - 1:
+            helpers.append(_start(order))
+
+    timer = asyncio.get_running_loop().call_later(START_AFTER_SECONDS, start)
+    failures: list[Exception] = []
+    try:
+        try:
+            await Worker(order).play()
+        except Exception as error:
+            Events(order.folder, order.sweep).stop()
+            failures.append(error)
+        timer.cancel()
+        while any(helper.poll() is None for helper in helpers):
+            await asyncio.sleep(POLL_SECONDS / 5)
+    finally:
+        timer.cancel()
+        for helper in helpers:
+            helper.kill()
+        reports = [helper.communicate()[0] for helper in helpers]
+    failures += [pickle.loads(report) for report in reports if report]
+    if failures:
+        raise failures[0]
+
+
+def _start(order: WorkOrder) -> "subprocess.Popen[bytes]":
+    one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+    paths = os.pathsep.join(str(Path(path).absolute()) for path in sys.path)
+    with tempfile.TemporaryFile() as orders:
+        pickle.dump(order, orders)
+        orders.seek(0)
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            stdin=orders,
+            stdout=subprocess.PIPE,
+            env={**one_thread, **os.environ, "PYTHONPATH": paths},
+            # Out of reach of Ctrl-C, so that the calls in flight are recorded.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+
+
+def _help() -> None:
+    """What stopped the sweep goes back through a pipe, which works on a full disk too."""
+    with os.fdopen(os.dup(1), "wb") as report:
+        os.dup2(2, 1)
+        try:
+            asyncio.run(Worker(pickle.load(sys.stdin.buffer)).play())
+        except Exception as error:
+            kind = type(error) if isinstance(error, SpatialkitError) else SpatialkitError
+            pickle.dump(kind(describe(error)[:1000]), report)  # short, so that it never fills the pipe
+
+
+if __name__ == "__main__":
+    _help()

@@ -1,0 +1,102 @@
+"""One episode outside a sweep, for a person or for an agent that is watched step by step."""
+
+import asyncio
+import os
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from filelock import BaseFileLock
+
+from spatialkit.agents.spec import AgentSpec
+from spatialkit.core.agent import Baseline
+from spatialkit.core.episode import Episode, Header, Journal
+from spatialkit.core.errors import InputError
+from spatialkit.core.headers import episode_id, id_stem, new_header
+from spatialkit.core.messages import Reply, Request
+from spatialkit.core.registry import get_suite
+from spatialkit.records.folder import claim, prepare, record_path
+from spatialkit.records.format import Record, RecordWriter
+from spatialkit.sweep.experiment import parse_experiment, parse_seeds
+from spatialkit.sweep.jobs import check_agents, check_label, plan, recorded_kinds
+
+
+@dataclass
+class OpenEpisode:
+    """An episode that is ready for a `Driver`, and is locked until this is closed or dropped."""
+
+    journal: Journal
+    agent: AgentSpec[Any] | Baseline | None  # None for a person
+    lock: BaseFileLock | None = None
+
+    def reply(self, request: Request) -> Reply:
+        """The agent's reply, or a `ServiceError`. It blocks, and works inside a running event loop."""
+        assert self.agent is not None, "a person answers for themselves"
+        header = self.journal.episode.header
+        if isinstance(self.agent, Baseline):
+            return Reply(self.agent.reply(request, header.seed, header.repeat))
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(asyncio.run, _ask(self.agent, request)).result()
+
+    def close(self) -> None:
+        if self.lock:
+            self.lock.release()
+
+
+async def _ask(spec: AgentSpec[Any], request: Request) -> Reply:
+    agent = spec.open()
+    try:
+        return await agent.reply(request)
+    finally:
+        await agent.close()
+
+
+def open_episode(
+    suite: str,
+    seed: int,
+    options: Mapping[str, Any],
+    out: str | os.PathLike[str] | None = None,
+    agent: Any = None,
+    label: str = "person",
+) -> OpenEpisode:
+    """Resume the unfinished episode in `out`, or begin the next repeat. With no `out`, nothing is recorded.
+
+    `agent` is one of `run`'s agents. Without one, the player is a person called `label`.
+    """
+    found = get_suite(suite)
+    parsed, seeds = found.options(options), parse_seeds(seed, "seed")
+    if len(seeds) > 1:
+        raise InputError("seed: needs one seed")
+    found.check(parsed, seeds)
+    folder = None if out is None else Path(out).expanduser().resolve()
+    if agent is None:
+        check_label(label, "person", recorded_kinds(folder) if folder else [], folder)
+        spec, header = None, new_header(found, parsed, seeds[0], 0, label, "person", {"name": label})
+    else:
+        experiment = parse_experiment(suite, {**options, "agents": [agent], "seeds": seeds})
+        # One folder takes whatever is watched, as it takes whatever a person plays.
+        experiment = replace(experiment, conditions=[parsed], varied=frozenset(dict(parsed)))
+        [job] = plan(experiment, folder, any_suite=True)
+        check_agents(experiment, [job])
+        spec, header = job.agent.spec, job.header()
+    if folder is None:
+        return OpenEpisode(Journal(Episode(header)), spec)
+    journal, lock = _first_free(folder, id_stem(found, parsed, header.agent), header)
+    return OpenEpisode(journal, spec, lock)
+
+
+def _first_free(folder: Path, stem: str, header: Header) -> tuple[Journal, BaseFileLock]:
+    prepare(folder)
+    repeats = count()
+    while True:
+        repeat = next(repeats)
+        name = episode_id(stem, header.seed, repeat)
+        if lock := claim(folder, name):
+            record = Record(record_path(folder, name))
+            old = record.episode
+            if not record.damage and not (old and old.status == "done"):
+                return RecordWriter(record, replace(header, episode=name, repeat=repeat)), lock
+            lock.release()

@@ -1,0 +1,30 @@
+"""Every figure and figure notebook: the shared ones, and those that each suite gives."""
+
+from collections.abc import Callable, Sequence
+from itertools import chain
+
+from spatialkit.core.episode import Json
+from spatialkit.core.registry import get_suite, suite_names
+from spatialkit.viz.figures.charts import Chart
+from spatialkit.viz.figures.coverage import atom_coverage
+from spatialkit.viz.figures.stability import stability
+
+_SHARED: tuple[Callable[..., Chart], ...] = (stability, atom_coverage)
+
+
+def drawers() -> dict[str, Callable[..., Chart]]:
+    own = (get_suite(name).figures().drawers for name in suite_names())
+    return {drawer.__name__: drawer for drawer in chain(*own, _SHARED)}
+
+
+def notebooks() -> dict[str, Sequence[str]]:
+    """Each notebook, with the examples that it shows when a user brings no run."""
+    return dict(chain(*(get_suite(name).figures().notebooks.items() for name in suite_names())))
+
+
+def examples() -> dict[str, Json]:
+    return {
+        name: {"suite": suite, **sweep}
+        for suite in suite_names()
+        for name, sweep in get_suite(suite).figures().examples.items()
+    }

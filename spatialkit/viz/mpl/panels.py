@@ -1,0 +1,80 @@
+"""One frame of a replay on matplotlib axes: its plan, its images or its words."""
+
+import math
+import textwrap
+from collections.abc import Collection, Iterable, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from spatialkit.core.drawing import Frame
+from spatialkit.core.episode import Header
+from spatialkit.core.messages import Image
+from spatialkit.viz.episodes import latest_images, tags_of
+from spatialkit.viz.glyphs import LEGEND_NAMES, LOOKS
+from spatialkit.viz.mpl.floor_plan import paint
+from spatialkit.viz.mpl.label_placement import plain
+
+_GAP = 6  # pixels between images
+_LETTERS_AN_INCH = 15  # of a title
+
+
+def letters_across(ax: Axes) -> int:
+    return max(
+        12,
+        int(ax.get_position(original=True).width * ax.figure.bbox.width / ax.figure.dpi * _LETTERS_AN_INCH),
+    )
+
+
+def show_images(images: Sequence[Image], ax: Axes) -> None:
+    ax.set_axis_off()
+    if not images:
+        return
+    tiles = [image.pixels() for image in images]
+    height, width = (max(tile.shape[axis] for tile in tiles) + _GAP for axis in (0, 1))
+    across = math.ceil(math.sqrt(len(tiles)))
+    sheet = np.full((math.ceil(len(tiles) / across) * height, across * width, 3), 255, np.uint8)
+    for index, tile in enumerate(tiles):
+        top, left = index // across * height, index % across * width
+        sheet[top : top + tile.shape[0], left : left + tile.shape[1]] = tile
+    ax.imshow(sheet[:-_GAP, :-_GAP])
+
+
+def show_frame(frames: Sequence[Frame], turn: int, ax: Axes, hide: Collection[str]) -> None:
+    frame = frames[turn]
+    if frame.draw:
+        paint(frame.draw(), ax, hide)
+        return
+    images = latest_images(frames, turn)
+    show_images(images, ax)
+    if not images:
+        words = textwrap.fill(plain(frame.shown, 500), letters_across(ax))
+        ax.text(0, 0.98, words, transform=ax.transAxes, va="top", clip_on=True)
+
+
+def set_title(header: Header, about: str, ax: Axes) -> None:
+    """A long name is cut, but never the tags that say that an agent is not a model."""
+    letters, tags = letters_across(ax), ", ".join(tags_of(header))
+    tags = tags and f" ({tags})"
+    agent = plain(header.agent, max(10, letters - len(tags)))
+    ax.set_title(f"{agent}{tags}\n{plain(about, letters)}", fontsize=8, loc="left")
+
+
+def add_legend(figure: Figure, axes: Iterable[Axes]) -> None:
+    """One legend under the figure, for all that its plans show."""
+    found = {
+        label: handle for ax in axes for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
+    }
+    names = [name for role in reversed(LOOKS) if (name := LEGEND_NAMES.get(role, role)) in found]
+    if names:
+        rows = math.ceil(len(names) / int(figure.get_figwidth() / 1.15))
+        figure.legend(
+            [found[name] for name in names],
+            names,
+            loc="outside lower center",
+            ncols=math.ceil(len(names) / rows),
+            columnspacing=1.0,
+            handlelength=1.6,
+            handletextpad=0.5,
+        )

@@ -1,0 +1,182 @@
+"""`sk.plot.stability_explorer`: stability curves to filter, group and point at."""
+
+import html
+from typing import Any
+
+import ipywidgets
+import pandas as pd
+import plotly.graph_objects as go
+
+from spatialkit.core.episode import Json
+from spatialkit.metrics.stability import ATTRIBUTES
+from spatialkit.viz.figures.charts import slots
+from spatialkit.viz.figures.notes import sentence
+from spatialkit.viz.figures.paper import PaperFigure, paper_figure
+from spatialkit.viz.figures.selection import Runs, Selection
+from spatialkit.viz.figures.series import labelled
+from spatialkit.viz.figures.stability import belief_rows, incidental_to_beliefs, survival
+from spatialkit.viz.figures.text import wrapped
+from spatialkit.viz.style import FAINT, GREY, INK, PALETTE, PAPER
+from spatialkit.viz.widgets.widget import is_unattended
+
+_FACETS = ("agent", "world", "size", "attribute")
+_SIZES = {"n_rooms": "rooms", "n_actions": "actions"}  # each with the option that sets it
+_DASHES = dict(zip(ATTRIBUTES, ("solid", "dash", "dot", "dashdot"), strict=True))
+_SYMBOLS = ("circle", "square", "triangle-up", "diamond", "triangle-down", "cross", "x", "star")
+_HOVER = (
+    "%{meta}<br>lag %{x}: <b>%{y:.3f}</b> %{customdata[0]}"
+    "<br>%{customdata[1]} beliefs in %{customdata[2]} scenes<br>half-life: %{customdata[3]}<extra></extra>"
+)
+_LAYOUT = {
+    "template": "none",
+    "width": 920,
+    "height": 460,
+    "modebar": {"remove": ["select", "lasso", "sendChartToCloud"]},
+    "margin": {"l": 60, "r": 20, "t": 30, "b": 64},
+    "font": {"color": INK, "size": 12},
+    "paper_bgcolor": PAPER,
+    "plot_bgcolor": PAPER,
+    "showlegend": True,
+    "xaxis": {"title": "Turns since the belief became right", "gridcolor": FAINT, "zerolinecolor": GREY},
+    "yaxis": {
+        "title": "Share still right",
+        "range": [-0.02, 1.03],
+        "gridcolor": FAINT,
+        "zerolinecolor": GREY,
+    },
+}
+
+
+def _as_text(label: str) -> str:
+    """plotly reads tags, and formulas between dollar signs."""
+    return html.escape(wrapped(label, 56), quote=False).replace("$", "&#36;").replace("\n", "<br>")
+
+
+def _traces(curve: pd.DataFrame, slot: int) -> list[Any]:
+    first, colour = curve.iloc[0], PALETTE[slot % len(PALETTE)]
+    name, lags = _as_text(f"{first['series']}: {first['attribute']}"), curve["lag"].tolist()
+    half_life = "not reached" if pd.isna(first["half_life"]) else f"{first['half_life']:g} turns"
+    details = [
+        ["" if pd.isna(row.low) else f"[{row.low:.3f}, {row.high:.3f}]", row.n, row.scenes, half_life]
+        for row in curve.itertuples()
+    ]
+    band = go.Scatter(
+        x=lags + lags[::-1],
+        y=curve["high"].tolist() + curve["low"].tolist()[::-1],
+        mode="none",
+        fill="toself",
+        fillcolor=colour,
+        opacity=0.13,
+        hoverinfo="skip",
+        legendgroup=name,
+        showlegend=False,
+    )
+    line = go.Scatter(
+        x=lags,
+        y=curve["value"].tolist(),
+        mode="lines+markers",
+        line={"color": colour, "dash": _DASHES[first["attribute"]]},
+        marker={"symbol": _SYMBOLS[(slot + slot // len(PALETTE)) % len(_SYMBOLS)], "size": 5},
+        name=name,
+        meta=name,
+        customdata=details,
+        hovertemplate=_HOVER,
+        legendgroup=name,
+    )
+    return [band, line]
+
+
+class Explorer(ipywidgets.VBox):  # type: ignore[misc]
+    """The widget of stability curves.
+
+    `table` holds the curves that are shown, and `figure` is their plotly figure.
+    """
+
+    def __init__(self, selection: Selection) -> None:
+        self._run = selection.run
+        counts = [name for name in _SIZES if name in selection.run.beliefs]
+        beliefs = belief_rows(selection, counts)
+        size = pd.Series(None, beliefs.index, dtype=object)
+        for name in counts:
+            size = size.fillna(beliefs[name].map(f"{{:g}} {_SIZES[name]}".format, na_action="ignore"))
+        self._beliefs = beliefs.sort_values(counts).assign(scene_size=size)
+        self._columns = {"agent": "agent", "world": "world", "size": "scene_size"}
+        self._filters, self._groups = {}, {}
+        for facet in _FACETS:
+            is_attribute = facet == "attribute"
+            values = list(ATTRIBUTES if is_attribute else self._beliefs[self._columns[facet]].unique())
+            self._filters[facet] = ipywidgets.SelectMultiple(
+                options=sorted(values) if facet == "agent" else values,
+                value=values[:1] if is_attribute else values,
+                rows=4,
+                layout={"width": "auto"},
+            ).add_class(f"sk-filter-{facet}")
+            self._groups[facet] = ipywidgets.Checkbox(
+                facet != "size",
+                description=f"Group by {facet}",
+                disabled=is_attribute,  # a position and a facing are never one curve
+                indent=False,
+                layout={"width": "auto"},
+            )
+        self._status = ipywidgets.HTML().add_class("sk-status")
+        self.figure, self.table = go.FigureWidget(layout=_LAYOUT), pd.DataFrame()
+        columns = [
+            ipywidgets.VBox([self._groups[facet], self._filters[facet]], layout={"flex": "1 1 8em"})
+            for facet in _FACETS
+        ]
+        super().__init__([ipywidgets.HBox(columns), self._status, self.figure])
+        for control in (*self._filters.values(), *self._groups.values()):
+            control.observe(self._update, "value")
+        self._update()
+
+    def _curves(self) -> tuple[pd.DataFrame, str]:
+        beliefs, pooled = self._beliefs, []
+        for facet, column in self._columns.items():
+            beliefs = beliefs[beliefs[column].isin(self._filters[facet].value)]
+        if beliefs.empty or not (attributes := self._filters["attribute"].value):
+            return pd.DataFrame(), "Nothing matches. Ctrl-click or drag in a list to choose several."
+        for facet, column in self._columns.items():
+            if not self._groups[facet].value and len(values := beliefs[column].unique()) > 1:
+                pooled.append(f"{facet} ({', '.join(values)})")
+                beliefs = beliefs.assign(**{column: f"{facet}s pooled"})
+        if not self._groups["world"].value:  # scripted agents are privileged in vision alone
+            beliefs = beliefs.assign(privileged=beliefs.groupby("agent")["privileged"].transform("any"))
+        if not self._groups["agent"].value:  # tags stay true, since only agents of one kind are pooled
+            kinds = ["agent_kind", "protocol"]
+            beliefs = beliefs.assign(privileged=beliefs.groupby(kinds)["privileged"].transform("any"))
+        by_size = ["scene_size"] * self._groups["size"].value
+        sizing = [option for option in _SIZES.values() if option in beliefs]
+        beliefs, shared = labelled(beliefs, sizing, incidental_to_beliefs(beliefs), by_size)
+        table = survival(beliefs, attributes)
+        if table.empty:
+            return table, "None of these beliefs was right and then probed again."
+        said = " ".join([*sentence(shared), "Bands are 95% intervals over scenes."])
+        return table, said + (f" Pooled over {' and '.join(pooled)}." if pooled else "")
+
+    def _update(self, _: object = None) -> None:
+        self.table, said = self._curves()
+        traces = []
+        if len(self.table):
+            slot_of = slots(self.table)
+            for (series, _), curve in self.table.groupby(["series", "attribute"], sort=False):
+                traces += _traces(curve, slot_of[series])
+        self.figure.data = []
+        self.figure.add_traces(traces)
+        self._status.value = html.escape(said).replace("$", "<span>$</span>")
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> Json:
+        """With a picture, for a saved notebook whose kernel is gone."""
+        still, _ = paper_figure("stability", self._run)._repr_mimebundle_()
+        return still | dict(super()._repr_mimebundle_(**kwargs))
+
+
+def stability_explorer(run: Runs) -> Explorer | PaperFigure:
+    """A widget of stability curves, to filter and group by agent, world, size and attribute.
+
+    Any other option that differs between episodes always makes a curve of its own. Where nobody can
+    use a widget, as under papermill, this is the static figure.
+
+    Args:
+        run: A run, its folder, or several folders.
+    """
+    return paper_figure("stability", run) if is_unattended() else Explorer(Selection(run))

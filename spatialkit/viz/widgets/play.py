@@ -1,0 +1,206 @@
+"""`sk.play`: a person is the agent, or watches one play a turn at a time."""
+
+import os
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from weakref import WeakValueDictionary
+
+from spatialkit.core.driver import Driver
+from spatialkit.core.episode import Episode, Json
+from spatialkit.core.errors import InputError, SpatialkitError
+from spatialkit.core.messages import Reply, Request
+from spatialkit.core.registry import get_suite
+from spatialkit.records.folder import DiskError
+from spatialkit.sweep.single_episode import OpenEpisode, open_episode
+from spatialkit.sweep.worker import describe
+from spatialkit.viz.episodes import find_turn, frames_of
+from spatialkit.viz.mpl.side_by_side import Sheet
+from spatialkit.viz.widgets.backend import ViewerBackend
+from spatialkit.viz.widgets.widget import Page
+
+DEFAULT_FOLDER = "runs/play"
+
+
+class PlayWidget(Page):
+    """One episode in play. `reply` and `step` do from code what the widget's buttons do."""
+
+    def __init__(self, opened: OpenEpisode, folder: Path | None) -> None:
+        super().__init__("player")
+        self._opened, self._folder = opened, folder
+        self._driver = Driver(opened.journal)
+        self._ended: str | None = None  # why this widget takes no more replies
+        self._backend: ViewerBackend | None = None
+        self._asked_at = time.monotonic()
+        self._leave_if_over()
+
+    @property
+    def episode(self) -> Episode:
+        """The episode so far."""
+        return self._opened.journal.episode
+
+    def reply(self, text: str) -> None:
+        """Answer what is being asked, as the person playing."""
+        if self._opened.agent is not None:
+            raise InputError(f"{self.episode.header.agent} is playing, so use step()")
+        if not isinstance(text, str):
+            raise InputError(f"reply: needs text, not a {type(text).__name__}")
+        with self._busy:
+            self._expected()
+            self._answer(Reply(text, seconds=round(time.monotonic() - self._asked_at, 3)))
+
+    def step(self) -> None:
+        """Let the agent take one action and answer the probes after it, or answer one probe or question."""
+        if self._opened.agent is None:
+            raise InputError("A person is playing, so use reply(text)")
+        with self._busy:
+            first = self._expected()
+            self._answer(self._opened.reply(first))
+            while first.kind == "act" and (request := self._request) and request.kind == "probe":
+                self._answer(self._opened.reply(request))
+
+    @property
+    def _request(self) -> Request | None:
+        return None if self._ended else self._driver.request
+
+    def _expected(self) -> Request:
+        if self._request is None:
+            raise SpatialkitError(self._ended)
+        return self._request
+
+    def _answer(self, reply: Reply) -> None:
+        try:
+            self._driver.answer(reply)
+        except BaseException as error:
+            if isinstance(error, Exception):
+                with suppress(DiskError):
+                    self._opened.journal.end("error", describe(error))
+            self._leave("Play has stopped. Run the cell again to resume it.")
+            raise
+        finally:
+            self._backend, self._asked_at = None, time.monotonic()
+            self._leave_if_over()
+            self._changes += 1
+
+    def _leave_if_over(self) -> None:
+        if self.episode.status == "done":
+            self._leave("The episode is over.")
+
+    def _leave(self, why: str) -> None:
+        self._ended = self._ended or why
+        self._opened.close()
+
+    def _hand_over(self) -> None:
+        with self._busy:
+            self._leave("A newer widget has taken over this episode.")
+            self._changes += 1
+
+    @property
+    def _shows_truth(self) -> bool:
+        """Not to a person who may yet play on."""
+        return self._opened.agent is not None or self.episode.status == "done"
+
+    def _latest_turn(self) -> int:
+        """A suite may have frames for turns that the agent has not been asked about yet."""
+        calls, frames = list(self.episode.calls.values()), frames_of(self.episode)
+        return find_turn(frames, None if calls[-1].kind == "probe" else -1) if calls and frames else 0
+
+    def _truth(self) -> ViewerBackend:
+        self._backend = self._backend or ViewerBackend.holding([self.episode], self._latest_turn())
+        return self._backend
+
+    def _state(self) -> Json:
+        header, request, person = self.episode.header, self._request, self._opened.agent is None
+        links = list(request.conversation.links())[::-1] if request and person else []
+        controls = get_suite(header.suite).controls(request) if request and person else []
+        saved = f"Saved in {self._folder}." if self._folder else "Not saved."
+        return {
+            "title": f"{header.suite}, seed {header.seed}"
+            + f", repeat {header.repeat}" * bool(header.repeat),
+            "note": f"{self._ended or ''} {saved}".strip(),
+            "person": person,
+            "key": request and request.key,
+            "kind": request and request.kind,
+            "messages": [
+                {
+                    "digest": link.digest,
+                    "role": link.last.role,
+                    "text": link.last.text,
+                    "images": [image.digest for image in link.last.images],
+                }
+                for link in links
+            ],
+            "controls": [vars(control) for control in controls],
+            "index": self._truth().index() if self._shows_truth else None,
+        }
+
+    def _shown_image(self, digest: str, id: None = None) -> str:
+        messages = self._expected().conversation.messages()
+        return {i.digest: i for message in messages for i in message.images}[digest].data_url()
+
+    def _handlers(self) -> Mapping[str, Callable[..., object]]:
+        def current(key: str) -> "PlayWidget":
+            """A second click, or a second view of the widget, must not answer what it has not shown."""
+            if key != self._expected().key:
+                raise SpatialkitError("That was answered already, so nothing was sent.")
+            return self
+
+        handlers: dict[str, Callable[..., object]] = {
+            "state": self._state,
+            "reply": lambda key, text: current(key).reply(text),
+            "step": lambda key: current(key).step(),
+            "image": self._shown_image,
+        }
+        if self._shows_truth:
+            backend = self._truth()
+            handlers |= {"episode": backend.episode, "frame": backend.frame, "image": backend.image}
+        return handlers
+
+    def _stand_in(self) -> tuple[str, bytes | None]:
+        if self._shows_truth:
+            return repr(self.episode), Sheet([self.episode]).png(self._latest_turn())
+        message = self._expected().conversation.last
+        return message.text, message.images[0].read() if message.images else None
+
+
+_in_play: WeakValueDictionary[str, PlayWidget] = WeakValueDictionary()
+
+
+def play(
+    suite: str,
+    seed: int = 0,
+    *,
+    agent: Any = None,
+    label: str = "person",
+    out: str | os.PathLike[str] | None = DEFAULT_FOLDER,
+    **options: Any,
+) -> PlayWidget:
+    """A widget in which you are the agent. The same call resumes the episode or, once it is over, repeats it.
+
+    Args:
+        suite: A suite's name.
+        seed: The scene's seed.
+        agent: One of `run`'s agents, to watch a turn at a time instead of playing.
+        label: Your name in the `agent` column.
+        out: The folder to record in, which `load` opens. None records nothing.
+        **options: The suite's options.
+    """
+    if not isinstance(label, str) or not label.strip():
+        raise InputError(f"label: needs a name, not {label!r:.60}")
+    if agent is not None and label != "person":
+        raise InputError("label: names a person. Label an agent as {'name': ..., 'label': ...}.")
+    folder = None if out is None else Path(out).expanduser()
+    # Running a cell again leaves its old widget alive, and that one holds the episode's lock.
+    who = getattr(agent, "__name__", agent)
+    call = repr([folder and folder.resolve(), suite, seed, who, label, get_suite(suite).options(options)])
+    if folder and (earlier := _in_play.get(call)):
+        earlier._hand_over()
+    opened = open_episode(suite, seed, options, folder, agent, label.strip())
+    try:
+        widget = _in_play[call] = PlayWidget(opened, folder)
+    except BaseException:
+        opened.close()
+        raise
+    return widget

@@ -1,0 +1,139 @@
+"""`spatialkit report`: a run's summary and replays in one HTML file that opens offline."""
+
+import base64
+import gzip
+import hashlib
+import html
+import io
+from contextlib import suppress
+from pathlib import Path
+
+import PIL.Image
+
+from spatialkit.core.episode import Json
+from spatialkit.core.errors import InputError, RecordError
+from spatialkit.core.messages import Image
+from spatialkit.core.notices import warn
+from spatialkit.records.folder import write_whole
+from spatialkit.records.format import encode
+from spatialkit.results.run import Run
+from spatialkit.viz.widgets import listing
+from spatialkit.viz.widgets.assets import read_asset, script
+from spatialkit.viz.widgets.replay import Replay, data_address
+
+MOST_BYTES = 100_000_000  # of replays; a browser is slow to open more
+
+_PAGE = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="color-scheme" content="light dark">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+  content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{seal}'">
+<title>{title}</title>
+<style>{style}</style>
+<body class="sk sk-report">
+<h1>{title}</h1>
+<h2>Summary</h2>
+<div class="sk-scroll">{summary}</div>
+<p class="sk-faint">{key}</p>
+<h2>Episodes</h2>
+<p class="sk-fault">{note}</p>
+<noscript>The replays need JavaScript.</noscript>
+<div id="viewer"></div>
+{blocks}
+<script type="module">{script}</script>
+</html>
+"""
+_KEY = (
+    "low and high bound the 95% interval of the score, over scenes. floor is the best blind answer's score, "
+    "and ceiling an ideal observer's. A privileged agent reads hidden state."
+)
+
+
+def _block(name: str, content: str) -> str:
+    """Only base64 goes in a block, so nothing that a model wrote can end it."""
+    return f'<script type="text/plain" id="{name}">{content}</script>'
+
+
+def _packed(name: str, data: Json) -> str:
+    return _block(name, base64.b64encode(gzip.compress(encode(data).encode(), 6, mtime=0)).decode())
+
+
+def _replay_data(replay: Replay, answers: list[Json]) -> Json:
+    """Walls and floors recur in every frame, so each path is stored once."""
+    paths: dict[tuple[str, str, str], int] = {}
+    frames = [replay.frame(turn) for turn in range(len(replay.frames))]
+    for drawing in filter(None, (frame["drawing"] for frame in frames)):
+        drawing["paths"] = [paths.setdefault(path, len(paths)) for path in drawing["paths"]]
+    return {"episode": replay.outline(answers), "frames": frames, "paths": list(paths)}
+
+
+def _smaller(image: Image) -> str:
+    buffer = io.BytesIO()
+    PIL.Image.fromarray(image.pixels()).save(buffer, "WEBP", quality=85, method=1)
+    return data_address(buffer.getvalue(), "webp")
+
+
+def _replays(run: Run) -> tuple[list[Json], list[str]]:
+    """Scene by scene, so that if the file fills up, the agents that it holds can still be compared."""
+    entries = listing.entries(run)
+    order = run.episodes.sort_values(["seed", "scene_id"], kind="stable").index
+    blocks: dict[str, str] = {}
+    size = 0
+    for row in order:
+        if size > MOST_BYTES:
+            break
+        entry = entries[row]
+        name, new = f"replay-{row}", {}
+        entry["block"] = name
+        try:
+            replay = Replay(run[entry["id"]])
+            new[name] = _packed(name, _replay_data(replay, listing.answers(run, entry["id"])))
+        except Exception as error:  # one bad record must not cost the report
+            fault = f"{entry['id']} cannot be replayed: {type(error).__name__}: {error}"
+            warn(fault)
+            new[name] = _packed(name, {"fault": fault})
+        else:
+            for digest in sorted(replay.images.keys() - blocks.keys()):
+                with suppress(RecordError):  # the page says that it is missing
+                    new[digest] = _block(digest, _smaller(replay.images[digest]))
+        blocks |= new
+        size += sum(map(len, new.values()))
+    return [entry for entry in entries if "block" in entry], list(blocks.values())
+
+
+def _summary(run: Run) -> str:
+    table = run.summary()
+    kinds = run.episodes.groupby("agent")["agent_kind"].unique().map(", ".join)
+    place = list(table).index("agent") + 1  # a wide table scrolls, and these must not be missed
+    table.insert(place, "privileged", table.pop("privileged"))
+    table.insert(place, "kind", table["agent"].map(kinds))
+    return str(table.to_html(index=False, float_format="{:.3f}".format, na_rep="–", border=0))
+
+
+def write_report(run: Run, path: Path) -> Path:
+    if not len(run):
+        raise InputError(f"{run.folders[0]}: has no episodes yet")
+    entries, blocks = _replays(run)
+    note = ""
+    if len(entries) < len(run):
+        note = (
+            f"The summary covers all {len(run):,} episodes. To keep the file small enough to open, "
+            f"only {len(entries):,} have replays: those of the lowest seeds."
+        )
+        warn(note)
+    index = {"episodes": entries, "open": [entries[0]["id"]], "turn": 0, "live": False}
+    code = script("report")
+    page = _PAGE.format(
+        seal=base64.b64encode(hashlib.sha256(code.encode()).digest()).decode(),
+        title=html.escape(f"{', '.join(folder.name for folder in run.folders)}: spatialkit report"),
+        style=read_asset("style.css"),
+        summary=_summary(run),
+        key=_KEY,
+        note=note,
+        blocks="\n".join([_packed("index", index), *blocks]),
+        script=code,
+    )
+    write_whole(path.expanduser().resolve(), page.encode(errors="replace"))
+    return path

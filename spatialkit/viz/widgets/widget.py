@@ -1,0 +1,73 @@
+"""What the two widgets share: the line to their page, and a picture for where they cannot run."""
+
+import json
+import threading
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import anywidget
+import traitlets
+from IPython.core.getipython import get_ipython
+
+from spatialkit.core.episode import Json
+from spatialkit.core.errors import SpatialkitError
+from spatialkit.records.format import encode
+from spatialkit.sweep.worker import describe
+from spatialkit.viz.widgets.assets import read_asset, script
+from spatialkit.viz.widgets.replay import data_address
+
+
+def is_unattended() -> bool:
+    """papermill and nbconvert tell the kernel that nobody is there to type."""
+    shell: Any = get_ipython()
+    request = shell.get_parent() if hasattr(shell, "kernel") else {}
+    return request.get("content", {}).get("allow_stdin") is False
+
+
+class Page(anywidget.AnyWidget):
+    """A widget whose page talks to the kernel.
+
+    The page asks for what it needs by name, so that a notebook never holds a run's data.
+    """
+
+    _esm = script("player", "widget")
+    _css = read_asset("style.css")
+    _page = traitlets.Unicode().tag(sync=True)
+    _still = traitlets.Unicode().tag(sync=True)  # for a saved notebook whose kernel is gone
+    _changes = traitlets.Int().tag(sync=True)  # raised to make the page look again
+
+    def __init__(self, page: str) -> None:
+        super().__init__(_page=page)
+        self._busy = threading.RLock()  # JupyterLab sends widget messages to a thread of their own
+        self.on_msg(self._receive)
+
+    def _handlers(self) -> Mapping[str, Callable[..., object]]:
+        raise NotImplementedError
+
+    def _stand_in(self) -> tuple[str, bytes | None]:
+        """Words, and a PNG if there is anything to show."""
+        raise NotImplementedError
+
+    def _receive(self, _: object, message: Json, __: object) -> None:
+        try:
+            with self._busy:
+                handler = {"ready": lambda: True, **self._handlers()}[message["what"]]
+                answer = {"json": encode(handler(**json.loads(message["json"])))}
+        except Exception as error:  # the page shows it; a traceback from here would reach nobody
+            answer = {"error": describe(error).encode(errors="replace").decode()}
+        self.send({"id": message["id"], **answer})
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> tuple[Json, Json]:
+        try:
+            with self._busy:
+                words, png = self._stand_in()
+        except SpatialkitError as error:  # such as a lost image, which must not cost the whole widget
+            words, png = str(error), None
+        live = None if is_unattended() else super()._repr_mimebundle_(**kwargs)
+        data, metadata = live or ({}, {})
+        data["text/plain"] = words.encode(errors="replace").decode()
+        if png:
+            address = data_address(png)
+            data["image/png"] = address.partition(",")[2]
+            self._still = address if live else ""
+        return data, metadata

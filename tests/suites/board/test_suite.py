@@ -1,0 +1,105 @@
+"""Whole episodes through the shared loop."""
+
+import base64
+import json
+from statistics import mean
+
+import pytest
+
+from spatialkit.core.driver import Driver
+from spatialkit.core.episode import Episode, Header, Journal
+from spatialkit.core.messages import Reply
+from spatialkit.suites.board.baselines import Blind, Forgetful, Oracle, Random
+from spatialkit.suites.board.suite import SUITE
+
+
+def begin(seed, **given):
+    options = SUITE.options(given)
+    setup = json.loads(json.dumps(SUITE.setup(options, seed)))
+    header = Header("e", "board", 1, "agent", "scripted", seed, options.model_dump(mode="json"), setup)
+    return Driver(Journal(Episode(header)))
+
+
+def play(agent, seed, **options):
+    driver = begin(seed, **options)
+    while driver.request:
+        driver.answer(Reply(agent.reply(driver.request, seed, 0)))
+    return driver.journal.episode
+
+
+def standard(agent):
+    return [SUITE.rows(play(agent, seed)).episode for seed in range(330)]
+
+
+def test_oracle_is_always_right():
+    assert {row["score"] for row in standard(Oracle())} == {1.0}
+
+
+def test_blind_is_the_floor_and_near_chance():
+    rows = standard(Blind())
+    assert all(row["score"] == row["floor"] for row in rows)
+    assert mean(row["score"] for row in rows) == pytest.approx(5 / 11 / 4, abs=0.06)
+
+
+def test_forgetful_loses_accuracy_with_length():
+    rows = standard(Forgetful())
+    short, middle, long = (mean(row["score"] for row in rows if row["n_actions"] == n) for n in (10, 50, 200))
+    assert short > middle + 0.1 > long + 0.2
+
+
+@pytest.mark.parametrize("agent", [Random(), Blind()], ids=["random", "blind"])
+def test_guesses_are_well_formed(agent):
+    for seed in range(11):
+        rows = SUITE.rows(play(agent, seed, probe_every=4))
+        assert rows.episode["unparsable"] == 0
+        assert [row["turn"] for row in rows.beliefs if row["exists"]] == [4] * 4 + [8] * 4 + [10] * 4
+
+
+def test_probes_find_the_first_skipped_action_that_changes_the_state():
+    agent, found = Forgetful(skip=0.1), set()
+    for seed in range(60):
+        episode = play(agent, seed, actions=15, probe_every=1)
+        actions = episode.header.setup["scene"]["actions"]
+        skips = zip(actions, agent.skipped(15, seed, 0), strict=True)
+        harmful = [n for n, (a, skip) in enumerate(skips, 1) if skip and a.get("rotate") not in (0, 360)]
+        first, rows = min(harmful, default=None), SUITE.rows(episode)
+        assert rows.episode["first_wrong_action"] == first
+        assert rows.episode["first_wrong_kind"] == (first and rows.turns[first - 1]["kind"])
+        assert next((n for n, frame in enumerate(SUITE.frames(episode)) if frame.went_wrong), None) == first
+        found.add(rows.episode["first_wrong_kind"])
+    assert found == {None, "board_move", "board_rotate", "particle_move", "particle_rotate"}
+
+
+def test_sparse_probes_blame_no_single_action():
+    row = SUITE.rows(play(Forgetful(skip=1), 0, probe_every=5)).episode
+    assert (row["first_wrong_probe"], row["first_wrong_action"], row["first_wrong_kind"]) == (5, None, None)
+
+
+def test_probes_leave_the_question_unchanged():
+    plain, probed = (play(Oracle(), 3, probe_every=k).calls["question/0"] for k in (None, 2))
+    assert plain.conversation.digest == probed.conversation.digest
+
+
+def test_unreadable_replies_are_lost_beliefs(example):
+    driver = begin(0, problem=example, probe_every=2)
+    assert SUITE.rows(driver.journal.episode).episode["score"] is None
+    driver.answer(Reply("no idea"))
+    driver.answer(Reply('{"board": {"position": [-1, 0], "facing": "west"}}'))
+    driver.answer(Reply("FINAL ANSWER: (-1.5, -1.5)", finish="truncated"))
+    rows = SUITE.rows(driver.journal.episode)
+    judged = [(row["exists"], row["position_ok"], row["facing_ok"]) for row in rows.beliefs]
+    assert judged == [(False,) * 3, (False,) * 3, (True,) * 3, (False,) * 3]
+    assert (rows.answers[0]["outcome"], rows.episode["score"]) == ("truncated", 0)
+    assert (rows.episode["unparsable"], rows.episode["first_wrong_probe"]) == (1, None)
+    roles = [shape.role for shape in SUITE.frames(driver.journal.episode)[3].draw().shapes]
+    assert (roles.count("belief"), roles.count("missing")) == (1, 1)
+
+
+def test_an_exported_line_holds_what_a_model_is_sent():
+    line = json.loads(json.dumps(SUITE.export(SUITE.options({"world": "both"}), 7)))
+    sent = begin(7, world="both").request.conversation.last
+    assert line["prompt"] == sent.text
+    assert base64.b64decode(line["image"].split(",")[1]) == sent.images[0].read()
+    env = SUITE.make(SUITE.options({"problem": line}))
+    env.reset()
+    assert env.step(line["answer"])[1] == 1

@@ -1,0 +1,15 @@
+"""The gallery in the docs follows the task cards."""
+
+import runpy
+from pathlib import Path
+
+from spatialkit.suites.tabletop.tasks import task_names
+
+DOCS = Path(__file__).resolve().parents[3] / "docs"
+
+
+def test_the_gallery_is_up_to_date():
+    script = DOCS / "scripts" / "tabletop_gallery.py"
+    written = (DOCS / "tabletop-tasks.md").read_text(encoding="utf-8")
+    assert written == runpy.run_path(str(script))["page"](), f"Run {script}"
+    assert sorted(path.stem for path in (DOCS / "images" / "tabletop").glob("*.webp")) == task_names()

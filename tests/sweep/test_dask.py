@@ -1,0 +1,73 @@
+"""A real Dask scheduler with two worker processes."""
+
+import math
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import spatialkit as sk
+from tests.conftest import lacking
+from tests.support.sweeps import PRICE, assert_same_tables, of_call, recorded, run, scores, wait_until
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    try:
+        from distributed import Client, LocalCluster
+    except ImportError:
+        lacking('install Dask: pip install "spatialkit[dask]"')
+    place = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "local_directory": tmp_path_factory.mktemp("dask"),
+    }
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, memory_limit=0, **place) as cluster,
+        Client(cluster, set_as_default=False) as connected,
+    ):
+        yield connected
+
+
+def test_with_a_worker_killed_the_cap_holds_and_the_scores_are_the_local_ones(
+    client, server, parrot, tmp_path
+):
+    agent, cap = server.agent(price=PRICE), 1.5
+    local = run(agent, range(12), "local")
+    assert local.calls["cost_usd"].sum() > cap
+    parrot.asked.clear()
+    server.reply, parrot.bar = parrot.until_barred, 6
+    with ThreadPoolExecutor(1) as thread, pytest.warns(UserWarning, match="Stopped at max_cost"):
+        sweep = thread.submit(run, agent, range(12), "out", scheduler=client, max_cost=cap, concurrency=4)
+        wait_until(lambda: parrot.total == 6 + 4)
+        busy = {worker: len(tasks) for worker, tasks in client.processing().items()}
+        assert list(busy.values()) == [2, 2]
+        safe = recorded(tmp_path / "out")
+        os.kill(client.run(os.getpid)[min(busy)], getattr(signal, "SIGKILL", signal.SIGTERM))
+        parrot.bar = math.inf
+        capped = sweep.result()
+    costs = {of_call(call): call.reply.cost_usd for episode in local for call in episode.calls.values()}
+    billed = sum(costs[key] * count for key, count in parrot.asked.items())
+    assert cap / 2 < capped.calls["cost_usd"].sum() < billed <= cap
+    assert_same_tables(run(agent, range(12), "out", scheduler=client.scheduler.address), local)
+    assert parrot.total == 60 + 2 and all(parrot.asked[key] == 1 for key in safe)
+
+
+@pytest.mark.filterwarnings("ignore:.*unparsable")
+def test_scripted_agents_and_callables_run_on_workers(client, scripted):
+    result = run(["forgetful", lambda messages: str(os.getpid())], range(3), "out", scheduler=client)
+    assert scores(result)[:3] == scores(scripted)[:3]
+    assert int(result[-1].calls["question/0"].reply.text) != os.getpid()
+
+
+def test_a_fatal_fault_stops_every_worker(client, server):
+    server.fault = "no funds"
+    with pytest.raises(sk.FatalServiceError, match="no funds"):
+        run(server.agent(), range(12), "out", scheduler=client, concurrency=3)
+    assert server.calls.total() <= 3
+
+
+def test_a_scheduler_that_is_none_is_refused():
+    with pytest.raises(sk.InputError, match="needs a Dask client, cluster or address"):
+        run("oracle", [0], "out", scheduler=8786)
