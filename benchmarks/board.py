@@ -18,7 +18,7 @@ def generate_and_score(seeds: range, **given: object) -> None:
         header = Header("", "board", SUITE.protocol, "oracle", "scripted", seed, options.model_dump(), setup)
         driver = Driver(Journal(Episode(header)))
         while driver.request:
-            driver.answer(Reply(oracle.reply(driver.request, seed, 0)))
+            driver.answer(driver.request.key, Reply(oracle.reply(driver.request, seed, 0)))
         assert SUITE.rows(driver.journal.episode).episode["score"] == 1
 
 

@@ -19,7 +19,7 @@ from benchmarks.measure import cpu_seconds, report
 
 
 def walks(folder: Path) -> tuple[float, ...]:
-    turns, maps, firsts = [], [], []
+    turns, maps = [], []
     for path in sorted(folder.glob("*.json")):
         data = json.loads(path.read_text())
         env = sk.make("rooms", scene=data["scene"])
@@ -28,8 +28,7 @@ def walks(folder: Path) -> tuple[float, ...]:
             turns += [cpu_seconds(partial(env.step, turn["actions"])) for turn in walk]
         replies = [json.dumps(scored["map"]) for scored in data["maps"]]
         maps += [cpu_seconds(partial(sk.score_map, reply, data["scene"])) for reply in replies]
-        firsts.append(maps[-len(replies)])
-    return mean(turns), max(turns), mean(maps), mean(firsts)
+    return mean(turns), max(turns), mean(maps)
 
 
 def in_a_fresh_process(work, argument):
@@ -56,11 +55,10 @@ if __name__ == "__main__":
     if reference := os.environ.get("SPATIALKIT_REFERENCE"):
         # Like C, these are the fastest of eight runs, each with cold caches.
         runs = [in_a_fresh_process(walks, Path(reference) / "walks") for _ in range(8)]
-        turn, slowest, scoring, first = map(min, zip(*runs, strict=True))
+        turn, slowest, scoring = map(min, zip(*runs, strict=True))
         report("a turn with information gain, mean", turn, 1 / 4000)
         report("the slowest of those turns", slowest, 1 / 80)
-        report("a map read from text and scored, mean", scoring, 1 / 2500)
-        report("  the first map of a scene, which checks the scene too", first)
+        report("a map read from text and scored, with its scene checked, mean", scoring, 1 / 2500)
     else:
         print("Turns and maps are skipped: set SPATIALKIT_REFERENCE.")
     for side in 2, 3, 4, 6, 8:

@@ -4,8 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from spatialkit import extend
     from spatialkit.core.agent import FatalServiceError, ServiceError
     from spatialkit.core.errors import InputError, RecordError, SpatialkitError
+    from spatialkit.core.registry import register
     from spatialkit.metrics.compare import compare
     from spatialkit.metrics.stability import stability_curve
     from spatialkit.results.run import Run, load
@@ -27,10 +29,12 @@ __all__ = [
     "__version__",
     "arun",
     "compare",
+    "extend",
     "load",
     "make",
     "play",
     "plot",
+    "register",
     "run",
     "score_map",
     "stability_curve",
@@ -50,6 +54,7 @@ _HOMES = {
     "load": "results.run",
     "make": "sweep.api",
     "play": "viz.widgets.play",
+    "register": "core.registry",
     "run": "sweep.api",
     "score_map": "suites.rooms.scoring.single_map",
     "stability_curve": "metrics.stability",
@@ -60,6 +65,8 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name == "__version__":
         return import_module("importlib.metadata").version(__name__)
+    if name == "extend":
+        return import_module(f"{__name__}.extend")
     if name == "plot":
         return import_module(f"{__name__}.viz.plot")
     if name not in _HOMES:

@@ -24,6 +24,12 @@ Seeds = Annotated[str | None, typer.Option(help="Such as 0-24 or 1,5,9. By defau
 Options = Annotated[
     list[str] | None, typer.Option("--set", help="An option of the suite. Repeatable.", metavar="NAME=VALUE")
 ]
+Plugins = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--plugin", help="Your own suite, question type or task. Repeatable.", metavar="FILE_OR_MODULE"
+    ),
+]
 
 
 def _show_version(asked: bool) -> None:
@@ -90,6 +96,7 @@ def run(
     scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler.", metavar="ADDRESS")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Forecast calls, tokens and cost.")] = False,
     progress: Annotated[bool, typer.Option(help="Show a progress bar.")] = True,
+    plugins: Plugins = None,
 ) -> None:
     """Play a sweep, or resume it. Exits with 3 if episodes are left unfinished."""
     from spatialkit.results.run import load
@@ -101,7 +108,11 @@ def run(
         agents += [_value(text, "--agent")] if text.lstrip().startswith("{") else text.split(",")
     flags = {"agents": agents or None, "seeds": seeds, "vary": _pairs(vary, "--vary", listed=True) or None}
     limits = {"repeats": repeats, "concurrency": concurrency, "max_cost": max_cost, "scheduler": scheduler}
-    given = {name: value for name, value in (flags | limits | {"out": out}).items() if value is not None}
+    given = {
+        name: value
+        for name, value in (flags | limits | {"out": out, "plugins": plugins}).items()
+        if value is not None
+    }
     parsed = parse_experiment(experiment, _pairs(options, "--set") | given)
     if dry_run:
         from spatialkit.sweep.forecast import forecast, in_words
@@ -129,14 +140,17 @@ def export(
     seeds: Seeds = None,
     options: Options = None,
     out: Annotated[Path | None, typer.Option(help="By default, standard output.", metavar="FILE")] = None,
+    plugins: Plugins = None,
 ) -> None:
     """Write problems with their prompts and answers, as JSON Lines."""
     import json
 
+    from spatialkit.core.plugins import load_plugins
     from spatialkit.core.registry import get_suite
     from spatialkit.records.folder import write_whole
     from spatialkit.sweep.experiment import DEFAULT_SEEDS, parse_seeds
 
+    load_plugins(plugins)
     found = get_suite(suite)
     parsed = found.options(_pairs(options, "--set"))
     chosen = parse_seeds(DEFAULT_SEEDS if seeds is None else seeds)
@@ -153,12 +167,13 @@ def report(
     out: Annotated[
         Path | None, typer.Option(help="By default, report.html in the first folder.", metavar="FILE")
     ] = None,
+    plugins: Plugins = None,
 ) -> None:
     """Write a run as one self-contained HTML file."""
     from spatialkit.results.run import load
     from spatialkit.viz.widgets.report import write_report
 
-    print(write_report(load(folders), out or folders[0] / "report.html"))
+    print(write_report(load(folders, plugins=plugins), out or folders[0] / "report.html"))
 
 
 @app.command()
@@ -168,11 +183,12 @@ def figures(
         typer.Option("--run", help="By default, the scripted baselines are run. Repeatable.", metavar="DIR"),
     ] = None,
     out: Annotated[Path, typer.Option(help="Where the figures go.", metavar="DIR")] = Path("figures"),
+    plugins: Plugins = None,
 ) -> None:
     """Execute the figure notebooks."""
     from spatialkit.viz.figures.command import make_figures
 
-    make_figures(runs or [], out)
+    make_figures(runs or [], out, plugins or [])
 
 
 @app.command()
@@ -182,7 +198,7 @@ def doctor(
         typer.Option(help="Also start the ThreeDWorld build, and save its pictures here.", metavar="DIR"),
     ] = None,
 ) -> None:
-    """Check rendering, keys and TDW, and say how to mend each."""
+    """Check rendering, keys and TDW, and say how to fix each."""
     from spatialkit.doctor import doctor as check
 
     if not check(tdw):

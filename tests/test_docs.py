@@ -1,6 +1,7 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +9,6 @@ from pathlib import Path
 import pytest
 
 import spatialkit as sk
-from spatialkit import suites
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -23,23 +23,12 @@ def test_the_examples_run(page, tmp_path, request):
     code = "\n".join(examples(page))
     if re.search(r"""["'](tabletop|vision)["']""", code):
         request.getfixturevalue("gl")
+    shutil.copytree(ROOT / "docs" / "examples", tmp_path, dirs_exist_ok=True)
     (tmp_path / "example.py").write_text(code, "utf-8")
     # An episode that ends in an error only warns.
     command = [sys.executable, "-X", "utf8", "-W", "error::UserWarning", "example.py"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stderr
-
-
-def test_the_example_suite_needs_nothing_but_its_module(tmp_path, monkeypatch):
-    (tmp_path / "turning.py").write_text(*examples(ROOT / "docs/extending.md"), "utf-8")
-    monkeypatch.setattr(suites, "__path__", [*suites.__path__, str(tmp_path)])
-    monkeypatch.setattr(suites, "_loaded", {})
-    agents = ["oracle", {"name": lambda messages: "Pardon?", "label": "lost"}]
-    run = sk.run("turning", agents, seeds=range(3), out=tmp_path / "run", length=5, progress=False)
-    summary = run.summary().set_index("agent")
-    assert summary["score"].to_dict() == {"oracle": 1, "lost": 0}
-    assert summary["unparsable"].to_dict() == {"oracle": 0, "lost": 3}
-    assert sk.plot.gif(run[0], tmp_path / "replay.gif").stat().st_size
 
 
 def anchors(page):
@@ -59,3 +48,5 @@ def test_the_links_lead_somewhere(page):
 def test_every_public_name_is_listed():
     listed = set(re.findall(r"sk\.([\w.]+)", (ROOT / "docs/api.md").read_text("utf-8")))
     assert listed | {"Run"} == {*sk.__all__, *(f"plot.{name}" for name in sk.plot.__all__)}
+    extending = (ROOT / "docs/extending.md").read_text("utf-8")
+    assert [name for name in sk.extend.__all__ if not re.search(rf"`(extend\.)?{name}\b", extending)] == []

@@ -1,8 +1,8 @@
-"""A model or a callable as the user names it: checked, priced, and ready to send to a worker."""
+"""An agent as the user names it: checked, priced, and ready to send to a worker."""
 
 import os
 import re
-from abc import ABC, abstractmethod
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Literal, TypeVar
@@ -12,7 +12,7 @@ from pydantic import Field, JsonValue, NonNegativeInt, PositiveFloat, PositiveIn
 
 from spatialkit.agents.models.providers import PROVIDERS, Api, Provider
 from spatialkit.agents.prices import Price, listed_price, prices_path
-from spatialkit.core.agent import Agent
+from spatialkit.core.agent import Baseline
 from spatialkit.core.episode import AgentKind, Json
 from spatialkit.core.errors import InputError, suggest
 from spatialkit.core.messages import Usage
@@ -92,7 +92,7 @@ Options = TypeVar("Options", bound=CommonSettings)
 
 
 @dataclass(frozen=True)
-class AgentSpec(ABC, Generic[Options]):
+class AgentSpec(Generic[Options]):
     """A checked description of an agent, from which a worker opens it.
 
     It holds no key, so it can be pickled.
@@ -114,17 +114,26 @@ class AgentSpec(ABC, Generic[Options]):
         """In US dollars, or None if unknown."""
         return self.price.cost(usage) if self.price else None
 
-    @abstractmethod
+    @property
+    def given(self) -> set[str]:
+        """The names of the settings that the user gave."""
+        return self.options.model_fields_set
+
+    @property
+    def privileged(self) -> bool:
+        """Whether it reads hidden state."""
+        return False
+
+    @property
+    def service(self) -> str:
+        """What its calls go to. Agents of one service share a limit on calls in flight."""
+        return self.name
+
     def check(self, most_images: int = 0) -> None:
         """Raise now, with no call made, if a key is missing or requests would hold too many images."""
 
-    @abstractmethod
     def require_price(self) -> None:
         """Raise unless spending can be counted, as `max_cost` needs."""
-
-    @abstractmethod
-    def open(self, processes: int = 1) -> Agent:
-        """An agent for one of `processes` processes, which share the concurrency limit equally."""
 
 
 @dataclass(frozen=True)
@@ -134,6 +143,10 @@ class ModelSpec(AgentSpec[ModelSettings]):
     kind = "model"
     address: str
     at_own_address: bool  # and so may be sent the provider's key
+
+    @property
+    def service(self) -> str:
+        return self.address
 
     @property
     def prefix(self) -> str:
@@ -184,11 +197,6 @@ class ModelSpec(AgentSpec[ModelSettings]):
                 "{input: ..., cache_read: ..., cache_write: ..., output: ...}"
             )
 
-    def open(self, processes: int = 1) -> Agent:
-        from spatialkit.agents.models.agent import ModelAgent
-
-        return ModelAgent(self, max(1, self.options.concurrency // processes))
-
 
 @dataclass(frozen=True)
 class CallableSpec(AgentSpec[CommonSettings]):
@@ -197,9 +205,6 @@ class CallableSpec(AgentSpec[CommonSettings]):
     kind = "callable"
     function: Callable[..., Any]
 
-    def check(self, most_images: int = 0) -> None:
-        """A callable brings its own key and its own limits."""
-
     def require_price(self) -> None:
         if self.cost(None) is None:
             raise InputError(
@@ -207,10 +212,29 @@ class CallableSpec(AgentSpec[CommonSettings]):
                 f'pass it as {{"name": {self.name}, "price": 0}}.'
             )
 
-    def open(self, processes: int = 1) -> Agent:
-        from spatialkit.agents.callables import CallableAgent
 
-        return CallableAgent(self, max(1, self.options.concurrency // processes))
+@dataclass(frozen=True)
+class ScriptedSpec(AgentSpec[CommonSettings]):
+    """The description of one of a suite's scripted agents."""
+
+    kind = "scripted"
+    baseline: Baseline
+
+    @classmethod
+    def of(cls, name: str, label: str | None, baseline: Baseline) -> "ScriptedSpec":
+        return cls(name, label, CommonSettings(concurrency=sys.maxsize), Price.model_validate(0), baseline)
+
+    @property
+    def settings(self) -> Json:
+        return {"name": self.name, **self.baseline.model_dump(mode="json")}
+
+    @property
+    def given(self) -> set[str]:
+        return self.baseline.model_fields_set
+
+    @property
+    def privileged(self) -> bool:
+        return self.baseline.privileged
 
 
 def parse_agent(given: object, source: str = "agents") -> AgentSpec[Any] | None:

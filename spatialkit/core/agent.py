@@ -3,8 +3,10 @@
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
+from spatialkit.core.episode import Header
 from spatialkit.core.errors import SpatialkitError
 from spatialkit.core.messages import Reply, Request
+from spatialkit.core.parsing import ANSWER_LABEL
 from spatialkit.core.settings import Settings
 
 
@@ -17,7 +19,11 @@ class FatalServiceError(ServiceError):
 
 
 class Agent(ABC):
-    """A model or a callable. One instance serves every episode of a process, on one event loop."""
+    """A model, a callable or a scripted agent. One serves every episode of a process, on one event loop."""
+
+    def in_episode(self, header: Header) -> "Agent":
+        """The agent as it plays one episode."""
+        return self
 
     @abstractmethod
     async def reply(self, request: Request) -> Reply:
@@ -37,3 +43,12 @@ class Baseline(Settings, ABC):
 
     @abstractmethod
     def reply(self, request: Request, seed: int, repeat: int) -> str: ...
+
+
+class ContextOracle(Baseline):
+    """The oracle of a suite whose requests each have the right answer as their context."""
+
+    privileged: ClassVar[bool] = True
+
+    def reply(self, request: Request, seed: int, repeat: int) -> str:
+        return f"{ANSWER_LABEL} {request.context}"

@@ -1,7 +1,7 @@
 """An episode as recorded: everything that its scores, plots and replay are derived from."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from spatialkit.core.messages import Conversation, Image, Kind, Reply
@@ -42,6 +42,7 @@ class Call:
     kind: Kind
     conversation: Conversation
     reply: Reply
+    number: int | None = None  # its place among the episode's requests; by default, the next
 
 
 @dataclass(frozen=True)
@@ -54,13 +55,21 @@ class Fact:
 
 @dataclass(repr=False, eq=False)
 class Episode:
-    """One agent on one scene. Calls and facts are in the order in which they happened."""
+    """One agent on one scene. Calls are in the order of their requests, whenever the replies came."""
 
     header: Header
     calls: dict[str, Call] = field(default_factory=dict)
     facts: dict[str, Fact] = field(default_factory=dict)
     status: Status = "stopped"
     error: str | None = None
+
+    def add_call(self, key: str, call: Call) -> None:
+        if call.number is None:
+            call = replace(call, number=len(self.calls))
+        last = next(reversed(self.calls.values()), call)
+        self.calls[key] = call
+        if (call.number or 0) < (last.number or 0):
+            self.calls = dict(sorted(self.calls.items(), key=lambda item: item[1].number or 0))
 
     def __repr__(self) -> str:
         return f"<Episode {self.header.episode}: {self.status}, {len(self.calls)} calls>"
@@ -73,7 +82,7 @@ class Journal:
         self.episode = episode
 
     def add_call(self, key: str, call: Call) -> None:
-        self.episode.calls[key] = call
+        self.episode.add_call(key, call)
 
     def add_fact(self, key: str, fact: Fact) -> Fact:
         self.episode.facts[key] = fact

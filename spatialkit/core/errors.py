@@ -1,7 +1,14 @@
 """Errors whose message is all that a user needs; the command line prints them without a traceback."""
 
+import os
+import sysconfig
+import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
+
+_PACKAGE = str(Path(__file__).parents[1]) + os.sep
+_LIBRARIES = ("<frozen", *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")))
 
 
 class SpatialkitError(Exception):
@@ -23,3 +30,26 @@ def suggest(name: object, valid: Iterable[object]) -> str:
     nearest = get_close_matches(str(name).lower(), by_lower, n=1, cutoff=0.5)
     hint = f"Did you mean {by_lower[nearest[0]]!r}? " if nearest else ""
     return f"{hint}Choose from: {', '.join(choices)}."
+
+
+class PluginError(InputError):
+    """A plug-in that is missing, cannot be loaded or breaks the contract."""
+
+
+class MissingPluginError(PluginError):
+    """A name that is neither built in nor registered."""
+
+
+def describe(error: BaseException) -> str:
+    """An error in one line. A bug comes with its file and line, in the user's own code if it has any."""
+    if isinstance(error, SpatialkitError):
+        return str(error)
+    if isinstance(error, SyntaxError):
+        return f"SyntaxError: {error.msg} ({error.filename}, line {error.lineno})"
+    frames = traceback.extract_tb(error.__traceback__)
+    outside = [frame for frame in frames if not frame.filename.startswith((*_LIBRARIES, _PACKAGE))]
+    ours = [frame for frame in frames if frame.filename.startswith(_PACKAGE)]
+    # An installed plug-in lies among the libraries, and is the first of them that our code calls.
+    called = frames[frames.index(ours[-1]) + 1 :][:1] if ours else []
+    where = [f" ({frame.filename}, line {frame.lineno})" for frame in (outside or called or frames)[-1:]]
+    return f"{type(error).__name__}: {error}{''.join(where)}"

@@ -8,7 +8,7 @@ import io
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ from spatialkit.core.seeding import content_hash
 Pixels = NDArray[np.uint8]
 Role = Literal["system", "user", "assistant"]
 Kind = Literal["act", "probe", "question"]
+KINDS = get_args(Kind)
 Finish = Literal["stop", "truncated", "refused"]
 
 
@@ -107,6 +108,7 @@ class Request:
     kind: Kind
     conversation: Conversation
     context: Any = None  # the suite's live state: for scripted agents only, and never recorded
+    wait: bool = True  # if not, play goes on at once, and only scoring reads the reply
 
 
 @dataclass(frozen=True)

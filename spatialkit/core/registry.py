@@ -1,26 +1,120 @@
-"""Finding a suite by its name."""
+"""Finding a suite or one of its parts by name, whether it is built in, installed or registered."""
 
-import pkgutil
+import sys
+from collections.abc import Collection
 from functools import cache
-from importlib import import_module
-from typing import Any
+from importlib import import_module, metadata
+from types import ModuleType
+from typing import Any, TypeVar
 
-from spatialkit.core.errors import InputError, suggest
-from spatialkit.core.suite import Suite
+from spatialkit.core.episode import Json
+from spatialkit.core.errors import MissingPluginError, PluginError, describe, suggest
+from spatialkit.core.extension import Extension, located
+from spatialkit.core.notices import warn
+from spatialkit.core.suite import SUITES_PACKAGE, Suite
 
-_SUITES = "spatialkit.suites"
+ENTRY_POINTS = "spatialkit.plugins"
+Registrable = TypeVar("Registrable", bound=type[Extension])
+
+REGISTERED: dict[str, type[Extension]] = {}  # by `key_of`
+
+
+def key_of(kind: str, name: str) -> str:
+    return f"{kind}/{name}"
+
+
+def origin(extension: type) -> str:
+    """The file that defines a class or, in a notebook, the name of its module."""
+    return getattr(sys.modules.get(extension.__module__), "__file__", None) or extension.__module__
+
+
+def register(extension: Registrable) -> Registrable:
+    """Make a suite, a rooms question type or a tabletop task known by its `name`. Works as a decorator.
+
+    A class that is defined again, as when its cell is run again, replaces its earlier self.
+    """
+    if not (isinstance(extension, type) and issubclass(extension, Extension)):
+        raise PluginError(
+            "register: needs a class that derives from Suite, QuestionType or TabletopTask in "
+            f"spatialkit.extend, not {extension!r:.60}"
+        )
+    if flaw := extension.flaw():
+        raise PluginError(f"{located(extension)} {flaw}.")
+    key = key_of(extension.extension_kind, extension.name)
+    earlier = REGISTERED.get(key, extension)
+    if (origin(earlier), earlier.__qualname__) != (origin(extension), extension.__qualname__):
+        raise PluginError(
+            f"{located(extension)} takes the name {extension.name!r}, which is in use by {located(earlier)}."
+        )
+    REGISTERED[key] = extension
+    return extension
+
+
+def extensions_in(module: ModuleType) -> list[type[Extension]]:
+    """The classes that a module or its submodules define, but for their shared bases."""
+    own = [
+        value
+        for value in vars(module).values()
+        if isinstance(value, type)
+        and issubclass(value, Extension)
+        and f"{value.__module__}.".startswith(f"{module.__name__}.")
+    ]
+    bases = {base for each in own for base in each.__mro__[1:]}
+    return [each for each in own if "name" in vars(each) or each not in bases]
 
 
 @cache
+def _load_installed() -> None:
+    """All at once, so that a name in a record never decides what is imported."""
+    for entry in metadata.entry_points(group=ENTRY_POINTS):
+        try:
+            loaded = entry.load()
+            for extension in extensions_in(loaded) if isinstance(loaded, ModuleType) else [loaded]:
+                register(extension)
+        except Exception as error:  # it must not stop the runs that do without it
+            warn(f"The installed plug-in {entry.value} cannot be loaded: {describe(error)}")
+
+
+def registered(kind: str) -> dict[str, Any]:
+    """The plug-ins of one kind, by name."""
+    _load_installed()
+    return {each.name: each for _, each in sorted(REGISTERED.items()) if each.extension_kind == kind}
+
+
+def find_plugin(kind: str, name: str, built_in: Collection[str]) -> Any:
+    """The class that is registered under a name that is not built in."""
+    if key_of(kind, name) not in REGISTERED and name not in (known := registered(kind)):
+        raise MissingPluginError(
+            f"Unknown {kind} {name!r:.80}. {suggest(name, [*built_in, *known])} If it is a plug-in, install "
+            "it, or give its file in plugins=[...] or with --plugin."
+        )
+    return REGISTERED[key_of(kind, name)]
+
+
 def suite_names() -> list[str]:
-    return sorted(
-        found.name for found in pkgutil.iter_modules(import_module(_SUITES).__path__) if found.ispkg
-    )
+    return [*Suite.built_in_names(), *registered(Suite.extension_kind)]
 
 
 def get_suite(name: str) -> Suite[Any]:
-    key = str(name).strip().lower()
-    if key not in suite_names():
-        raise InputError(f"Unknown suite {name!r}. {suggest(name, suite_names())}")
-    suite: Suite[Any] = import_module(f"{_SUITES}.{key}.suite").SUITE
+    key, built_in = str(name).strip().lower(), Suite.built_in_names()
+    if key in built_in:
+        return _built_in(key)
+    return _instance(find_plugin(Suite.extension_kind, key, built_in))
+
+
+@cache
+def _built_in(name: str) -> Suite[Any]:
+    suite: Suite[Any] = import_module(f"{SUITES_PACKAGE}.{name}.suite").SUITE
     return suite
+
+
+@cache
+def _instance(suite: type[Suite[Any]]) -> Suite[Any]:
+    return suite()
+
+
+def plugins_of(suite: str, options: Json) -> list[str]:
+    """The keys of the plug-ins that an episode uses, whether or not they are registered."""
+    if suite not in Suite.built_in_names():
+        return [key_of(Suite.extension_kind, suite)]
+    return [key_of(*part) for part in get_suite(suite).plugin_parts(options)]

@@ -1,36 +1,64 @@
 """What a suite provides. Runs, tables and viewers know a suite only through this class."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+import pkgutil
+from abc import abstractmethod
+from collections.abc import Callable, Collection, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache, cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
 import gymnasium
 
-from spatialkit.core.agent import Baseline
+from spatialkit.core.agent import Baseline, ContextOracle
 from spatialkit.core.drawing import Frame
 from spatialkit.core.episode import Episode, Header, Journal, Json
-from spatialkit.core.errors import InputError
+from spatialkit.core.errors import InputError, RecordError
+from spatialkit.core.extension import Extension
 from spatialkit.core.messages import Reply, Request
 from spatialkit.core.settings import Settings
 
 Options = TypeVar("Options", bound=Settings)
 Play = Generator[Request, Reply, None]
 
+SUITES_PACKAGE = "spatialkit.suites"
+_RESERVED = {
+    *("suite", "agents", "seeds", "out", "vary", "repeats", "concurrency", "max_cost", "scheduler"),
+    *("progress", "plugins", "label", "episode", "agent", "seed", "repeat", "scene_id", "status", "protocol"),
+    *("score", "floor", "ceiling", "turns", "replies", "error", "low", "high", "scenes", "episodes"),
+}
+
+
+@cache
+def _built_in_names() -> list[str]:
+    folders = pkgutil.iter_modules(import_module(SUITES_PACKAGE).__path__)
+    return sorted(folder.name for folder in folders if folder.ispkg)
+
 
 @dataclass
 class Rows:
     """One episode's share of the tables, as plain JSON values; None is a missing value.
 
-    The run adds `episode`, `agent`, `scene_id` and the options. `episode` holds `score` and `turns`,
-    and where the suite has them `floor`, `ceiling` and `unparsable` (a count of replies).
+    The run adds `episode`, `agent`, `scene_id` and the options. Each of `answers` has `task`, `outcome`
+    and `score`. `episode` may hold `floor` and `ceiling`; its `score` is by default the answers' mean.
     """
 
-    episode: Json
+    episode: Json = field(default_factory=dict)
     turns: list[Json] = field(default_factory=list)
     beliefs: list[Json] = field(default_factory=list)
     answers: list[Json] = field(default_factory=list)
+
+    @property
+    def results(self) -> Json:
+        """`episode`, with what it leaves out taken from the other rows."""
+        scores = [answer["score"] for answer in self.answers if answer["score"] is not None]
+        derived = {
+            "score": sum(scores) / len(scores) if scores else None,
+            "turns": len(self.turns),
+            "unparsable": sum(row.get("outcome") == "unparsable" for row in (*self.turns, *self.answers)),
+        }
+        return self.episode | {name: value for name, value in derived.items() if name not in self.episode}
 
 
 @dataclass(frozen=True)
@@ -60,17 +88,59 @@ class Finding(NamedTuple):
     note: str
 
 
-class Suite(ABC, Generic[Options]):
-    """A module in this package defines one subclass, and names an instance of it `SUITE`."""
+class Suite(Extension, Generic[Options]):
+    """A benchmark: how its episodes are drawn, played and scored.
 
-    name: ClassVar[str]
-    protocol: ClassVar[int]  # raise it when rules or prompts change
-    baselines: ClassVar[Mapping[str, type[Baseline]]]
-    forecaster: ClassVar[str]  # the baseline whose episode stands in for a model's in a dry run
-    atoms: ClassVar[Mapping[str, tuple[str, ...]]]  # each task's tags in the taxonomy
+    A subclass needs `name`, `setup`, `play` and `rows`. One instance serves every episode.
+    """
+
+    extension_kind = "suite"
+    protocol: ClassVar[int] = 1  # raise it when rules or prompts change
+    baselines: ClassVar[Mapping[str, type[Baseline]]] = {"oracle": ContextOracle}
+    forecaster: ClassVar[str] = "oracle"  # the baseline whose episode stands in for a model's in a dry run
+    atoms: ClassVar[Mapping[str, tuple[str, ...]]] = {}  # each task's tags in the taxonomy
     varied_by_default: ClassVar[Mapping[str, Sequence[Any]]] = {}  # swept unless the user gives them
     incidental_to_beliefs: ClassVar[Sequence[str]] = ()  # options that cannot change what is believed
-    options_type: type[Options]
+    options_type: type[Options] = Settings  # type: ignore[assignment]
+
+    @classmethod
+    def built_in_names(cls) -> Collection[str]:
+        return _built_in_names()
+
+    @classmethod
+    def trial(cls) -> tuple[str, Json]:
+        return cls.name, {}
+
+    @classmethod
+    def flaw(cls) -> str | None:
+        if flaw := super().flaw():
+            return flaw
+        options: Any = cls.options_type
+        if not (isinstance(options, type) and issubclass(options, Settings)):
+            return "needs an `options_type` that derives from Settings"
+        for name, option in options.model_fields.items():
+            if name in _RESERVED or name != name.lower():
+                return (
+                    f"cannot have an option {name!r}: use lower case, and no name that sk.run or a table has"
+                )
+            if option.is_required():
+                return f"needs a default for its option {name!r}"
+        if not {"oracle", cls.forecaster} <= cls.baselines.keys():
+            return 'needs "oracle" and its `forecaster` among its `baselines`'
+        return None
+
+    @cached_property
+    def default_options(self) -> Json:
+        """As a header holds them. An option that an older record lacks had its default."""
+        return self.options({}).model_dump(mode="json")
+
+    def plugin_parts(self, options: Json) -> Iterable[tuple[str, str]]:
+        """The kind and name of each part that these options call for and that is not built in."""
+        return ()
+
+    def reads_scene_files(self, options: Options) -> bool:
+        """Whether a seed's scene comes from a file, and so can change while the options stay the same."""
+        return False
 
     def options(self, given: Mapping[str, Any], source: str | None = None) -> Options:
         return self.options_type.parse(given, source or f"{self.name} options")
@@ -86,14 +156,16 @@ class Suite(ABC, Generic[Options]):
         """Whether the world renders or simulates, and so gains from worker processes."""
         return self.most_images(options) > 0
 
-    def is_privileged(self, baseline: Baseline, options: Options) -> bool:
-        return baseline.privileged
+    def scripted_see_more(self, options: Options) -> bool:
+        """Whether scripted agents are shown more than a model is, which makes them all privileged."""
+        return False
 
     def check_model(self, options: Options) -> None:
         """Raise if calls to a model would be wasted under these options."""
 
-    @abstractmethod
-    def make(self, options: Options) -> gymnasium.Env[Any, str]: ...
+    def make(self, options: Options) -> gymnasium.Env[Any, str] | None:
+        """The world as a Gymnasium environment. Without one, `sk.make` steps through the requests."""
+        return None
 
     @abstractmethod
     def setup(self, options: Options, seed: int) -> Json:
@@ -105,16 +177,22 @@ class Suite(ABC, Generic[Options]):
 
         A resume runs this again from the top with the recorded replies, so the requests must follow from
         the header, the replies and the journal alone. Whatever is rendered or simulated goes through the
-        journal, as does the state after each turn. An exception ends the episode in `error`.
+        journal, as does the state after each turn. A request with `wait=False` gets None back. An exception
+        ends the episode in `error`.
         """
 
     @abstractmethod
     def rows(self, episode: Episode) -> Rows:
         """Score a record, which may be unfinished, without a model, a generator or a simulator."""
 
-    @abstractmethod
     def frames(self, episode: Episode) -> list[Frame]:
-        """The replay of a record, which may be unfinished."""
+        """The replay of a record, which may be unfinished. By default, each request and then its reply."""
+        frames, title, reply = [], "Start", Reply("")
+        for key, call in episode.calls.items():
+            asked = call.conversation.last
+            frames.append(Frame(title, reply.text, reply.reasoning, asked.text, asked.images))
+            title, reply = key, call.reply
+        return [*frames, Frame(title, reply.text, reply.reasoning)] if frames else []
 
     def controls(self, request: Request) -> list[Control]:
         """Buttons for a person who is asked this. They must give away nothing hidden."""
@@ -122,7 +200,7 @@ class Suite(ABC, Generic[Options]):
 
     def export(self, options: Options, seed: int) -> Json:
         """One problem with its prompt and answer, for other harnesses."""
-        raise InputError(f"{self.name} is interactive, so it has no fixed prompts to export")
+        raise InputError(f"{self.name} is interactive, or has no fixed prompts to export")
 
     def figures(self) -> Figures:
         """Import what draws them here, so that reading a record does without matplotlib."""
@@ -137,5 +215,5 @@ class Suite(ABC, Generic[Options]):
         return []
 
     def import_log(self, path: Path) -> Episode:
-        """Raises `RecordError` if the log is damaged."""
-        raise NotImplementedError
+        """One of `foreign_logs` as an episode. Raises `RecordError` if it is damaged."""
+        raise RecordError(f"{path}: {self.name} imports no logs")

@@ -22,7 +22,7 @@ _NONE = type(None)
 _TYPES: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("episode", "suite", "agent", "agent_kind", "key", "kind", "role"), (str,)),
     **dict.fromkeys(("text", "finish", "reasoning", "status"), (str,)),
-    **dict.fromkeys(("protocol", "seed", "repeat"), (int,)),
+    **dict.fromkeys(("protocol", "seed", "repeat", "number"), (int,)),
     **dict.fromkeys(("seconds", "cost_usd", *vars(Usage())), (int, float)),
     **dict.fromkeys(("options", "setup", "agent_settings", "versions", "data"), (dict,)),
     **{"privileged": (bool,), "error": (str, _NONE)},
@@ -33,6 +33,16 @@ def _typed(fields: Json) -> Json:
     for name, value in fields.items():
         if name in _TYPES and type(value) not in _TYPES[name]:
             raise TypeError(name)
+    return fields
+
+
+class _LaterRelease(RecordError):
+    """A sound line that this release cannot read."""
+
+
+def _known(fields: Json, shape: Any) -> Json:
+    for name in fields.keys() - shape.__dataclass_fields__.keys():
+        raise _LaterRelease(f"has the field {name!r:.40}, which this release does not know")
     return fields
 
 
@@ -53,6 +63,7 @@ class Record:
         self.images = ImageStore(path.parent.parent)
         self.episode: Episode | None = None
         self.damage: str | None = None
+        self.is_later = False  # what `damage` names is sound, and was written by a later release
         self.links: list[Conversation] = []
         self.sound_bytes = 0
         self.check = 0  # a CRC-32 that runs through the file, so a lost or moved line shows too
@@ -86,6 +97,7 @@ class Record:
             except (RecordError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
                 fault = error if isinstance(error, RecordError) else "not a line of a record"
                 self.damage = f"{self.path}, line {number}: {fault}"
+                self.is_later = isinstance(error, _LaterRelease)
                 return
             self.check = check
             self.sound_bytes += len(raw) + (number < len(lines))
@@ -95,15 +107,17 @@ class Record:
         if episode is None:
             if "scene" not in _typed(line["header"])["setup"]:
                 raise ValueError
-            self.episode = Episode(Header(**line["header"]))
+            self.episode = Episode(Header(**_known(line["header"], Header)))
         elif line["type"] == "end":
             episode.status, episode.error = line["status"], line["error"]
+        elif line["type"] not in ("fact", "call"):
+            raise _LaterRelease(f"has the type {line['type']!r:.20}, which this release does not know")
         else:
             episode.status, episode.error = "stopped", None
             if line["type"] == "fact":
                 episode.facts[line["key"]] = Fact(line["data"], self.images.get(line["images"]))
             else:
-                episode.calls[line["key"]] = self._call(line, episode)
+                episode.add_call(line["key"], self._call(line, episode))
 
     def _call(self, line: Json, episode: Episode) -> Call:
         link = None if line["after"] is None else self.links[line["after"]]
@@ -118,15 +132,16 @@ class Record:
             self.links.append(link)
         if link is None:
             raise ValueError
-        reply = _typed(line["reply"])
+        reply = _known(_typed(line["reply"]), Reply)
         if "usage" in reply:
-            reply["usage"] = Usage(**_typed(reply["usage"]))
-        return Call(line["kind"], link, Reply(**reply))
+            reply["usage"] = Usage(**_known(_typed(reply["usage"]), Usage))
+        return Call(line["kind"], link, Reply(**reply), line.get("number"))
 
 
 def _require_known_format(line: Json) -> None:
     if line["format"] != FORMAT:
-        raise RecordError(f"has format {line['format']!r:.20}, and this release reads format {FORMAT}")
+        kind = _LaterRelease if type(line["format"]) is int and line["format"] > FORMAT else RecordError
+        raise kind(f"has format {line['format']!r:.20}, and this release reads format {FORMAT}")
 
 
 def is_done(path: Path) -> bool:
@@ -166,10 +181,12 @@ class RecordWriter(Journal):
         reply = {name: value for name, value in vars(call.reply).items() if value != _NO_REPLY[name]}
         reply |= {"text": call.reply.text} | ({"usage": vars(call.reply.usage)} if call.reply.usage else {})
         messages = list(self._stored(new))
+        in_turn = call.number in (None, len(self.episode.calls))
         self._append(
             {
                 "type": "call",
                 "key": key,
+                **({} if in_turn else {"number": call.number}),
                 "kind": call.kind,
                 "after": after,
                 "messages": messages,

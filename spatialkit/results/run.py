@@ -16,11 +16,20 @@ import pandas as pd
 from spatialkit.core.episode import Episode, Json
 from spatialkit.core.errors import InputError
 from spatialkit.core.notices import warn
+from spatialkit.core.plugins import Plugins, load_plugins
 from spatialkit.results.sources import Source, open_source
 from spatialkit.results.tables import detail_table, episodes_table, summary_table
 
 Folder = str | os.PathLike[str]
 _MOST_NAMED = 10
+_ADVICE = {
+    "damaged": "These files are damaged, and have no score. Restore one from a backup, or else move it away "
+    "to have its episode played again from the start.",
+    "copy": "These files repeat another, and are not counted. You can delete them.",
+    "later": "These records are sound, but a later release of spatialkit wrote them. Upgrade to score them.",
+    "plugin": "These records are sound, but have no score until their plug-in is loaded.",
+    "scorer": "These records are sound, but their scorer raised an error. Fix it and load the run again.",
+}
 
 
 class Run:
@@ -33,7 +42,7 @@ class Run:
         self._sources = sources
         self._tables: dict[str, pd.DataFrame] = {}
         self._entries: dict[str, Json] = {}
-        self._damage: list[str] = []
+        self._troubles: list[tuple[str, ...]] = []
         self._index()
 
     @property
@@ -79,12 +88,12 @@ class Run:
 
     def _index(self) -> None:
         found = [(source, *item) for source in self._sources for item in source.rows("episodes").items()]
-        damage = sorted(entry["damage"] for _, _, entry in found if entry["damage"])
-        if new := [message for message in damage if message not in self._damage]:
-            more = [f"and {len(new) - _MOST_NAMED} more"] if len(new) > _MOST_NAMED else []
-            lead = "These files are damaged or doubled, and have no score. Move one away to play it again."
-            warn("\n".join([lead, *new[:_MOST_NAMED], *more]))
-        self._damage = damage
+        troubles = sorted(tuple(entry["trouble"]) for _, _, entry in found if entry["trouble"])
+        for kind, lead in _ADVICE.items():
+            if new := [each[1] for each in troubles if each[0] == kind and each not in self._troubles]:
+                more = [f"and {len(new) - _MOST_NAMED} more"] if len(new) > _MOST_NAMED else []
+                warn("\n".join([lead, *new[:_MOST_NAMED], *more]))
+        self._troubles = troubles
         found = [item for item in found if "identity" in item[2]]
         ids = Counter(name for _, name, _ in found)
         agents = {
@@ -142,7 +151,8 @@ class Run:
         suites = ", ".join(sorted({identity["suite"] for identity in identities}))
         counts = Counter(identity["status"] for identity in identities)
         notes = [f"{count:,} {status}" for status, count in sorted(counts.items())]
-        notes += [f"{len(self._damage)} damaged"] if self._damage else []
+        kinds = Counter("damaged" if kind == "damaged" else "not scored" for kind, _ in self._troubles)
+        notes += [f"{count} {kind}" for kind, count in kinds.items()]
         size = f"{len(self):,} episode{'' if len(self) == 1 else 's'}"
         about = f" of {suites} ({', '.join(notes)})" if identities else ""
         return f"{size}{about} in {', '.join(map(_short, self.folders))}"
@@ -186,8 +196,12 @@ def _short(folder: Path) -> str:
     return (folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder).as_posix()
 
 
-def load(*folders: Folder | Iterable[Folder]) -> Run:
-    """Open a run, or a folder of the Theory of Space authors' logs. Several folders make one run."""
+def load(*folders: Folder | Iterable[Folder], plugins: Plugins = None) -> Run:
+    """Open a run, or a folder of the Theory of Space authors' logs. Several folders make one run.
+
+    `plugins` are the files or modules that its episodes need. A record never causes an import by itself.
+    """
+    load_plugins(plugins)
     given: list[Folder] = []
     for item in folders:
         given += item if isinstance(item, Iterable) and not isinstance(item, str) else [item]

@@ -1,18 +1,27 @@
 """One episode's share of the five tables, as JSON."""
 
 import json
-from dataclasses import fields
-from typing import Any
+from dataclasses import fields, replace
+from typing import Any, Literal, NamedTuple
 
-from spatialkit.core.episode import Episode, Json
+from spatialkit.core.episode import Episode, Header, Json
+from spatialkit.core.errors import MissingPluginError, describe
 from spatialkit.core.messages import Usage
 from spatialkit.core.registry import get_suite
 from spatialkit.core.seeding import content_hash
-from spatialkit.core.suite import Rows
+from spatialkit.core.suite import Rows, Suite
 
 TOKENS = tuple(field.name for field in fields(Usage))
 _FULL_MARKS = 1 - 1e-9
 _LONGEST_CELL = 80
+_NO_ROWS = Rows()
+
+
+class Trouble(NamedTuple):
+    """Why a file has no score."""
+
+    kind: Literal["damaged", "copy", "later", "plugin", "scorer"]
+    message: str
 
 
 def cell(option: Any) -> Any:
@@ -26,19 +35,41 @@ def cell(option: Any) -> Any:
     return text if len(text) <= _LONGEST_CELL else content_hash(option)
 
 
-def score_episode(episode: Episode, damage: str | None = None) -> Json:
+def _rows(episode: Episode) -> tuple[Rows, Json, Trouble | None]:
+    """The suite's rows and every option's value; or no rows, and why."""
+    header, options = episode.header, episode.header.options
+    try:
+        suite = get_suite(header.suite)
+        if later := _later_feature(suite, header):
+            return _NO_ROWS, options, Trouble("later", f"{header.episode}: {later}")
+        options = suite.default_options | options
+        rows = suite.rows(replace(episode, header=replace(header, options=options)))
+        return replace(rows, episode=rows.results), options, None
+    except MissingPluginError as error:
+        return _NO_ROWS, options, Trouble("plugin", f"{header.episode}: {error}")
+    except Exception as error:
+        return _NO_ROWS, options, Trouble("scorer", f"{header.episode}: cannot be scored: {describe(error)}")
+
+
+def _later_feature(suite: Suite[Any], header: Header) -> str | None:
+    if suite.name not in suite.built_in_names():
+        return None
+    if header.protocol > suite.protocol:
+        return f"has protocol {header.protocol} of {suite.name}, and this release has {suite.protocol}"
+    unknown = sorted(header.options.keys() - suite.default_options.keys())
+    return f"has the option {unknown[0]!r:.40}, which this release does not know" if unknown else None
+
+
+def score_episode(episode: Episode, trouble: Trouble | None = None) -> Json:
     """A table's name gives its columns, as lists. "episodes" gives the row, and what it is grouped by."""
-    header, rows = episode.header, Rows({})
-    if not damage:
-        try:
-            rows = get_suite(header.suite).rows(episode)
-        except Exception as error:
-            damage = f"{header.episode}: cannot be scored: {type(error).__name__}: {error}"
-    status = "error" if damage else episode.status
+    header = episode.header
+    rows, options, found = _rows(replace(episode, calls={}, facts={}, status="error") if trouble else episode)
+    rows, trouble = _NO_ROWS if trouble else rows, trouble or found
+    status = "error" if trouble else episode.status
     replies = [call.reply for call in episode.calls.values()]
     is_free = header.agent_kind in ("scripted", "person")
     costs = [] if is_free else [reply.cost_usd for reply in replies]
-    scores = [answer["score"] for answer in rows.answers if answer["outcome"] == "answered"]
+    scores = [answer["score"] for answer in rows.answers if answer.get("outcome") == "answered"]
     identity = {
         "suite": header.suite,
         "agent": header.agent,
@@ -58,16 +89,16 @@ def score_episode(episode: Episode, damage: str | None = None) -> Json:
         "refused": sum(reply.finish == "refused" for reply in replies),
         "unparsable": rows.episode.get("unparsable") or 0,
         "wrong": sum(score is not None and score < _FULL_MARKS for score in scores),
-        "error": damage or episode.error,
+        "error": trouble.message if trouble else episode.error,
     }
     return {
         "episodes": {
             "recorded_as": header.episode,
             "identity": identity,
-            "options": {name: cell(value) for name, value in header.options.items()},
+            "options": {name: cell(value) for name, value in options.items()},
             "results": results,
             "settings": content_hash(header.agent_settings),
-            "damage": damage,
+            "trouble": trouble,
         },
         "turns": _columns(rows.turns),
         "beliefs": _columns(rows.beliefs),

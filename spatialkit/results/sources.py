@@ -11,10 +11,11 @@ from typing import Protocol
 from spatialkit.core.episode import Episode, Json
 from spatialkit.core.errors import InputError, RecordError, SpatialkitError
 from spatialkit.core.notices import with_bar
-from spatialkit.core.registry import get_suite, suite_names
+from spatialkit.core.plugins import fingerprint
+from spatialkit.core.registry import get_suite, plugins_of, suite_names
 from spatialkit.records.folder import EPISODES, WORK, DiskError, record_path, stamps, write_whole
 from spatialkit.records.format import Record, encode, read_episode
-from spatialkit.results.scoring import score_episode
+from spatialkit.results.scoring import Trouble, score_episode
 
 _PACKAGE = Path(__file__).parents[1]
 _LIBRARIES = [metadata.version(name) for name in ("numpy", "scipy", "json-repair")]
@@ -39,7 +40,7 @@ class Source(Protocol):
     folder: Path
 
     def rows(self, table: str) -> dict[str, Json]:
-        """Each episode's part of a table. In "episodes", one that has no header has only its "damage"."""
+        """Each episode's part of a table. In "episodes", one that has no header has only its "trouble"."""
         ...
 
     def episode(self, name: str) -> Episode: ...
@@ -54,6 +55,7 @@ class Records:
         self.folder = folder
         self._stamps = stamps(folder)
         self._scored: dict[str, Json] = {}  # by this process: every table of an episode
+        self._plugins: dict[str, str | None] = {}  # the fingerprint of each that the rows depend on
 
     def refresh(self) -> bool:
         before, self._stamps = self._stamps, stamps(self.folder)
@@ -87,7 +89,9 @@ class Records:
             if own := entry.get("recorded_as"):
                 original = originals.setdefault(own, own if own in entries else name)
                 if original != name:
-                    copies[name] = {"damage": f"{record_path(self.folder, name)}: a copy of {original}"}
+                    copies[name] = {
+                        "trouble": ("copy", f"{record_path(self.folder, name)}: a copy of {original}")
+                    }
         return copies
 
     def _keep(self, fresh: list[Json], table: str, known: dict[str, Json]) -> None:
@@ -99,15 +103,24 @@ class Records:
 
     def _score(self, name: str) -> Json:
         record = Record(record_path(self.folder, name), self._stamps[name][0])
+        trouble = Trouble("later" if record.is_later else "damaged", record.damage) if record.damage else None
         if record.episode is None:
             return {
-                "episodes": {"damage": record.damage},
+                "episodes": {"trouble": trouble},
                 "turns": {},
                 "beliefs": {},
                 "answers": {},
                 "calls": {},
             }
-        return _as_cached(score_episode(record.episode, record.damage))
+        rows = _as_cached(score_episode(record.episode, trouble))
+        if not rows["episodes"]["trouble"]:
+            header = record.episode.header
+            self._note_plugins({key: fingerprint(key) for key in plugins_of(header.suite, header.options)})
+        return rows
+
+    def _note_plugins(self, fingerprints: dict[str, str | None]) -> None:
+        for key, mark in fingerprints.items():
+            self._plugins[key] = mark if self._plugins.get(key, mark) == mark else None
 
     def _cache_path(self, table: str) -> Path:
         return self.folder / WORK / "tables" / f"{table}.json"
@@ -119,14 +132,21 @@ class Records:
             return {}
         if check != _seal(content):
             return {}
-        entries = json.loads(content).items()
-        return {name: rows for name, (stamp, rows) in entries if tuple(stamp) == self._stamps.get(name)}
+        plugins, entries = json.loads(content)
+        if any(fingerprint(key) != mark for key, mark in plugins.items()):
+            return {}
+        self._note_plugins(plugins)
+        return {
+            name: rows for name, (stamp, rows) in entries.items() if tuple(stamp) == self._stamps.get(name)
+        }
 
     def _save(self, table: str, known: dict[str, Json]) -> None:
-        # Damage is left out, since its cause may pass and its message holds the folder's path.
-        sound = {name: rows[table] for name, rows in self._scored.items() if not rows["episodes"]["damage"]}
+        if None in self._plugins.values():
+            return
+        # A file in trouble is left out, since its cause may pass and its message holds the folder's path.
+        sound = {name: rows[table] for name, rows in self._scored.items() if not rows["episodes"]["trouble"]}
         content = encode(
-            {name: [self._stamps[name], rows] for name, rows in (known | sound).items()}
+            [self._plugins, {name: [self._stamps[name], rows] for name, rows in (known | sound).items()}]
         ).encode()
         with suppress(DiskError):  # a folder that cannot be written is scored each time
             if not (self.folder / WORK / ".gitignore").exists():
@@ -182,13 +202,13 @@ class ForeignLogs(InMemory):
                 except Exception as error:  # another tool's file can be wrong in any way
                     fault = str(error) if isinstance(error, SpatialkitError) else repr(error)
                     damage = fault if str(path) in fault else f"{path}: {fault}"
-                    self._scored[str(path)] = {"episodes": {"damage": damage}}
+                    self._scored[str(path)] = {"episodes": {"trouble": ("damaged", damage)}}
         if not self._scored:
             runs = sorted(str(path.parent) for path in folder.glob(f"*/{EPISODES}") if stamps(path.parent))
             hint = f" Runs inside it: {', '.join(runs[:10])}." if runs else ""
             raise InputError(f"{folder}: holds no run, and no logs that a suite can import.{hint}")
         if not self._episodes:
-            raise RecordError(next(iter(self._scored.values()))["episodes"]["damage"])
+            raise RecordError(next(iter(self._scored.values()))["episodes"]["trouble"][1])
 
 
 def open_source(folder: Path) -> Source:

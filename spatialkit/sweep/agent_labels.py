@@ -5,11 +5,11 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from spatialkit.agents.models.providers import redact
-from spatialkit.agents.spec import AgentSpec, parse_agent
-from spatialkit.core.agent import Baseline
+from spatialkit.agents.spec import AgentSpec, ScriptedSpec, parse_agent
 from spatialkit.core.episode import AgentKind, Json
 from spatialkit.core.errors import InputError, suggest
 from spatialkit.core.suite import Suite
@@ -20,26 +20,28 @@ class LabelledAgent:
     """An agent of a sweep, with the label that its episodes carry."""
 
     label: str
-    own_label: bool  # the user chose it
-    settings: Json  # the name and all else that changes results
-    spec: AgentSpec[Any] | Baseline
+    spec: AgentSpec[Any]
+
+    @property
+    def own_label(self) -> bool:
+        """Whether the user chose the label."""
+        return self.spec.label is not None
+
+    @cached_property
+    def settings(self) -> Json:
+        return self.spec.settings
 
     @property
     def kind(self) -> AgentKind:
-        return "scripted" if isinstance(self.spec, Baseline) else self.spec.kind
+        return self.spec.kind
 
     @property
     def full_label(self) -> str:
         """The name with the settings that were given, such as `forgetful(skip=0.1)`."""
-        given = (
-            self.spec.model_fields_set
-            if isinstance(self.spec, Baseline)
-            else self.spec.options.model_fields_set
-        )
         shown = [
             f"{name}={value if isinstance(value, str) else json.dumps(value, sort_keys=True)}"
             for name, value in self.settings.items()
-            if name in given
+            if name in self.spec.given
         ]
         return str(self.settings["name"]) + (f"({', '.join(shown)})" if shown else "")
 
@@ -65,7 +67,7 @@ def _tidy(label: str) -> str:
 
 def _labelled_agent(given: Any, suite: Suite[Any], source: str) -> LabelledAgent:
     if spec := parse_agent(given, source):
-        return LabelledAgent(_tidy(spec.label or spec.name), spec.label is not None, spec.settings, spec)
+        return LabelledAgent(_tidy(spec.label or spec.name), spec)
     pairs = given.items() if isinstance(given, Mapping) else [("name", given)]
     fields = {str(field).strip().lower(): value for field, value in pairs}
     name, label = fields.pop("name").strip().lower(), fields.pop("label", None)
@@ -75,8 +77,7 @@ def _labelled_agent(given: Any, suite: Suite[Any], source: str) -> LabelledAgent
             "A model is named with its provider, as in openai/MODEL."
         )
     baseline = suite.baselines[name].parse(fields, f"{source}: {name}")
-    settings = {"name": name, **baseline.model_dump(mode="json")}
-    return LabelledAgent(_tidy(label or name), label is not None, settings, baseline)
+    return LabelledAgent(_tidy(label or name), ScriptedSpec.of(name, label, baseline))
 
 
 def labelled(agents: list[LabelledAgent], recorded: Mapping[str, Json], source: str) -> list[LabelledAgent]:

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
+from spatialkit.core.plugins import Plugins, load_plugins
 from spatialkit.core.registry import get_suite
 from spatialkit.sweep.experiment import parse_experiment
+from spatialkit.sweep.suite_env import SuiteEnv
 from spatialkit.sweep.sweep import Sweep
 
 if TYPE_CHECKING:
@@ -32,6 +34,7 @@ def run(
     max_cost: float | None = None,
     scheduler: Any = None,
     progress: bool = True,
+    plugins: Plugins = None,
     **options: Any,
 ) -> "Run":
     """Play every agent on every seed, and return the run. The same call on the same `out` resumes it.
@@ -48,10 +51,19 @@ def run(
         max_cost: US dollars for the whole sweep, with what it has spent before.
         scheduler: The address of a Dask scheduler, or a client.
         progress: Whether to show a progress bar.
+        plugins: Files or modules that define suites, question types or tabletop tasks.
         **options: The suite's options.
     """
     limits = {"repeats": repeats, "concurrency": concurrency, "max_cost": max_cost, "scheduler": scheduler}
-    given = {**options, "agents": agents, "seeds": seeds, "out": out, "vary": vary, **limits}
+    given = {
+        **options,
+        "agents": agents,
+        "seeds": seeds,
+        "out": out,
+        "vary": vary,
+        "plugins": plugins,
+        **limits,
+    }
     sweep = Sweep(parse_experiment(suite, given), progress)
     sweep.run()
     return _result(sweep)
@@ -71,7 +83,9 @@ async def arun(
     return _result(sweep)
 
 
-def make(suite: str, **options: Any) -> gymnasium.Env[Any, str]:
+def make(suite: str, *, plugins: Plugins = None, **options: Any) -> gymnasium.Env[Any, str]:
     """A suite's world as a Gymnasium environment, whose actions are text."""
+    load_plugins(plugins)
     found = get_suite(suite)
-    return found.make(found.options(options))
+    parsed = found.options(options)
+    return found.make(parsed) or SuiteEnv(found, parsed)

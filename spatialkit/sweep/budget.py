@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from spatialkit.core.agent import Baseline
 from spatialkit.core.episode import Json
 from spatialkit.core.seeding import content_hash
 from spatialkit.records.folder import WORK, file_lock, is_claimed, record_path, write_whole, writing
@@ -20,7 +19,7 @@ MARGIN = 2.0  # a call is taken to cost at most this many times the most_expensi
 def recorded_costs(job: Job, folder: Path) -> list[float | None]:
     """What each recorded call cost. Today's price stands in where none was known at the time."""
     spec = job.agent.spec
-    if isinstance(spec, Baseline) or not (episode := Record(record_path(folder, job.episode)).episode):
+    if spec.kind == "scripted" or not (episode := Record(record_path(folder, job.episode)).episode):
         return []
     replies = [call.reply for call in episode.calls.values()]
     return [spec.cost(reply.usage) if reply.cost_usd is None else reply.cost_usd for reply in replies]

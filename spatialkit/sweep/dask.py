@@ -8,14 +8,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from spatialkit.agents.spec import ModelSpec
-from spatialkit.core.agent import Baseline
 from spatialkit.core.errors import InputError, SpatialkitError
 from spatialkit.core.notices import warn
+from spatialkit.core.plugins import unpack
 from spatialkit.records.folder import is_claimed
 from spatialkit.sweep.events import Events
 from spatialkit.sweep.jobs import Job
-from spatialkit.sweep.worker import POLL_SECONDS, Worker, WorkOrder
+from spatialkit.sweep.worker import POLL_SECONDS, Worker, WorkOrder, describe
 
 CONNECT_SECONDS = 10
 
@@ -44,11 +43,16 @@ def connected(scheduler: Any) -> Iterator[Any]:
         yield client
 
 
-def _play_one(order: WorkOrder) -> None:
+def _play_one(packed: bytes) -> None:
     """Runs on a worker. Dask runs it again if that worker dies, and the record says where to go on."""
     import distributed
 
-    events, where = Events(order.folder, order.sweep), f"The Dask worker on {socket.gethostname()}"
+    where = f"The Dask worker on {socket.gethostname()}"
+    try:
+        order: WorkOrder = unpack(packed)
+    except Exception as error:
+        raise InputError(f"{where} cannot load the sweep's code: {describe(error)}") from None
+    events = Events(order.folder, order.sweep)
     if not events.path.is_dir():
         raise InputError(f"{where} cannot see {order.folder}. Put `out` on a disk that every worker shares.")
     if not is_claimed(order.folder, order.sweep):
@@ -61,11 +65,6 @@ def _play_one(order: WorkOrder) -> None:
     asyncio.run(Worker(order).play())
 
 
-def _service(job: Job) -> str:
-    spec = job.agent.spec
-    return "" if isinstance(spec, Baseline) else spec.address if isinstance(spec, ModelSpec) else spec.name
-
-
 class Dispatcher:
     """Hands out episodes as others end, within the sweep's limit and each service's."""
 
@@ -76,14 +75,24 @@ class Dispatcher:
         self._queues: dict[str, deque[tuple[int, Job]]] = {}
         self._limits: dict[str, int] = {}
         for number, job in enumerate(order.jobs):
-            service, spec = _service(job), job.agent.spec
+            service, spec = job.agent.spec.service, job.agent.spec
             self._queues.setdefault(service, deque()).append((number, job))
-            limit = len(order.jobs) if isinstance(spec, Baseline) else spec.options.concurrency
+            limit = spec.options.concurrency
             self._limits[service] = min(limit, self._limits.get(service, limit))
         self._out: dict[Any, tuple[Job, str | None]] = {}  # each future's job and worker
         self._failure: BaseException | None = None
 
+    def _packed(self, jobs: list[Job]) -> bytes:
+        try:
+            return replace(self._order, jobs=jobs).packed()
+        except Exception as error:
+            raise InputError(
+                f"scheduler: an agent or a plug-in cannot be pickled: {describe(error)}"
+            ) from None
+
     async def play(self) -> None:
+        kinds = {(job.agent.label, id(job.options)): job for job in self._order.jobs}
+        self._packed(list(kinds.values()))  # fails before any call
         if not self._client.nthreads():
             warn("The Dask cluster has no workers yet. The sweep begins when one joins.")
         try:
@@ -105,7 +114,7 @@ class Dispatcher:
     def _hand_out(self) -> None:
         threads: dict[str, int] = self._client.nthreads()
         most = max(self._order.concurrency, sum(threads.values()) if self._grows else 0)
-        by_service = Counter(_service(job) for job, _ in self._out.values())
+        by_service = Counter(job.agent.spec.service for job, _ in self._out.values())
         by_worker = Counter(worker for _, worker in self._out.values())
         while len(self._out) < most and not self._events.stopped:
             free = [q for name, q in self._queues.items() if q and by_service[name] < self._limits[name]]
@@ -116,9 +125,9 @@ class Dispatcher:
             worker = min(threads, key=lambda name: by_worker[name] / threads[name], default=None)
             place = {"workers": [worker], "allow_other_workers": True} if worker else {}
             key = f"spatialkit-{self._order.sweep}-{job.episode}"
-            future = self._client.submit(_play_one, replace(self._order, jobs=[job]), key=key, **place)
+            future = self._client.submit(_play_one, self._packed([job]), key=key, **place)
             self._out[future] = job, worker
-            by_service[_service(job)] += 1
+            by_service[job.agent.spec.service] += 1
             by_worker[worker] += 1
 
     def _collect(self) -> bool:

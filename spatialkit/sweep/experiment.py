@@ -17,6 +17,7 @@ from pydantic import Field, PositiveInt
 from spatialkit.core.episode import Json
 from spatialkit.core.errors import InputError, suggest
 from spatialkit.core.files import read_yaml
+from spatialkit.core.plugins import load_plugins
 from spatialkit.core.registry import get_suite, suite_names
 from spatialkit.core.seeding import content_hash
 from spatialkit.core.settings import Settings
@@ -110,6 +111,7 @@ def _by_name(given: object, source: str) -> Json:
 
 def _read_file(path: Path) -> tuple[Suite[Any], Json]:
     fields = _by_name(read_yaml(path), str(path))
+    load_plugins(fields.pop("plugins", None), path.parent)
     if not fields.get("suite"):
         raise InputError(
             f"{path}: needs a line such as `suite: rooms`. Choose from: {', '.join(suite_names())}."
@@ -127,9 +129,10 @@ def parse_experiment(target: str | os.PathLike[str], given: Mapping[str, Any]) -
     """
     set_here = {name: value for name, value in given.items() if value is not None or name not in _FIELDS}
     fields = _by_name(set_here, "run")
+    load_plugins(fields.pop("plugins", None))
     name = os.fspath(target) if isinstance(target, str | os.PathLike) else repr(target)
     prefix = ""
-    if name.strip().lower() in suite_names() or not re.search(r"[./\\]", name):
+    if not re.search(r"[./\\]", name):
         suite = get_suite(name)
     else:
         suite, saved = _read_file(Path(name).expanduser())
@@ -143,7 +146,7 @@ def parse_experiment(target: str | os.PathLike[str], given: Mapping[str, Any]) -
 
 
 def _experiment(suite: Suite[Any], fields: Json, prefix: str) -> Experiment:
-    known = [*_FIELDS, *suite.options_type.model_fields]
+    known = [*_FIELDS, "plugins", *suite.options_type.model_fields]
     for field in fields:
         if field not in known:
             raise InputError(f"{prefix}{suite.name} has no option {field!r}. {suggest(field, known)}")

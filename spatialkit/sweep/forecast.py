@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from spatialkit.agents.history import windowed
 from spatialkit.agents.spec import AgentSpec
-from spatialkit.core.agent import Baseline
 from spatialkit.core.driver import Driver
 from spatialkit.core.episode import Episode, Journal, Json
 from spatialkit.core.errors import InputError
 from spatialkit.core.headers import new_header
-from spatialkit.core.messages import Conversation, Message, Reply, Usage
+from spatialkit.core.messages import Conversation, Message, Usage
 from spatialkit.core.notices import warn
 from spatialkit.core.settings import Settings
 from spatialkit.core.suite import Suite
@@ -43,10 +42,7 @@ def stand_in(suite: Suite[Any], options: Settings, seed: int) -> Episode:
     """The suite's forecaster plays one episode, in memory."""
     baseline = suite.baselines[suite.forecaster]()
     header = new_header(suite, options, seed, 0, suite.forecaster, "scripted", {})
-    driver = Driver(Journal(Episode(header)))
-    while driver.request:
-        driver.answer(Reply(baseline.reply(driver.request, seed, 0)))
-    return driver.journal.episode
+    return Driver(Journal(Episode(header))).finish(lambda request: baseline.reply(request, seed, 0))
 
 
 def input_tokens(episode: Episode, spec: AgentSpec[Any]) -> tuple[int, int]:
@@ -90,7 +86,7 @@ def forecast(experiment: Experiment) -> "pd.DataFrame":
         row = {"agent": job.agent.label} | {name: cell(condition[name]) for name in varied}
         row |= {"episodes": planned[key], "to_play": left[key], "calls": 0, "input_tokens": 0}
         row |= {"cacheable_tokens": 0, "output_tokens": 0, "cost_usd": 0.0, "uncached_cost_usd": 0.0}
-        if left[key] and not isinstance(spec, Baseline):
+        if left[key] and spec.kind != "scripted":
             if id(options) not in samples:
                 few = experiment.seeds[: 1 if suite.is_heavy(options) else _SAMPLES]
                 samples[id(options)] = [stand_in(suite, options, seed) for seed in few]

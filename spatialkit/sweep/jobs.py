@@ -1,20 +1,19 @@
 """The episodes of an experiment, held against what its folder already has."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from spatialkit.core.agent import Baseline
 from spatialkit.core.episode import AgentKind, Header, Json
 from spatialkit.core.errors import InputError
 from spatialkit.core.headers import episode_id, id_stem, new_header
-from spatialkit.core.registry import get_suite
+from spatialkit.core.registry import get_suite, plugins_of
 from spatialkit.core.seeding import content_hash
 from spatialkit.core.settings import Settings
 from spatialkit.records.folder import record_path, stamps
 from spatialkit.records.format import Record, is_done
 from spatialkit.sweep.agent_labels import LabelledAgent, labelled
+from spatialkit.sweep.contract import check_plugins
 from spatialkit.sweep.experiment import Experiment
 
 
@@ -29,6 +28,10 @@ class Job:
     seed: int
     repeat: int
 
+    @property
+    def plugins(self) -> list[str]:
+        return plugins_of(self.suite, self.options.model_dump(mode="json"))
+
     def header(self) -> Header:
         suite, spec = get_suite(self.suite), self.agent.spec
         return new_header(
@@ -39,7 +42,7 @@ class Job:
             self.agent.label,
             self.agent.kind,
             self.agent.settings,
-            isinstance(spec, Baseline) and suite.is_privileged(spec, self.options),
+            spec.privileged or (spec.kind == "scripted" and suite.scripted_see_more(self.options)),
         )
 
 
@@ -78,26 +81,31 @@ def unfinished(jobs: list[Job], folder: Path) -> list[Job]:
 def check_agents(experiment: Experiment, jobs: list[Job]) -> None:
     """Keys, image limits and prices, for the agents that have something left to play."""
     for job in {(job.agent.label, id(job.options)): job for job in jobs}.values():
-        if not isinstance(spec := job.agent.spec, Baseline):
-            if experiment.limits.max_cost is not None:
-                spec.require_price()
-            if spec.kind == "model":
-                experiment.suite.check_model(job.options)
-            spec.check(experiment.suite.most_images(job.options))
+        spec = job.agent.spec
+        if experiment.limits.max_cost is not None:
+            spec.require_price()
+        if spec.kind == "model":
+            experiment.suite.check_model(job.options)
+        spec.check(experiment.suite.most_images(job.options))
 
 
 def check_worlds(experiment: Experiment, jobs: list[Job]) -> None:
     for options in {id(job.options): job.options for job in jobs}.values():
+        check_plugins(experiment.suite, options)
         experiment.suite.check(options, experiment.seeds)
 
 
+def plugins_in(jobs: list[Job]) -> set[str]:
+    return {key for job in {id(job.options): job for job in jobs}.values() for key in job.plugins}
+
+
 def check_scenes(jobs: list[Job], folder: Path) -> None:
-    """An option that names a file stays the same when the file is edited, so the scenes are compared."""
-    conditions = {id(job.options): job.options for job in jobs}
+    """Options stay the same when a scene's file or a plug-in is edited, so the scenes are compared."""
+    conditions = {id(job.options): job for job in jobs}
     from_files = {
         key
-        for key, options in conditions.items()
-        if any(isinstance(value, str) and os.path.exists(os.path.expanduser(value)) for _, value in options)  # noqa: PTH110, PTH111
+        for key, job in conditions.items()
+        if job.plugins or get_suite(job.suite).reads_scene_files(job.options)
     }
     compared = set()
     for job in jobs:
@@ -144,9 +152,8 @@ def _conflicts(experiment: Experiment, agents: list[LabelledAgent], recorded: li
             )
     conditions = [options.model_dump(mode="json") for options in experiment.conditions]
     for name in conditions[0]:
-        before = {
-            content_hash(old.options[name]): old.options[name] for old in recorded if name in old.options
-        }
+        values = (old.options.get(name, suite.default_options[name]) for old in recorded)
+        before = {content_hash(value): value for value in values}
         now = {content_hash(options[name]): options[name] for options in conditions}
         if name not in experiment.varied and len(before) == len(now) == 1 and before.keys() != now.keys():
             [was], [is_now] = before.values(), now.values()

@@ -12,14 +12,16 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from spatialkit.core.agent import Baseline
 from spatialkit.core.errors import SpatialkitError
+from spatialkit.core.notices import warn
+from spatialkit.core.plugins import unpack
 from spatialkit.core.registry import get_suite
 from spatialkit.sweep.events import Events
 from spatialkit.sweep.jobs import Job
 from spatialkit.sweep.worker import POLL_SECONDS, Worker, WorkOrder, describe
 
 START_AFTER_SECONDS = 1.0  # a shorter sweep would be over before a helper was ready
+_ONE_PROCESS = "The sweep stays on one core, since its code cannot be sent to other processes: {}"
 
 
 def cores() -> int:
@@ -39,7 +41,7 @@ async def play_on_cores(order: WorkOrder) -> None:
 
 def _processes(jobs: list[Job], concurrency: int) -> int:
     heavy = sum(get_suite(job.suite).is_heavy(job.options) for job in jobs)
-    limits = {spec.options.concurrency for job in jobs if not isinstance(spec := job.agent.spec, Baseline)}
+    limits = {job.agent.spec.options.concurrency for job in jobs}
     return min(cores(), heavy, concurrency, *limits)
 
 
@@ -48,8 +50,12 @@ async def _play_together(order: WorkOrder) -> None:
     helpers: list[subprocess.Popen[bytes]] = []
 
     def start() -> None:
-        while len(helpers) < order.processes - 1:
-            helpers.append(_start(order))
+        try:
+            packed = order.packed()
+        except Exception as error:
+            warn(_ONE_PROCESS.format(describe(error)))
+            return
+        helpers.extend(_start(packed) for _ in range(order.processes - 1))
 
     timer = asyncio.get_running_loop().call_later(START_AFTER_SECONDS, start)
     failures: list[Exception] = []
@@ -72,11 +78,11 @@ async def _play_together(order: WorkOrder) -> None:
         raise failures[0]
 
 
-def _start(order: WorkOrder) -> "subprocess.Popen[bytes]":
+def _start(packed: bytes) -> "subprocess.Popen[bytes]":
     one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
     paths = os.pathsep.join(str(Path(path).absolute()) for path in sys.path)
     with tempfile.TemporaryFile() as orders:
-        pickle.dump(order, orders)
+        orders.write(packed)
         orders.seek(0)
         return subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
@@ -94,7 +100,12 @@ def _help() -> None:
     with os.fdopen(os.dup(1), "wb") as report:
         os.dup2(2, 1)
         try:
-            asyncio.run(Worker(pickle.load(sys.stdin.buffer)).play())
+            order = unpack(sys.stdin.buffer.read())
+        except Exception as error:
+            print(_ONE_PROCESS.format(describe(error)), file=sys.stderr)
+            return
+        try:
+            asyncio.run(Worker(order).play())
         except Exception as error:
             kind = type(error) if isinstance(error, SpatialkitError) else SpatialkitError
             pickle.dump(kind(describe(error)[:1000]), report)  # short, so that it never fills the pipe

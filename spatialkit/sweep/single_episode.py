@@ -11,8 +11,8 @@ from typing import Any
 
 from filelock import BaseFileLock
 
+from spatialkit.agents.opening import open_agent
 from spatialkit.agents.spec import AgentSpec
-from spatialkit.core.agent import Baseline
 from spatialkit.core.episode import Episode, Header, Journal
 from spatialkit.core.errors import InputError
 from spatialkit.core.headers import episode_id, id_stem, new_header
@@ -20,6 +20,7 @@ from spatialkit.core.messages import Reply, Request
 from spatialkit.core.registry import get_suite
 from spatialkit.records.folder import claim, prepare, record_path
 from spatialkit.records.format import Record, RecordWriter
+from spatialkit.sweep.contract import check_plugins
 from spatialkit.sweep.experiment import parse_experiment, parse_seeds
 from spatialkit.sweep.jobs import check_agents, check_label, plan, recorded_kinds
 
@@ -29,27 +30,24 @@ class OpenEpisode:
     """An episode that is ready for a `Driver`, and is locked until this is closed or dropped."""
 
     journal: Journal
-    agent: AgentSpec[Any] | Baseline | None  # None for a person
+    agent: AgentSpec[Any] | None  # None for a person
     lock: BaseFileLock | None = None
 
     def reply(self, request: Request) -> Reply:
         """The agent's reply, or a `ServiceError`. It blocks, and works inside a running event loop."""
         assert self.agent is not None, "a person answers for themselves"
-        header = self.journal.episode.header
-        if isinstance(self.agent, Baseline):
-            return Reply(self.agent.reply(request, header.seed, header.repeat))
         with ThreadPoolExecutor(1) as thread:
-            return thread.submit(asyncio.run, _ask(self.agent, request)).result()
+            return thread.submit(asyncio.run, _ask(self.agent, self.journal.episode.header, request)).result()
 
     def close(self) -> None:
         if self.lock:
             self.lock.release()
 
 
-async def _ask(spec: AgentSpec[Any], request: Request) -> Reply:
-    agent = spec.open()
+async def _ask(spec: AgentSpec[Any], header: Header, request: Request) -> Reply:
+    agent = open_agent(spec)
     try:
-        return await agent.reply(request)
+        return await agent.in_episode(header).reply(request)
     finally:
         await agent.close()
 
@@ -70,6 +68,7 @@ def open_episode(
     parsed, seeds = found.options(options), parse_seeds(seed, "seed")
     if len(seeds) > 1:
         raise InputError("seed: needs one seed")
+    check_plugins(found, parsed)
     found.check(parsed, seeds)
     folder = None if out is None else Path(out).expanduser().resolve()
     if agent is None:

@@ -9,19 +9,22 @@ from pathlib import Path
 from typing import Any
 
 from spatialkit.agents.models.providers import redact
+from spatialkit.agents.opening import open_agent
 from spatialkit.agents.spec import AgentSpec
-from spatialkit.core.agent import Agent, Baseline, FatalServiceError, ServiceError
+from spatialkit.core import errors
+from spatialkit.core.agent import Agent, FatalServiceError, ServiceError
 from spatialkit.core.driver import Driver
 from spatialkit.core.episode import Episode
-from spatialkit.core.errors import RecordError, SpatialkitError
-from spatialkit.core.messages import Reply, Request, Usage
+from spatialkit.core.errors import RecordError
+from spatialkit.core.messages import Request, Usage
+from spatialkit.core.plugins import pack
 from spatialkit.core.registry import get_suite
 from spatialkit.records.folder import DiskError, claim, is_claimed, record_path
 from spatialkit.records.format import Record, RecordWriter, is_done
 from spatialkit.sweep.budget import Budget
 from spatialkit.sweep.events import Events
 from spatialkit.sweep.forecast import sent, tokens
-from spatialkit.sweep.jobs import Job
+from spatialkit.sweep.jobs import Job, plugins_in
 
 POLL_SECONDS = 0.1
 _PARSE_CHECK_AT = 10  # calls into an episode
@@ -38,10 +41,14 @@ class WorkOrder:
     budget: Budget | None
     processes: int = 1
 
+    def packed(self) -> bytes:
+        """For `unpack` in another process, with the plug-ins that the jobs use."""
+        return pack(self, plugins_in(self.jobs))
+
 
 def describe(error: Exception) -> str:
-    text = str(error) if isinstance(error, SpatialkitError) else f"{type(error).__name__}: {error}"
-    return redact(text)[:2000]
+    """An error as it may be recorded: short, and with no key."""
+    return redact(errors.describe(error))[:2000]
 
 
 class Worker:
@@ -59,13 +66,12 @@ class Worker:
     async def play(self) -> None:
         """Raises what stopped the sweep, once the calls in flight are recorded."""
         order = self._order
-        scripted = deque(job for job in order.jobs if isinstance(job.agent.spec, Baseline))
-        asked = deque(job for job in order.jobs if not isinstance(job.agent.spec, Baseline))
+        scripted = deque(job for job in order.jobs if job.agent.kind == "scripted")
+        asked = deque(job for job in order.jobs if job.agent.kind != "scripted")
         lanes = min(max(1, order.concurrency // order.processes), -(-len(asked) // order.processes))
         async with AsyncExitStack() as stack:
-            for label, spec in {job.agent.label: job.agent.spec for job in asked}.items():
-                assert not isinstance(spec, Baseline)
-                agent = spec.open(order.processes)
+            for label, spec in {job.agent.label: job.agent.spec for job in order.jobs}.items():
+                agent = open_agent(spec, order.processes)
                 stack.push_async_callback(agent.close)
                 limit = max(1, spec.options.concurrency // order.processes)
                 self._agents[label] = agent, asyncio.Semaphore(limit)
@@ -133,21 +139,18 @@ class Worker:
         """Whether the episode was played to its end."""
         spec, episode = job.agent.spec, driver.journal.episode
         while request := driver.request:
-            if isinstance(spec, Baseline):
-                await asyncio.sleep(0)
-                if self._must_stop():
-                    return False
-                driver.answer(Reply(spec.reply(request, job.seed, job.repeat)))
-            elif not await self._ask(job, spec, request, driver):
+            if not await self._ask(job, spec, request, driver):
                 return False
-            elif len(episode.calls) == _PARSE_CHECK_AT or (
+            is_due = len(episode.calls) == _PARSE_CHECK_AT or (
                 driver.request is None and len(episode.calls) < _PARSE_CHECK_AT
-            ):
+            )
+            if is_due and spec.kind != "scripted":
                 self._check_parsing(job, episode)
         return True
 
     async def _ask(self, job: Job, spec: AgentSpec[Any], request: Request, driver: Driver) -> bool:
         agent, slots = self._agents[job.agent.label]
+        agent = agent.in_episode(driver.journal.episode.header)
         budget = self._order.budget if spec.cost(None) != 0 else None
         # Calls queue here and not in the agent, so that a stop reaches those not yet sent.
         async with slots:
@@ -157,14 +160,14 @@ class Worker:
             reply = None
             try:
                 reply = await agent.reply(request)
-                driver.answer(reply)
+                driver.answer(request.key, reply)
             except (FatalServiceError, DiskError) as error:
                 self._fail(error)
                 raise
             finally:
                 if budget:
                     budget.settle(job, reply.cost_usd if reply else None)
-                if reply:
+                if reply and spec.kind != "scripted":
                     self._events.post(agent=job.agent.label, cost=reply.cost_usd, finish=reply.finish)
         if budget and reply.cost_usd is None:
             self._fail(

@@ -4,7 +4,6 @@ import threading
 
 import pytest
 
-from spatialkit.agents.history import data_url
 from spatialkit.agents.spec import parse_agent
 from spatialkit.core.agent import FatalServiceError, ServiceError
 from tests.support.asking import ask, ask_all, history, opening, picture, request
@@ -47,7 +46,7 @@ def test_it_gets_openai_style_messages_through_its_window():
     assert isinstance(shown[2]["content"], str)
     assert shown[4]["content"] == [
         {"type": "text", "text": "view 1"},
-        {"type": "image_url", "image_url": {"url": data_url(picture(1))}},
+        {"type": "image_url", "image_url": {"url": picture(1).data_url()}},
     ]
 
 

@@ -25,6 +25,6 @@ def test_it_resumes_after_any_line(path, gl):
         while (request := driver.request) and request.key in whole.calls:
             assert request.key not in paid
             assert words(request.conversation) == words(whole.calls[request.key].conversation)
-            driver.answer(whole.calls[request.key].reply)
+            driver.answer(driver.request.key, whole.calls[request.key].reply)
         assert list(driver.journal.episode.calls) == list(whole.calls)
         assert (driver.journal.episode.status == "done") == (whole.status == "done")

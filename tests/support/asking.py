@@ -5,6 +5,7 @@ import contextlib
 
 import numpy as np
 
+from spatialkit.agents.opening import open_agent
 from spatialkit.agents.spec import parse_agent
 from spatialkit.core.messages import Conversation, Image, Message, Reply, Request
 
@@ -33,7 +34,7 @@ def request(conversation=None, kind="act"):
 
 @contextlib.asynccontextmanager
 async def opened(given, processes=1):
-    agent = parse_agent(given).open(processes)
+    agent = open_agent(parse_agent(given), processes)
     try:
         yield agent
     finally:

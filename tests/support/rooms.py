@@ -17,7 +17,7 @@ def play(agent, seed=0, repeat=0, **given):
     agent = SUITE.baselines[agent]() if isinstance(agent, str) else agent
     while request := driver.request:
         reply = agent(request) if callable(agent) else agent.reply(request, seed, repeat)
-        driver.answer(Reply(reply) if isinstance(reply, str) else reply)
+        driver.answer(driver.request.key, Reply(reply) if isinstance(reply, str) else reply)
     return driver.journal.episode
 
 

@@ -17,7 +17,7 @@ def started(monkeypatch):
     monkeypatch.setattr("spatialkit.suites.board.suite.Board.is_heavy", lambda *_: True)
     monkeypatch.setattr(processes, "cores", lambda: 2)
     monkeypatch.setattr(processes, "START_AFTER_SECONDS", 0)
-    monkeypatch.setattr(processes, "_start", lambda order: helpers.append(start(order)) or helpers[-1])
+    monkeypatch.setattr(processes, "_start", lambda packed: helpers.append(start(packed)) or helpers[-1])
     return helpers
 
 

@@ -139,7 +139,7 @@ def test_a_seat_resumes_an_unfinished_episode_and_then_begins_a_repeat(parrot, s
         seat = open_episode("board", 0, BOARD, "out", agent=parrot)
         driver = Driver(seat.journal)
         for _ in range(replies):
-            driver.answer(seat.reply(driver.request))
+            driver.answer(driver.request.key, seat.reply(driver.request))
         seat.close()
     episodes = sk.load("out").episodes
     assert episodes[["repeat", "status", "replies"]].values.tolist() == [[0, "done", 5], [1, "stopped", 1]]

@@ -47,7 +47,6 @@ class Board(Suite[BoardOptions]):
         "blind": Blind,
         "forgetful": Forgetful,
     }
-    forecaster = "oracle"
     atoms: ClassVar[Mapping[str, tuple[str, ...]]] = {
         case: _ATOMS_BY_KIND[kind] for case, (kind, _, _) in CASES.items()
     }
@@ -78,11 +77,11 @@ class Board(Suite[BoardOptions]):
         ask_state = state_question(list(start_of(problem)))
         for turn in probe_turns(length, header.options["probe_every"]):
             message = Message("user", prompt(problem, pictured, ask_state, turn), images)
-            yield Request(
-                scoring.probe_key(turn), "probe", Conversation(message), Asked(problem, turn, blind)
-            )
+            asked = Asked(problem, turn, blind)
+            yield Request(scoring.probe_key(turn), "probe", Conversation(message), asked, wait=False)
         message = Message("user", prompt(problem, pictured), images)
-        yield Request(scoring.QUESTION, "question", Conversation(message), Asked(problem, length, blind))
+        asked = Asked(problem, length, blind)
+        yield Request(scoring.QUESTION, "question", Conversation(message), asked, wait=False)
 
     def rows(self, episode: Episode) -> Rows:
         return scoring.rows(episode)

@@ -3,7 +3,7 @@
 from spatialkit.core.episode import REVISE
 from spatialkit.core.suite import Control
 from spatialkit.suites.rooms.baselines.situation import Situation
-from spatialkit.suites.rooms.questions.drawing import TASKS
+from spatialkit.suites.rooms.questions.catalogue import question_type
 from spatialkit.suites.rooms.questions.locating import LocatingQuestion
 from spatialkit.suites.rooms.world.scene import AGENT
 
@@ -21,7 +21,7 @@ def controls(situation: Situation) -> list[Control]:
             return [Control("Insert the form", f"{{{entries}}}")]
         case "fog":
             return [Control(letter, f"{letter}, ") for letter in situation.letters]
-    task = TASKS[situation.question["task"]]
+    task = question_type(situation.question["task"])
     labels = (*task.directions, *task.distances) if isinstance(task, LocatingQuestion) else ()
     return [Control(label, f"{label}, ") for label in labels]
 

@@ -11,7 +11,7 @@ from spatialkit.suites.rooms import prompts
 from spatialkit.suites.rooms.baselines.situation import Situation
 from spatialkit.suites.rooms.options import RoomsOptions
 from spatialkit.suites.rooms.probes import fog, maps
-from spatialkit.suites.rooms.questions.drawing import TASKS
+from spatialkit.suites.rooms.questions.catalogue import question_type
 from spatialkit.suites.rooms.setup import new_game
 from spatialkit.suites.rooms.world.actions import ParsedTurn, read_turn
 from spatialkit.suites.rooms.world.scene import Cell
@@ -34,7 +34,7 @@ class RoomsEpisode:
         self.game = new_game(self.options, header.seed, header.setup, journal)
         self.history = Conversation(Message("system", prompts.SYSTEM))
         self.inline = self.options.probe_style == "inline" and self.options.mode == "active"
-        self._mapped = self.history  # the history with the latest global probe and its reply
+        self._mapped = self.history  # the history with the final global probe and its reply
         self._floor_seen: set[Cell] = set()
         self._memo: dict[Hashable, Any] = {}
 
@@ -60,7 +60,9 @@ class RoomsEpisode:
     def _map_wanted(self, everything: bool) -> str:
         return f"\n\nDo this in every reply: {maps.inline_request(everything)}" if self.inline else ""
 
-    def _request(self, asked: Any, number: int, conversation: Conversation, **more: Any) -> Request:
+    def _request(
+        self, asked: Any, number: int, conversation: Conversation, wait: bool = False, **more: Any
+    ) -> Request:
         world = self.game.world
         more.setdefault("told_truth", self.options.mode == "described")
         situation = Situation(
@@ -72,10 +74,11 @@ class RoomsEpisode:
             memo=self._memo,
             **more,
         )
-        return Request(f"{asked}/{number}", _KINDS.get(asked, "probe"), conversation, situation)
+        return Request(f"{asked}/{number}", _KINDS.get(asked, "probe"), conversation, situation, wait)
 
     def _turn(self) -> Generator[Request, Reply, Turn]:
-        reply = yield self._request("act", len(self.game.world.turns) + 1, self.history, with_map=self.inline)
+        number = len(self.game.world.turns) + 1
+        reply = yield self._request("act", number, self.history, wait=True, with_map=self.inline)
         plan = (
             ParsedTurn(fault=_CUT_SHORT[reply.finish])
             if reply.finish in _CUT_SHORT
@@ -105,8 +108,12 @@ class RoomsEpisode:
     def _global_probe(self, everything: bool) -> Play:
         if "global" in self.options.probes:
             conversation = self.history.say(maps.global_question(everything))
-            reply = yield self._request("global", len(self.game.world.turns), conversation)
-            if self.game.world.phase != REVISE:
+            is_final = not self.game.turns_left and self.game.world.phase != REVISE
+            is_shown_again = is_final and self.options.scaffold == "own_map"
+            reply = yield self._request(
+                "global", len(self.game.world.turns), conversation, wait=is_shown_again
+            )
+            if is_shown_again:
                 self._mapped = conversation.hear(reply)
 
     def _fog(self, turn: Turn) -> Fact:
@@ -127,7 +134,7 @@ class RoomsEpisode:
         history = self._mapped if scaffold == "own_map" else self.history
         told_truth = scaffold == "true_map" or self.options.mode == "described"
         for index, question in enumerate(self.header.setup["questions"]):
-            parts = [TASKS[question["task"]].text(question)]
+            parts = [question_type(question["task"]).text(question)]
             if scaffold == "true_map":
                 truth = maps.write_map(maps.true_map(scene, scene.start))
                 parts.insert(

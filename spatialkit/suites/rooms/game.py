@@ -56,17 +56,15 @@ class Game:
         briefing = self.journal.keep("briefing", self._briefing)
         texts, images = [briefing.data["text"]], list(briefing.images)
         for actions in self.stage.transcript:
-            turn = self.world.play(read_turn(actions))
-            shown = self._show(turn, f"Image {len(images) + 1}")
+            turn, shown = self._play(read_turn(actions), f"Image {len(images) + 1}", counted=False)
             texts.append(f"Turn {turn.number}: {turn.action}\n{shown.data['text']}")
             images += shown.images
         return "\n\n".join(texts), tuple(images)
 
     def step(self, plan: ParsedTurn) -> tuple[Turn, Fact]:
-        turn = self.world.play(plan)
+        turn, shown = self._play(plan, "The image", counted=True)
         self.turns_left = 0 if turn.final == "Term" else self.turns_left - 1
-        budget = "" if turn.final == "Term" else "\n" + prompts.remaining(self.turns_left)
-        return turn, self._show(turn, "The image", budget)
+        return turn, shown
 
     def revise(self) -> str:
         """Make the changes, and give the notice of them."""
@@ -95,13 +93,21 @@ class Game:
             texts.append(prompts.description(stage.scene))
         return Fact({"text": "\n\n".join(texts)}, tuple(image for _, image in pictures))
 
-    def _show(self, turn: Turn, picture: str, budget: str = "") -> Fact:
+    def _play(self, plan: ParsedTurn, picture: str, counted: bool) -> tuple[Turn, Fact]:
+        """A recorded turn stands as it was recorded, whatever today's parser makes of its reply."""
+        fresh: Turn | None = None
+
         def make() -> Fact:
+            nonlocal fresh
+            fresh = turn = self.world.attempt(plan)
             view = self.renderer.view(turn.pose) if self.renderer and turn.final == "Observe" else None
             data = turn.to_dict()
-            data["text"] = prompts.feedback(turn, self.stage.in_words, picture if view else None) + budget
+            data["text"] = prompts.feedback(turn, self.stage.in_words, picture if view else None)
+            if counted and turn.final != "Term":
+                data["text"] += "\n" + prompts.remaining(self.turns_left - 1)
             if view is None:
                 return Fact(data)
             return Fact({**data, "pixels": view.pixels}, (view.image,))
 
-        return self.journal.keep(f"turn/{turn.number}", make)
+        shown = self.journal.keep(f"turn/{len(self.world.turns) + 1}", make)
+        return self.world.commit(fresh or Turn.from_dict(shown.data)), shown

@@ -12,6 +12,7 @@ from pydantic import Field, field_validator, model_validator
 from spatialkit.core.episode import Json
 from spatialkit.core.errors import InputError
 from spatialkit.core.settings import Settings
+from spatialkit.suites.rooms.questions.catalogue import BUILT_IN, PAPER_TASKS, question_type
 from spatialkit.suites.rooms.world.generate import Layout
 from spatialkit.suites.rooms.world.scene_input import read_scene
 
@@ -45,6 +46,7 @@ class RoomsOptions(Settings):
     revision: bool = False
     revision_prompt: Literal["facts", "vague", "distrust", "differences"] = "facts"
     tolerance: Annotated[int, Field(ge=0)] = 1
+    tasks: tuple[str, ...] | None = None  # question types; None is the paper's nine
 
     @model_validator(mode="before")
     @classmethod
@@ -83,6 +85,20 @@ class RoomsOptions(Settings):
     @classmethod
     def _in_order(cls, value: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(probe for probe in get_args(Probe) if probe in value)
+
+    @field_validator("tasks", mode="before")
+    @classmethod
+    def _known_tasks(cls, value: Any) -> Any:
+        """In a fixed order, so that equal sets are one condition."""
+        if not isinstance(value, str | list | tuple | set):
+            return value
+        given = re.findall(r"[^\s,]+", value) if isinstance(value, str) else value
+        names = {question_type(str(name).strip().lower()).name for name in given}
+        if not names:
+            raise ValueError("needs at least one question type. For none, set questions=0")
+        if names == PAPER_TASKS.keys():
+            return None
+        return (*(name for name in BUILT_IN if name in names), *sorted(names - BUILT_IN.keys()))
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -5,6 +5,7 @@ from spatialkit.core.seeding import stream
 from spatialkit.suites.rooms.baselines.explorers import Walker, route
 from spatialkit.suites.rooms.game import Game, Stage
 from spatialkit.suites.rooms.options import RoomsOptions
+from spatialkit.suites.rooms.questions.catalogue import PAPER_TASKS
 from spatialkit.suites.rooms.questions.drawing import draw_questions
 from spatialkit.suites.rooms.scenes import changed_scene, scene_folder, scene_of
 from spatialkit.suites.rooms.world.generate import Layout
@@ -31,7 +32,8 @@ def draw_setup(options: RoomsOptions, seed: int) -> Json:
     scene = Scene.from_dict(world["scene"])
     # Blind answers are tuned on scenes like this one; for a given scene, the paper's of as many rooms.
     layout = Layout(rooms=len(scene.floor)) if options.scene else options.layout(seed)
-    return {**world, "questions": draw_questions(scene, seed, options.questions, layout)}
+    tasks = options.tasks or PAPER_TASKS
+    return {**world, "questions": draw_questions(scene, seed, options.questions, layout, tasks)}
 
 
 def new_game(options: RoomsOptions, seed: int, world: Json, journal: Journal | None = None) -> Game:

@@ -17,6 +17,8 @@ from spatialkit.suites.rooms.episode import RoomsEpisode
 from spatialkit.suites.rooms.frames import frames
 from spatialkit.suites.rooms.game import revision_turns
 from spatialkit.suites.rooms.options import GRID_KINDS, RoomsOptions
+from spatialkit.suites.rooms.questions.base import QuestionType
+from spatialkit.suites.rooms.questions.catalogue import BUILT_IN
 from spatialkit.suites.rooms.scenes import changed_scene, numbered_scenes, scene_folder, scene_of
 from spatialkit.suites.rooms.scoring.episodes import rows
 from spatialkit.suites.rooms.setup import draw_setup, draw_world, new_game
@@ -39,8 +41,7 @@ class Rooms(Suite[RoomsOptions]):
         "oracle": Oracle,
         "forgetful": Forgetful,
     }
-    forecaster = "oracle"
-    incidental_to_beliefs = ("revision", "revision_prompt", "questions", "probes")
+    incidental_to_beliefs = ("revision", "revision_prompt", "questions", "probes", "tasks")
     atoms: ClassVar[Mapping[str, tuple[str, ...]]] = {
         "direction": (*_MAPPING, "distance"),
         "persp.take": (*_MAPPING, "distance", "facing", "another's viewpoint"),
@@ -64,6 +65,13 @@ class Rooms(Suite[RoomsOptions]):
             placed = [(scene, scene_folder(options, seed)) for seed, scene in zip(seeds, scenes, strict=True)]
             check_renderer(options.renderer, placed, options.picture_size, options.revision)
 
+    def plugin_parts(self, options: Json) -> Iterable[tuple[str, str]]:
+        tasks = options.get("tasks") or ()
+        return [(QuestionType.extension_kind, name) for name in tasks if name not in BUILT_IN]
+
+    def reads_scene_files(self, options: RoomsOptions) -> bool:
+        return isinstance(options.scene, str) and Path(options.scene).expanduser().exists()
+
     def most_images(self, options: RoomsOptions) -> int:
         if options.world == "text":
             return 0
@@ -81,9 +89,9 @@ class Rooms(Suite[RoomsOptions]):
             views = 4 * (len(scene.floor) if options.guide == "scout" else len(scene.entities) + 1)
         return briefing + views
 
-    def is_privileged(self, baseline: Baseline, options: RoomsOptions) -> bool:
+    def scripted_see_more(self, options: RoomsOptions) -> bool:
         """Scripted agents cannot read images, so in the vision world they are given the view in symbols."""
-        return baseline.privileged or options.world == "vision"
+        return options.world == "vision"
 
     def make(self, options: RoomsOptions) -> RoomsEnv:
         seeds = sorted(numbered_scenes(options))

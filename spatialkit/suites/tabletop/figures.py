@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from spatialkit.core.registry import get_suite
 from spatialkit.core.suite import Figures
 from spatialkit.suites.tabletop.filmstrips import filmstrips_inferred, filmstrips_marked
+from spatialkit.suites.tabletop.tasks import task_names
 from spatialkit.viz.figures.charts import Chart, decimals, row_chart
 from spatialkit.viz.figures.estimates import means
 from spatialkit.viz.figures.notes import notes
@@ -65,7 +65,8 @@ def tabletop_published_scores(selection: Selection) -> Chart:
 def tabletop_goals(selection: Selection) -> Chart:
     samples, shared = labelled(selection.samples("tabletop", ["score"], keep=["goal"]), ["task"])
     # Agents that played different tasks must not seem to have played the same.
-    played, offered = samples.groupby("series")["task"].transform("nunique"), len(get_suite("tabletop").atoms)
+    played = samples.groupby("series")["task"].transform("nunique")
+    offered = len({*task_names(), *samples["task"]})
     partly = played.map(lambda tasks: f", {tasks} of {offered} tasks" if tasks < offered else "")
     table = means(samples.assign(series=samples["series"] + partly), ["goal"])
     titles = {goal: f"{goal.title()} goal" for goal in GOALS if goal in {*table["goal"]}}

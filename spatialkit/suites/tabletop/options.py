@@ -2,9 +2,9 @@
 
 from pydantic import Field, field_validator
 
-from spatialkit.core.errors import suggest
+from spatialkit.core.registry import find_plugin
 from spatialkit.core.settings import Settings
-from spatialkit.suites.tabletop.tasks import task_names
+from spatialkit.suites.tabletop.tasks import TASK_KIND, task_names
 
 BUDGET = 100
 
@@ -19,6 +19,7 @@ class TabletopOptions(Settings):
     @field_validator("task")
     @classmethod
     def _known_task(cls, task: str) -> str:
-        if task.strip().lower() not in task_names():
-            raise ValueError(f"{task!r} is not valid. {suggest(task, task_names())}")
-        return task.strip().lower()
+        name = task.strip().lower()
+        if name not in task_names():
+            find_plugin(TASK_KIND, name, task_names())
+        return name

@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 
 from spatialkit.core.drawing import Frame
-from spatialkit.core.episode import Call, Episode, Fact
+from spatialkit.core.episode import Call, Episode, Fact, Json
+from spatialkit.core.registry import registered
 from spatialkit.core.suite import Rows
+from spatialkit.suites.tabletop.episode import scene_of
+from spatialkit.suites.tabletop.tasks import TASK_KIND, get_task, task_names
 
 
 def _steps(episode: Episode) -> Iterator[tuple[int, Call, Fact]]:
@@ -12,6 +15,22 @@ def _steps(episode: Episode) -> Iterator[tuple[int, Call, Fact]]:
     while (fact := episode.facts.get(f"step/{turn}")) is not None:
         yield turn, episode.calls[f"act/{turn}"], fact
         turn += 1
+
+
+def _final_score(episode: Episode, last: Json) -> float | None:
+    """As recorded, unless the task is a loaded plug-in, whose `score` may have been corrected."""
+    recorded: float | None = last.get("score")
+    name, seed = episode.header.options["task"], episode.header.seed
+    if recorded is None or name in task_names() or name not in registered(TASK_KIND):
+        return recorded
+    from spatialkit.suites.tabletop.physics.world import World
+
+    task = get_task(name)(seed)
+    if scene_of(task, seed) != episode.header.setup["scene"]:
+        return recorded
+    world = World(task.scene)
+    world.restore(last["state"])
+    return float(task.score(world))
 
 
 def rows(episode: Episode) -> Rows:
@@ -28,7 +47,7 @@ def rows(episode: Episode) -> Rows:
                 "camera": last["state"]["camera"],
             }
         )
-    score = last.get("score")
+    score = _final_score(episode, last)
     summary = {
         "score": score,
         "floor": 0.0,
@@ -57,7 +76,7 @@ def frames(episode: Episode) -> list[Frame]:
                 reasoning=call.reply.reasoning,
                 shown=data["text"],
                 images=fact.images,
-                scores={} if data["score"] is None else {"score": data["score"]},
+                scores={} if data["score"] is None else {"score": _final_score(episode, data) or 0.0},
             )
         )
     return frames

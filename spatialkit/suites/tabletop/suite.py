@@ -1,6 +1,6 @@
 """The tabletop suite: physics tasks that are solved from camera images alone."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from spatialkit.core.drawing import Frame
@@ -13,7 +13,7 @@ from spatialkit.suites.tabletop import scoring
 from spatialkit.suites.tabletop.baselines import Blind, Oracle, Random
 from spatialkit.suites.tabletop.episode import new_env, play, scene_of
 from spatialkit.suites.tabletop.options import TabletopOptions
-from spatialkit.suites.tabletop.tasks import get_task, task_names
+from spatialkit.suites.tabletop.tasks import TASK_KIND, get_task, task_names
 
 # MuJoCo is imported only to simulate, so that reading a record does without it.
 if TYPE_CHECKING:
@@ -51,6 +51,9 @@ class Tabletop(Suite[TabletopOptions]):
     def check(self, options: TabletopOptions, seeds: Sequence[int]) -> None:
         if options.images:
             require_gl()
+
+    def plugin_parts(self, options: Json) -> Iterable[tuple[str, str]]:
+        return [] if options["task"] in task_names() else [(TASK_KIND, options["task"])]
 
     def check_model(self, options: TabletopOptions) -> None:
         if not options.images:

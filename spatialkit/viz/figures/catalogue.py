@@ -7,9 +7,10 @@ from spatialkit.core.episode import Json
 from spatialkit.core.registry import get_suite, suite_names
 from spatialkit.viz.figures.charts import Chart
 from spatialkit.viz.figures.coverage import atom_coverage
+from spatialkit.viz.figures.mean_scores import mean_scores
 from spatialkit.viz.figures.stability import stability
 
-_SHARED: tuple[Callable[..., Chart], ...] = (stability, atom_coverage)
+_SHARED: tuple[Callable[..., Chart], ...] = (mean_scores, stability, atom_coverage)
 
 
 def drawers() -> dict[str, Callable[..., Chart]]:

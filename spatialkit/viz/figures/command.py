@@ -1,5 +1,6 @@
 """`spatialkit figures`: executing the notebooks."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,7 @@ from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
 
 from spatialkit.core.errors import InputError, SpatialkitError
+from spatialkit.core.plugins import load_module, load_plugins
 from spatialkit.records.folder import writing
 from spatialkit.results.run import load
 from spatialkit.viz.figures.baselines import run_baselines
@@ -55,9 +57,9 @@ def _literal(path: Path) -> str:
     return str(path).replace("{", "{{").replace("}", "}}")
 
 
-def _execute(name: str, runs: Sequence[Path], out: Path, kernel: KernelManager) -> bool:
+def _execute(name: str, runs: Sequence[Path], out: Path, plugins: list[str], kernel: KernelManager) -> bool:
     source, executed = (folder / "notebooks" / f"{name}.ipynb" for folder in (bundled(""), out))
-    parameters = {"runs": [str(folder) for folder in runs], "out": str(out)}
+    parameters = {"runs": [str(folder) for folder in runs], "out": str(out), "plugins": plugins}
     try:
         notebook = papermill.execute_notebook(
             _literal(source),
@@ -76,13 +78,16 @@ def _execute(name: str, runs: Sequence[Path], out: Path, kernel: KernelManager) 
     return True
 
 
-def make_figures(runs: Sequence[Path], out: Path) -> None:
+def make_figures(runs: Sequence[Path], out: Path, plugins: Sequence[str] = ()) -> None:
     """Write the figures of these runs into `out`. With no run, those of the scripted baselines."""
     out = out.expanduser().resolve()
     if (out / "notebooks").resolve() == bundled("notebooks").resolve():
         raise InputError(
             f"--out {out}: the executed notebooks would replace their sources; use another folder"
         )
+    load_plugins(plugins)
+    # The kernel runs in another folder, so a file goes by its full path.
+    loaded = [name if name in sys.modules else str(load_module(name).__file__) for name in plugins]
     given = load(runs).folders if runs else []  # a bad folder is refused, and the rest are scored, only once
     with writing(out):
         (out / "notebooks").mkdir(parents=True, exist_ok=True)
@@ -91,7 +96,7 @@ def make_figures(runs: Sequence[Path], out: Path) -> None:
         failed = [
             name
             for name, sweeps in notebooks().items()
-            if not _execute(name, given or [baselines[sweep] for sweep in sweeps], out, kernel)
+            if not _execute(name, given or [baselines[sweep] for sweep in sweeps], out, loaded, kernel)
         ]
     print(f"The figures are in {out}")
     if failed:

@@ -61,8 +61,11 @@ class Selection:
         self.episodes = _matching(self.run.episodes, where or {})
         self.remarks: dict[str, str] = {}  # for the small print, by topic
 
-    def finished(self, suite: str) -> pd.DataFrame:
-        episodes = need(self.episodes[self.episodes["suite"] == suite], f"the run has no {suite} episodes")
+    def finished(self, *suites: str) -> pd.DataFrame:
+        suite = " or ".join(suites)
+        episodes = need(
+            self.episodes[self.episodes["suite"].isin(suites)], f"the run has no {suite} episodes"
+        )
         done = episodes[episodes["status"] == "done"]
         if left_out := len(episodes) - len(done):
             self.remarks["unfinished"] = f"Unfinished episodes left out: {left_out}."

@@ -9,6 +9,7 @@ import pandas as pd
 
 from spatialkit.core.episode import Json
 from spatialkit.core.registry import get_suite
+from spatialkit.core.suite import Suite
 from spatialkit.results.scoring import cell
 
 SOURCES = ("model", "callable", "imported", "person", "scripted", "published")  # in the order of a figure
@@ -17,10 +18,13 @@ _BY_VALUE = ("suite", "world", "mode", "scene_size")  # their values speak for t
 _IMPORTED = 0  # the protocol of another tool's logs
 
 
-@cache
 def defaults(suite: str) -> Json:
-    found = get_suite(suite)
-    options = {name: cell(value) for name, value in found.options({}).model_dump(mode="json").items()}
+    return _defaults(get_suite(suite))
+
+
+@cache
+def _defaults(found: Suite[Any]) -> Json:
+    options = {name: cell(value) for name, value in found.default_options.items()}
     return options | {"protocol": found.protocol}
 
 

@@ -12,6 +12,7 @@ from spatialkit.core.driver import Driver
 from spatialkit.core.episode import Episode, Json
 from spatialkit.core.errors import InputError, SpatialkitError
 from spatialkit.core.messages import Reply, Request
+from spatialkit.core.plugins import Plugins, load_plugins
 from spatialkit.core.registry import get_suite
 from spatialkit.records.folder import DiskError
 from spatialkit.sweep.single_episode import OpenEpisode, open_episode
@@ -48,7 +49,6 @@ class PlayWidget(Page):
         if not isinstance(text, str):
             raise InputError(f"reply: needs text, not a {type(text).__name__}")
         with self._busy:
-            self._expected()
             self._answer(Reply(text, seconds=round(time.monotonic() - self._asked_at, 3)))
 
     def step(self) -> None:
@@ -71,8 +71,9 @@ class PlayWidget(Page):
         return self._request
 
     def _answer(self, reply: Reply) -> None:
+        key = self._expected().key
         try:
-            self._driver.answer(reply)
+            self._driver.answer(key, reply)
         except BaseException as error:
             if isinstance(error, Exception):
                 with suppress(DiskError):
@@ -175,6 +176,7 @@ def play(
     agent: Any = None,
     label: str = "person",
     out: str | os.PathLike[str] | None = DEFAULT_FOLDER,
+    plugins: Plugins = None,
     **options: Any,
 ) -> PlayWidget:
     """A widget in which you are the agent. The same call resumes the episode or, once it is over, repeats it.
@@ -185,12 +187,14 @@ def play(
         agent: One of `run`'s agents, to watch a turn at a time instead of playing.
         label: Your name in the `agent` column.
         out: The folder to record in, which `load` opens. None records nothing.
+        plugins: Files or modules that define suites, question types or tabletop tasks.
         **options: The suite's options.
     """
     if not isinstance(label, str) or not label.strip():
         raise InputError(f"label: needs a name, not {label!r:.60}")
     if agent is not None and label != "person":
         raise InputError("label: names a person. Label an agent as {'name': ..., 'label': ...}.")
+    load_plugins(plugins)
     folder = None if out is None else Path(out).expanduser()
     # Running a cell again leaves its old widget alive, and that one holds the episode's lock.
     who = getattr(agent, "__name__", agent)

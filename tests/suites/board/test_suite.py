@@ -23,7 +23,7 @@ def begin(seed, **given):
 def play(agent, seed, **options):
     driver = begin(seed, **options)
     while driver.request:
-        driver.answer(Reply(agent.reply(driver.request, seed, 0)))
+        driver.answer(driver.request.key, Reply(agent.reply(driver.request, seed, 0)))
     return driver.journal.episode
 
 
@@ -83,9 +83,9 @@ def test_probes_leave_the_question_unchanged():
 def test_unreadable_replies_are_lost_beliefs(example):
     driver = begin(0, problem=example, probe_every=2)
     assert SUITE.rows(driver.journal.episode).episode["score"] is None
-    driver.answer(Reply("no idea"))
-    driver.answer(Reply('{"board": {"position": [-1, 0], "facing": "west"}}'))
-    driver.answer(Reply("FINAL ANSWER: (-1.5, -1.5)", finish="truncated"))
+    driver.answer(driver.request.key, Reply("no idea"))
+    driver.answer(driver.request.key, Reply('{"board": {"position": [-1, 0], "facing": "west"}}'))
+    driver.answer(driver.request.key, Reply("FINAL ANSWER: (-1.5, -1.5)", finish="truncated"))
     rows = SUITE.rows(driver.journal.episode)
     judged = [(row["exists"], row["position_ok"], row["facing_ok"]) for row in rows.beliefs]
     assert judged == [(False,) * 3, (False,) * 3, (True,) * 3, (False,) * 3]

@@ -145,7 +145,7 @@ def digest():
 
 def test_a_seed_gives_the_same_episode_in_another_process(monkeypatch, request):
     monkeypatch.setenv("PYTHONHASHSEED", "12345")
-    code = "from tests.rooms.test_env import digest; print(digest())"
+    code = "from tests.suites.rooms.test_env import digest; print(digest())"
     other = subprocess.run(
         [sys.executable, "-c", code], cwd=request.config.rootpath, capture_output=True, text=True
     )

@@ -6,7 +6,7 @@ import pytest
 
 import spatialkit as sk
 from spatialkit.core.messages import Reply
-from spatialkit.suites.rooms.questions.drawing import TASKS
+from spatialkit.suites.rooms.questions.catalogue import PAPER_TASKS
 from spatialkit.suites.rooms.suite import SUITE
 from tests.support.rooms import except_for, play, rows
 
@@ -18,7 +18,7 @@ def last_message(episode, key):
 def test_the_oracle_is_right_on_every_task_of_100_seeds():
     for seed in range(100):
         answers = rows("oracle", seed, probes=[], max_turns=1, scaffold="true_map").answers
-        assert [row["task"] for row in answers] == [task for task in TASKS for _ in range(3)]
+        assert [row["task"] for row in answers] == [task for task in PAPER_TASKS for _ in range(3)]
         assert {row["score"] for row in answers} == {1.0}
 
 

@@ -90,3 +90,26 @@ def test_a_folder_brings_its_own_changes(two_rooms, tmp_path):
     two_rooms["objects"][0]["facing"] = "east"
     (tmp_path / "falsebelief_exp.json").write_text(json.dumps(two_rooms))
     assert SUITE.setup(SUITE.options({"scene": tmp_path, "revision": True}), 0)["changed"] == two_rooms
+
+
+def test_a_crowded_layout_needs_no_scene_but_its_own():
+    run = sk.run("rooms", "scout", [1], objects_per_room=6, probes=[], progress=False)
+    assert run.episodes["status"].tolist() == ["done"]
+
+
+def test_a_folder_named_like_an_option_is_no_scene_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "paper").mkdir()
+    sk.run("rooms", "blind", [0], out="out", probes=[], progress=False)
+    monkeypatch.setattr(SUITE, "setup", None)  # a finished episode's scene is not drawn again
+    assert len(sk.run("rooms", "blind", [0], out="out", probes=[], progress=False)) == 1
+
+
+def test_tasks_choose_question_types():
+    def questions(**options):
+        return SUITE.setup(SUITE.options(options), 0)["questions"]
+
+    chosen = [question for question in questions() if question["task"] in ("direction", "ment.rot")]
+    assert questions(tasks="Ment.Rot, direction") == chosen
+    with pytest.raises(sk.InputError, match="Did you mean 'direction'"):
+        questions(tasks=["directon"])

@@ -6,7 +6,8 @@ import pytest
 
 import spatialkit as sk
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
-from spatialkit.suites.rooms.questions.drawing import TASKS, grade
+from spatialkit.suites.rooms.questions.catalogue import PAPER_TASKS, question_type
+from spatialkit.suites.rooms.questions.drawing import grade
 from spatialkit.suites.rooms.tos_logs.logs import TASK_NAMES
 from spatialkit.suites.rooms.world.scene import AGENT
 from spatialkit.suites.rooms.world.scene_input import read_scene
@@ -140,7 +141,7 @@ def test_question_scores_of_the_real_episodes(episodes):
             if item["task"] == "RotDualEvaluationTask":
                 continue
             question = as_ours(item)
-            task = TASKS[question["task"]]
+            task = question_type(question["task"])
             answers = task.solve(question, truth).answers
             if task.name == "view2loc":  # a clue may fit several cells
                 answers = [answer for answer in answers if list(answer) == item["truth"]["coord"]]
@@ -148,4 +149,4 @@ def test_question_scores_of_the_real_episodes(episodes):
             expected = 1.0 if item["id"] == TWO_POSES_SHOW_IT else float(item["score"])
             assert grade(question, item["reply_tail"], truth)[1] == exactly(expected), item
             tasks.add(task.name)
-    assert tasks == set(TASKS)
+    assert tasks == set(PAPER_TASKS)

@@ -26,7 +26,7 @@ def new_episode(**given):
 def played(episode, agent, turns=1000):
     driver, baseline = Driver(Journal(episode)), SUITE.baselines[agent]()
     while driver.request and len(episode.calls) < turns:
-        driver.answer(Reply(baseline.reply(driver.request, 3, 0)))
+        driver.answer(driver.request.key, Reply(baseline.reply(driver.request, 3, 0)))
     return episode
 
 
@@ -123,7 +123,7 @@ def test_a_cut_off_reply_is_not_acted_on():
     episode = new_episode()
     driver = Driver(Journal(episode))
     for reply in (Reply("Perhaps Submit()", finish="truncated"), Reply("Hm."), Reply("Look(up)")):
-        driver.answer(reply)
+        driver.answer(driver.request.key, reply)
     rows = SUITE.rows(episode)
     assert [turn["outcome"] for turn in rows.turns] == ["truncated", "unparsable", "answered"]
     assert (rows.episode["invalid"], rows.episode["unparsable"]) == (3, 1)
@@ -133,7 +133,7 @@ def test_every_button_is_a_valid_call():
     episode = new_episode()
     driver = Driver(Journal(episode))
     for control in sorted(SUITE.controls(driver.request), key=lambda control: control.label == "Submit"):
-        driver.answer(Reply(control.text))
+        driver.answer(driver.request.key, Reply(control.text))
     assert episode.status == "done" and SUITE.rows(episode).episode["invalid"] == 0
 
 

@@ -1,5 +1,5 @@
 import spatialkit as sk
-from spatialkit.viz.figures.paper import FIGURES
+from spatialkit.viz.figures.catalogue import drawers
 from spatialkit.viz.figures.selection import Selection
 from spatialkit.viz.style import styled
 
@@ -15,7 +15,7 @@ def play(tmp_path_factory, suite, agents, seeds, **options):
 def chart(name, run, where=None, published=True, **options):
     """A figure that is not rendered, which is much quicker."""
     with styled():
-        return FIGURES[name](Selection(run, where, published), **options)
+        return drawers()[name](Selection(run, where, published), **options)
 
 
 def row(table, **values):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from spatialkit.suites.rooms.questions.drawing import TASKS
+from spatialkit.suites.rooms.questions.catalogue import PAPER_TASKS
 from spatialkit.suites.rooms.tos_logs.logs import FULL_SET
 from spatialkit.viz.figures.notes import notes as usual_notes
 from spatialkit.viz.figures.published import read_published
@@ -15,7 +15,7 @@ PAPER_ROOMS = 3
 _ROOMS = {"rooms_2": 2, "rooms_4": 4}
 _MEASURES = {
     "avg": "score",
-    **{task: task for task in TASKS},
+    **{task: task for task in PAPER_TASKS},
     "pearson_r_x100": "correlation",
     "stability_pos": "stability_position",
     "stability_ori": "stability_facing",
@@ -49,9 +49,10 @@ def beside(
     selection: Selection, ours: pd.DataFrame, theirs: pd.DataFrame, alike: Sequence[str] = ("world", "mode")
 ) -> pd.DataFrame:
     """Our samples, and the published ones that match any of them in the `alike` options."""
-    if alike:
-        theirs = theirs.merge(ours[list(alike)].drop_duplicates())
-    if theirs.empty or not selection.with_published:
+    # A mean over other question types is not the paper's measure.
+    comparable = ours[ours["tasks"].isna()]
+    theirs = theirs.merge(comparable[list(alike)].drop_duplicates()) if alike else theirs
+    if theirs.empty or comparable.empty or not selection.with_published:
         return ours
     asked = selection.episodes.set_index("episode")["questions_answered"]
     scored = ours["episode"][ours["measure"] == "score"].unique()

@@ -9,7 +9,8 @@ from matplotlib.ticker import FixedLocator, MaxNLocator
 from spatialkit.core.errors import InputError
 from spatialkit.metrics.compare import compare
 from spatialkit.suites.rooms.figures.published import beside, notes, rooms_published
-from spatialkit.suites.rooms.questions.drawing import TASKS
+from spatialkit.suites.rooms.questions.base import LEVELS
+from spatialkit.suites.rooms.questions.catalogue import PAPER_TASKS, question_type
 from spatialkit.viz.figures.charts import Chart, Rows, add_key, line_chart, row_chart
 from spatialkit.viz.figures.estimates import as_table, estimate, identity, means
 from spatialkit.viz.figures.selection import NoData, Selection, need
@@ -19,7 +20,6 @@ from spatialkit.viz.style import COLUMN, PAGE, new_figure
 AFTERWARDS = ("revision", "revision_prompt")  # that phase follows the exploring and the questions
 OF_VISION = ("renderer", "image_size")
 NO_QUESTIONS = "no rooms episode of the run has questions"
-_LEVELS = ("route", "survey")
 
 
 def incidental_to_scores(samples: pd.DataFrame) -> list[str]:
@@ -34,16 +34,17 @@ def _scores(selection: Selection, keep: Sequence[str] = ()) -> pd.DataFrame:
 
 def scores_by_task(selection: Selection) -> Chart:
     ours = selection.samples("rooms", ["score"], "answers", ["task", "floor", "ceiling"])
-    theirs = rooms_published(list(TASKS))
+    theirs = rooms_published(list(PAPER_TASKS))
     theirs = theirs.assign(task=theirs["measure"], measure="score")
     samples = beside(selection, need(ours, NO_QUESTIONS), theirs)
-    samples["level"] = samples["task"].map({name: task.level for name, task in TASKS.items()})
+    tasks = {name: question_type(name) for name in (*PAPER_TASKS, *sorted(ours["task"].unique()))}
+    samples["level"] = samples["task"].map({name: task.level for name, task in tasks.items()})
     samples = pd.concat([samples.assign(task="all " + samples["level"]), samples], ignore_index=True)
     samples, shared = labelled(samples, (), incidental_to_scores(samples))
     table = means(samples, ["level", "task"])
     bands = [
-        {f"all {level}": level.upper()} | {name: name for name, task in TASKS.items() if task.level == level}
-        for level in _LEVELS
+        {f"all {level}": level.upper()} | {name: name for name, task in tasks.items() if task.level == level}
+        for level in LEVELS
     ]
     bands = [{task: title for task, title in band.items() if task in {*table["task"]}} for band in bands]
     figure = row_chart(table, "task", [band for band in bands if band], PAGE, "Score")

@@ -10,7 +10,7 @@ from spatialkit.suites.rooms.observer.posterior import Posterior
 from spatialkit.suites.rooms.probes.maps import Places
 from spatialkit.suites.rooms.questions.base import mentioned
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
-from spatialkit.suites.rooms.questions.drawing import TASKS
+from spatialkit.suites.rooms.questions.catalogue import question_type
 
 
 class Best(NamedTuple):
@@ -25,9 +25,11 @@ def best_answer(question: Json, belief_maps: Sequence[BeliefMap]) -> Best:
 
     Where none has an answer, the blind one is given.
     """
-    task = TASKS[question["task"]]
+    task = question_type(question["task"])
     solved = [
-        (belief_map, solution) for belief_map in belief_maps if (solution := task.solve(question, belief_map))
+        (belief_map, solution)
+        for belief_map in belief_maps
+        if (solution := task.solution(question, belief_map))
     ]
     if not solved:
         return Best(question["blind"], False)

@@ -1,13 +1,16 @@
 """What each of the nine tasks provides."""
 
-from abc import ABC, abstractmethod
+import re
+from abc import abstractmethod
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from typing import ClassVar, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
 from spatialkit.core.episode import Json
+from spatialkit.core.extension import Extension
+from spatialkit.core.parsing import words_and_names
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.world.scene import AGENT
 from spatialkit.suites.rooms.world.sight import Sighting
@@ -15,6 +18,7 @@ from spatialkit.suites.rooms.world.sight import Sighting
 Answer = TypeVar("Answer", bound=Hashable)
 Item = TypeVar("Item")
 MOST_CONTENDERS = 8
+LEVELS = ("route", "survey")
 
 
 class Solution(NamedTuple, Generic[Answer]):
@@ -24,41 +28,85 @@ class Solution(NamedTuple, Generic[Answer]):
     misfit: int = 0
 
 
-class QuestionType(ABC, Generic[Answer]):
+class QuestionType(Extension, Generic[Answer]):
     """A kind of rooms question: how it is drawn, asked, answered from a map and scored.
 
-    A question is plain data. `names`, `clue` and `origin` hold the entities that its text mentions.
+    A question is a dict of plain data, whose `names`, `clue` and `origin` hold the things that its text
+    mentions. An answer is any hashable value but None. A subclass needs `name`, `draw`, `text`, `solve` and
+    `guesses`.
     """
 
-    name: ClassVar[str]
-    level: ClassVar[Literal["route", "survey"]]
+    extension_kind = "question type"
+    level: ClassVar[Literal["route", "survey"]] = "survey"
     # If so, an answer is judged by what it does in a map, and not against one true answer.
     open_ended: ClassVar[bool] = False
+
+    @classmethod
+    def built_in_names(cls) -> Collection[str]:
+        from spatialkit.suites.rooms.questions.catalogue import BUILT_IN
+
+        return BUILT_IN
+
+    @classmethod
+    def trial(cls) -> tuple[str, Json]:
+        return "rooms", {"tasks": [cls.name], "probes": ["global"], "max_turns": 4}
+
+    @classmethod
+    def flaw(cls) -> str | None:
+        return super().flaw() or (None if cls.level in LEVELS else 'needs the `level` "route" or "survey"')
 
     @abstractmethod
     def draw(self, truth: BeliefMap, rng: np.random.Generator) -> tuple[Json, Answer] | None:
         """A question and its true answer; None if this try found none."""
 
     @abstractmethod
-    def text(self, question: Json) -> str: ...
+    def text(self, question: Json) -> str:
+        """The question as the agent reads it."""
 
     @abstractmethod
-    def solve(self, question: Json, belief_map: BeliefMap) -> Solution[Answer] | None:
-        """None if the map lacks what the question needs."""
-
-    @abstractmethod
-    def read(self, question: Json, answer: str, truth: BeliefMap) -> Answer | None:
-        """None if it is unparsable. The map serves only to recognise names."""
-
-    @abstractmethod
-    def write(self, answer: Answer) -> str: ...
-
-    @abstractmethod
-    def score(self, question: Json, answer: Answer, right: Answer, belief_map: BeliefMap) -> float: ...
+    def solve(self, question: Json, belief_map: BeliefMap) -> Solution[Answer] | Answer | None:
+        """What follows from a map, which may be wrong or incomplete; None if nothing does."""
 
     @abstractmethod
     def guesses(self, question: Json, objects: Sequence[str]) -> Sequence[Answer]:
         """What can be answered without looking. An index names the same way of guessing in every question."""
+
+    def read(self, question: Json, answer: str, truth: BeliefMap) -> Answer | None:
+        """The answer in a reply's final words, or None. By default, the only one of `guesses` that they name.
+
+        The map serves only to recognise names.
+        """
+        by_text = {self.write(guess): guess for guess in self.guesses(question, truth.objects())}
+        if answer in by_text:
+            return by_text[answer]
+        # Words leave out signs and decimal points, so only words and whole numbers are looked for in prose.
+        spelled = [text for text in by_text if re.fullmatch(r"[\w -]+", text) and text[0] != "-"]
+        if len(spelled) < len(by_text) or re.search(r"-\d|\d\.\d", answer):
+            return None
+        named = by_text.keys() & words_and_names(answer, spelled)
+        return by_text[named.pop()] if len(named) == 1 else None
+
+    def write(self, answer: Answer) -> str:
+        """An answer as text that `read` understands."""
+        return str(answer)
+
+    def score(self, question: Json, answer: Answer, right: Answer, belief_map: BeliefMap) -> float:
+        """From 0 to 1. By default, whether the answer is the right one."""
+        return float(answer == right)
+
+    def solution(self, question: Json, belief_map: BeliefMap) -> Solution[Answer] | None:
+        """`solve` in one form, for a map that may lack what the question names."""
+        try:
+            found = self.solve(question, belief_map)
+        except KeyError as error:
+            if (
+                isinstance(name := error.args[0], str)
+                and name not in belief_map.places
+                and name in str(question)
+            ):
+                return None
+            raise
+        return found if found is None or isinstance(found, Solution) else Solution([found])
 
     def is_complete(self, question: Json, answer: Answer) -> bool:
         """Whether it has every part that was asked for."""

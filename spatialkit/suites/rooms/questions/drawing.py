@@ -1,41 +1,27 @@
 """Drawing a scene's questions, and grading a reply to one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from functools import cache
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
 from spatialkit.core.episode import Json
+from spatialkit.core.errors import InputError
 from spatialkit.core.remarks import readings
 from spatialkit.core.seeding import stream
 from spatialkit.suites.rooms.questions.base import QuestionType
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
-from spatialkit.suites.rooms.questions.from_view import PerspectiveDecision, ViewToAction, ViewToLocation
-from spatialkit.suites.rooms.questions.layout import AllocentricMap, MentalRotation
-from spatialkit.suites.rooms.questions.locating import (
-    ActionToView,
-    Direction,
-    LocationToView,
-    PerspectiveTaking,
-)
+from spatialkit.suites.rooms.questions.catalogue import PAPER_TASKS, question_type
 from spatialkit.suites.rooms.world.generate import Layout, generate
 from spatialkit.suites.rooms.world.scene import Scene
 
-_ALL: tuple[QuestionType[Any], ...] = (
-    Direction(),
-    PerspectiveTaking(),
-    PerspectiveDecision(),
-    ActionToView(),
-    ViewToAction(),
-    AllocentricMap(),
-    MentalRotation(),
-    LocationToView(),
-    ViewToLocation(),
-)
-TASKS = {task.name: task for task in _ALL}
 REDRAWS = 20
 TRIAL_ROOMS, TRIAL_QUESTIONS = 120, 120  # simulated to find a task's best blind guess
+FEWEST_TRIALS, MAX_TRIAL_SIZE = 4, 30
 TRIAL_SEED = 10**12  # far from the seeds that people run
 
 
@@ -56,43 +42,57 @@ def _draw(task: QuestionType[Any], truth: BeliefMap, seed: int, count: int) -> I
 
 def suits_every_task(scene: Scene, seed: int) -> bool:
     truth = BeliefMap.of(scene)
-    return all(any(_draw(task, truth, seed, 1)) for task in _ALL)
+    return all(any(_draw(task, truth, seed, 1)) for task in PAPER_TASKS.values())
 
 
 @cache
-def _best_guesses(layout: Layout) -> dict[str, int]:
-    """For each task, the way of guessing that scores best on other scenes of this layout."""
-    scenes = max(4, TRIAL_ROOMS // max(3, layout.room_count))
-    scores: dict[str, list[list[float]]] = {name: [] for name in TASKS}
-    for seed in range(TRIAL_SEED, TRIAL_SEED + scenes):
-        truth = BeliefMap.of(generate(seed, layout))
-        for task in _ALL:
-            for question, right in _draw(task, truth, seed, TRIAL_QUESTIONS // scenes):
-                guesses = task.guesses(question, truth.objects())
-                if len(guesses) == 1:
-                    break
-                scores[task.name].append([task.score(question, guess, right, truth) for guess in guesses])
-    return {name: int(np.sum(rows, axis=0).argmax()) if rows else 0 for name, rows in scores.items()}
+def _trial_maps(layout: Layout) -> tuple[dict[int, BeliefMap], int]:
+    """Other scenes of this layout by their seeds, and how many questions to draw on each.
+
+    A crowded layout has no scene for some seeds, and if it has too few, a roomier one stands in.
+    """
+    if layout.room_size > MAX_TRIAL_SIZE:
+        return {}, 0
+    wanted, found = max(4, TRIAL_ROOMS // max(3, layout.room_count)), {}
+    for seed in range(TRIAL_SEED, TRIAL_SEED + wanted):
+        with suppress(InputError):
+            found[seed] = BeliefMap.of(generate(seed, layout))
+    if len(found) < FEWEST_TRIALS:
+        return _trial_maps(replace(layout, room_size=layout.room_size + 1))
+    return found, TRIAL_QUESTIONS // len(found)
 
 
-def draw_questions(scene: Scene, seed: int, count: int, layout: Layout) -> list[Json]:
+@cache
+def _best_guess(task: QuestionType[Any], layout: Layout) -> int:
+    """The way of guessing that scores best on other scenes of this layout."""
+    scores, (maps, count) = [], _trial_maps(layout)
+    for seed, truth in maps.items():
+        for question, right in _draw(task, truth, seed, count):
+            guesses = task.guesses(question, truth.objects())
+            if len(guesses) == 1:
+                break
+            scores.append([task.score(question, guess, right, truth) for guess in guesses])
+    return int(np.argmax([sum(column) for column in zip_longest(*scores, fillvalue=0)])) if scores else 0
+
+
+def draw_questions(
+    scene: Scene, seed: int, count: int, layout: Layout, tasks: Iterable[str] = PAPER_TASKS
+) -> list[Json]:
     """Up to `count` of each task, with the true and the best blind answer as text."""
-    truth = BeliefMap.of(scene)
-    return [
-        {
-            "task": task.name,
-            **question,
-            "truth": task.write(right),
-            "blind": task.write(task.guesses(question, truth.objects())[_best_guesses(layout)[task.name]]),
-        }
-        for task in _ALL
-        for question, right in _draw(task, truth, seed, count)
-    ]
+    truth, questions = BeliefMap.of(scene), []
+    for task in map(question_type, tasks):
+        for question, right in _draw(task, truth, seed, count):
+            guesses = task.guesses(question, truth.objects())
+            blind = guesses[min(_best_guess(task, layout), len(guesses) - 1)]
+            questions.append(
+                {"task": task.name, **question, "truth": task.write(right), "blind": task.write(blind)}
+            )
+    return questions
 
 
 def grade(question: Json, reply: str, truth: BeliefMap) -> tuple[str | None, float]:
     """The answer as it was understood (None if unparsable), and its score."""
-    task = TASKS[question["task"]]
+    task = question_type(question["task"])
     for text in readings(reply):
         answer = task.read(question, text, truth)
         if answer is not None and task.is_complete(question, answer):

@@ -50,7 +50,7 @@ class LocatingQuestion(QuestionType[Labels]):
         return list(product(dict.fromkeys(a for a, _ in answers), dict.fromkeys(b for _, b in answers)))
 
     def answered(self, question: Json, truth: BeliefMap) -> tuple[Json, Labels]:
-        solution = self.solve(question, truth)
+        solution = self.solution(question, truth)
         assert solution is not None and not solution.misfit
         return question, solution.answers[0]
 

@@ -8,7 +8,8 @@ from spatialkit.suites.rooms.observer.answers import Best, ideal_answer, map_ans
 from spatialkit.suites.rooms.observer.evidence import Evidence
 from spatialkit.suites.rooms.observer.posterior import Posterior
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
-from spatialkit.suites.rooms.questions.drawing import TASKS, grade
+from spatialkit.suites.rooms.questions.catalogue import question_type
+from spatialkit.suites.rooms.questions.drawing import grade
 from spatialkit.suites.rooms.scoring.timeline import Timeline
 
 BOUNDS = ("floor", "ceiling", "from_map")
@@ -30,7 +31,7 @@ def answer_rows(timeline: Timeline) -> Iterator[Json]:
     for index, question in enumerate(timeline.setup["questions"]):
         if not (reply := timeline.reply("question", index)):
             continue
-        task, recorded = TASKS[question["task"]], "recorded" in question
+        task, recorded = question_type(question["task"]), "recorded" in question
         row: Json = {"task": task.name, "level": task.level, "recorded": recorded}
         row |= dict.fromkeys((*BOUNDS, "determined", *LOSSES))
         if recorded:  # an imported log keeps too little of a question for it to be scored again

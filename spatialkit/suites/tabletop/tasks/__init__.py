@@ -1,16 +1,21 @@
 """One file a task, named after it. Each defines one `TabletopTask`, and its docstring is the card."""
 
 import pkgutil
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from spatialkit.core.errors import InputError, suggest
+from spatialkit.core.registry import find_plugin
 
 if TYPE_CHECKING:
     from spatialkit.suites.tabletop.task import TabletopTask
 
+TASK_KIND = "tabletop task"
 
+
+@cache
 def task_names() -> list[str]:
+    """Those that are built in."""
     return sorted(module.name for module in pkgutil.iter_modules(__path__))
 
 
@@ -18,7 +23,8 @@ def get_task(name: str) -> "type[TabletopTask]":
     from spatialkit.suites.tabletop.task import TabletopTask
 
     if name not in task_names():
-        raise InputError(f"Unknown task {name!r}. {suggest(name, task_names())}")
+        plugin: type[TabletopTask] = find_plugin(TASK_KIND, name, task_names())
+        return plugin
     module = import_module(f"{__name__}.{name}")
     classes = (value for value in vars(module).values() if isinstance(value, type))
     return next(

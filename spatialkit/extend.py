@@ -1,0 +1,73 @@
+"""The names that a plug-in needs. docs/extending.md describes them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from spatialkit.core.agent import Baseline
+    from spatialkit.core.drawing import Frame
+    from spatialkit.core.episode import Fact
+    from spatialkit.core.messages import Conversation, Image, Message, Request
+    from spatialkit.core.parsing import final_answer
+    from spatialkit.core.seeding import stream
+    from spatialkit.core.settings import Settings
+    from spatialkit.core.suite import Rows, Suite
+    from spatialkit.suites.rooms.questions.base import QuestionType
+    from spatialkit.suites.tabletop.physics.pose import CM, Pose
+    from spatialkit.suites.tabletop.physics.shapes import box, cylinder, sphere
+    from spatialkit.suites.tabletop.task import TabletopTask
+    from spatialkit.suites.tabletop.tools import move_to
+    from spatialkit.sweep.contract import check
+
+__all__ = [
+    "CM",
+    "Baseline",
+    "Conversation",
+    "Fact",
+    "Frame",
+    "Image",
+    "Message",
+    "Pose",
+    "QuestionType",
+    "Request",
+    "Rows",
+    "Settings",
+    "Suite",
+    "TabletopTask",
+    "box",
+    "check",
+    "cylinder",
+    "final_answer",
+    "move_to",
+    "sphere",
+    "stream",
+]
+
+# Each is imported on first use, so that a text suite does without MuJoCo.
+_HOMES = {
+    "core.agent": ("Baseline",),
+    "core.drawing": ("Frame",),
+    "core.episode": ("Fact",),
+    "core.messages": ("Conversation", "Image", "Message", "Request"),
+    "core.parsing": ("final_answer",),
+    "core.seeding": ("stream",),
+    "core.settings": ("Settings",),
+    "core.suite": ("Rows", "Suite"),
+    "suites.rooms.questions.base": ("QuestionType",),
+    "suites.tabletop.physics.pose": ("CM", "Pose"),
+    "suites.tabletop.physics.shapes": ("box", "cylinder", "sphere"),
+    "suites.tabletop.task": ("TabletopTask",),
+    "suites.tabletop.tools": ("move_to",),
+    "sweep.contract": ("check",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"spatialkit.{home}"), name)
+    raise AttributeError(f"spatialkit.extend has no {name!r}. It has: {', '.join(__all__)}")
+
+
+def __dir__() -> list[str]:
+    return __all__
