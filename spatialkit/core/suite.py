@@ -42,12 +42,17 @@ class Rows:
 
     The run adds `episode`, `agent`, `scene_id` and the options. Each of `answers` has `task`, `outcome`
     and `score`. `episode` may hold `floor` and `ceiling`; its `score` is by default the answers' mean.
+
+    `causes` say where the points went, for `sk.diagnose`. Each has a `cause` in plain words, the points of
+    the episode's score that were `lost` to it, and the `turn` (the frame of the replay) that shows it, or
+    None. It may have `chance`, the points that would match it by luck. `lost` sums to 1 − score.
     """
 
     episode: Json = field(default_factory=dict)
     turns: list[Json] = field(default_factory=list)
     beliefs: list[Json] = field(default_factory=list)
     answers: list[Json] = field(default_factory=list)
+    causes: list[Json] = field(default_factory=list)
 
     @property
     def results(self) -> Json:

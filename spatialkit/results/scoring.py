@@ -97,6 +97,7 @@ def score_episode(episode: Episode, trouble: Trouble | None = None) -> Json:
             "identity": identity,
             "options": {name: cell(value) for name, value in options.items()},
             "results": results,
+            "causes": rows.causes if results["score"] is not None else [],
             "settings": content_hash(header.agent_settings),
             "trouble": trouble,
         },

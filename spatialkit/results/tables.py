@@ -85,13 +85,15 @@ def detail_table(name: str, entries: list[Json], parts: list[Json]) -> pd.DataFr
         .take(np.repeat(np.arange(len(entries)), lengths))
         .reset_index(drop=True)
     )
-    for column in (
-        own.keys() & set(about) if len({entry["identity"]["suite"] for entry in entries}) > 1 else ()
-    ):
-        # One suite's option can be another's column, as `task` is.
-        lacks = np.repeat([column not in part for part in parts], lengths)
-        own[column] = own[column].astype(object).mask(lacks, about[column]).infer_objects()
     rest = {column: about[column] for column in about if column not in own}
+    if name == "answers" and "level" in about:
+        # There `level` may be a question's own, so the option has a second name, whatever the suites are.
+        rest["suite_level"] = about["level"]
+    if len({entry["identity"]["suite"] for entry in entries}) > 1:
+        for column in own.keys() & set(about) - {"level"}:
+            # One suite's option can be another's column with the same meaning, as `task` is.
+            lacks = np.repeat([column not in part for part in parts], lengths)
+            own[column] = own[column].astype(object).mask(lacks, about[column]).infer_objects()
     return pd.DataFrame({"episode": about["episode"], "agent": about["agent"]} | own | rest)
 
 

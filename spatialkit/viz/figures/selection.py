@@ -82,7 +82,10 @@ class Selection:
             self.remarks["failures"] = f"Replies that were unparsable, cut off or refused: {listed}."
 
     def rows(self, episodes: pd.DataFrame, table: str, columns: Sequence[str]) -> pd.DataFrame:
-        """Columns of these episodes' rows in a table, beside who played and under which options."""
+        """Columns of these episodes' rows in a table, beside who played and under which options.
+
+        A name that is also an option, such as `level`, always means the option.
+        """
         options = [name for suite in episodes["suite"].unique() for name in option_names(suite)]
         about = episodes.reindex(columns=list(dict.fromkeys([*_ABOUT, *options])))
         own = [name for name in dict.fromkeys(columns) if name not in about]
