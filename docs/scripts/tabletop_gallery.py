@@ -56,7 +56,11 @@ def page() -> str:
         sections.append(f"## {goal.title()} goals\n")
         for task in (task for task in map(get_task, task_names()) if task.goal == goal):
             title = task.card["Title"]
-            facts = "".join(f"- **{heading}:** {task.card[heading]}\n" for heading in CARD_HEADINGS)
+            facts = "".join(
+                f"- **{heading}:** {task.card[heading]}\n"
+                for heading in CARD_HEADINGS
+                if heading in task.card
+            )
             sections.append(
                 f"### `{task.name}`\n\n{title}\n\n![{title}](images/tabletop/{task.name}.webp)\n\n{facts}"
             )

@@ -1,9 +1,9 @@
 """The loop of a tabletop episode: a briefing, then one call and one picture a step."""
 
-import inspect
 from typing import Any
 
 import gymnasium
+from gymnasium.error import ResetNeeded
 
 from spatialkit.core.episode import Json
 from spatialkit.core.errors import SpatialkitError
@@ -11,10 +11,11 @@ from spatialkit.core.messages import Pixels
 from spatialkit.core.parsing import ANSWER_LABEL
 from spatialkit.core.spaces import AnyText, observation_space
 from spatialkit.suites.tabletop import tools
+from spatialkit.suites.tabletop.levels import LEVELS, Dials
 from spatialkit.suites.tabletop.options import BUDGET
 from spatialkit.suites.tabletop.parsing import Unreadable, read_action
 from spatialkit.suites.tabletop.physics.pose import CM
-from spatialkit.suites.tabletop.physics.scene import GRID, IMAGE_SIZE
+from spatialkit.suites.tabletop.physics.scene import GRID, IMAGE_SIZE, OBLIQUE_FOV
 from spatialkit.suites.tabletop.physics.world import UnstableError, World
 from spatialkit.suites.tabletop.pictures import picture
 from spatialkit.suites.tabletop.tasks import get_task
@@ -31,9 +32,8 @@ Tools:
 
 The world axes are fixed and right-handed: x and y lie along the table, and z points up from it. The arrows \
 in the corner of a picture show them, where "out" points at the camera and "in" away from it. The lines on \
-the table are {grid:g} cm apart, and the two dark ones cross at the origin. A scale bar is true at the \
-middle of the scene, and nearer things look larger. The workspace is {workspace}. Pictures are {size} by \
-{size} pixels.
+the table are {grid:g} cm apart, and the two dark ones cross at the origin. {cameras} The workspace is \
+{workspace}. Pictures are {size} by {size} pixels.
 
 Forces are limited. A motion stops where it meets something solid, nothing snaps into place, and you are not \
 told when a motion stops short: only the pictures show it.
@@ -41,6 +41,16 @@ told when a motion stops short: only the pictures show it.
 You have {budget} steps. Every reply uses one, valid or not. When they run out, the scene is scored as it \
 stands. Think as you wish, then end each reply with exactly one call, like this:
 {label} {example}"""
+_SCALE_BAR = "A scale bar is true at the middle of the scene, and nearer things look larger."
+_NO_SCALE_BAR = "Nearer things look larger."
+_OBLIQUE = (
+    f" The numbered cameras are fixed and upright, look along no axis, and span {OBLIQUE_FOV} degrees. The "
+    "arrows show the axes as they run at the middle of the picture."
+)
+
+
+class NoEpisodeError(SpatialkitError, ResetNeeded):
+    """`step` was called before `reset`, or after the episode's end."""
 
 
 class TabletopEnv(gymnasium.Env[dict[str, Any], str]):
@@ -49,8 +59,11 @@ class TabletopEnv(gymnasium.Env[dict[str, Any], str]):
     With `images=False` nothing is rendered, and no OpenGL is needed.
     """
 
-    def __init__(self, task: str, images: bool = True, budget: int = BUDGET) -> None:
-        self._task_type, self.images, self.budget = get_task(task), images, budget
+    def __init__(
+        self, task: str, images: bool = True, budget: int = BUDGET, dials: Dials = LEVELS[0]
+    ) -> None:
+        self._task_type, self.images, self.dials = get_task(task, dials.variant), images, dials
+        self.budget = self._task_type.budget(dials, budget)
         self.action_space = AnyText()
         self.observation_space = observation_space(IMAGE_SIZE, IMAGE_SIZE)
         self.steps, self.over = 0, True
@@ -64,7 +77,7 @@ class TabletopEnv(gymnasium.Env[dict[str, Any], str]):
 
     def load(self, seed: int, state: Json | None = None) -> None:
         """Build a seed's world, at its start or in a state from `save`."""
-        self.task = self._task_type(seed)
+        self.task = self._task_type(seed, self.dials)
         self.world = World(self.task.scene)
         self.tools: tuple[tools.Tool, ...] = (*self.task.tools(), tools.submit)
         self.steps, self.over = 0, False
@@ -85,13 +98,14 @@ class TabletopEnv(gymnasium.Env[dict[str, Any], str]):
         used = {name for tool in self.tools for name in tools.parameters(tool)}
         low, high = world.scene.workspace / CM
         text = _BRIEFING.format(
-            instructions=self.task.instructions,
+            instructions=self.task.stated(),
             tools="\n".join(
-                f"- {tools.usage(tool)}: {' '.join((inspect.getdoc(tool) or '').split())}"
-                for tool in self.tools
+                f"- {tools.usage(tool)}: {tools.described(tool, world.scene.rings)}" for tool in self.tools
             ),
             names="\n".join(f"{kind.title()}s: {', '.join(words[kind])}." for kind in words if kind in used),
             grid=GRID / CM,
+            cameras=(_SCALE_BAR if self.dials.scale_bar else _NO_SCALE_BAR)
+            + (_OBLIQUE if self.dials.cameras == "oblique" else ""),
             workspace=", ".join(
                 f"{axis} from {a:g} to {b:g} cm" for axis, a, b in zip("xyz", low, high, strict=True)
             ),
@@ -112,7 +126,7 @@ class TabletopEnv(gymnasium.Env[dict[str, Any], str]):
     def step(self, action: str) -> tuple[dict[str, Any], float, bool, bool, Json]:
         """`info["ok"]` says that the call was valid, and nothing of whether a move went all the way."""
         if self.over:
-            raise SpatialkitError("No episode is under way. Call reset() first.")
+            raise NoEpisodeError("No episode is under way. Call reset() first.")
         try:
             info, fault = self._carry_out(action)
             submitted = info["action"] == tools.written(tools.submit)

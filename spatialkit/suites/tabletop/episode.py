@@ -8,6 +8,7 @@ from spatialkit.core.errors import RecordError
 from spatialkit.core.messages import Conversation, Image, Message, Request
 from spatialkit.core.suite import Play
 from spatialkit.suites.tabletop.options import TabletopOptions
+from spatialkit.suites.tabletop.tasks import get_task
 
 # MuJoCo is imported only to simulate, so that reading a record does without it.
 if TYPE_CHECKING:
@@ -18,7 +19,11 @@ if TYPE_CHECKING:
 def new_env(options: TabletopOptions) -> "TabletopEnv":
     from spatialkit.suites.tabletop.env import TabletopEnv
 
-    return TabletopEnv(options.task, options.images, options.max_steps)
+    return TabletopEnv(options.task, options.images, options.max_steps, options.dials)
+
+
+def new_task(options: TabletopOptions, seed: int) -> "TabletopTask":
+    return get_task(options.task, options.dials.variant)(seed, options.dials)
 
 
 def scene_of(task: "TabletopTask", seed: int) -> Json:

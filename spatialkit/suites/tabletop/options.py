@@ -1,9 +1,12 @@
 """The options of the tabletop suite."""
 
+from dataclasses import fields, replace
+
 from pydantic import Field, field_validator
 
 from spatialkit.core.registry import find_plugin
 from spatialkit.core.settings import Settings
+from spatialkit.suites.tabletop.levels import LEVELS, Cameras, Dials, Variant
 from spatialkit.suites.tabletop.tasks import TASK_KIND, task_names
 
 BUDGET = 100
@@ -15,6 +18,19 @@ class TabletopOptions(Settings):
     task: str = "four_pin_insertion"
     max_steps: int = Field(BUDGET, ge=1, le=1000)
     images: bool = True  # without them, scripted agents run faster and need no OpenGL
+    level: int = Field(0, ge=0, le=len(LEVELS) - 1)
+    # The dials. None is as the level has it.
+    variant: Variant | None = None
+    cameras: Cameras | None = None
+    rings: bool | None = None
+    scale_bar: bool | None = None
+    spare_steps: int | None = Field(None, ge=0, le=1000)
+    tolerance: float | None = Field(None, ge=0.5, le=1.5)
+
+    @property
+    def dials(self) -> Dials:
+        given = {dial.name: getattr(self, dial.name) for dial in fields(Dials)}
+        return replace(LEVELS[self.level], **{name: each for name, each in given.items() if each is not None})
 
     @field_validator("task")
     @classmethod

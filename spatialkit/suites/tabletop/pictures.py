@@ -1,5 +1,6 @@
 """Camera pictures, with the camera's name, the world axes, a scale and the marked centres drawn on."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -46,12 +47,15 @@ def photograph(world: World, camera: str) -> Pixels:
 
 def picture(world: World, camera: str, title: str | None = None, view: View | None = None) -> Pixels:
     """What the agent is shown. Give `view` for a camera that is not one of the agent's."""
-    view = view or world.scene.cameras[camera]
+    scene = world.scene
+    if view is None:
+        view = scene.cameras[camera] if scene.scale_bar else replace(scene.cameras[camera], span=None)
     image = Image.fromarray(photograph(world, camera))
     draw = ImageDraw.Draw(image)
     if view.centres:
-        _draw_centres(draw, world, camera)
-        for label, (centre, radius) in world.scene.labels.items():
+        if scene.rings:
+            _draw_centres(draw, world, camera)
+        for label, (centre, radius) in scene.labels.items():
             above = centre + radius * world.data.camera(camera).xmat[1::3]
             _write(draw, tuple(project(world, camera, above)[:2]), label)
     if view.axes:

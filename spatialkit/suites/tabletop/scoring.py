@@ -6,8 +6,9 @@ from spatialkit.core.drawing import Frame
 from spatialkit.core.episode import Call, Episode, Fact, Json
 from spatialkit.core.registry import registered
 from spatialkit.core.suite import Rows
-from spatialkit.suites.tabletop.episode import scene_of
-from spatialkit.suites.tabletop.tasks import TASK_KIND, get_task, task_names
+from spatialkit.suites.tabletop.episode import new_task, scene_of
+from spatialkit.suites.tabletop.options import TabletopOptions
+from spatialkit.suites.tabletop.tasks import TASK_KIND, task_names
 
 
 def _steps(episode: Episode) -> Iterator[tuple[int, Call, Fact]]:
@@ -25,7 +26,7 @@ def _final_score(episode: Episode, last: Json) -> float | None:
         return recorded
     from spatialkit.suites.tabletop.physics.world import World
 
-    task = get_task(name)(seed)
+    task = new_task(TabletopOptions.parse(episode.header.options, episode.header.episode), seed)
     if scene_of(task, seed) != episode.header.setup["scene"]:
         return recorded
     world = World(task.scene)

@@ -11,7 +11,7 @@ from spatialkit.core.messages import Request
 from spatialkit.core.suite import Control, Figures, Play, Rows, Suite
 from spatialkit.suites.tabletop import scoring
 from spatialkit.suites.tabletop.baselines import Blind, Oracle, Random
-from spatialkit.suites.tabletop.episode import new_env, play, scene_of
+from spatialkit.suites.tabletop.episode import new_env, new_task, play, scene_of
 from spatialkit.suites.tabletop.options import TabletopOptions
 from spatialkit.suites.tabletop.tasks import TASK_KIND, get_task, task_names
 
@@ -60,7 +60,10 @@ class Tabletop(Suite[TabletopOptions]):
             raise InputError("images: a model would see no scene without them, so leave this option out")
 
     def most_images(self, options: TabletopOptions) -> int:
-        return _MOST_BRIEFING_IMAGES + options.max_steps - 1 if options.images else 0
+        if not options.images:
+            return 0
+        budget = get_task(options.task, options.dials.variant).budget(options.dials, options.max_steps)
+        return _MOST_BRIEFING_IMAGES + budget - 1
 
     def is_heavy(self, options: TabletopOptions) -> bool:
         return True
@@ -69,7 +72,7 @@ class Tabletop(Suite[TabletopOptions]):
         return new_env(options)
 
     def setup(self, options: TabletopOptions, seed: int) -> Json:
-        task = get_task(options.task)(seed)
+        task = new_task(options, seed)
         return {"scene": scene_of(task, seed), "goal": task.goal}
 
     def play(self, header: Header, journal: Journal) -> Play:

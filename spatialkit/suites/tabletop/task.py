@@ -3,22 +3,26 @@
 import re
 import sys
 from abc import abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from string import Template
 from typing import ClassVar, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from spatialkit.core.episode import Json
 from spatialkit.core.extension import Extension
 from spatialkit.core.messages import Pixels
 from spatialkit.core.seeding import stream
 from spatialkit.suites.tabletop import tasks
-from spatialkit.suites.tabletop.physics.pose import turn
+from spatialkit.suites.tabletop.levels import LEVELS, Dials, Variant
+from spatialkit.suites.tabletop.physics.pose import CM, MM, Pose, turn
 from spatialkit.suites.tabletop.physics.scene import Scene
 from spatialkit.suites.tabletop.physics.world import World
 from spatialkit.suites.tabletop.tools import Tool, look, move
 
-CARD_HEADINGS = ("Goal", "Tools", "Varies", "Score", "Atoms")
+CARD_HEADINGS = ("Goal", "Tools", "Varies", "Score", "Hard", "Atoms")
+_DEGREES_PER_CM = 10  # weighs an angle against a distance, in choosing the nearest right pose
 
 
 class TabletopTask(Extension):
@@ -26,6 +30,7 @@ class TabletopTask(Extension):
 
     A subclass needs `name`, `goal`, `instructions`, `build`, `score` and `solve`. A built-in task is named
     after its file, whose docstring is its card: a title, then a paragraph for each of `CARD_HEADINGS`.
+    Its hard variant is a second class in that file.
     """
 
     extension_kind = tasks.TASK_KIND
@@ -33,9 +38,14 @@ class TabletopTask(Extension):
     atoms: ClassVar[tuple[str, ...]]  # from the card
 
     goal: ClassVar[Literal["marked", "inferred"]]
-    instructions: ClassVar[str]  # for the agent, and the same for every seed
-    tolerance: ClassVar[float | None] = None  # metres; None where position does not count
-    tolerance_degrees: ClassVar[float | None] = None
+    variant: ClassVar[Variant] = "standard"
+    # For the agent, and the same for every seed. Each `${name}` is filled from `stated_numbers`. Without
+    # any, the tolerances cannot be stated anew, so the tolerance dial leaves them alone.
+    instructions: ClassVar[str]
+    centres: ClassVar[str] = ""  # tells the agent where each part's centre is; without it, the rings stay
+    steps_needed: ClassVar[int | None] = None  # by a faultless player; without it, `max_steps` is the budget
+    tolerance: float | None = None  # metres; None where position does not count
+    tolerance_degrees: float | None = None
     needs_detour: ClassVar[bool] = False  # one straight move to the final pose fails
     settle_seconds: ClassVar[float] = 1.0  # the longest wait for loose things after a step
 
@@ -67,9 +77,36 @@ class TabletopTask(Extension):
             return 'needs the `goal` "marked" or "inferred"'
         return None if isinstance(getattr(cls, "instructions", None), str) else "needs `instructions` in text"
 
-    def __init__(self, seed: int) -> None:
+    @classmethod
+    def budget(cls, dials: Dials, max_steps: int) -> int:
+        if dials.spare_steps is None or cls.steps_needed is None:
+            return max_steps
+        return min(max_steps, cls.steps_needed + dials.spare_steps)
+
+    def __init__(self, seed: int, dials: Dials = LEVELS[0]) -> None:
+        self.dials = dials
+        if "${" in self.instructions:
+            self.tolerance = self.tolerance and self.tolerance * dials.tolerance
+            self.tolerance_degrees = self.tolerance_degrees and self.tolerance_degrees * dials.tolerance
         self.scene = Scene()
         self.build(self.scene, stream(seed, f"tabletop/{self.name}"))
+        if dials.cameras == "oblique":
+            self.scene.make_oblique(stream(seed, f"tabletop/{self.name}/cameras"))
+        self.scene.rings = dials.rings or not self.centres
+        self.scene.scale_bar = dials.scale_bar
+
+    def stated_numbers(self) -> dict[str, float]:
+        """What `instructions` may hold: the tolerances, as `${mm}`, `${cm}` and `${degrees}`."""
+        metres = self.tolerance or 0
+        return {"mm": metres / MM, "cm": metres / CM, "degrees": self.tolerance_degrees or 0}
+
+    def stated(self) -> str:
+        """The instructions as the agent reads them."""
+        text = self.instructions
+        if "${" in text:
+            numbers = {name: f"{round(value, 3):g}" for name, value in self.stated_numbers().items()}
+            text = Template(text).safe_substitute(numbers)
+        return text if self.scene.rings else f"{text} {self.centres}"
 
     @abstractmethod
     def build(self, scene: Scene, rng: np.random.Generator) -> None:
@@ -82,6 +119,34 @@ class TabletopTask(Extension):
     @abstractmethod
     def solve(self, world: World) -> Iterator[str]:
         """Yield the calls that solve the task, short of `Submit()`. Each is carried out before the next."""
+
+    def goal_poses(self, world: World) -> Mapping[str, Sequence[Pose]]:
+        """Each body that must end in a certain pose, with all the poses that are equally right."""
+        return {}
+
+    def measure(self, world: World) -> dict[str, float]:
+        """Named measurements of a state, for the tables. The agent never sees them.
+
+        By default `position_error_cm` and `angle_error_deg`, each where it has a tolerance: the largest
+        among the bodies of `goal_poses`, each from its nearest right pose.
+        """
+        errors = []
+        for body, goals in self.goal_poses(world).items():
+            pose = world.pose(body)
+            offsets = ((pose.distance(goal) / CM, pose.degrees(goal)) for goal in goals)
+            errors.append(min(offsets, key=lambda offset: offset[0] + offset[1] / _DEGREES_PER_CM))
+        if not errors:
+            return {}
+        worst = dict(zip(("position_error_cm", "angle_error_deg"), np.max(errors, axis=0), strict=True))
+        counted = (self.tolerance, self.tolerance_degrees)
+        return {name: float(worst[name]) for name, limit in zip(worst, counted, strict=True) if limit}
+
+    def in_view(self, world: World) -> Mapping[str, Pose | ArrayLike]:
+        """What perfect sight would give, for `aid="state"`: poses, points in metres, and angles in degrees.
+
+        It names nothing that is hidden, and nothing that must be inferred.
+        """
+        return {f"the {part}": world.pose(part) for part in self.scene.parts}
 
     def tools(self) -> Sequence[Tool]:
         """All but `Submit`."""

@@ -5,12 +5,15 @@ agent is told. A `str` parameter takes one of `choices`, and a `float` one any f
 """
 
 import inspect
+import re
+import warnings
 from collections.abc import Callable
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from spatialkit.suites.tabletop.physics import servo
-from spatialkit.suites.tabletop.physics.pose import CM, Pose, turn
+from spatialkit.suites.tabletop.physics.pose import CM, Array, Pose, turn
 from spatialkit.suites.tabletop.physics.world import World
 
 Tool = Callable[..., None]
@@ -70,6 +73,12 @@ def usage(tool: Tool) -> str:
     return f"{tool_name(tool)}({', '.join(parameters(tool))})"
 
 
+def described(tool: Tool, rings: bool) -> str:
+    """The docstring, less its clause on the rings where there are none."""
+    text = " ".join((inspect.getdoc(tool) or "").split())
+    return text if rings else re.sub(r", which [^.,]* with a small ring", "", text)
+
+
 def choices(world: World) -> dict[str, list[str]]:
     """The words that each named parameter takes."""
     scene = world.scene
@@ -85,5 +94,12 @@ def written(tool: Tool, *arguments: str | float) -> str:
 def move_to(world: World, part: str, goal: Pose) -> str:
     """The one `Move` from where a part is to `goal`."""
     now = world.pose(part)
-    angles = (goal.rotation * now.rotation.inv()).as_euler("xyz", degrees=True, suppress_warnings=True)
+    angles = euler_angles(goal.rotation * now.rotation.inv())
     return written(move, part, *(goal.position - now.position) / CM, *angles)
+
+
+def euler_angles(rotation: Rotation) -> Array:
+    """The rx, ry and rz of a `Move` that makes this turn."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Gimbal lock")  # many angles then fit, and any will do
+        return np.array(rotation.as_euler("xyz", degrees=True))

@@ -68,7 +68,7 @@ def at_step(name, seed, step):
 
 def test_the_card_is_complete(name):
     task = get_task(name)
-    assert list(task.card) == ["Title", *CARD_HEADINGS] and all(task.card.values())
+    assert {*task.card, "Hard"} == {"Title", *CARD_HEADINGS} and all(task.card.values())
     assert task.goal in ("marked", "inferred")
     assert re.findall(r"\w+", task.card["Tools"]) == [tools.tool_name(tool) for tool in task(0).tools()]
 

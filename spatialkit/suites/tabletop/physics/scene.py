@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +18,8 @@ GRID_REACH = 30 * CM
 # With the servo's stiffness, these make its force limits bite at about 0.4 mm and a quarter of a degree.
 PART_MASS = 1.0
 PART_INERTIA = 5e-3
+OBLIQUE_FOV = 40
+_OFF_AXIS, _APART = 15, 35  # the least degrees from an oblique camera to a world axis, and to another camera
 
 _MJCF = """<mujoco>
 <option timestep="0.002" integrator="implicitfast" cone="{cone}"/>
@@ -67,6 +70,26 @@ class View:
     centres: bool = True
 
 
+@dataclass(frozen=True)
+class _Aim:
+    """A fixed camera as its task asked for it."""
+
+    focus: ArrayLike
+    span: float
+    azimuth: float
+    elevation: float
+    mjcf: str
+
+    def oblique(self, rng: np.random.Generator) -> tuple[float, float]:
+        """An azimuth and an elevation that show much the same side of the scene, along no axis."""
+        steep = self.elevation > 60
+        azimuth = rng.uniform(0, 360) if steep else self.azimuth + rng.uniform(-40, 40)
+        quarter, within = divmod(azimuth, 90)
+        azimuth = 90 * quarter + _OFF_AXIS + within * (1 - 2 * _OFF_AXIS / 90)
+        low, high = (58, 70) if steep else (30, 45) if self.elevation > 20 else (14, 28)
+        return azimuth, rng.uniform(low, high)
+
+
 @cache
 def _grid() -> list[Geom]:
     lines, count = [], round(GRID_REACH / GRID)
@@ -94,6 +117,8 @@ class Scene:
         self.bodies: list[str] = []  # MJCF inside <worldbody>
         self.assets: list[str] = []
         self.sections: list[str] = []  # MJCF after <worldbody>, such as <contact>
+        self.rings = self.scale_bar = True  # whether the pictures of the agent's cameras have them
+        self._aims: dict[str, _Aim] = {}
         self.fixed(_grid())
 
     def fixed(self, geoms: Iterable[Geom], pose: Pose | None = None) -> None:
@@ -127,6 +152,22 @@ class Scene:
         pose = viewpoint(focus, azimuth, elevation, span / 2 / np.tan(np.radians(fov / 2)))
         self.bodies.append(f'<camera name="{name}" {frame(pose)} fovy="{fov}"/>')
         self.cameras[name] = View(span=span)
+        self._aims[name] = _Aim(focus, span, azimuth, elevation, self.bodies[-1])
+
+    def make_oblique(self, rng: np.random.Generator) -> None:
+        """Swap each fixed camera for a near one with a wide lens, off every axis, named by its number."""
+        aims, self._aims = self._aims, {}
+
+        def closest(angles: list[tuple[float, float]]) -> float:
+            sights = [viewpoint((0, 0, 0), *each, 1).position for each in angles]
+            return max((float(first @ second) for first, second in combinations(sights, 2)), default=0)
+
+        draws = [[aim.oblique(rng) for aim in aims.values()] for _ in range(12)]
+        angles = min(draws, key=lambda draw: max(closest(draw), np.cos(np.radians(_APART))))
+        for number, ((name, aim), each) in enumerate(zip(aims.items(), angles, strict=True), 1):
+            self.bodies.remove(aim.mjcf)
+            del self.cameras[name]
+            self.camera(f"view{number}", aim.focus, aim.span * rng.uniform(1.05, 1.15), *each, OBLIQUE_FOV)
 
     def standard_cameras(
         self, focus: ArrayLike, span: float, side_elevation: float = 12, fov: float = 18

@@ -84,6 +84,7 @@ def _drive(world: World, joint: str, change: Array) -> None:
     world.data.qpos[path.coordinates] = path.at(share)[path.coordinates]
     world.hold(held)
     world.unmove_held(path.at(share))
+    world.share_made = share
 
 
 def _rigid_geoms(world: World, driven: slice) -> Array:

@@ -31,6 +31,9 @@ class World:
         self.data = mujoco.MjData(self.model)
         self.camera = next(iter(scene.cameras))
         self.memory: Json = {}  # whatever else a task must keep between steps, such as a grasp
+        self.share_made: float | None = (
+            None  # of the latest motion; it is measured, and is no part of the state
+        )
         self._armature, self._inertia = self.model.dof_armature.copy(), self.model.dof_M0.copy()
         self.hold(scene.held)
         self.refresh()

@@ -1,4 +1,4 @@
-"""One file a task, named after it. Each defines one `TabletopTask`, and its docstring is the card."""
+"""One file a task, named after it. Each defines its two variants, and its docstring is the card."""
 
 import pkgutil
 from functools import cache
@@ -19,7 +19,8 @@ def task_names() -> list[str]:
     return sorted(module.name for module in pkgutil.iter_modules(__path__))
 
 
-def get_task(name: str) -> "type[TabletopTask]":
+def get_task(name: str, variant: str = "standard") -> "type[TabletopTask]":
+    """A task without the variant, such as a plug-in, gives its standard one."""
     from spatialkit.suites.tabletop.task import TabletopTask
 
     if name not in task_names():
@@ -27,6 +28,9 @@ def get_task(name: str) -> "type[TabletopTask]":
         return plugin
     module = import_module(f"{__name__}.{name}")
     classes = (value for value in vars(module).values() if isinstance(value, type))
-    return next(
-        each for each in classes if issubclass(each, TabletopTask) and each.__module__ == module.__name__
-    )
+    variants: dict[str, type[TabletopTask]] = {
+        each.variant: each
+        for each in classes
+        if issubclass(each, TabletopTask) and each.__module__ == module.__name__
+    }
+    return variants.get(variant, variants["standard"])
