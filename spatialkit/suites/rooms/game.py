@@ -10,6 +10,7 @@ from spatialkit.suites.rooms.vision.renderer import Renderer
 from spatialkit.suites.rooms.world.actions import ParsedTurn, read_turn
 from spatialkit.suites.rooms.world.changes import changes_between
 from spatialkit.suites.rooms.world.exploration import Exploration
+from spatialkit.suites.rooms.world.rules import PAPER_RULES, Rules
 from spatialkit.suites.rooms.world.scene import Scene
 from spatialkit.suites.rooms.world.turn import Turn
 
@@ -30,6 +31,7 @@ class Stage:
     transcript: tuple[str, ...] = ()  # the proxy's turns, in the passive mode
     changed: Scene | None = None  # the scene of the revision phase, if there is one
     revision_prompt: str = "facts"
+    rules: Rules = PAPER_RULES
 
 
 class _Unrecorded:

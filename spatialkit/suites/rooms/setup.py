@@ -4,6 +4,7 @@ from spatialkit.core.episode import Journal, Json
 from spatialkit.core.seeding import stream
 from spatialkit.suites.rooms.baselines.explorers import Walker, route
 from spatialkit.suites.rooms.game import Game, Stage
+from spatialkit.suites.rooms.levels import rules_of
 from spatialkit.suites.rooms.options import RoomsOptions
 from spatialkit.suites.rooms.questions.catalogue import PAPER_TASKS
 from spatialkit.suites.rooms.questions.drawing import draw_questions
@@ -45,6 +46,7 @@ def new_game(options: RoomsOptions, seed: int, world: Json, journal: Journal | N
         tuple(world["transcript"]),
         world["changed"] and Scene.from_dict(world["changed"]),
         options.revision_prompt,
+        rules_of(vars(options)),
     )
     if options.world == "text":
         return Game(stage, None, journal)

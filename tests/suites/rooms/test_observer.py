@@ -19,6 +19,7 @@ from spatialkit.suites.rooms.suite import SUITE
 from spatialkit.suites.rooms.world.actions import read_turn
 from spatialkit.suites.rooms.world.exploration import Exploration
 from spatialkit.suites.rooms.world.generate import Layout, generate
+from spatialkit.suites.rooms.world.rules import Rules
 from spatialkit.suites.rooms.world.scene import AGENT, Entity, Pose, Scene
 from tests.support.rooms import except_for, rows
 
@@ -179,3 +180,23 @@ def test_a_planted_fault_loads_its_own_term(agent, term):
     assert sum(losses.values()) == pytest.approx(1 - mean(row["score"] for row in episodes))
     assert losses.pop(term) > 0.5
     assert all(abs(loss) < 0.05 for loss in losses.values())
+
+
+def test_pictures_give_the_observer_each_cell_in_view_and_no_other():
+    for seed in range(12):
+        scene = generate(seed, LAYOUTS[seed % 4])
+        walker, truth = Walker(scene), true_map(scene, scene.start)
+        turns = list(islice(wander(walker, stream(seed, "test")), 8))
+        posterior = Posterior(Evidence.gather(scene, turns, Rules(exact_cells=True)))
+        assert posterior.best_map() == {name: truth[name] for name in (AGENT, *walker.world.observed)}
+        assert (posterior.positions == posterior.positions[0]).all()
+
+
+def test_a_scout_with_pictures_maps_and_revises_exactly_on_its_text_route(gl):
+    options = {"probes": ["global"], "probe_every": 20, "revision": True, "questions": 1}
+    text, vision = (rows("scout", 1, world=world, image_size=128, **options) for world in ("text", "vision"))
+    assert [row["action"] for row in vision.turns][:-1] == [row["action"] for row in text.turns][:-1]
+    assert vision.episode["ceiling"] == vision.episode["score"] > text.episode["ceiling"]
+    for phase in "explore", "revise":
+        last = max(row["turn"] for row in vision.beliefs if row["phase"] == phase)
+        assert {row["position_error"] for row in vision.beliefs if row["turn"] == last} == {0}

@@ -14,7 +14,8 @@ from spatialkit.suites.rooms.world.scene import AGENT
 
 def _posterior(situation: Situation, phase: str) -> Posterior:
     """Only the latest is kept, as a large scene's takes megabytes."""
-    evidence = Evidence.gather(situation.stage.scene, situation.turns_of(phase))
+    scene = situation.scene if phase == REVISE else situation.stage.scene
+    evidence = Evidence.gather(scene, situation.turns_of(phase), situation.stage.rules)
     posterior: Posterior | None = situation.memo.get(("posterior", phase))
     if posterior is None or posterior.evidence != evidence:
         posterior = situation.memo["posterior", phase] = Posterior(evidence)
@@ -28,14 +29,17 @@ def _revised(situation: Situation) -> tuple[dict[str, Place], list[Change]]:
     for turn in situation.turns:
         known.add(turn)
     changes: dict[Change, None] = {}
-    for anchor, heading, sightings, _ in newer.evidence.views if fresh and places else ():
+    for anchor, heading, sightings, *_ in newer.evidence.views if fresh and places else ():
         reliable = anchor in known.candidates.counts and (anchor, "position") not in changes
         for seen in sightings:
             name, new = seen.name, fresh[seen.name]
             comparable = reliable and name in known.first_seen
-            moved = (
-                comparable and not seen.wall and not known.candidates.allows_sighting(anchor, heading, seen)
-            )
+            if situation.stage.rules.exact_cells:
+                moved = name in known.first_seen and places[name][:2] != new[:2]
+            else:
+                moved = comparable and not (
+                    seen.wall or known.candidates.allows_sighting(anchor, heading, seen)
+                )
             if moved:
                 changes[name, "position"] = None
             if moved or name not in places:

@@ -9,7 +9,8 @@ from itertools import combinations, permutations
 from typing import Any, NamedTuple
 
 from spatialkit.core.headings import RELATIVE, quarter_turns, turned
-from spatialkit.suites.rooms.world.scene import AGENT, Scene
+from spatialkit.suites.rooms.world.rules import PAPER_RULES, Rules
+from spatialkit.suites.rooms.world.scene import AGENT, Cell, Scene
 from spatialkit.suites.rooms.world.sight import WALLS, Nearby, Sighting
 from spatialkit.suites.rooms.world.turn import Located, Turn
 
@@ -32,6 +33,7 @@ class View(NamedTuple):
     heading: str
     seen: tuple[Sighting, ...]
     near: tuple[Nearby, ...]
+    offsets: tuple[Cell, ...] = ()  # of each thing seen from the viewer, if a picture shows them
 
 
 @dataclass(frozen=True)
@@ -46,10 +48,10 @@ class Evidence:
     located: tuple[Located, ...]
 
     @classmethod
-    def gather(cls, scene: Scene, turns: Iterable[Turn]) -> Evidence:
-        """From the scene it takes only what the briefing says, and from the turns only their feedback."""
+    def gather(cls, scene: Scene, turns: Iterable[Turn], rules: Rules = PAPER_RULES) -> Evidence:
+        """From the scene, as it was in these turns, it takes only what the briefing and the pictures show."""
         turns = list(turns)
-        views = (View(t.anchor, t.pose.facing, t.seen, t.near) for t in turns if t.final == "Observe")
+        views = (_view(scene, turn, rules) for turn in turns if turn.final == "Observe")
         return cls(
             tuple(thing.name for thing in scene.objects),
             len(scene.floor),
@@ -137,6 +139,8 @@ class Evidence:
     def _view_rules(self, view: View) -> Iterator[Rule]:
         for seen in view.seen:
             yield Rule(view.anchor, seen.name, ("seen", view.heading, seen.direction, seen.distance))
+        for seen, offset in zip(view.seen, view.offsets, strict=False):
+            yield Rule(view.anchor, seen.name, ("at", *offset))
         near = {(pair.a, pair.b): pair.direction for pair in view.near}
         names = [seen.name for seen in view.seen]
         for a, b in combinations(names, 2):
@@ -146,6 +150,12 @@ class Evidence:
             for name in self.members[room]:
                 if name not in (AGENT, view.anchor, *names):
                     yield Rule(view.anchor, name, ("unseen", view.heading))
+
+
+def _view(scene: Scene, turn: Turn, rules: Rules) -> View:
+    x, y = turn.pose.position
+    cells = [scene.entities[seen.name].position for seen in turn.seen] if rules.exact_cells else []
+    return View(turn.anchor, turn.pose.facing, turn.seen, turn.near, tuple((a - x, b - y) for a, b in cells))
 
 
 def _side_seen(door_wall: str, heading: str, seen: Sighting, seen_wall: str | None) -> str:

@@ -27,6 +27,11 @@ _SAME_ROOM = np.isin(np.abs(_OFFSETS).max(axis=-1), range(1, REACH + 1))
 
 @lru_cache(maxsize=512)
 def _table(relation: Relation, reverse: bool) -> Bools:
+    if relation[0] == "at":  # pictures give hundreds of these, so the table is not searched
+        shift = relation[1] * _WIDTH + relation[2]
+        table = np.zeros(len(_OFFSETS), bool)
+        table[_CENTRE + (-shift if reverse else shift)] = True
+        return table
     return allows(relation, -_OFFSETS if reverse else _OFFSETS)
 
 

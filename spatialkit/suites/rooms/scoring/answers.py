@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from spatialkit.core.episode import EXPLORE, Json
+from spatialkit.suites.rooms.levels import rules_of
 from spatialkit.suites.rooms.observer.answers import Best, ideal_answer, map_answer
 from spatialkit.suites.rooms.observer.evidence import Evidence
 from spatialkit.suites.rooms.observer.posterior import Posterior
@@ -21,7 +22,8 @@ def answer_rows(timeline: Timeline) -> Iterator[Json]:
     given_map = timeline.options["scaffold"] == "true_map"
     final = timeline.explored.probed
     own_map = truth.places if given_map else final.map.places if final else None
-    posterior = cache(lambda: Posterior(Evidence.gather(timeline.scene, timeline.turns(EXPLORE))))
+    rules = rules_of(timeline.options)
+    posterior = cache(lambda: Posterior(Evidence.gather(timeline.scene, timeline.turns(EXPLORE), rules)))
 
     def ideal(question: Json) -> Best | None:
         if described or given_map:
