@@ -26,7 +26,7 @@ MODEL_BIN := $(BIN:.venv/%=.venv-model/%)
 
 .venv-model/installed: tests/model/requirements.txt
 	$(PYTHON) -m venv .venv-model
-	$(MODEL_BIN)/python -m pip install --quiet --requirement $<
+	$(MODEL_BIN)/python -m pip install --quiet --requirement $< --editable .
 	touch $@
 
 test-model: $(INSTALLED) .venv-model/installed
@@ -49,4 +49,4 @@ lint: $(INSTALLED)
 	touch $@
 
 benchmarks: $(INSTALLED) .venv-inspect/installed
-	set -e; for name in rooms vision board tabletop sweep viewer; do $(BIN)/python -m benchmarks.$$name; done
+	set -e; for name in rooms vision board tabletop sweep rollouts viewer; do $(BIN)/python -m benchmarks.$$name; done

@@ -8,11 +8,15 @@ if TYPE_CHECKING:
     from spatialkit.core.agent import FatalServiceError, ServiceError
     from spatialkit.core.errors import InputError, RecordError, SpatialkitError
     from spatialkit.core.registry import register
+    from spatialkit.core.seed_sets import TEST_SEEDS, TRAIN_SEEDS
     from spatialkit.metrics.compare import compare
     from spatialkit.metrics.stability import stability_curve
     from spatialkit.results.run import Run, load
     from spatialkit.suites.rooms.scoring.single_map import score_map
-    from spatialkit.sweep.api import arun, make, run
+    from spatialkit.sweep.api import arun, run
+    from spatialkit.training.problems import reward
+    from spatialkit.training.rollout import rollout
+    from spatialkit.training.world_env import make
     from spatialkit.viz import plot
     from spatialkit.viz.widgets.play import play
     from spatialkit.viz.widgets.view import view
@@ -20,6 +24,8 @@ if TYPE_CHECKING:
     __version__: str
 
 __all__ = [
+    "TEST_SEEDS",
+    "TRAIN_SEEDS",
     "FatalServiceError",
     "InputError",
     "RecordError",
@@ -35,6 +41,8 @@ __all__ = [
     "play",
     "plot",
     "register",
+    "reward",
+    "rollout",
     "run",
     "score_map",
     "stability_curve",
@@ -49,12 +57,16 @@ _HOMES = {
     "Run": "results.run",
     "ServiceError": "core.agent",
     "SpatialkitError": "core.errors",
+    "TEST_SEEDS": "core.seed_sets",
+    "TRAIN_SEEDS": "core.seed_sets",
     "arun": "sweep.api",
     "compare": "metrics.compare",
     "load": "results.run",
-    "make": "sweep.api",
+    "make": "training.world_env",
     "play": "viz.widgets.play",
     "register": "core.registry",
+    "reward": "training.problems",
+    "rollout": "training.rollout",
     "run": "sweep.api",
     "score_map": "suites.rooms.scoring.single_map",
     "stability_curve": "metrics.stability",

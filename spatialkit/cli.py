@@ -20,7 +20,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-Seeds = Annotated[str | None, typer.Option(help="Such as 0-24 or 1,5,9. By default 0-9.", metavar="SEEDS")]
+Seeds = Annotated[
+    str | None, typer.Option(help="Such as 0-24, 1,5,9 or train:500. By default 0-9.", metavar="SEEDS")
+]
 Options = Annotated[
     list[str] | None, typer.Option("--set", help="An option of the suite. Repeatable.", metavar="NAME=VALUE")
 ]
@@ -71,6 +73,12 @@ def _pairs(items: list[str] | None, flag: str, listed: bool = False) -> dict[str
         else:
             pairs[name] = _value(text, f"{flag} {name}")
     return pairs
+
+
+def _is_run(name: str) -> bool:
+    from spatialkit.core.registry import suite_names
+
+    return Path(name).is_dir() and name.lower() not in suite_names()
 
 
 def _print_table(table: Any) -> None:
@@ -136,29 +144,52 @@ def run(
 
 @app.command()
 def export(
-    suite: Annotated[str, typer.Argument(help="A suite whose prompts are fixed, such as board.")],
+    source: Annotated[
+        str, typer.Argument(help="A suite; or with --format chat, a run.", metavar="SUITE_OR_RUN")
+    ],
     seeds: Seeds = None,
     options: Options = None,
     out: Annotated[Path | None, typer.Option(help="By default, standard output.", metavar="FILE")] = None,
+    form: Annotated[str, typer.Option("--format", help="problems or chat.", metavar="FORMAT")] = "problems",
+    agent: Annotated[list[str] | None, typer.Option(help="Chat: only this agent. Repeatable.")] = None,
+    kind: Annotated[list[str] | None, typer.Option(help="Chat: act, probe or question. Repeatable.")] = None,
+    min_score: Annotated[float | None, typer.Option(help="Chat: the least score of an episode.")] = None,
+    privileged: Annotated[
+        bool, typer.Option("--privileged", help="Chat: include privileged agents.")
+    ] = False,
     plugins: Plugins = None,
 ) -> None:
-    """Write problems with their prompts and answers, as JSON Lines."""
+    """Write a suite's single-turn problems, or a run's conversations, as JSON Lines."""
     import json
 
     from spatialkit.core.plugins import load_plugins
-    from spatialkit.core.registry import get_suite
     from spatialkit.records.folder import write_whole
-    from spatialkit.sweep.experiment import DEFAULT_SEEDS, parse_seeds
 
     load_plugins(plugins)
-    found = get_suite(suite)
-    parsed = found.options(_pairs(options, "--set"))
-    chosen = parse_seeds(DEFAULT_SEEDS if seeds is None else seeds)
-    lines = (json.dumps(found.export(parsed, seed)) + "\n" for seed in chosen)
+    if form == "chat":
+        from spatialkit.results.run import load
+        from spatialkit.training.chat import chat_samples
+
+        if seeds or options:
+            raise InputError(
+                "--seeds and --set choose a suite's problems, so leave them out with --format chat"
+            )
+        samples = chat_samples(load(source), agent or (), kind or (), min_score, privileged)
+    elif form == "problems":
+        from spatialkit.sweep.experiment import DEFAULT_SEEDS, parse_seeds
+        from spatialkit.training.problems import problems
+
+        if agent or kind or privileged or min_score is not None or _is_run(source):
+            raise InputError("To export a run's conversations, give --format chat")
+        given, chosen = _pairs(options, "--set"), parse_seeds(DEFAULT_SEEDS if seeds is None else seeds)
+        samples = (line for seed in chosen for line in problems(source, seed, given))
+    else:
+        raise InputError(f"--format: needs problems or chat, not {form!r}")
+    lines = (json.dumps(sample) + "\n" for sample in samples)
     if out is None:
         sys.stdout.writelines(lines)
     else:
-        write_whole(out.expanduser().resolve(), "".join(lines).encode())
+        write_whole(out.expanduser().resolve(), (line.encode() for line in lines))
 
 
 @app.command()

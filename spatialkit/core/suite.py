@@ -14,7 +14,7 @@ import gymnasium
 from spatialkit.core.agent import Baseline, ContextOracle
 from spatialkit.core.drawing import Frame
 from spatialkit.core.episode import Episode, Header, Journal, Json
-from spatialkit.core.errors import InputError, RecordError
+from spatialkit.core.errors import RecordError
 from spatialkit.core.extension import Extension
 from spatialkit.core.messages import Reply, Request
 from spatialkit.core.settings import Settings
@@ -25,7 +25,19 @@ Play = Generator[Request, Reply, None]
 SUITES_PACKAGE = "spatialkit.suites"
 _RESERVED = {
     *("suite", "agents", "seeds", "out", "vary", "repeats", "concurrency", "max_cost", "scheduler"),
-    *("progress", "plugins", "label", "episode", "agent", "seed", "repeat", "scene_id", "status", "protocol"),
+    *(
+        "progress",
+        "plugins",
+        "render_mode",
+        "label",
+        "episode",
+        "agent",
+        "seed",
+        "repeat",
+        "scene_id",
+        "status",
+        "protocol",
+    ),
     *("score", "floor", "ceiling", "turns", "replies", "error", "low", "high", "scenes", "episodes"),
 }
 
@@ -85,6 +97,13 @@ class Figures:
     examples: Mapping[str, Json] = field(default_factory=dict)  # scripted sweeps, as arguments of `sk.run`
 
 
+class Credit(NamedTuple):
+    """One reply's score, and its weight in the episode's."""
+
+    score: float
+    weight: float = 1.0
+
+
 class Finding(NamedTuple):
     """One line of `spatialkit doctor`."""
 
@@ -106,6 +125,7 @@ class Suite(Extension, Generic[Options]):
     atoms: ClassVar[Mapping[str, tuple[str, ...]]] = {}  # each task's tags in the taxonomy
     varied_by_default: ClassVar[Mapping[str, Sequence[Any]]] = {}  # swept unless the user gives them
     incidental_to_beliefs: ClassVar[Sequence[str]] = ()  # options that cannot change what is believed
+    ignored_by_env: ClassVar[Sequence[str]] = ()  # options that have no effect on what `make` gives
     options_type: type[Options] = Settings  # type: ignore[assignment]
 
     @classmethod
@@ -152,6 +172,10 @@ class Suite(Extension, Generic[Options]):
 
     def check(self, options: Options, seeds: Sequence[int]) -> None:
         """Raise now, before any paid call, if a file or a renderer that these episodes need is lacking."""
+
+    def only_seeds(self, options: Options) -> Sequence[int]:
+        """The seeds that have a scene, if not all do."""
+        return ()
 
     def most_images(self, options: Options) -> int:
         """The most images that one request can hold; 0 in a text world."""
@@ -203,9 +227,13 @@ class Suite(Extension, Generic[Options]):
         """Buttons for a person who is asked this. They must give away nothing hidden."""
         return []
 
-    def export(self, options: Options, seed: int) -> Json:
-        """One problem with its prompt and answer, for other harnesses."""
-        raise InputError(f"{self.name} is interactive, or has no fixed prompts to export")
+    def credit(self, header: Header, request: Request, reply: Reply) -> Credit | None:
+        """What one reply earns, for training. A suite that credits none pays its score for the last reply."""
+        return None
+
+    def export(self, header: Header, request: Request) -> Json:
+        """More fields for the exported line of a single-turn problem."""
+        return {}
 
     def figures(self) -> Figures:
         """Import what draws them here, so that reading a record does without matplotlib."""

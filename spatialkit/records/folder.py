@@ -33,13 +33,13 @@ def writing(path: Path) -> Iterator[None]:
         ) from None
 
 
-def write_whole(path: Path, content: bytes, sync: bool = False) -> None:
+def write_whole(path: Path, content: bytes | Iterable[bytes], sync: bool = False) -> None:
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("wb") as file:
-                file.write(content)
+                file.writelines([content] if isinstance(content, bytes) else content)
                 if sync:
                     file.flush()
                     os.fsync(file.fileno())

@@ -1,15 +1,11 @@
-"""`run`, `arun` and `make`."""
+"""`run` and `arun`."""
 
 import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-import gymnasium
-
-from spatialkit.core.plugins import Plugins, load_plugins
-from spatialkit.core.registry import get_suite
+from spatialkit.core.plugins import Plugins
 from spatialkit.sweep.experiment import parse_experiment
-from spatialkit.sweep.suite_env import SuiteEnv
 from spatialkit.sweep.sweep import Sweep
 
 if TYPE_CHECKING:
@@ -81,11 +77,3 @@ async def arun(
     sweep = Sweep(parse_experiment(suite, {**arguments, "agents": agents, "seeds": seeds}), progress)
     await sweep.run_here()
     return _result(sweep)
-
-
-def make(suite: str, *, plugins: Plugins = None, **options: Any) -> gymnasium.Env[Any, str]:
-    """A suite's world as a Gymnasium environment, whose actions are text."""
-    load_plugins(plugins)
-    found = get_suite(suite)
-    parsed = found.options(options)
-    return found.make(parsed) or SuiteEnv(found, parsed)

@@ -19,6 +19,7 @@ from spatialkit.core.errors import InputError, suggest
 from spatialkit.core.files import read_yaml
 from spatialkit.core.plugins import load_plugins
 from spatialkit.core.registry import get_suite, suite_names
+from spatialkit.core.seed_sets import SEED_SETS
 from spatialkit.core.seeding import content_hash
 from spatialkit.core.settings import Settings
 from spatialkit.core.suite import Suite
@@ -28,6 +29,7 @@ MAX_EPISODES = 1_000_000
 DEFAULT_SEEDS = range(10)
 MAX_SEED = 2**63 - 1
 _FIELDS = ("agents", "seeds", "out", "vary", "repeats", "concurrency", "max_cost", "scheduler")
+_SEED_SET = re.compile(r"(train|test) ?: ?(\d{1,19})", re.I)
 _SEED_RANGE = re.compile(r"(\d{1,19})(?:-(\d{1,19}))?")
 
 
@@ -69,7 +71,7 @@ class Experiment:
 
 
 def parse_seeds(given: object, source: str = "seeds") -> list[int]:
-    """One seed, text such as `0-24, 30`, or a list of either. Ranges include both ends."""
+    """One seed, text such as `0-24, 30` or `train:500`, or a list of either. Ranges include both ends."""
     items = given if isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping) else [given]
     seeds: list[int] = []
     for item in items:
@@ -88,11 +90,18 @@ def _spans(item: Any, source: str) -> Iterable[Iterable[int]]:
     if hasattr(item, "__index__") and not isinstance(item, bool):
         return [[operator.index(item)]]
     text = re.sub(r"\s*[-‐‑–—−]\s*", "-", item).strip("[] ") if isinstance(item, str) else "?"
+    if named := _SEED_SET.fullmatch(text):
+        seeds = SEED_SETS[named[1].lower()]
+        if not 0 < int(named[2]) <= len(seeds):
+            raise InputError(f"{source}: {named[1]} has from 1 to {len(seeds):,} seeds")
+        return [seeds[: int(named[2])]]
     spans = []
     for part in re.findall(r"[^,;\s]+", text):
         match = _SEED_RANGE.fullmatch(part)
         if not match or int(match[2] or match[1]) < int(match[1]) or re.search(r",0\d\d\b", text):
-            raise InputError(f"{source}: {item!r:.60} is not a seed, a range such as 0-24, or a list of them")
+            raise InputError(
+                f"{source}: {item!r:.60} is not a seed, a range such as 0-24 or train:500, or a list of them"
+            )
         spans.append(range(int(match[1]), int(match[2] or match[1]) + 1))
     return spans
 

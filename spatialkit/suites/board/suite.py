@@ -6,13 +6,14 @@ from typing import ClassVar
 from spatialkit.core.agent import Baseline
 from spatialkit.core.drawing import Frame
 from spatialkit.core.episode import Episode, Fact, Header, Journal, Json
-from spatialkit.core.messages import Conversation, Image, Message, Request
-from spatialkit.core.suite import Control, Figures, Play, Rows, Suite
+from spatialkit.core.messages import Conversation, Image, Message, Reply, Request
+from spatialkit.core.suite import Control, Credit, Figures, Play, Rows, Suite
 from spatialkit.suites.board import scoring
 from spatialkit.suites.board.baselines import Asked, Blind, Forgetful, Oracle, Random
 from spatialkit.suites.board.env import BoardEnv, truth_of
 from spatialkit.suites.board.generate import blind_answer, problem_for
 from spatialkit.suites.board.options import BoardOptions
+from spatialkit.suites.board.parsing import read_answer
 from spatialkit.suites.board.picture import picture
 from spatialkit.suites.board.probe import probe_turns, state_form, state_question
 from spatialkit.suites.board.prompts import prompt
@@ -41,6 +42,7 @@ class Board(Suite[BoardOptions]):
     name = "board"
     protocol = 1
     options_type = BoardOptions
+    ignored_by_env = ("probe_every",)
     baselines: ClassVar[Mapping[str, type[Baseline]]] = {
         "oracle": Oracle,
         "random": Random,
@@ -100,20 +102,22 @@ class Board(Suite[BoardOptions]):
 
         return FIGURES
 
-    def export(self, options: BoardOptions, seed: int) -> Json:
-        problem, pictured = problem_for(options, seed), options.world == "both"
-        line = {
-            "seed": seed,
+    def credit(self, header: Header, request: Request, reply: Reply) -> Credit | None:
+        if request.kind != "question":
+            return None
+        answer = read_answer(reply.readable, header.setup["scene"]["query"]["kind"])
+        return Credit(float(answer == header.setup["truth"]))
+
+    def export(self, header: Header, request: Request) -> Json:
+        problem, asked = header.setup["scene"], request.conversation.last
+        return {
             "case": case_of(problem["query"]),
             "kind": problem["query"]["kind"],
             "n_actions": len(problem["actions"]),
-            "prompt": prompt(problem, pictured),
-            "answer": truth_of(problem),
+            "prompt": asked.text,
+            "answer": header.setup["truth"],
             "problem": problem,
-        }
-        if pictured:
-            line["image"] = Image.from_pixels(picture(problem)).data_url()
-        return line
+        } | ({"image": asked.images[0].data_url()} if asked.images else {})
 
 
 SUITE = Board()

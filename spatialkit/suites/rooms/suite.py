@@ -7,8 +7,8 @@ from typing import ClassVar
 from spatialkit.core.agent import Baseline
 from spatialkit.core.drawing import Frame
 from spatialkit.core.episode import Episode, Header, Journal, Json
-from spatialkit.core.messages import Request
-from spatialkit.core.suite import Control, Figures, Finding, Play, Rows, Suite
+from spatialkit.core.messages import Reply, Request
+from spatialkit.core.suite import Control, Credit, Figures, Finding, Play, Rows, Suite
 from spatialkit.suites.rooms.baselines.observers import Blind, Random, Scout, Strategist
 from spatialkit.suites.rooms.baselines.privileged import Forgetful, Oracle
 from spatialkit.suites.rooms.controls import controls
@@ -19,6 +19,7 @@ from spatialkit.suites.rooms.game import revision_turns
 from spatialkit.suites.rooms.options import GRID_KINDS, RoomsOptions
 from spatialkit.suites.rooms.questions.base import QuestionType
 from spatialkit.suites.rooms.questions.catalogue import BUILT_IN
+from spatialkit.suites.rooms.questions.drawing import grade
 from spatialkit.suites.rooms.scenes import changed_scene, numbered_scenes, scene_folder, scene_of
 from spatialkit.suites.rooms.scoring.episodes import rows
 from spatialkit.suites.rooms.setup import draw_setup, draw_world, new_game
@@ -41,6 +42,7 @@ class Rooms(Suite[RoomsOptions]):
         "oracle": Oracle,
         "forgetful": Forgetful,
     }
+    ignored_by_env = ("probes", "probe_every", "probe_style", "questions", "tasks", "scaffold", "tolerance")
     incidental_to_beliefs = ("revision", "revision_prompt", "questions", "probes", "tasks")
     atoms: ClassVar[Mapping[str, tuple[str, ...]]] = {
         "direction": (*_MAPPING, "distance"),
@@ -72,6 +74,9 @@ class Rooms(Suite[RoomsOptions]):
     def reads_scene_files(self, options: RoomsOptions) -> bool:
         return isinstance(options.scene, str) and Path(options.scene).expanduser().exists()
 
+    def only_seeds(self, options: RoomsOptions) -> Sequence[int]:
+        return sorted(numbered_scenes(options))
+
     def most_images(self, options: RoomsOptions) -> int:
         if options.world == "text":
             return 0
@@ -94,7 +99,7 @@ class Rooms(Suite[RoomsOptions]):
         return options.world == "vision"
 
     def make(self, options: RoomsOptions) -> RoomsEnv:
-        seeds = sorted(numbered_scenes(options))
+        seeds = list(self.only_seeds(options))
         self.check(options, seeds[:1] or [0])
         return RoomsEnv(
             lambda seed: new_game(options, seed, draw_world(options, seed)), options.picture_size, seeds
@@ -111,6 +116,15 @@ class Rooms(Suite[RoomsOptions]):
 
     def frames(self, episode: Episode) -> list[Frame]:
         return frames(episode)
+
+    def credit(self, header: Header, request: Request, reply: Reply) -> Credit | None:
+        if not request.key.startswith("question/"):
+            return None
+        _, score = grade(request.context.question, reply.readable, request.context.truth)
+        return Credit(score, 1 / len(header.setup["questions"]))
+
+    def export(self, header: Header, request: Request) -> Json:
+        return {"task": request.context.question["task"], "answer": request.context.question["truth"]}
 
     def controls(self, request: Request) -> list[Control]:
         return controls(request.context)

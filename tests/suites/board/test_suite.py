@@ -11,6 +11,7 @@ from spatialkit.core.episode import Episode, Header, Journal
 from spatialkit.core.messages import Reply
 from spatialkit.suites.board.baselines import Blind, Forgetful, Oracle, Random
 from spatialkit.suites.board.suite import SUITE
+from spatialkit.training.problems import problems
 
 
 def begin(seed, **given):
@@ -96,7 +97,7 @@ def test_unreadable_replies_are_lost_beliefs(example):
 
 
 def test_an_exported_line_holds_what_a_model_is_sent():
-    line = json.loads(json.dumps(SUITE.export(SUITE.options({"world": "both"}), 7)))
+    line = json.loads(json.dumps(next(problems("board", 7, {"world": "both"}))))
     sent = begin(7, world="both").request.conversation.last
     assert line["prompt"] == sent.text
     assert base64.b64decode(line["image"].split(",")[1]) == sent.images[0].read()

@@ -1,0 +1,62 @@
+"""The cost of a rollout, setup included, and its memory over many."""
+
+import resource
+import sys
+from functools import partial
+
+import spatialkit as sk
+from benchmarks.measure import cpu_seconds, report
+
+ROOMS, BOARD = {"probes": []}, {}
+
+
+def play(suite: str, options: dict, replies: dict[int, list[str]]) -> None:
+    for seed, texts in replies.items():
+        episode = sk.rollout(suite, seed, **options)
+        for text in texts:
+            assert episode.messages
+            episode.reply(text)
+        assert episode.score == 1
+
+
+def oracle_replies(suite: str, options: dict, seeds: range) -> dict[int, list[str]]:
+    from spatialkit.core.driver import Driver
+    from spatialkit.core.episode import Journal
+    from spatialkit.core.registry import get_suite
+    from spatialkit.training.rollout import begin
+
+    oracle, replies = get_suite(suite).baselines["oracle"](), {}
+    for seed in seeds:
+        episode = Driver(Journal(begin(suite, seed, options))).finish(
+            partial(oracle.reply, seed=seed, repeat=0)
+        )
+        replies[seed] = [call.reply.text for call in episode.calls.values()]
+    return replies
+
+
+def megabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def memory(suite: str, options: dict, count: int) -> None:
+    peaks = []
+    for number, seed in enumerate(sk.TRAIN_SEEDS[:count], 1):
+        episode = sk.rollout(suite, seed, **options)
+        while not episode.done:
+            episode.reply(
+                "FINAL ANSWER: [Observe()]" if len(episode.messages) < 6 else "FINAL ANSWER: [Term()]"
+            )
+        if number in (count // 10, count // 2, count):
+            peaks.append(f"{megabytes():.0f} MB after {number:,}")
+    print(f"{suite}: peak memory {', '.join(peaks)}", flush=True)
+
+
+if __name__ == "__main__":
+    # More scenes than the cache of scenes holds, so that each rollout draws its own.
+    for suite, options, count, target in ("rooms", ROOMS, 150, 1 / 25), ("board", BOARD, 330, 1 / 500):
+        replies = oracle_replies(suite, options, range(count))
+        seconds = min(cpu_seconds(partial(play, suite, options, replies)) for _ in range(3))
+        report(f"{suite}: a rollout with the oracle's replies, mean", seconds / count, target)
+    if "--quick" not in sys.argv:
+        memory("board", BOARD, 10_000)
+        memory("rooms", ROOMS, 10_000)

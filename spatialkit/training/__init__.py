@@ -1,0 +1,1 @@
+"""Using the suites to train: rollouts, rewards, exported data and Gymnasium environments."""

@@ -1,0 +1,89 @@
+"""A run's conversations as chat samples, for fine-tuning."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+from spatialkit.agents.history import windowed
+from spatialkit.core.episode import Call, Episode, Json
+from spatialkit.core.errors import InputError, suggest
+from spatialkit.core.messages import KINDS, Message
+from spatialkit.core.notices import warn
+from spatialkit.results.run import Run
+from spatialkit.training.rollout import as_chat
+
+_PRIVILEGED = "privileged, which --privileged includes"
+
+
+def _served(episode: Episode) -> Iterator[tuple[str, Call, list[Message]]]:
+    """Each call with what the agent was sent."""
+    settings = episode.header.agent_settings
+    for key, call in episode.calls.items():
+        yield key, call, windowed(call.conversation, settings.get("window"), settings.get("image_window"))
+
+
+def _samples(episode: Episode, kinds: Collection[str]) -> Iterator[Json]:
+    """A turn that a later turn's history holds whole is part of that one's sample."""
+    samples: list[Json] = []
+    trunk: Json | None = None
+    for key, call, sent in _served(episode):
+        if call.kind not in kinds or call.reply.finish != "stop" or not call.reply.text.strip():
+            continue
+        messages = as_chat([*sent, Message("assistant", call.reply.text)])
+        sample = {"key": key, "kind": call.kind, "messages": messages}
+        if call.kind == "act" and trunk and messages[: len(trunk["messages"])] == trunk["messages"]:
+            trunk |= sample
+        else:
+            samples.append(sample)
+            trunk = sample if call.kind == "act" else trunk
+    return iter(samples)
+
+
+def _in_parts(sample: Json) -> Json:
+    """Arrow, which trainers load data with, needs one type for the content of every message."""
+    for message in sample["messages"]:
+        if isinstance(message["content"], str):
+            message["content"] = [{"type": "text", "text": message["content"]}]
+    return sample
+
+
+def chat_samples(
+    run: Run,
+    agents: Collection[str] = (),
+    kinds: Collection[str] = (),
+    min_score: float | None = None,
+    privileged: bool = False,
+) -> Iterator[Json]:
+    """The samples of the finished episodes that pass the filters. Raises if there are none."""
+    table = run.episodes
+    if table.empty:
+        raise InputError("The run has no episodes.")
+    for flag, given, valid in (("--agent", agents, table["agent"].unique()), ("--kind", kinds, KINDS)):
+        for name in set(given) - set(valid):
+            raise InputError(f"{flag}: there is no {name!r}. {suggest(name, valid)}")
+    left_out: Counter[str] = Counter()
+    filters = {
+        "of other agents": table["agent"].isin(agents) | (not agents),
+        "unfinished": table["status"] == "done",
+        "under --min-score": (table["score"] >= (min_score or 0) - 1e-9) | (min_score is None),
+        _PRIVILEGED: ~table["privileged"] | privileged,
+    }
+    for reason, passes in filters.items():
+        left_out[reason], table = int((~passes[table.index]).sum()), table[passes[table.index]]
+    has_images = any(_has_images(run[name]) for name in table["episode"])
+    count = 0
+    for row in table.astype(object).where(table.notna(), None).to_dict("records"):
+        about = {name: row[name] for name in ("episode", "suite", "agent", "seed", "score", "privileged")}
+        for sample in _samples(run[row["episode"]], kinds or KINDS):
+            count += 1
+            yield about | (_in_parts(sample) if has_images else sample)
+    reasons = "; ".join(f"{number} {reason}" for reason, number in left_out.items() if number)
+    if not count:
+        raise InputError(
+            "The run has no such samples." + (f" Episodes left out: {reasons}." if reasons else "")
+        )
+    if left_out[_PRIVILEGED]:
+        warn(f"Episodes left out: {reasons}.")
+
+
+def _has_images(episode: Episode) -> bool:
+    return any(link.last.images for call in episode.calls.values() for link in call.conversation.links())

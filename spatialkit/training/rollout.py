@@ -1,0 +1,182 @@
+"""`sk.rollout`: a whole episode under the user's own loop."""
+
+import math
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from spatialkit.agents.history import by_role, chat_message, encodable
+from spatialkit.core.driver import Driver
+from spatialkit.core.episode import Episode, Fact, Header, Journal, Json
+from spatialkit.core.errors import InputError, SpatialkitError
+from spatialkit.core.headers import episode_id, id_stem, new_header
+from spatialkit.core.messages import Image, Kind, Message, Reply
+from spatialkit.core.plugins import Plugins, load_plugins, pack, unpack
+from spatialkit.core.registry import get_suite, plugins_of
+from spatialkit.records.folder import claim, prepare, record_path
+from spatialkit.records.format import Record, RecordWriter
+from spatialkit.sweep.contract import check_plugins
+from spatialkit.sweep.experiment import parse_seeds
+from spatialkit.sweep.jobs import check_label, recorded_kinds
+
+
+def as_chat(messages: list[Message]) -> list[Json]:
+    return [chat_message(role, group) for role, group in by_role(messages)]
+
+
+class Rollout:
+    """One episode in memory, a request at a time. A copy or a pickle goes on by itself."""
+
+    def __init__(self, episode: Episode) -> None:
+        self._suite = get_suite(episode.header.suite)
+        self._driver = Driver(Journal(episode))
+        self._rewards: list[float] = []
+        self._has_score = False  # the suite credits replies one by one
+        self._failure: str | None = None
+
+    @property
+    def done(self) -> bool:
+        return not self._driver.pending and not self._failure
+
+    @property
+    def kind(self) -> Kind | None:
+        """What is asked: "act", "probe" or "question"; None once the episode is over."""
+        request = self._driver.request
+        return request.kind if request else None
+
+    @property
+    def messages(self) -> list[Json]:
+        """The OpenAI-style messages that a model is sent next; none once the episode is over."""
+        request = self._driver.request
+        return as_chat(request.conversation.messages()) if request else []
+
+    @property
+    def score(self) -> float | None:
+        """What `sk.run` gives for these replies, which is the sum of their rewards. None until the end."""
+        if not self.done:
+            return None
+        return round(math.fsum(self._rewards), 14) if self._has_score else self._score_from_rows()
+
+    def reply(self, text: str, *, truncated: bool = False) -> float:
+        """Answer what is asked, and get this reply's share of the score.
+
+        Args:
+            text: The whole reply.
+            truncated: Whether it was cut off at a limit on tokens. Then it holds no answer, as in `sk.run`.
+        """
+        if not isinstance(text, str):
+            raise InputError(f"reply: needs text, not a {type(text).__name__}")
+        if self._failure:
+            raise SpatialkitError(f"The episode cannot go on after {self._failure}")
+        if (request := self._driver.request) is None:
+            raise InputError("reply: the episode is over. Begin another with sk.rollout.")
+        reply = Reply(encodable(text), "truncated" if truncated else "stop")
+        try:
+            self._driver.answer(request.key, reply)
+        except BaseException as error:
+            self._failure = repr(error)
+            raise
+        credit = self._suite.credit(self._episode.header, request, reply)
+        self._has_score |= credit is not None
+        reward = credit.score * credit.weight if credit else 0.0
+        if self.done and not self._has_score:
+            reward = self._score_from_rows() or 0.0
+        self._rewards.append(reward)
+        return reward
+
+    def save(self, out: str | os.PathLike[str], label: str = "policy") -> str:
+        """Add the episode so far to a run's folder, as the next free repeat of its seed. Gives its id."""
+        if not (isinstance(label, str) and label.strip()):
+            raise InputError(f"label: needs a name, not {label!r:.60}")
+        folder, episode, label = Path(out).expanduser().resolve(), self._episode, label.strip()
+        recorded, settings = recorded_kinds(folder), {"name": label, "rollout": True}
+        check_label(label, "callable", recorded, folder)
+        if any(old.agent == label and old.agent_settings != settings for old in recorded):
+            raise InputError(f"{folder} has another agent called {label!r}. Choose a new label.")
+        prepare(folder)
+        stem, repeat = id_stem(self._suite, self._suite.options(episode.header.options), label), 0
+        while True:
+            name = episode_id(stem, episode.header.seed, repeat)
+            path = record_path(folder, name)
+            if not path.exists() and (lock := claim(folder, name)):
+                try:
+                    if not path.exists():  # another process may have written it meanwhile
+                        about = {
+                            "episode": name,
+                            "agent": label,
+                            "repeat": repeat,
+                            "agent_settings": settings,
+                        }
+                        _write(episode, path, replace(episode.header, **about))  # type: ignore[arg-type]
+                        return name
+                finally:
+                    lock.release()
+            repeat += 1
+
+    @property
+    def _episode(self) -> Episode:
+        return self._driver.journal.episode
+
+    def _score_from_rows(self) -> float | None:
+        score: float | None = self._suite.rows(self._episode).results["score"]
+        return score
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A generator cannot be copied, so the copy is resumed from the replies and the facts."""
+        episode, header = self._episode, self._episode.header
+        facts = {
+            key: (fact.data, [image.read() for image in fact.images]) for key, fact in episode.facts.items()
+        }
+        replies = {key: call.reply for key, call in episode.calls.items()}
+        state = header, facts, replies, self._rewards, self._has_score
+        return _restored, (pack(state, plugins_of(header.suite, header.options)),)
+
+    def __repr__(self) -> str:
+        header = self._episode.header
+        state = f"score {self.score}" if self.done else f"asking {self.kind}"
+        return f"<Rollout of {header.suite}, seed {header.seed}: {len(self._rewards)} replies, {state}>"
+
+
+def _restored(packed: bytes) -> Rollout:
+    header, facts, replies, rewards, has_score = unpack(packed)
+    kept = {key: Fact(data, tuple(map(Image.from_png, pngs))) for key, (data, pngs) in facts.items()}
+    restored = Rollout(Episode(header, facts=kept))
+    for key, reply in replies.items():
+        restored._driver.answer(key, reply)
+    restored._rewards, restored._has_score = rewards, has_score
+    return restored
+
+
+def _write(episode: Episode, path: Path, header: Header) -> None:
+    writer = RecordWriter(Record(path), header)
+    for key, fact in episode.facts.items():
+        writer.add_fact(key, fact)
+    for key, call in episode.calls.items():
+        writer.add_call(key, call)
+    if episode.status == "done":
+        writer.end("done")
+
+
+def begin(suite: str, seed: int, options: Json) -> Episode:
+    """An episode with no reply yet, checked as a sweep's would be."""
+    found, seeds = get_suite(suite), parse_seeds(seed, "seed")
+    if len(seeds) > 1:
+        raise InputError("seed: needs one seed")
+    parsed = found.options(options)
+    check_plugins(found, parsed)
+    found.check(parsed, seeds)
+    return Episode(new_header(found, parsed, seeds[0], 0, "policy", "callable", {}))
+
+
+def rollout(suite: str, seed: int = 0, *, plugins: Plugins = None, **options: Any) -> Rollout:
+    """Begin an episode that your own loop answers, with the messages and the score of `run`.
+
+    Args:
+        suite: A suite's name.
+        seed: The scene's seed. Train on those of `TRAIN_SEEDS`.
+        plugins: Files or modules that define suites, question types or tabletop tasks.
+        **options: The suite's options.
+    """
+    load_plugins(plugins)
+    return Rollout(begin(suite, seed, options))
