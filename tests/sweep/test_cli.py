@@ -54,7 +54,7 @@ def test_a_dry_run_needs_no_key_and_writes_nothing(command):
         ("run board --agent oracle --set siez=4", "Did you mean 'size'"),
         ("run board --agent openai/example", "OPENAI_API_KEY"),
         ("report nowhere", "no such folder"),
-        ("export tabletop", "no fixed prompts"),
+        ("export tabletop", "no single-turn problems"),
     ],
 )
 def test_bad_input_gets_one_line(command, line, message):
