@@ -18,6 +18,10 @@ class FatalServiceError(ServiceError):
     """No call can succeed (a bad key, an unknown model, no funds), so the sweep stops."""
 
 
+class Stopped(Exception):
+    """A call was not made, or not tried again, because its episode is stopping. A resume makes it."""
+
+
 class Agent(ABC):
     """A model, a callable or a scripted agent. One serves every episode of a process, on one event loop."""
 
@@ -28,6 +32,12 @@ class Agent(ABC):
     @abstractmethod
     async def reply(self, request: Request) -> Reply:
         """Answer `request.conversation`, or raise `ServiceError`."""
+
+    def note_earlier_replies(self) -> None:  # noqa: B027
+        """The sweep has had a reply from this agent, perhaps in another process."""
+
+    def stop_retrying(self) -> None:  # noqa: B027
+        """The sweep is stopping: a call that waits to be tried again raises `Stopped`."""
 
     async def close(self) -> None:  # noqa: B027
         """Release connections."""

@@ -1,19 +1,34 @@
-"""`max_cost`, across processes. Money is set aside before each call, so that calls in flight count too."""
+"""`max_cost`, across processes.
+
+Money is set aside before each call, so that calls in flight count too. An episode begins only if it can
+probably be finished along with those in play, since half an episode has no score.
+"""
 
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from spatialkit.core.episode import Json
+from spatialkit.core.messages import Usage
 from spatialkit.core.seeding import content_hash
 from spatialkit.records.folder import WORK, file_lock, is_claimed, record_path, write_whole, writing
-from spatialkit.records.format import Record
+from spatialkit.records.format import Record, is_done
 from spatialkit.sweep.jobs import Job
+from spatialkit.sweep.tokens import PromptSize
 
-MARGIN = 2.0  # a call is taken to cost at most this many times the most_expensive so far
+Verdict = Literal["go", "wait", "stop", "spent"]
+
+RECENT_CALLS = 50
+MARGIN = 2.0  # without max_tokens, a call is taken to cost up to this many times the most expensive of late
+MARGIN_ALONE = 1.5  # the same for a call that goes alone, less the most expensive, which may be an outlier
+EPISODE_MARGIN = 1.25
+CALLS_AN_EPISODE = 1000  # assumed until one has finished; high, since calls cost more as the history grows
+
+
+def is_paid(job: Job) -> bool:
+    return job.agent.spec.cost(None) != 0
 
 
 def recorded_costs(job: Job, folder: Path) -> list[float | None]:
@@ -23,6 +38,72 @@ def recorded_costs(job: Job, folder: Path) -> list[float | None]:
         return []
     replies = [call.reply for call in episode.calls.values()]
     return [spec.cost(reply.usage) if reply.cost_usd is None else reply.cost_usd for reply in replies]
+
+
+def worst_cost(job: Job, prompt: PromptSize) -> float | None:
+    """The most that a call can cost, or None if the length of its reply has no limit."""
+    spec = job.agent.spec
+    if (longest := spec.settings.get("max_tokens")) is None:
+        return None
+    usages = (
+        Usage(input_tokens=prompt.most, output_tokens=longest),
+        Usage(cache_write_tokens=prompt.most, output_tokens=longest),
+    )
+    return max(spec.cost(usage) or 0.0 for usage in usages)
+
+
+@dataclass
+class _Ledger:
+    """What is spent and promised. An agent is known by its label, and a condition by its episodes' stem."""
+
+    spent: float
+    recent: dict[str, list[float]] = field(default_factory=dict)  # each agent's latest calls
+    overrun: dict[str, float] = field(default_factory=dict)  # the most expensive that passed its bound
+    finished: dict[str, dict[str, list[float]]] = field(default_factory=dict)  # a count and a total
+    playing: dict[str, str] = field(default_factory=dict)  # each episode's agent
+    so_far: dict[str, float] = field(default_factory=dict)  # what each unfinished episode has cost
+    held: dict[str, dict[str, float]] = field(default_factory=dict)  # by episode, then by request
+    refused: float = 0.0  # what the last call that did not fit might have cost
+
+    def count(self, job: Job, cost: float) -> None:
+        self.spent += cost
+        self.so_far[job.episode] = self.so_far.get(job.episode, 0.0) + cost
+        self.recent[job.agent.label] = [*self.recent.get(job.agent.label, ()), cost][-RECENT_CALLS:]
+
+    def finish(self, job: Job) -> None:
+        conditions = self.finished.setdefault(job.agent.label, {})
+        count, total = conditions.get(_stem(job.episode), (0, 0.0))
+        conditions[_stem(job.episode)] = [count + 1, total + self.so_far.pop(job.episode, 0.0)]
+
+    def write_off(self, episode: str) -> None:
+        """The calls of a process that died were probably billed, though they were never recorded."""
+        self.spent += sum(self.held.pop(episode, {}).values())
+
+    def still_needs(self, episode: str, label: str) -> float | None:
+        """A generous estimate, or None if the agent has yet to reply."""
+        means = {stem: total / count for stem, (count, total) in self.finished.get(label, {}).items()}
+        if means:
+            whole = means.get(_stem(episode), MARGIN * max(means.values()))
+        elif label in self.recent:
+            whole = CALLS_AN_EPISODE * max(self.recent[label])
+        else:
+            return None
+        return max(whole - self.so_far.get(episode, 0.0), 0.0) + (EPISODE_MARGIN - 1) * whole
+
+    def amounts(self, job: Job, prompt: PromptSize) -> tuple[float, float]:
+        """What a call needs left if it goes alone, and what is set aside for it among others."""
+        label = job.agent.label
+        if (worst := worst_cost(job, prompt)) is not None:
+            worst = max(worst, MARGIN * self.overrun.get(label, 0.0))
+            return worst, worst
+        prompt_cost = job.agent.spec.cost(Usage(input_tokens=prompt.likely)) or 0.0
+        costs = sorted(self.recent.get(label, ()))
+        usual = costs[:-1] or costs
+        return MARGIN_ALONE * max([prompt_cost, *usual]), MARGIN * max([prompt_cost, *costs])
+
+
+def _stem(episode: str) -> str:
+    return episode.rpartition("-seed")[0]
 
 
 @dataclass(frozen=True)
@@ -38,58 +119,103 @@ class Budget:
         """Count what these episodes have cost so far. The same sweep in another process shares the count."""
         budget = cls(folder, "budget-" + content_hash(sorted(job.episode for job in jobs)), cap)
         with budget._ledger() as ledger:
-            ledger["held"] = {key: held for key, held in ledger["held"].items() if is_claimed(folder, key)}
-            ledger["spent"], ledger["most_expensive"] = 0.0, {}
+            playing = {name: label for name, label in ledger.playing.items() if is_claimed(folder, name)}
+            held = {name: calls for name, calls in ledger.held.items() if name in playing}
+            vars(ledger).update(vars(_Ledger(0.0, playing=playing, held=held)))
             for job in jobs:
-                for cost in recorded_costs(job, folder):
-                    _count(ledger, job, cost or 0.0)
+                costs = recorded_costs(job, folder)
+                for cost in costs:
+                    ledger.count(job, cost or 0.0)
+                if costs and is_done(record_path(folder, job.episode)):
+                    ledger.finish(job)
         return budget
 
     @contextmanager
-    def _ledger(self) -> Iterator[Json]:
+    def _ledger(self) -> Iterator[_Ledger]:
         path = self.folder / WORK / f"{self.name}.json"
         with writing(path), file_lock(self.folder, self.name).acquire(poll_interval=0.002):
             try:
                 before = path.read_bytes()
-                ledger = json.loads(before)
-            except (FileNotFoundError, ValueError):
-                # Until `open` has counted, nothing is known to be left.
-                before, ledger = b"", {"spent": self.cap, "most_expensive": {}, "held": {}}
+                ledger = _Ledger(**json.loads(before))
+            except (FileNotFoundError, ValueError, TypeError):
+                before, ledger = b"", _Ledger(self.cap)  # until `open` has counted, nothing is left
             yield ledger
-            if (after := json.dumps(ledger).encode()) != before:
+            if (after := json.dumps(vars(ledger)).encode()) != before:
                 write_whole(path, after)
 
-    def hold(self, job: Job, prompt_cost: float) -> Literal["go", "wait", "spent"]:
-        """Set money aside for the job's next call, if enough is left."""
-        label = job.agent.label
+    def begun_first(self, jobs: list[Job]) -> list[Job]:
+        """Those on which most has been spent lead, as they are nearest to a result."""
         with self._ledger() as ledger:
-            held = ledger["held"]
-            # The call of a process that died was probably billed, though it was never recorded.
-            ledger["spent"] += held.pop(job.episode, (label, 0.0))[1]
-            amount = MARGIN * max(ledger["most_expensive"].get(label, 0.0), prompt_cost)
-            left = self.cap - ledger["spent"]
-            if amount > left or left <= 0:
+            return sorted(jobs, key=lambda job: -ledger.so_far.get(job.episode, 0.0))
+
+    @property
+    def refused(self) -> float:
+        with self._ledger() as ledger:
+            return ledger.refused
+
+    def take_over(self, job: Job) -> bool:
+        """Whether a process died while it played this episode, which therefore goes on at once."""
+        with self._ledger() as ledger:
+            ledger.write_off(job.episode)
+            return job.episode in ledger.playing
+
+    def begin(self, job: Job) -> Verdict:
+        """One episode may always be in play. Another joins it if what is left should finish them all."""
+        with self._ledger() as ledger:
+            left = self.cap - ledger.spent
+            if left <= 0:
                 return "spent"
-            # Nothing is known of an agent's replies before its first, so that one goes alone.
-            first_is_out = label not in ledger["most_expensive"] and any(
-                who == label for who, _ in held.values()
-            )
-            if not first_is_out and amount + sum(other for _, other in held.values()) <= left:
-                held[job.episode] = (label, amount)
+            needs = [ledger.still_needs(*each) for each in ledger.playing.items()]
+            own = ledger.still_needs(job.episode, job.agent.label) or 0.0
+            last_call = worst_cost(job, PromptSize(0, 0)) or 0.0  # it needs this much left, whatever it costs
+            if not needs or (None not in needs and sum(filter(None, needs)) + own + last_call <= left):
+                ledger.playing[job.episode] = job.agent.label
                 return "go"
-            oldest = next(iter(held))
-            if not is_claimed(self.folder, oldest):
-                ledger["spent"] += held.pop(oldest)[1]
+            self._drop_dead(ledger)
             return "wait"
 
-    def settle(self, job: Job, cost: float | None) -> None:
-        """`cost` is None if the call failed."""
+    def leave(self, job: Job, is_finished: bool) -> None:
         with self._ledger() as ledger:
-            ledger["held"].pop(job.episode, None)
+            ledger.playing.pop(job.episode, None)
+            if is_finished:
+                ledger.finish(job)
+
+    def hold(self, job: Job, key: str, prompt: PromptSize) -> Verdict:
+        """Set money aside for one call, if enough is left."""
+        label = job.agent.label
+        with self._ledger() as ledger:
+            left = self.cap - ledger.spent
+            alone, among_others = ledger.amounts(job, prompt)
+            if alone > left or left <= 0:
+                ledger.refused = alone
+                return "spent"
+            held = [amount for calls in ledger.held.values() for amount in calls.values()]
+            out = sum(len(calls) for name, calls in ledger.held.items() if ledger.playing.get(name) == label)
+            # With no limit on replies, no more calls are out than the replies that their price rests on.
+            seen = len(ledger.recent.get(label, ()))
+            is_known = worst_cost(job, prompt) is not None or seen == RECENT_CALLS or out < max(1, seen)
+            if not held or (is_known and sum(held) + among_others <= left):
+                ledger.held.setdefault(job.episode, {})[key] = among_others
+                return "go"
+            self._drop_dead(ledger)
+            return "wait"
+
+    def settle(self, job: Job, key: str, cost: float | None) -> None:
+        """`cost` is None if the call failed."""
+        label = job.agent.label
+        with self._ledger() as ledger:
+            calls = ledger.held.get(job.episode, {})
+            held = calls.pop(key, 0.0)
+            if not calls:
+                ledger.held.pop(job.episode, None)
             if cost is not None:
-                _count(ledger, job, cost)
+                ledger.count(job, cost)
+                if 0 < held < cost:  # as when a server ignores max_tokens
+                    ledger.overrun[label] = max(cost, ledger.overrun.get(label, 0.0))
 
-
-def _count(ledger: Json, job: Job, cost: float) -> None:
-    ledger["spent"] += cost
-    ledger["most_expensive"][job.agent.label] = max(cost, ledger["most_expensive"].get(job.agent.label, 0.0))
+    def _drop_dead(self, ledger: _Ledger) -> None:
+        """One of each is enough to look at: a dead episode comes to the front as the others end."""
+        for episode in {next(iter(names)) for names in (ledger.playing, ledger.held) if names}:
+            if not is_claimed(self.folder, episode):
+                ledger.write_off(episode)
+                ledger.playing.pop(episode, None)

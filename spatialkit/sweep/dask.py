@@ -12,9 +12,11 @@ from spatialkit.core.errors import InputError, SpatialkitError
 from spatialkit.core.notices import warn
 from spatialkit.core.plugins import unpack
 from spatialkit.records.folder import is_claimed
-from spatialkit.sweep.events import Events
+from spatialkit.sweep.budget import is_paid
+from spatialkit.sweep.events import POLL_SECONDS, Events
 from spatialkit.sweep.jobs import Job
-from spatialkit.sweep.worker import POLL_SECONDS, Worker, WorkOrder, describe
+from spatialkit.sweep.work_order import WorkOrder
+from spatialkit.sweep.worker import Worker, describe
 
 CONNECT_SECONDS = 10
 
@@ -73,18 +75,14 @@ class Dispatcher:
         self._grows = grows  # the user set no concurrency, so it follows the size of the cluster
         self._events = Events(order.folder, order.sweep)
         self._queues: dict[str, deque[tuple[int, Job]]] = {}
-        self._limits: dict[str, int] = {}
         for number, job in enumerate(order.jobs):
-            service, spec = job.agent.spec.service, job.agent.spec
-            self._queues.setdefault(service, deque()).append((number, job))
-            limit = spec.options.concurrency
-            self._limits[service] = min(limit, self._limits.get(service, limit))
-        self._out: dict[Any, tuple[Job, str | None]] = {}  # each future's job and worker
+            self._queues.setdefault(job.agent.spec.service, deque()).append((number, job))
+        self._out: dict[Any, tuple[Job, str | None, int]] = {}  # each future's job, worker and slots
         self._failure: BaseException | None = None
 
-    def _packed(self, jobs: list[Job]) -> bytes:
+    def _packed(self, jobs: list[Job], slots: int = 1) -> bytes:
         try:
-            return replace(self._order, jobs=jobs).packed()
+            return replace(self._order, jobs=jobs, slots=dict.fromkeys(self._order.slots, slots)).packed()
         except Exception as error:
             raise InputError(
                 f"scheduler: an agent or a plug-in cannot be pickled: {describe(error)}"
@@ -114,20 +112,29 @@ class Dispatcher:
     def _hand_out(self) -> None:
         threads: dict[str, int] = self._client.nthreads()
         most = max(self._order.concurrency, sum(threads.values()) if self._grows else 0)
-        by_service = Counter(job.agent.spec.service for job, _ in self._out.values())
-        by_worker = Counter(worker for _, worker in self._out.values())
+        by_worker = Counter(worker for _, worker, _ in self._out.values())
+        spare = dict(self._order.slots)
+        for job, _, slots in self._out.values():
+            spare[job.agent.spec.service] -= slots
         while len(self._out) < most and not self._events.stopped:
-            free = [q for name, q in self._queues.items() if q and by_service[name] < self._limits[name]]
+            free = [queue for name, queue in self._queues.items() if queue and spare[name] > 0]
             if not free:
                 return
-            _, job = min(free, key=lambda queue: queue[0][0]).popleft()
+            queue = min(free, key=lambda each: each[0][0])
+            _, job = queue.popleft()
+            if is_paid(job) and self._events.is_marked("capped"):
+                continue
+            # The service's spare slots are shared among the episodes that can begin now.
+            service = job.agent.spec.service
+            slots = max(1, spare[service] // min(len(queue) + 1, most - len(self._out)))
+            slots = slots if job.agent.kind == "model" else 1
             # Dask counts a task that gave up its thread as no load, so it would pile them on one worker.
             worker = min(threads, key=lambda name: by_worker[name] / threads[name], default=None)
             place = {"workers": [worker], "allow_other_workers": True} if worker else {}
             key = f"spatialkit-{self._order.sweep}-{job.episode}"
-            future = self._client.submit(_play_one, self._packed([job]), key=key, **place)
-            self._out[future] = job, worker
-            by_service[job.agent.spec.service] += 1
+            future = self._client.submit(_play_one, self._packed([job], slots), key=key, **place)
+            self._out[future] = job, worker, slots
+            spare[service] -= slots
             by_worker[worker] += 1
 
     def _collect(self) -> bool:
@@ -135,7 +142,7 @@ class Dispatcher:
 
         ended = [future for future in self._out if future.done()]
         for future in ended:
-            job, _ = self._out.pop(future)
+            job, _, _ = self._out.pop(future)
             lost = future.status not in ("finished", "error")
             error = SpatialkitError(f"Dask cancelled {job.episode}.") if lost else future.exception()
             if isinstance(error, KilledWorker):

@@ -8,7 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from spatialkit.core.episode import Json
+from spatialkit.core.seeding import content_hash
 from spatialkit.records.folder import WORK, writing
+
+POLL_SECONDS = 0.1
 
 
 class Events:
@@ -39,13 +42,33 @@ class Events:
     def stopped(self) -> bool:
         return not (self.path / "go").exists()
 
+    def mark(self, what: str, name: str = "") -> None:
+        """Leave a flag that every process of this sweep can see."""
+        with suppress(OSError):
+            (self.path / f"{content_hash(name)}.{what}").touch()
+
+    def is_marked(self, what: str, name: str = "") -> bool:
+        return (self.path / f"{content_hash(name)}.{what}").exists()
+
     def give_up(self, episode: str) -> None:
         """It has failed, so no other process of this sweep is to take it up."""
-        with suppress(OSError):
-            (self.path / f"{episode}.failed").touch()
+        self.mark("failed", episode)
 
     def is_given_up(self, episode: str) -> bool:
-        return (self.path / f"{episode}.failed").exists()
+        return self.is_marked("failed", episode)
+
+    def add_failure(self, agent: str, cause: str, episode: str) -> int:
+        """How many of the agent's episodes have failed for this cause since `clear_failures`."""
+        failures = self.path / content_hash(agent)
+        try:
+            failures.mkdir(exist_ok=True)
+            (failures / f"{content_hash(episode)}.{content_hash(cause)}").touch()
+            return len(list(failures.glob(f"*.{content_hash(cause)}")))
+        except OSError:  # another process has just cleared them
+            return 0
+
+    def clear_failures(self, agent: str) -> None:
+        shutil.rmtree(self.path / content_hash(agent), ignore_errors=True)
 
     def post(self, **event: object) -> None:
         with writing(self._own), suppress(FileNotFoundError), self._own.open("ab") as file:

@@ -1,7 +1,5 @@
 """Calls, tokens and cost, estimated without calling a model."""
 
-import math
-import struct
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
@@ -19,19 +17,13 @@ from spatialkit.results.scoring import cell
 from spatialkit.sweep.experiment import Experiment
 from spatialkit.sweep.jobs import check_agents, check_worlds, plan, unfinished
 from spatialkit.sweep.progress import dollars
+from spatialkit.sweep.tokens import tokens
 
 if TYPE_CHECKING:
     import pandas as pd
 
-CHARS_A_TOKEN = 4
-PIXELS_A_TOKEN = 750
 OUTPUT_TOKENS = 1000  # for each call, reasoning included; only a real run can tell
 _SAMPLES = 5
-
-
-def tokens(message: Message) -> int:
-    sizes = (struct.unpack(">II", image.read()[16:24]) for image in message.images)  # from the PNG's header
-    return math.ceil(len(message.text) / CHARS_A_TOKEN + sum(w * h for w, h in sizes) / PIXELS_A_TOKEN)
 
 
 def sent(conversation: Conversation, spec: AgentSpec[Any]) -> list[Message]:

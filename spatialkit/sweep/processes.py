@@ -16,9 +16,10 @@ from spatialkit.core.errors import SpatialkitError
 from spatialkit.core.notices import warn
 from spatialkit.core.plugins import unpack
 from spatialkit.core.registry import get_suite
-from spatialkit.sweep.events import Events
+from spatialkit.sweep.events import POLL_SECONDS, Events
 from spatialkit.sweep.jobs import Job
-from spatialkit.sweep.worker import POLL_SECONDS, Worker, WorkOrder, describe
+from spatialkit.sweep.work_order import WorkOrder
+from spatialkit.sweep.worker import Worker, describe
 
 START_AFTER_SECONDS = 1.0  # a shorter sweep would be over before a helper was ready
 _ONE_PROCESS = "The sweep stays on one core, since its code cannot be sent to other processes: {}"

@@ -20,6 +20,7 @@ from spatialkit.core.messages import Reply, Request
 from spatialkit.core.registry import get_suite
 from spatialkit.records.folder import claim, prepare, record_path
 from spatialkit.records.format import Record, RecordWriter
+from spatialkit.sweep.calls import Caller
 from spatialkit.sweep.contract import check_plugins
 from spatialkit.sweep.experiment import parse_experiment, parse_seeds
 from spatialkit.sweep.jobs import check_agents, check_label, plan, recorded_kinds
@@ -47,7 +48,8 @@ class OpenEpisode:
 async def _ask(spec: AgentSpec[Any], header: Header, request: Request) -> Reply:
     agent = open_agent(spec)
     try:
-        return await agent.in_episode(header).reply(request)
+        # Whoever drives the episode records this reply.
+        return await Caller(agent.in_episode(header)).call(request, lambda reply: None)
     finally:
         await agent.close()
 

@@ -20,12 +20,12 @@ from spatialkit.records.folder import claim, prepare, record_path
 from spatialkit.records.format import discard_unanswered
 from spatialkit.sweep.budget import Budget, recorded_costs
 from spatialkit.sweep.dask import Dispatcher, connected
-from spatialkit.sweep.events import Events
+from spatialkit.sweep.events import POLL_SECONDS, Events
 from spatialkit.sweep.experiment import Experiment
 from spatialkit.sweep.jobs import check_agents, check_scenes, check_worlds, plan, unfinished
 from spatialkit.sweep.processes import cores, play_on_cores
 from spatialkit.sweep.progress import Progress, dollars
-from spatialkit.sweep.worker import POLL_SECONDS, WorkOrder
+from spatialkit.sweep.work_order import WorkOrder, slots_for
 
 DEFAULT_CONCURRENCY = 16
 
@@ -149,7 +149,9 @@ class Sweep:
         )
         try:
             concurrency = limits.concurrency or max(DEFAULT_CONCURRENCY, cores())
-            yield WorkOrder(folder, self._name, self._to_play, concurrency, budget), progress
+            to_play = budget.begun_first(self._to_play) if budget else self._to_play
+            slots = slots_for(to_play, limits.concurrency)
+            yield WorkOrder(folder, self._name, to_play, concurrency, slots, budget), progress
         finally:
             try:
                 progress.take(self._events.news())
@@ -157,7 +159,7 @@ class Sweep:
                 progress.close()
                 self._events.close()
                 alive.release()
-        self._report(progress)
+        self._report(progress, budget)
 
     async def _play(self, order: WorkOrder) -> None:
         if self._client is None:
@@ -165,12 +167,14 @@ class Sweep:
         else:
             await Dispatcher(self._client, order, grows=self._experiment.limits.concurrency is None).play()
 
-    def _report(self, progress: Progress) -> None:
-        if progress.capped:
+    def _report(self, progress: Progress, budget: Budget | None) -> None:
+        if budget and progress.capped:
             left = len(self._to_play) - len(progress.ended)
+            advice = " A lower max_tokens lowers that." if budget.refused > budget.cap / 10 else ""
+            next_call = f", and the next call could cost {dollars(budget.refused)}" if budget.refused else ""
             warn(
-                f"Stopped at max_cost: {dollars(progress.spent)} is spent, and another call could pass "
-                f"{dollars(self._experiment.limits.max_cost or 0)}. {left} "
+                f"Stopped at max_cost: {dollars(progress.spent)} of {dollars(budget.cap)} is spent"
+                f"{next_call}.{advice} {left} "
                 f"of {len(self._jobs)} episodes are unfinished. Run again with out={str(self.folder)!r} "
                 "and a higher max_cost to go on."
             )

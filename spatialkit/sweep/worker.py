@@ -1,49 +1,33 @@
 """One process's part in a sweep. Every process has the whole list, and locks decide who plays what."""
 
 import asyncio
+import re
 import time
 from collections import deque
-from contextlib import AsyncExitStack
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from contextlib import AsyncExitStack, suppress
+from functools import partial
 
 from spatialkit.agents.models.providers import redact
 from spatialkit.agents.opening import open_agent
-from spatialkit.agents.spec import AgentSpec
 from spatialkit.core import errors
-from spatialkit.core.agent import Agent, FatalServiceError, ServiceError
+from spatialkit.core.agent import Agent, FatalServiceError, ServiceError, Stopped
 from spatialkit.core.driver import Driver
 from spatialkit.core.episode import Episode
 from spatialkit.core.errors import RecordError
-from spatialkit.core.messages import Request, Usage
-from spatialkit.core.plugins import pack
+from spatialkit.core.messages import Request
 from spatialkit.core.registry import get_suite
-from spatialkit.records.folder import DiskError, claim, is_claimed, record_path
+from spatialkit.records.folder import DiskError, claim, record_path
 from spatialkit.records.format import Record, RecordWriter, is_done
-from spatialkit.sweep.budget import Budget
-from spatialkit.sweep.events import Events
-from spatialkit.sweep.forecast import sent, tokens
-from spatialkit.sweep.jobs import Job, plugins_in
+from spatialkit.sweep.asking import alongside, in_order
+from spatialkit.sweep.calls import SweepCaller
+from spatialkit.sweep.control import Control
+from spatialkit.sweep.events import POLL_SECONDS
+from spatialkit.sweep.jobs import Job
+from spatialkit.sweep.work_order import WorkOrder
 
-POLL_SECONDS = 0.1
+FAILURES_ALIKE = 5  # episodes of one model, with none finished between them, that stop a sweep
 _PARSE_CHECK_AT = 10  # calls into an episode
-
-
-@dataclass(frozen=True)
-class WorkOrder:
-    """All that a process needs in order to play. It holds no key."""
-
-    folder: Path
-    sweep: str  # names the folder of events, and the lock that the sweep's own process holds while it lives
-    jobs: list[Job]
-    concurrency: int
-    budget: Budget | None
-    processes: int = 1
-
-    def packed(self) -> bytes:
-        """For `unpack` in another process, with the plug-ins that the jobs use."""
-        return pack(self, plugins_in(self.jobs))
+_SLOW_SETUP_SECONDS = 0.05
 
 
 def describe(error: Exception) -> str:
@@ -56,12 +40,13 @@ class Worker:
 
     def __init__(self, order: WorkOrder) -> None:
         self._order = order
-        self._events = Events(order.folder, order.sweep)
-        self._agents: dict[str, tuple[Agent, asyncio.Semaphore]] = {}
+        self._control = Control(order)
+        self._events = self._control.events
+        self._limits = {name: max(1, limit // order.processes) for name, limit in order.slots.items()}
+        self._slots = {name: asyncio.Semaphore(limit) for name, limit in self._limits.items()}
+        self._agents: dict[str, Agent] = {}
         self._parse_checks: dict[str, int] = {}
-        self._budget_queue = asyncio.Lock()
-        self._failure: Exception | None = None
-        self._looked_at = 0.0
+        self._setting_up = asyncio.Lock()
 
     async def play(self) -> None:
         """Raises what stopped the sweep, once the calls in flight are recorded."""
@@ -71,37 +56,37 @@ class Worker:
         lanes = min(max(1, order.concurrency // order.processes), -(-len(asked) // order.processes))
         async with AsyncExitStack() as stack:
             for label, spec in {job.agent.label: job.agent.spec for job in order.jobs}.items():
-                agent = open_agent(spec, order.processes)
-                stack.push_async_callback(agent.close)
-                limit = max(1, spec.options.concurrency // order.processes)
-                self._agents[label] = agent, asyncio.Semaphore(limit)
+                self._agents[label] = open_agent(spec)
+                stack.push_async_callback(self._agents[label].close)
+            stack.callback(asyncio.create_task(self._inform_agents()).cancel)
             async with asyncio.TaskGroup() as group:
                 for queue in [asked] * lanes + [scripted]:
                     group.create_task(self._lane(queue))
-        if self._failure:
-            raise self._failure
+        if self._control.failure:
+            raise self._control.failure
 
-    def _must_stop(self) -> bool:
-        order = self._order
-        if time.monotonic() - self._looked_at > POLL_SECONDS:
-            self._looked_at = time.monotonic()
-            if not is_claimed(order.folder, order.sweep):
-                self._events.stop()  # the process that began the sweep has died
-        return self._events.stopped
-
-    def _fail(self, error: Exception) -> None:
-        self._failure = self._failure or error
-        self._events.stop()
+    async def _inform_agents(self) -> None:
+        """Whether a failed call is tried again depends on what the rest of the sweep has seen."""
+        unproven = dict(self._agents)
+        with suppress(DiskError):  # the next call finds it too
+            while not self._control.must_stop():
+                for label in [label for label in unproven if self._events.is_marked("answered", label)]:
+                    unproven.pop(label).note_earlier_replies()
+                await asyncio.sleep(POLL_SECONDS)
+        for agent in self._agents.values():
+            agent.stop_retrying()
 
     async def _lane(self, queue: deque[Job]) -> None:
         passed_over = 0
         try:
-            while queue and not self._must_stop():
+            while queue and not self._control.must_stop():
                 job = queue.popleft()
+                if self._control.is_capped(job):
+                    continue
                 if lock := claim(self._order.folder, job.episode):
                     passed_over = 0
                     try:
-                        await self._episode(job)
+                        await self._take_up(job)
                     finally:
                         lock.release()
                     continue
@@ -110,83 +95,82 @@ class Worker:
                 passed_over += 1
                 await asyncio.sleep(3 * POLL_SECONDS if passed_over >= len(queue) else 0)
         except Exception as error:
-            self._fail(error)
+            self._control.fail(error)
 
-    async def _episode(self, job: Job) -> None:
-        path = record_path(self._order.folder, job.episode)
+    async def _take_up(self, job: Job) -> None:
+        path, budget = record_path(self._order.folder, job.episode), self._control.budget_for(job)
         if is_done(path) or self._events.is_given_up(job.episode) or (record := Record(path)).damage:
             self._events.post(ended=job.episode)
             return
-        old, journal = record.episode, None
         try:
-            journal = RecordWriter(record, old.header if old else job.header())
-            _require_same(journal.episode, job)
-            if await self._drive(job, Driver(journal)):
-                self._events.post(ended=job.episode)
-        except DiskError:
+            if budget:
+                await self._control.admit(job, budget)
+            await self._episode(job, record)
+        except Stopped:
+            pass
+        finally:
+            if budget:
+                budget.leave(job, is_done(path))
+
+    async def _episode(self, job: Job, record: Record) -> None:
+        old, journal = record.episode, None
+        failed_before = old is not None and old.status == "error"
+        try:
+            # One at a time, so that replies are read and recorded between two slow set-ups.
+            async with self._setting_up:
+                if self._control.must_stop():
+                    raise Stopped
+                began = time.monotonic()
+                journal = RecordWriter(record, old.header if old else job.header())
+                _require_same(journal.episode, job)
+                driver = Driver(journal)
+                is_slow = time.monotonic() - began > _SLOW_SETUP_SECONDS and job.agent.kind != "scripted"
+                await asyncio.sleep(_SLOW_SETUP_SECONDS / 2 if is_slow else 0)
+            await self._drive(job, driver)
+            self._events.post(ended=job.episode)
+            if job.agent.kind == "model":
+                self._events.clear_failures(job.agent.label)
+        except (DiskError, Stopped):
             raise
         except Exception as error:
             if isinstance(error, FatalServiceError):
-                self._fail(error)
+                self._control.fail(error)
             self._events.give_up(job.episode)
             if journal is None or isinstance(error, RecordError):
                 self._events.post(ended=job.episode, refused=describe(error))
-            else:
-                journal.end("error", describe(error))
-                self._events.post(ended=job.episode, error=describe(error))
+                return
+            journal.end("error", describe(error))
+            self._events.post(ended=job.episode, error=describe(error))
+            # A resume takes up the failed episodes first, and they must not keep the others from their turn.
+            if isinstance(error, ServiceError) and job.agent.kind == "model" and not failed_before:
+                self._count_failure(job, describe(error))
 
-    async def _drive(self, job: Job, driver: Driver) -> bool:
-        """Whether the episode was played to its end."""
+    def _count_failure(self, job: Job, cause: str) -> None:
+        alike = re.sub(r"[\w-]*\d[\w-]*", "", cause)  # less its counts and its request's id
+        if self._events.add_failure(job.agent.label, alike, job.episode) >= FAILURES_ALIKE:
+            message = f"{FAILURES_ALIKE} episodes in a row failed alike, so the sweep stopped. {cause}"
+            self._control.fail(FatalServiceError(message))
+
+    async def _drive(self, job: Job, driver: Driver) -> None:
         spec, episode = job.agent.spec, driver.journal.episode
-        while request := driver.request:
-            if not await self._ask(job, spec, request, driver):
-                return False
-            is_due = len(episode.calls) == _PARSE_CHECK_AT or (
-                driver.request is None and len(episode.calls) < _PARSE_CHECK_AT
-            )
-            if is_due and spec.kind != "scripted":
-                self._check_parsing(job, episode)
-        return True
+        agent = self._agents[job.agent.label].in_episode(episode.header)
+        caller = SweepCaller(agent, job, episode, self._slots[spec.service], self._control)
+        is_checked = spec.kind == "scripted" or len(episode.calls) >= _PARSE_CHECK_AT
 
-    async def _ask(self, job: Job, spec: AgentSpec[Any], request: Request, driver: Driver) -> bool:
-        agent, slots = self._agents[job.agent.label]
-        agent = agent.in_episode(driver.journal.episode.header)
-        budget = self._order.budget if spec.cost(None) != 0 else None
-        # Calls queue here and not in the agent, so that a stop reaches those not yet sent.
-        async with slots:
-            await asyncio.sleep(0)
-            if self._must_stop() or (budget and not await self._afford(budget, job, spec, request)):
-                return False
-            reply = None
+        async def answer(request: Request) -> None:
+            nonlocal is_checked
             try:
-                reply = await agent.reply(request)
-                driver.answer(request.key, reply)
-            except (FatalServiceError, DiskError) as error:
-                self._fail(error)
+                await caller.call(request, partial(driver.answer, request.key))
+            except Exception:
+                caller.is_halted = True
                 raise
-            finally:
-                if budget:
-                    budget.settle(job, reply.cost_usd if reply else None)
-                if reply and spec.kind != "scripted":
-                    self._events.post(agent=job.agent.label, cost=reply.cost_usd, finish=reply.finish)
-        if budget and reply.cost_usd is None:
-            self._fail(
-                ServiceError(f"{spec.name}: a reply came with no token counts, so max_cost cannot be kept.")
-            )
-        return True
+            if not is_checked and (len(episode.calls) >= _PARSE_CHECK_AT or not driver.pending):
+                is_checked = True
+                self._check_parsing(job, episode)
 
-    async def _afford(self, budget: Budget, job: Job, spec: AgentSpec[Any], request: Request) -> bool:
-        prompt = Usage(input_tokens=sum(map(tokens, sent(request.conversation, spec))))
-        async with self._budget_queue:
-            while not self._must_stop():
-                verdict = budget.hold(job, spec.cost(prompt) or 0.0)
-                if verdict == "go":
-                    return True
-                if verdict == "spent":
-                    self._events.post(capped=True)
-                    self._events.stop()
-                await asyncio.sleep(POLL_SECONDS / 5)
-        return False
+        # A callable may keep notes on an episode, and so rely on the order of its requests.
+        is_parallel = spec.kind == "model" and self._limits[spec.service] > 1
+        await (alongside if is_parallel else in_order)(driver, answer)
 
     def _check_parsing(self, job: Job, episode: Episode) -> None:
         """Only scoring can tell an unparsable reply, so an agent's first few are scored early."""

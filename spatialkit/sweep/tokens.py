@@ -1,0 +1,72 @@
+"""How many tokens a prompt has, without a tokenizer."""
+
+import math
+import struct
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from spatialkit.core.episode import Call
+from spatialkit.core.messages import Conversation, Image, Message, Reply, Usage
+
+CHARS_A_TOKEN = 4
+PIXELS_A_TOKEN = 750
+_MOST_AROUND_A_MESSAGE = 16  # tokens for its role and its separators
+_MOST_FOR_A_SMALL_IMAGE = 1600  # some services charge a flat rate
+
+
+def _image_tokens(image: Image) -> float:
+    width, height = struct.unpack(">II", image.read()[16:24])  # from the PNG's header
+    return float(width * height / PIXELS_A_TOKEN)
+
+
+def tokens(message: Message) -> int:
+    """An estimate."""
+    return math.ceil(len(message.text) / CHARS_A_TOKEN + sum(map(_image_tokens, message.images)))
+
+
+def most_tokens(message: Message) -> int:
+    """An upper bound: a token holds at least one byte."""
+    images = sum(max(4 * _image_tokens(image), _MOST_FOR_A_SMALL_IMAGE) for image in message.images)
+    return len(message.text.encode(errors="replace")) + math.ceil(images) + _MOST_AROUND_A_MESSAGE
+
+
+def prompt_tokens(usage: Usage) -> int:
+    return usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens
+
+
+def reply_tokens(usage: Usage) -> int:
+    return usage.output_tokens + usage.reasoning_tokens
+
+
+class PromptSize(NamedTuple):
+    """A prompt's tokens: the likely number, and an upper bound."""
+
+    likely: int
+    most: int
+
+
+class PromptSizes:
+    """Sizes an episode's prompts. Where the service has counted the start of one, that count is used."""
+
+    def __init__(self, calls: Iterable[Call]) -> None:
+        self._counted: dict[str, PromptSize] = {}
+        for call in calls:
+            self.learn(call.conversation, call.reply)
+
+    def learn(self, conversation: Conversation, reply: Reply) -> None:
+        if reply.usage is None:
+            return
+        prompt, heard = prompt_tokens(reply.usage), conversation.hear(reply)
+        replayed = reply_tokens(reply.usage) if reply.native else 0  # reasoning may be sent back too
+        self._counted[conversation.digest] = PromptSize(prompt, prompt)
+        self._counted[heard.digest] = PromptSize(
+            prompt + max(tokens(heard.last), replayed), prompt + most_tokens(heard.last) + replayed
+        )
+
+    def of(self, conversation: Conversation) -> PromptSize:
+        likely = most = 0
+        for link in conversation.links():
+            if counted := self._counted.get(link.digest):
+                return PromptSize(likely + counted.likely, most + counted.most)
+            likely, most = likely + tokens(link.last), most + most_tokens(link.last)
+        return PromptSize(likely, most)
