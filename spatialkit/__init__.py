@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from spatialkit.metrics.stability import stability_curve
     from spatialkit.results.run import Run, load
     from spatialkit.suites.rooms.scoring.single_map import score_map
-    from spatialkit.sweep.api import arun, run
+    from spatialkit.sweep.api import arun, forecast, run
     from spatialkit.training.problems import reward
     from spatialkit.training.rollout import rollout
     from spatialkit.training.world_env import make
@@ -36,6 +36,7 @@ __all__ = [
     "arun",
     "compare",
     "extend",
+    "forecast",
     "load",
     "make",
     "play",
@@ -61,6 +62,7 @@ _HOMES = {
     "TRAIN_SEEDS": "core.seed_sets",
     "arun": "sweep.api",
     "compare": "metrics.compare",
+    "forecast": "sweep.api",
     "load": "results.run",
     "make": "training.world_env",
     "play": "viz.widgets.play",

@@ -99,7 +99,7 @@ def run(
     ] = None,
     out: Annotated[Path | None, typer.Option(help="The run's folder.", metavar="DIR")] = None,
     repeats: Annotated[int | None, typer.Option(help="Episodes for each seed. By default 1.")] = None,
-    concurrency: Annotated[int | None, typer.Option(help="Episodes in play at once.")] = None,
+    concurrency: Annotated[int | None, typer.Option(help="Episodes, and calls, at once.")] = None,
     max_cost: Annotated[float | None, typer.Option(help="US dollars for the whole sweep.")] = None,
     scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler.", metavar="ADDRESS")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Forecast calls, tokens and cost.")] = False,

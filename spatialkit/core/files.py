@@ -1,6 +1,7 @@
 """Reading JSON and YAML files as people really save them."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,12 @@ MAX_YAML_BYTES = 1_000_000
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     """UTF-8, UTF-16 or UTF-32, with or without a byte-order mark."""
     try:
-        if path.stat().st_size > limit:
-            raise InputError(f"{path}: larger than the limit of {limit // 1_000_000} MB")
-        raw = path.read_bytes()
+        with path.open("rb") as file:
+            raw = file.read(limit + 1)  # a pipe or a device has no size to look up
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+    if len(raw) > limit:
+        raise InputError(f"{path}: larger than the limit of {limit // 1_000_000} MB")
     try:
         return raw.decode(json.detect_encoding(raw))
     except UnicodeDecodeError as error:
@@ -34,6 +36,9 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def read_json(path: Path, limit: int = MAX_FILE_BYTES) -> Any:
+    with suppress(OSError):  # reading it gives the cause
+        if path.is_fifo() or path.is_char_device():  # a scene is read more than once
+            raise InputError(f"{path}: cannot be read: it is a pipe or a device, and not a regular file")
     text = read_text(path, limit)
     try:
         return json.loads(text, object_pairs_hook=_unique_keys)

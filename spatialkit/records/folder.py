@@ -106,13 +106,27 @@ class ImageStore:
         digests = []
         for image in images:
             if image.digest not in self._stored:
-                try:
-                    self._read(image.digest)
-                except RecordError:
-                    write_whole(self._path(image.digest), image.read(), sync)
+                self._store(image, sync)
                 self._stored.add(image.digest)
             digests.append(image.digest)
         return digests
+
+    def _store(self, image: Image, sync: bool) -> None:
+        if self._has(image.digest):
+            return
+        try:
+            write_whole(self._path(image.digest), image.read(), sync)
+        except DiskError:
+            # Windows cannot replace a file that another process has just stored and is reading.
+            if not self._has(image.digest):
+                raise
+
+    def _has(self, digest: str) -> bool:
+        try:
+            self._read(digest)
+        except RecordError:
+            return False
+        return True
 
     def get(self, digests: Iterable[str]) -> tuple[Image, ...]:
         if not all(re.fullmatch(r"[0-9a-f]{32}", digest) for digest in digests):

@@ -1,4 +1,4 @@
-"""`run` and `arun`."""
+"""`run`, `arun` and `forecast`."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -9,6 +9,8 @@ from spatialkit.sweep.experiment import parse_experiment
 from spatialkit.sweep.sweep import Sweep
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from spatialkit.results.run import Run
 
 
@@ -43,7 +45,8 @@ def run(
         out: The run's folder. By default one under `runs`, or a temporary one for scripted agents.
         vary: Options to sweep, each with its values. Every combination is played.
         repeats: Episodes for each agent, seed and condition. By default 1.
-        concurrency: Episodes in play at once. By default 16, or one for each core if that is more.
+        concurrency: Episodes in play at once, and calls in flight to one service. By default 16 episodes,
+            or one for each core if that is more, and as many calls as the agent's own `concurrency`.
         max_cost: US dollars for the whole sweep, with what it has spent before.
         scheduler: The address of a Dask scheduler, or a client.
         progress: Whether to show a progress bar.
@@ -77,3 +80,21 @@ async def arun(
     sweep = Sweep(parse_experiment(suite, {**arguments, "agents": agents, "seeds": seeds}), progress)
     await sweep.run_here()
     return _result(sweep)
+
+
+def forecast(
+    suite: str | os.PathLike[str],
+    agents: Any = None,
+    seeds: int | str | Iterable[int | str] | None = None,
+    *,
+    progress: bool = True,
+    **arguments: Any,
+) -> "pd.DataFrame":
+    """The calls, tokens and cost that `run` would still need with the same arguments. No model is called.
+
+    There is one row for each agent and condition. Its `basis` says what the numbers rest on: the agent's
+    finished `episodes` in `out`, its `replies` there so far, or an `assumed` length of reply.
+    """
+    from spatialkit.sweep.forecast import forecast as estimate
+
+    return estimate(parse_experiment(suite, {**arguments, "agents": agents, "seeds": seeds}))

@@ -34,8 +34,9 @@ async def alongside(driver: Driver, answer: Answer) -> None:
 
     def begin_new() -> None:
         new = list(takewhile(lambda each: each.key not in begun, reversed(driver.pending.values())))
+        new.reverse()
         # The turn goes first, since play waits for it. It warms the history for the others.
-        for request in sorted(new[::-1], key=lambda each: not each.wait):
+        for request in sorted(new, key=lambda each: not each.wait):
             begun.add(request.key)
             group.create_task(ask(request))
 

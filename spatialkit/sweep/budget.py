@@ -15,7 +15,7 @@ from spatialkit.core.messages import Usage
 from spatialkit.core.seeding import content_hash
 from spatialkit.records.folder import WORK, file_lock, is_claimed, record_path, write_whole, writing
 from spatialkit.records.format import Record, is_done
-from spatialkit.sweep.jobs import Job
+from spatialkit.sweep.jobs import Job, stem_of
 from spatialkit.sweep.tokens import PromptSize
 
 Verdict = Literal["go", "wait", "stop", "spent"]
@@ -72,8 +72,8 @@ class _Ledger:
 
     def finish(self, job: Job) -> None:
         conditions = self.finished.setdefault(job.agent.label, {})
-        count, total = conditions.get(_stem(job.episode), (0, 0.0))
-        conditions[_stem(job.episode)] = [count + 1, total + self.so_far.pop(job.episode, 0.0)]
+        count, total = conditions.get(stem_of(job.episode), (0, 0.0))
+        conditions[stem_of(job.episode)] = [count + 1, total + self.so_far.pop(job.episode, 0.0)]
 
     def write_off(self, episode: str) -> None:
         """The calls of a process that died were probably billed, though they were never recorded."""
@@ -83,7 +83,7 @@ class _Ledger:
         """A generous estimate, or None if the agent has yet to reply."""
         means = {stem: total / count for stem, (count, total) in self.finished.get(label, {}).items()}
         if means:
-            whole = means.get(_stem(episode), MARGIN * max(means.values()))
+            whole = means.get(stem_of(episode), MARGIN * max(means.values()))
         elif label in self.recent:
             whole = CALLS_AN_EPISODE * max(self.recent[label])
         else:
@@ -100,10 +100,6 @@ class _Ledger:
         costs = sorted(self.recent.get(label, ()))
         usual = costs[:-1] or costs
         return MARGIN_ALONE * max([prompt_cost, *usual]), MARGIN * max([prompt_cost, *costs])
-
-
-def _stem(episode: str) -> str:
-    return episode.rpartition("-seed")[0]
 
 
 @dataclass(frozen=True)

@@ -1,33 +1,83 @@
-"""Calls, tokens and cost, estimated without calling a model."""
+"""Calls, tokens and cost, estimated without calling a model.
 
-from collections import Counter
+Finished episodes of the same agent and condition stand for those to come. Without any, a scripted agent
+plays, and its replies count as being as long as the model's own have been, or else as `OUTPUT_TOKENS`.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from spatialkit.agents.history import windowed
 from spatialkit.agents.spec import AgentSpec
 from spatialkit.core.driver import Driver
-from spatialkit.core.episode import Episode, Journal, Json
+from spatialkit.core.episode import Call, Episode, Journal, Json
 from spatialkit.core.errors import InputError
 from spatialkit.core.headers import new_header
-from spatialkit.core.messages import Conversation, Message, Usage
+from spatialkit.core.messages import Message, Usage
 from spatialkit.core.notices import warn
 from spatialkit.core.settings import Settings
 from spatialkit.core.suite import Suite
+from spatialkit.records.folder import record_path, stamps
+from spatialkit.records.format import Record
 from spatialkit.results.scoring import cell
 from spatialkit.sweep.experiment import Experiment
-from spatialkit.sweep.jobs import check_agents, check_worlds, plan, unfinished
+from spatialkit.sweep.jobs import Job, check_agents, check_worlds, plan, stem_of, unfinished
 from spatialkit.sweep.progress import dollars
-from spatialkit.sweep.tokens import tokens
+from spatialkit.sweep.tokens import prompt_tokens, reply_tokens, tokens
 
 if TYPE_CHECKING:
     import pandas as pd
 
 OUTPUT_TOKENS = 1000  # for each call, reasoning included; only a real run can tell
 _SAMPLES = 5
+_MOST_RECORDS = 30  # read for each agent and condition
+_COUNTS = ("calls", "input_tokens", "cacheable_tokens", "output_tokens")
+_COSTS = ("cost_usd", "uncached_cost_usd")
 
 
-def sent(conversation: Conversation, spec: AgentSpec[Any]) -> list[Message]:
-    return windowed(conversation, spec.options.window, spec.options.image_window)
+@dataclass(frozen=True)
+class _Habits:
+    """How much a model writes, in tokens."""
+
+    usual: float  # for a call
+    kept: float  # of a turn's reply, in the history of later calls
+    by_kind: dict[str, float] = field(default_factory=dict)
+    scale: float = 1.0  # the service's count of a prompt over our estimate
+
+    @classmethod
+    def of(cls, spec: AgentSpec[Any], played: list[Episode]) -> "_Habits":
+        calls = [call for episode in played for call in episode.calls.values()]
+        if not calls:
+            assumed = min(OUTPUT_TOKENS, spec.settings.get("max_tokens", OUTPUT_TOKENS))
+            return cls(assumed, assumed)
+        written = defaultdict(list)
+        for call in calls:
+            written[call.kind].append(_written(call))
+        # Prompts that hold a reply may hold its reasoning too, which has no text to compare.
+        openings = [
+            prompt_tokens(call.reply.usage) / max(1, sum(map(tokens, call.conversation.messages())))
+            for call in calls[:200]
+            if call.reply.usage and all(link.last.role != "assistant" for link in call.conversation.links())
+        ]
+        turns = [call for call in calls if call.kind == "act"] or calls
+        return cls(
+            fmean(map(_written, calls)),
+            fmean(_written(call) if call.reply.native else _shown(call) for call in turns),
+            {kind: fmean(counts) for kind, counts in written.items()},
+            fmean(openings or [1.0]),
+        )
+
+
+def _shown(call: Call) -> int:
+    return tokens(Message("assistant", call.reply.text))
+
+
+def _written(call: Call) -> int:
+    return reply_tokens(call.reply.usage) if call.reply.usage else _shown(call)
 
 
 def stand_in(suite: Suite[Any], options: Settings, seed: int) -> Episode:
@@ -37,28 +87,88 @@ def stand_in(suite: Suite[Any], options: Settings, seed: int) -> Episode:
     return Driver(Journal(Episode(header))).finish(lambda request: baseline.reply(request, seed, 0))
 
 
-def input_tokens(episode: Episode, spec: AgentSpec[Any]) -> tuple[int, int]:
-    """All that is sent, and the part of it that an earlier request of the episode began with."""
-    prefixes: dict[tuple[int, object], tuple[int, int]] = {}  # a tree: each node's number and its tokens
-    total = cached = 0
+def _usages(episode: Episode, spec: AgentSpec[Any], habits: _Habits) -> Iterator[tuple[Call, Usage]]:
+    """The service's counts, or else estimates, in which whatever an earlier request began with is cached."""
+    prefixes: dict[tuple[int, object], tuple[int, float]] = {}  # a tree: each node's number and its tokens
     for call in episode.calls.values():
-        node = 0
-        for message in sent(call.conversation, spec):
+        if call.reply.usage:
+            yield call, call.reply.usage
+            continue
+        node, total, cached = 0, 0.0, 0.0
+        for message in windowed(call.conversation, spec.options.window, spec.options.image_window):
             step = (node, (message.role, message.text, message.images))
             if step in prefixes:
                 cached += prefixes[step][1]
             else:
-                prefixes[step] = (len(prefixes) + 1, tokens(message))
+                size = habits.kept if message.role == "assistant" else habits.scale * tokens(message)
+                prefixes[step] = (len(prefixes) + 1, size)
             node, size = prefixes[step]
             total += size
-    return total, cached
+        output = round(habits.by_kind.get(call.kind, habits.usual))
+        yield call, Usage(0, round(cached), round(total - cached), output)
+
+
+def _totals(episodes: Iterable[Episode], spec: AgentSpec[Any], habits: _Habits) -> defaultdict[str, float]:
+    """At today's prices."""
+    totals = defaultdict[str, float](float)
+    for _, usage in (each for episode in episodes for each in _usages(episode, spec, habits)):
+        prompt, output = prompt_tokens(usage), reply_tokens(usage)
+        costs = spec.cost(usage), spec.cost(Usage(input_tokens=prompt, output_tokens=output))
+        amounts = (1, prompt, usage.cache_read_tokens, output, *(cost or 0.0 for cost in costs))
+        for name, amount in zip(_COUNTS + _COSTS, amounts, strict=True):
+            totals[name] += amount
+    return totals
+
+
+class _Forecaster:
+    """Estimates for one folder, which reads each record and plays each stand-in once."""
+
+    def __init__(self, experiment: Experiment, folder: Path, jobs: list[Job]) -> None:
+        self._experiment, self._folder = experiment, folder
+        self._stand_ins: dict[int, list[Episode]] = {}
+        self._recorded = set(stamps(folder))
+        labels = {stem_of(job.episode): job.agent.label for job in jobs if job.agent.kind != "scripted"}
+        self._done: defaultdict[str, list[Episode]] = defaultdict(list)  # by condition, for any seed
+        self._by_agent: defaultdict[str, list[Episode]] = defaultdict(list)
+        for name in sorted(self._recorded):
+            stem = stem_of(name)
+            if stem in labels and len(self._done[stem]) < _MOST_RECORDS and (episode := self._read(name)):
+                self._by_agent[labels[stem]].append(episode)
+                if episode.status == "done":
+                    self._done[stem].append(episode)
+
+    def _read(self, name: str) -> Episode | None:
+        return Record(record_path(self._folder, name)).episode if name in self._recorded else None
+
+    def _stand_ins_for(self, options: Settings) -> list[Episode]:
+        if id(options) not in self._stand_ins:
+            suite = self._experiment.suite
+            few = self._experiment.seeds[: 1 if suite.is_heavy(options) else _SAMPLES]
+            self._stand_ins[id(options)] = [stand_in(suite, options, seed) for seed in few]
+        return self._stand_ins[id(options)]
+
+    def of(self, left: list[Job]) -> Json:
+        """What is still to come in these episodes of one agent and condition."""
+        job = left[0]
+        spec, played = job.agent.spec, self._by_agent[job.agent.label]
+        habits, done = _Habits.of(spec, played), self._done[stem_of(job.episode)]
+        samples = done or self._stand_ins_for(job.options)
+        whole = _totals(samples, spec, habits)
+        begun = [_totals([episode], spec, habits) for each in left if (episode := self._read(each.episode))]
+        row: Json = {}
+        for name in _COUNTS + _COSTS:
+            mean = whole[name] / len(samples)
+            amount = mean * len(left) - sum(min(mean, so_far[name]) for so_far in begun)
+            row[name] = round(amount) if name in _COUNTS else amount if spec.price else None
+        has_replied = any(episode.calls for episode in played)
+        return row | {"basis": "episodes" if done else "replies" if has_replied else "assumed"}
 
 
 def forecast(experiment: Experiment) -> "pd.DataFrame":
-    """One row for each agent and condition. An episode that is under way counts as a whole one."""
+    """One row for each agent and condition."""
     import pandas as pd
 
-    suite, folder = experiment.suite, experiment.folder()
+    folder = experiment.folder()
     jobs = plan(experiment, folder)
     to_play = unfinished(jobs, folder)
     check_worlds(experiment, to_play)
@@ -66,25 +176,19 @@ def forecast(experiment: Experiment) -> "pd.DataFrame":
         check_agents(experiment, to_play)
     except InputError as error:
         warn(f"The sweep would not start: {error}")
-    groups = {(job.agent.label, id(job.options)): job for job in jobs}
-    planned = Counter((job.agent.label, id(job.options)) for job in jobs)
-    left = Counter((job.agent.label, id(job.options)) for job in to_play)
-    samples: dict[int, list[Episode]] = {}
+    groups = {stem_of(job.episode): job for job in jobs}
+    planned, left = Counter(stem_of(job.episode) for job in jobs), defaultdict(list)
+    for job in to_play:
+        left[stem_of(job.episode)].append(job)
     conditions = [job.options.model_dump(mode="json") for job in groups.values()]
     varied = [name for name in conditions[0] if any(each[name] != conditions[0][name] for each in conditions)]
-    rows = []
-    for (key, job), condition in zip(groups.items(), conditions, strict=True):
-        spec, options = job.agent.spec, job.options
+    forecaster, rows = _Forecaster(experiment, folder, jobs), []
+    for (stem, job), condition in zip(groups.items(), conditions, strict=True):
         row = {"agent": job.agent.label} | {name: cell(condition[name]) for name in varied}
-        row |= {"episodes": planned[key], "to_play": left[key], "calls": 0, "input_tokens": 0}
-        row |= {"cacheable_tokens": 0, "output_tokens": 0, "cost_usd": 0.0, "uncached_cost_usd": 0.0}
-        if left[key] and spec.kind != "scripted":
-            if id(options) not in samples:
-                few = experiment.seeds[: 1 if suite.is_heavy(options) else _SAMPLES]
-                samples[id(options)] = [stand_in(suite, options, seed) for seed in few]
-            row |= _scaled(samples[id(options)], spec, left[key])
-        rows.append(row)
-    return pd.DataFrame(rows).astype({"cost_usd": float, "uncached_cost_usd": float})
+        row |= {"episodes": planned[stem], "to_play": len(left[stem])}
+        row |= dict.fromkeys(_COUNTS + _COSTS, 0) | {"basis": "no calls"}
+        rows.append(row | (forecaster.of(left[stem]) if left[stem] and job.agent.kind != "scripted" else {}))
+    return pd.DataFrame(rows).astype(dict.fromkeys(_COSTS, float))
 
 
 def in_words(table: "pd.DataFrame") -> str:
@@ -95,26 +199,17 @@ def in_words(table: "pd.DataFrame") -> str:
     if unpriced := list(dict.fromkeys(table["agent"][table["cost_usd"].isna()])):
         cost = f"The cost is unknown, since there is no price for {', '.join(unpriced)}."
     else:
-        cached, uncached = (dollars(table[name].sum()) for name in ("cost_usd", "uncached_cost_usd"))
+        cached, uncached = (dollars(table[name].sum()) for name in _COSTS)
         cost = f"About {cached} with prompt caching, or {uncached} without."
-    return (
-        f"{total} {cost}\nThis takes a model to play as long as a scripted agent does, and to write "
-        f"{OUTPUT_TOKENS:,} tokens a call. Play one seed for a better figure."
-    )
-
-
-def _scaled(samples: list[Episode], spec: AgentSpec[Any], episodes: int) -> Json:
-    counts = [(len(sample.calls), *input_tokens(sample, spec)) for sample in samples]
-    calls, total, cached = (
-        round(sum(column) * episodes / len(samples)) for column in zip(*counts, strict=True)
-    )
-    output = calls * min(OUTPUT_TOKENS, spec.settings.get("max_tokens", OUTPUT_TOKENS))
-    with_cache = Usage(cache_read_tokens=cached, cache_write_tokens=total - cached, output_tokens=output)
-    return {
-        "calls": calls,
-        "input_tokens": total,
-        "cacheable_tokens": cached,
-        "output_tokens": output,
-        "cost_usd": spec.cost(with_cache),
-        "uncached_cost_usd": spec.cost(Usage(input_tokens=total, output_tokens=output)),
-    }
+    lines = [f"{total} {cost}"]
+    for (agent, basis), rows in table[table["calls"] > 0].groupby(["agent", "basis"], sort=False):
+        each = round(rows["output_tokens"].sum() / rows["calls"].sum())
+        if basis == "episodes":
+            lines.append(f"{agent}: from the episodes that it has played, at {each:,} tokens a reply.")
+        else:
+            source = ", as it has so far" if basis == "replies" else ""
+            lines.append(
+                f"{agent}: taken to play as long as a scripted agent does, and to write {each:,} tokens a "
+                f"call{source}. Play one seed for a better figure."
+            )
+    return "\n".join(lines)

@@ -46,6 +46,11 @@ class Job:
         )
 
 
+def stem_of(episode: str) -> str:
+    """The part of an id that the episodes of one agent and condition share."""
+    return episode.rpartition("-seed")[0]
+
+
 def plan(experiment: Experiment, folder: Path | None, any_suite: bool = False) -> list[Job]:
     """Every episode, seed by seed, so that a sweep that is cut short still has pairs to compare."""
     suite, headers = experiment.suite, recorded_kinds(folder) if folder else []
@@ -130,7 +135,7 @@ def recorded_kinds(folder: Path) -> list[Header]:
     """One header for each agent and condition."""
     headers: dict[str, Header] = {}
     for episode in stamps(folder):
-        stem = episode.rpartition("-seed")[0]
+        stem = stem_of(episode)
         if stem not in headers and (old := Record(record_path(folder, episode), header_only=True).episode):
             headers[stem] = old.header
     return [header for _, header in sorted(headers.items())]
@@ -157,6 +162,8 @@ def _conflicts(experiment: Experiment, agents: list[LabelledAgent], recorded: li
         now = {content_hash(options[name]): options[name] for options in conditions}
         if name not in experiment.varied and len(before) == len(now) == 1 and before.keys() != now.keys():
             [was], [is_now] = before.values(), now.values()
+            if "level" in experiment.varied and None in (was, is_now):
+                continue  # a dial that is left to the level
             difference = _difference({name: was}, {name: is_now})
             yield f"was run with {difference}. To have both, list {name} in vary"
 

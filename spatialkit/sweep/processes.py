@@ -18,6 +18,7 @@ from spatialkit.core.plugins import unpack
 from spatialkit.core.registry import get_suite
 from spatialkit.sweep.events import POLL_SECONDS, Events
 from spatialkit.sweep.jobs import Job
+from spatialkit.sweep.signals import ending_deferred
 from spatialkit.sweep.work_order import WorkOrder
 from spatialkit.sweep.worker import Worker, describe
 
@@ -106,7 +107,9 @@ def _help() -> None:
             print(_ONE_PROCESS.format(describe(error)), file=sys.stderr)
             return
         try:
-            asyncio.run(Worker(order).play())
+            # A batch system signals every process of a job.
+            with ending_deferred(Events(order.folder, order.sweep).stop):
+                asyncio.run(Worker(order).play())
         except Exception as error:
             kind = type(error) if isinstance(error, SpatialkitError) else SpatialkitError
             pickle.dump(kind(describe(error)[:1000]), report)  # short, so that it never fills the pipe

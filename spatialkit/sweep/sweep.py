@@ -23,8 +23,10 @@ from spatialkit.sweep.dask import Dispatcher, connected
 from spatialkit.sweep.events import POLL_SECONDS, Events
 from spatialkit.sweep.experiment import Experiment
 from spatialkit.sweep.jobs import check_agents, check_scenes, check_worlds, plan, unfinished
+from spatialkit.sweep.open_files import within_file_limit
 from spatialkit.sweep.processes import cores, play_on_cores
 from spatialkit.sweep.progress import Progress, dollars
+from spatialkit.sweep.signals import ending_deferred
 from spatialkit.sweep.work_order import WorkOrder, slots_for
 
 DEFAULT_CONCURRENCY = 16
@@ -147,19 +149,24 @@ class Sweep:
         progress = Progress(
             len(jobs), len(jobs) - len(self._to_play), costs, limits.max_cost, self._show_progress
         )
-        try:
-            concurrency = limits.concurrency or max(DEFAULT_CONCURRENCY, cores())
-            to_play = budget.begun_first(self._to_play) if budget else self._to_play
-            slots = slots_for(to_play, limits.concurrency)
-            yield WorkOrder(folder, self._name, to_play, concurrency, slots, budget), progress
-        finally:
+        with ending_deferred(self._events.stop):
             try:
-                progress.take(self._events.news())
+                yield self._order(budget), progress
             finally:
-                progress.close()
-                self._events.close()
-                alive.release()
+                try:
+                    progress.take(self._events.news())
+                finally:
+                    progress.close()
+                    self._events.close()
+                    alive.release()
         self._report(progress, budget)
+
+    def _order(self, budget: Budget | None) -> WorkOrder:
+        given = self._experiment.limits.concurrency
+        jobs = budget.begun_first(self._to_play) if budget else self._to_play
+        concurrency = given or max(DEFAULT_CONCURRENCY, cores())
+        order = WorkOrder(self.folder, self._name, jobs, concurrency, slots_for(jobs, given), budget)
+        return order if self._client else within_file_limit(order)
 
     async def _play(self, order: WorkOrder) -> None:
         if self._client is None:
