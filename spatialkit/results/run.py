@@ -14,9 +14,10 @@ from typing import SupportsIndex
 import pandas as pd
 
 from spatialkit.core.episode import Episode, Json
-from spatialkit.core.errors import InputError
+from spatialkit.core.errors import InputError, suggest
 from spatialkit.core.notices import warn
 from spatialkit.core.plugins import Plugins, load_plugins
+from spatialkit.metrics.columns import numbers
 from spatialkit.results.sources import Source, open_source
 from spatialkit.results.tables import detail_table, episodes_table, summary_table
 
@@ -74,9 +75,19 @@ class Run:
         """A row for each call to a model or a callable."""
         return self._table("calls")
 
-    def summary(self) -> pd.DataFrame:
-        """For each agent and condition: the mean score, its 95% interval, floor, ceiling and failures."""
-        return summary_table(list(self._entries.values()))
+    def summary(self, value: str = "score") -> pd.DataFrame:
+        """For each agent and condition: the mean score, its 95% interval, floor, ceiling and failures.
+
+        `value` names another of the results in `episodes` to average. Each scene counts once.
+        """
+        entries = list(self._entries.values())
+        if value != "score":
+            results = [entry["results"] for entry in entries]
+            measures = dict.fromkeys(name for row in results for name in row)
+            if not isinstance(value, str) or value not in measures:
+                raise InputError(f"value: the episodes have no result {value!r}. {suggest(value, measures)}")
+            numbers(self.episodes, value, "value")
+        return summary_table(entries, value)
 
     def refresh(self) -> bool:
         """Take in what has been recorded since, and say whether anything was. Cheap if nothing was."""

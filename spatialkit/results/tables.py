@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from spatialkit.core.episode import Json
-from spatialkit.metrics.intervals import mean_interval
+from spatialkit.metrics.intervals import Span, mean_interval, span_of
 from spatialkit.results.scoring import TOKENS
 
 FAILURES = ("truncated", "refused", "unparsable", "wrong")
@@ -97,8 +97,9 @@ def detail_table(name: str, entries: list[Json], parts: list[Json]) -> pd.DataFr
     return pd.DataFrame({"episode": about["episode"], "agent": about["agent"]} | own | rest)
 
 
-def summary_table(entries: list[Json]) -> pd.DataFrame:
+def summary_table(entries: list[Json], value: str = "score") -> pd.DataFrame:
     """One row for each agent and condition, so that nothing unlike is pooled."""
+    span = span_of([_finished(entry, value) for entry in entries], value)
     groups: dict[str, list[Json]] = {}
     for entry in entries:
         groups.setdefault(repr(sorted(_condition(entry).items())), []).append(entry)
@@ -114,11 +115,11 @@ def summary_table(entries: list[Json]) -> pd.DataFrame:
         name for name in dict.fromkeys(name for each in conditions for name in each) if name in differing
     ]
     rows = [
-        {name: condition.get(name) for name in shown} | _summary_row(group)
+        {name: condition.get(name) for name in shown} | _summary_row(group, value, span)
         for condition, group in zip(conditions, groups.values(), strict=True)
     ]
-    table = _frame(rows, [*(shown or ["agent"]), *_summary_row([])], entries)
-    if any(entry["identity"]["repeat"] for entry in entries):
+    table = _frame(rows, [*(shown or ["agent"]), *_summary_row([], value, span)], entries)
+    if value == "score" and any(entry["identity"]["repeat"] for entry in entries):
         best = [_best_of_repeats(group) for group in groups.values()]
         table.insert(list(table).index("floor"), "best_of_repeats", best)
     return table
@@ -130,7 +131,7 @@ def _best_of_repeats(group: list[Json]) -> float:
     for entry in group:
         if (score := entry["results"]["score"]) is not None:
             scores.setdefault((entry["identity"]["scene_id"], entry["identity"]["seed"]), []).append(score)
-    return _mean([max(repeats) for repeats in scores.values()])
+    return mean_interval(map(max, scores.values()), (scene for scene, _ in scores)).value
 
 
 def _condition(entry: Json) -> Json:
@@ -139,19 +140,23 @@ def _condition(entry: Json) -> Json:
     return named | dict(entry["options"]) | {"protocol": identity["protocol"]}
 
 
-def _summary_row(group: list[Json]) -> Json:
+def _finished(entry: Json, value: str) -> Any:
+    return entry["results"].get(value) if entry["identity"]["status"] == "done" else None
+
+
+def _summary_row(group: list[Json], value: str, span: Span) -> Json:
     statuses = [entry["identity"]["status"] for entry in group]
     results = [entry["results"] for entry in group]
-    scored = [entry for entry in group if entry["results"]["score"] is not None]
-    score, low, high, scenes = mean_interval(
-        [entry["results"]["score"] for entry in scored], [entry["identity"]["scene_id"] for entry in scored]
-    )
-    return {
-        "score": score,
-        "low": low,
-        "high": high,
-        **{name: _mean([entry["results"].get(name) for entry in scored]) for name in ("floor", "ceiling")},
-        "scenes": scenes,
+    scored = [entry for entry in group if _finished(entry, value) is not None]
+    scenes = [entry["identity"]["scene_id"] for entry in scored]
+    mean = mean_interval([entry["results"][value] for entry in scored], scenes, span)
+    limits = {}
+    for name in ("floor", "ceiling") if value == "score" else ():
+        # One that some episodes lack would not be over the same episodes as the score.
+        limit = [entry["results"].get(name) for entry in scored]
+        limits[name] = np.nan if None in limit else mean_interval(limit, scenes).value
+    about = {
+        "scenes": mean.scenes,
         "episodes": len(group),
         "done": statuses.count("done"),
         "errors": statuses.count("error"),
@@ -160,8 +165,5 @@ def _summary_row(group: list[Json]) -> Json:
         "cost_usd": float(np.array([row["cost_usd"] for row in results], dtype=float).sum()),
         "privileged": any(entry["identity"]["privileged"] for entry in group),
     }
-
-
-def _mean(values: list[float | None]) -> float:
-    """Missing if any value is, since it would not be over the same episodes as the score."""
-    return float(np.array(values, dtype=float).mean()) if values else np.nan
+    totals = {f"total_{name}" if name == value else name: total for name, total in about.items()}
+    return {value: mean.value, "low": mean.low, "high": mean.high} | limits | totals

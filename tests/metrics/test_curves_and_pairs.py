@@ -75,7 +75,8 @@ def episodes(agent="a", world="text", **scores):
 def test_pairing_removes_what_scenes_differ_by_and_counts_what_is_left_out():
     table = episodes(passive=[0.1, 0.5, 0.8, 0.0, 0.3], active=[0.2, 0.6, 0.9, None])
     row = sk.compare(table, "mode", "passive", "active").iloc[0]
-    assert row[["difference", "low", "high"]].tolist() == pytest.approx([0.1] * 3)
+    assert row["difference"] == pytest.approx(0.1)
+    assert row["low"] < 0 < row["high"] and row["p"] > 0.05  # three scenes that agree prove nothing
     assert (row["agent"], row["n"], row["unpaired"]) == ("a", 3, 2)
     assert row["mean_a"] == pytest.approx(1.4 / 3)
 
@@ -115,3 +116,46 @@ def test_verdicts():
         "wrong",
     ]
     assert verdict("orientation", Place(0, 0, "east"), outdated, true, 1) == "stale"
+
+
+def test_since_last_seen_does_not_take_looking_again_for_remembering():
+    # Both forget two turns after a sighting, but the first is seen again at turns 3 and 5.
+    table = beliefs("++++++-", "++-----").assign(last_seen=[1, 1, 3, 3, 5, 5, 5, *[1] * 7])
+    assert curve(table, by="entity").groupby("entity")["half_life"].first().tolist() == [6, 2]
+    found = curve(table, by="entity", since="last_seen")
+    assert found["survival"].tolist() == [1, 1, 0] * 2 and found["n"].tolist() == [3, 3, 1, 1, 1, 1]
+    with pytest.raises(sk.InputError, match="Did you mean 'last_seen'"):
+        curve(table, since="lastseen")
+
+
+def test_numeric_groups_go_in_ranges_in_their_order():
+    table = beliefs(*(" " * late + "++" for late in range(12)))
+    for bins, ranges in ((3, ["1–4", "5–8", "9–12"]), ([2, 10], ["1", "2–9", "10–12"])):
+        found = curve(table, by=["agent", "first_seen"], bins=bins).query("lag == 0")
+        assert found["first_seen"].tolist() == ranges and found["n"].sum() == 12
+    with pytest.raises(sk.InputError, match="bins"):
+        curve(table, by="first_seen", bins="3")
+
+
+def test_a_repeated_scene_counts_once_in_a_curve():
+    repeats = [beliefs("++", episode=f"repeat {at}", scene_id="t") for at in range(9)]
+    assert curve(pd.concat([beliefs("+-"), *repeats]))["survival"].tolist() == pytest.approx([1, 0.5])
+
+
+def test_a_curve_that_pools_unlike_episodes_names_what_differs():
+    strict, loose = (beliefs("++", suite="rooms", tolerance=cells, episode=cells) for cells in (0, 2))
+    with pytest.warns(UserWarning, match="differ in tolerance"):
+        curve(pd.concat([strict, loose]))
+    with pytest.warns(UserWarning, match="differ in suite"):
+        curve(pd.concat([strict, beliefs("++", suite="board")]))
+    assert len(curve(pd.concat([strict, loose]), by="tolerance")) == 4
+
+
+def test_a_comparison_of_unlike_sides_names_what_differs():
+    long, short = (episodes(agent, active=[0.5, 0.6]).assign(suite="rooms") for agent in "ab")
+    with pytest.warns(UserWarning, match="also differ in max_turns,"):
+        sk.compare(pd.concat([long, short.assign(max_turns=2)]), "agent", "a", "b")
+    row = sk.compare(pd.concat([long, short]), "agent", "a", "b", effect=0.03).iloc[0]
+    assert row["p"] == 1 and math.isnan(row["scenes_needed"])
+    with pytest.raises(sk.InputError, match="effect"):
+        sk.compare(pd.concat([long, short]), "agent", "a", "b", effect=0)

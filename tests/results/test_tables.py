@@ -125,3 +125,25 @@ def test_a_damaged_foreign_log_is_named_and_the_rest_are_loaded(scripted, monkey
 def test_a_run_can_be_moved(scripted):
     shutil.copytree(scripted.folders[0], "dossier déplacé")
     assert_same_tables(sk.load("dossier déplacé"), scripted)
+
+
+def test_ten_failures_leave_room_for_the_true_score():
+    [row] = sk.run("board", "blind", progress=False).summary().itertuples()
+    assert row.score == row.low == 0 and row.high > 0.118
+
+
+def test_a_scene_counts_once_however_often_it_was_played():
+    before = run({"name": "forgetful", "skip": 0.2}, range(12), "out").summary()
+    more = run({"name": "forgetful", "skip": 0.2}, range(3), "out", repeats=5)
+    by_scene = more.episodes.groupby("scene_id")[["score", "floor"]].mean().mean()
+    assert more.summary().loc[0, ["score", "floor"]].tolist() == pytest.approx(by_scene.tolist())
+    assert more.summary()["floor"][0] == pytest.approx(before["floor"][0])
+
+
+def test_the_summary_of_another_value(scripted):
+    [row] = scripted.summary(value="wrong").itertuples()
+    assert row.low < row.wrong == pytest.approx(scripted.episodes["wrong"].mean()) and not hasattr(
+        row, "floor"
+    )
+    with pytest.raises(sk.InputError, match="Did you mean 'score'"):
+        scripted.summary("scor")

@@ -1,17 +1,14 @@
 """From labelled samples to the table behind a figure."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
-import numpy as np
 import pandas as pd
 
 from spatialkit.core.episode import Json
 from spatialkit.metrics.columns import groups
-from spatialkit.metrics.intervals import Floats, bounds, mean_interval, resampled_sums
+from spatialkit.metrics.intervals import SHARE, Estimate, Span, mean_interval, ratio_interval, span_of
 from spatialkit.viz.figures.series import IDENTITY
-
-FEWEST_TO_CORRELATE = 5  # scenes
 
 
 def identity(rows: pd.DataFrame) -> Json:
@@ -31,34 +28,33 @@ def as_table(rows: list[Json]) -> pd.DataFrame:
     return pd.DataFrame(rows).astype({"scenes": "Int64", "episodes": "Int64"})
 
 
-def means(samples: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
-    """For each series, measure and group: the mean `value`, its interval, and any floor and ceiling."""
+def means(samples: pd.DataFrame, by: Sequence[str] = (), pooled: Collection[str] = ()) -> pd.DataFrame:
+    """For each series, measure and group: the mean `value`, its interval, and any floor and ceiling.
+
+    Each scene counts once. In the `pooled` measures, it counts by the rows that one of its episodes has.
+    """
     table = []
     limits = [name for name in ("floor", "ceiling") if name in samples]
+    spans = {name: span_of(rows["value"], name) for name, rows in samples.groupby("measure")}
     for _, series in samples.groupby("series", sort=False):
         for values, rows in groups(series, [*by, "measure"]):
-            mean = estimate(rows, *mean_interval(rows["value"], rows["scene_id"]))
-            # A limit that some rows lack would not be over the same questions as the score.
-            mean |= {name: rows[name].astype(float).mean(skipna=False) for name in limits}
+            average = _pooled_mean if values["measure"] in pooled else _scene_mean
+            mean = estimate(rows, *average(rows, "value", spans[values["measure"]]))
+            for name in limits:
+                # A limit that some rows lack would not be over the same questions as the score.
+                mean[name] = math.nan if rows[name].isna().any() else average(rows, name, SHARE).value
             table.append(identity(rows) | values | mean)
     return as_table(table)
 
 
-def _pearson(sums: Floats) -> Floats:
-    n, x, y, xx, yy, xy = np.moveaxis(sums, -1, 0)
-    spreads = np.stack([n * xx - x * x, n * yy - y * y])
-    spreads[spreads < 1e-9] = np.nan
-    return np.asarray(np.clip((n * xy - x * y) / np.sqrt(spreads.prod(axis=0)), -1, 1))
+def _scene_mean(rows: pd.DataFrame, column: str, span: Span) -> Estimate:
+    return mean_interval(rows[column].tolist(), rows["scene_id"].tolist(), span)
 
 
-def correlation(x: Floats, y: Floats) -> tuple[float, float, float, int]:
-    """Pearson's r across scenes, with its interval. Missing for few scenes, or if one side never varies."""
-    moments = np.column_stack([np.ones(len(x)), x, y, x * x, y * y, x * y])
-    r = float(_pearson(moments.sum(axis=0)))
-    if len(x) < FEWEST_TO_CORRELATE or math.isnan(r):
-        return math.nan, math.nan, math.nan, len(x)
-    low, high = bounds(_pearson(resampled_sums(moments)), len(x))
-    return r, float(low), float(high), len(x)
+def _pooled_mean(rows: pd.DataFrame, column: str, span: Span) -> Estimate:
+    scenes = rows.groupby("scene_id")
+    parts, wholes = (scenes[column].agg(how) / scenes["episode"].nunique() for how in ("sum", "count"))
+    return ratio_interval(parts.to_numpy(float), wholes.to_numpy(float), span)
 
 
 def held(turns: pd.DataFrame, measure: str, every: int = 1) -> pd.DataFrame:

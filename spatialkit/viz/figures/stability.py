@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from spatialkit.core.registry import get_suite
 from spatialkit.metrics.columns import listed, require
-from spatialkit.metrics.stability import stability_curve
+from spatialkit.metrics.stability import incidental_to_beliefs, survival_curves
 from spatialkit.viz.figures.charts import Chart, line_chart
 from spatialkit.viz.figures.estimates import identity
 from spatialkit.viz.figures.notes import notes
@@ -15,10 +14,6 @@ from spatialkit.viz.figures.series import IDENTITY, in_order, labelled
 from spatialkit.viz.style import COLUMN, PAGE
 
 NO_BELIEFS = "the run has no belief that was right at one probe and was probed again"
-
-
-def incidental_to_beliefs(rows: pd.DataFrame) -> list[str]:
-    return [name for suite in rows["suite"].unique() for name in get_suite(suite).incidental_to_beliefs]
 
 
 def belief_rows(selection: Selection, more: Sequence[str] = ()) -> pd.DataFrame:
@@ -32,7 +27,7 @@ def belief_rows(selection: Selection, more: Sequence[str] = ()) -> pd.DataFrame:
 
 def survival(beliefs: pd.DataFrame, attribute: str | Sequence[str] | None) -> pd.DataFrame:
     """The curves of labelled beliefs, without those that never get past lag 0."""
-    curves = stability_curve(beliefs, ["series", "suite"], attribute=attribute)
+    curves = survival_curves(beliefs, ["series", "suite"], attribute)
     curves = curves.rename(columns={"survival": "value"})
     curves = curves[curves.groupby(["series", "attribute"])["lag"].transform("max") > 0]
     about = pd.DataFrame([identity(rows) for _, rows in beliefs.groupby("series")], columns=IDENTITY)

@@ -8,13 +8,13 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from spatialkit.core.episode import Json
-from spatialkit.metrics.stability import ATTRIBUTES
+from spatialkit.metrics.stability import ATTRIBUTES, incidental_to_beliefs
 from spatialkit.viz.figures.charts import slots
 from spatialkit.viz.figures.notes import sentence
 from spatialkit.viz.figures.paper import PaperFigure, paper_figure
 from spatialkit.viz.figures.selection import Runs, Selection
 from spatialkit.viz.figures.series import labelled
-from spatialkit.viz.figures.stability import belief_rows, incidental_to_beliefs, survival
+from spatialkit.viz.figures.stability import belief_rows, survival
 from spatialkit.viz.figures.text import wrapped
 from spatialkit.viz.style import FAINT, GREY, INK, PALETTE, PAPER
 from spatialkit.viz.widgets.widget import is_unattended

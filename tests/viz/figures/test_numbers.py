@@ -6,8 +6,9 @@ import pytest
 from pytest import approx
 
 import spatialkit as sk
+from spatialkit.metrics.intervals import correlation
 from spatialkit.viz.figures.bundled import bundled
-from spatialkit.viz.figures.estimates import correlation, held
+from spatialkit.viz.figures.estimates import held
 from tests.viz.figures.support import AWKWARD, chart, row
 
 FORGETFUL = {"agent": "forgetful"}

@@ -3,11 +3,12 @@
 import pandas as pd
 from matplotlib.lines import Line2D
 
+from spatialkit.metrics.intervals import correlation
 from spatialkit.suites.rooms.figures.published import beside, notes, rooms_published
 from spatialkit.suites.rooms.figures.scores import AFTERWARDS, incidental_to_scores
 from spatialkit.suites.rooms.scoring.change_scores import KINDS, VERDICTS
 from spatialkit.viz.figures.charts import Chart, Look, Rows, add_key, looks, row_chart
-from spatialkit.viz.figures.estimates import as_table, correlation, estimate, identity, means
+from spatialkit.viz.figures.estimates import as_table, estimate, identity, means
 from spatialkit.viz.figures.selection import Selection, melted, need
 from spatialkit.viz.figures.series import labelled
 from spatialkit.viz.style import COLUMN, PAGE, new_figure
@@ -37,7 +38,7 @@ def revision(selection: Selection) -> Chart:
     kinds = {measure: kind for pair in panels.values() for measure, kind in zip(pair, KINDS, strict=True)}
     samples = beside(selection, ours, rooms_published(list(kinds)))
     samples, shared = labelled(samples, (), _INCIDENTAL_TO_REVISION)
-    table = means(samples)
+    table = means(samples, pooled=["position_inertia"])
     table.insert(table.columns.get_loc("measure"), "change", table["measure"].map(kinds))
     rows = Rows(table, PAGE, hues=KINDS)
     figure = new_figure(PAGE, rows.height + 0.45)

@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from spatialkit.core.episode import EXPLORE
+from spatialkit.metrics.stability import incidental_to_beliefs
 from spatialkit.suites.rooms.figures.scores import incidental_to_scores
 from spatialkit.viz.figures.charts import Chart, line_chart
 from spatialkit.viz.figures.estimates import held, means
 from spatialkit.viz.figures.notes import notes
 from spatialkit.viz.figures.selection import Selection, need
 from spatialkit.viz.figures.series import labelled
-from spatialkit.viz.figures.stability import incidental_to_beliefs
 from spatialkit.viz.style import COLUMN
 
 _HELD = "An episode that has ended keeps its last value; a line stops with its longest."

@@ -38,9 +38,11 @@ def scores_by_task(selection: Selection) -> Chart:
     theirs = theirs.assign(task=theirs["measure"], measure="score")
     samples = beside(selection, need(ours, NO_QUESTIONS), theirs)
     tasks = {name: question_type(name) for name in (*PAPER_TASKS, *sorted(ours["task"].unique()))}
-    samples["level"] = samples["task"].map({name: task.level for name, task in tasks.items()})
+    # The table's `level` is route or survey, so it takes the option's place only once that is in the labels.
+    levels = samples["task"].map({name: task.level for name, task in tasks.items()})
+    samples, shared = labelled(samples.assign(task_level=levels), (), incidental_to_scores(samples))
+    samples = samples.assign(level=samples["task_level"])
     samples = pd.concat([samples.assign(task="all " + samples["level"]), samples], ignore_index=True)
-    samples, shared = labelled(samples, (), incidental_to_scores(samples))
     table = means(samples, ["level", "task"])
     bands = [
         {f"all {level}": level.upper()} | {name: name for name, task in tasks.items() if task.level == level}
