@@ -9,7 +9,7 @@ from spatialkit.core.messages import Image
 Point = tuple[float, float]
 
 # A role says what a shape means. The viewers choose its look, and list it in the legend by this name.
-AreaRole = Literal["floor", "wall", "unseen floor", "field of view", "candidate cell"]
+AreaRole = Literal["floor", "platform", "wall", "unseen floor", "field of view", "candidate cell"]
 LineRole = Literal["grid", "path", "error"]
 MarkRole = Literal[
     "agent",

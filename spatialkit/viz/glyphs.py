@@ -59,6 +59,7 @@ LOOKS = {
     "unseen floor": Look("#c9cdd3", "#08090b", fill=0.6),
     "field of view": Look("#F0E442", "#F0E442", fill=0.22),
     "grid": Look("#e1e3e5", "#3f454e", fill=0, stroke=0.7, listed=False),
+    "platform": Look(GREEN, "#2fd0a0", fill=0.12, stroke=1.2),
     "wall": Look("#b4bac2", "#5b636e", listed=False),
     "candidate cell": Look(SKY, SKY, fill=0.25),
     "path": Look(GREY, "#aab1ba", fill=0, stroke=1.3, dashed=True),

@@ -11,9 +11,10 @@ from spatialkit.core.headings import HEADINGS
 from spatialkit.core.messages import Request
 from spatialkit.core.parsing import ANSWER_LABEL
 from spatialkit.core.seeding import stream
+from spatialkit.suites.board.actions import has_flips
 from spatialkit.suites.board.probe import state_text
 from spatialkit.suites.board.queries import answer_to, spell
-from spatialkit.suites.board.world import BOARD, Pose, State, simulate, start_of, tile_centre
+from spatialkit.suites.board.world import BOARD, Pose, State, simulate, sizes_of, start_of, tile_centre
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,8 @@ class Asked:
 def _reply_from(state: State, request: Request) -> str:
     problem = request.context.problem
     if request.kind == "probe":
-        return f"{ANSWER_LABEL} {state_text(state)}"
-    return f"{ANSWER_LABEL} {spell(answer_to(problem['query'], state, problem['size']))}"
+        return f"{ANSWER_LABEL} {state_text(state, has_flips(problem))}"
+    return f"{ANSWER_LABEL} {spell(answer_to(problem['query'], state, sizes_of(problem)))}"
 
 
 class Oracle(Baseline):
@@ -62,9 +63,11 @@ class Random(Baseline):
         size, rng = asked.problem["size"], stream(seed, "board guess", repeat, asked.turn)
         x, y = (rng.integers(size, size=2) - size // 2).tolist()
         state = {BOARD: Pose(x, y, HEADINGS[rng.integers(4)])}
-        for name in asked.problem["particles"]:
+        sizes = sizes_of(asked.problem)
+        for name, start in list(start_of(asked.problem).items())[1:]:
+            size = sizes[start.on]
             right, forward = (tile_centre(index, size) for index in rng.integers(size, size=2).tolist())
-            state[name] = state[BOARD].place(right, forward, HEADINGS[rng.integers(4)])
+            state[name] = state[start.on].place(right, forward, HEADINGS[rng.integers(4)])._replace(on=start.on)
         return _reply_from(state, request)
 
 

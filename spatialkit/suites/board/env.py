@@ -11,12 +11,7 @@ from spatialkit.suites.board.options import BoardOptions
 from spatialkit.suites.board.parsing import read_answer
 from spatialkit.suites.board.picture import SIDE, picture
 from spatialkit.suites.board.prompts import prompt
-from spatialkit.suites.board.queries import answer_to, case_of, spell
-from spatialkit.suites.board.world import simulate
-
-
-def truth_of(problem: Json) -> str:
-    return spell(answer_to(problem["query"], simulate(problem), problem["size"]))
+from spatialkit.suites.board.queries import case_of, truth_of
 
 
 class BoardEnv(gymnasium.Env[Json, str]):
@@ -37,7 +32,7 @@ class BoardEnv(gymnasium.Env[Json, str]):
         problem = self._problem = problem_for(self.options, seed)
         pictured = self.options.world == "both"
         observation = {"text": prompt(problem, pictured), "images": (picture(problem),) if pictured else ()}
-        return observation, {"case": case_of(problem["query"]), "n_actions": len(problem["actions"])}
+        return observation, {"case": case_of(problem), "n_actions": len(problem["actions"])}
 
     def step(self, action: str) -> tuple[Json, float, bool, bool, Json]:
         problem, self._problem = self._problem, None

@@ -1,53 +1,102 @@
 """Problems from seeds, and the best answer to them that takes no look at the problem."""
 
+from itertools import count, takewhile
 from string import ascii_uppercase
 
+import numpy as np
+
 from spatialkit.core.episode import Json
-from spatialkit.core.headings import HEADINGS, RELATIVE
+from spatialkit.core.headings import HEADINGS
 from spatialkit.core.seeding import stream
-from spatialkit.suites.board.options import ACTION_KINDS, STANDARD_LENGTHS, BoardOptions
-from spatialkit.suites.board.queries import CASES, CHOICES, Answer, case_of
-from spatialkit.suites.board.world import ANGLES, BOARD, tile_centre
+from spatialkit.suites.board.draw_actions import basic_actions, mixed_actions
+from spatialkit.suites.board.levels import Dials
+from spatialkit.suites.board.options import STANDARD_LENGTHS, BoardOptions
+from spatialkit.suites.board.queries import CASES, CHOICES, Answer, answer_to, case_of
+from spatialkit.suites.board.shortcuts import shortcut_answers
+from spatialkit.suites.board.world import BOARD, simulate, sizes_of, start_of, tile_centre
+
+MAX_SCREENING = 100_000  # simulated actions, after which the best problem so far is taken
 
 
 def problem_for(options: BoardOptions, seed: int) -> Json:
-    """Cases cycle fastest and lengths next, so every 55 seeds in a row are a balanced set."""
+    """Cases cycle fastest and lengths next, so at level 0 every 55 seeds in a row are a balanced set."""
     if options.problem:
         return options.problem
-    cases, size = options.cases, options.size
-    cycle, case = divmod(seed, len(cases))
-    length = STANDARD_LENGTHS[cycle % len(STANDARD_LENGTHS)] if options.actions is None else options.actions
-    names = ascii_uppercase[: options.particles]
+    dials, cases = options.dials, options.cases
+    cycle, index = divmod(seed, len(cases))
+    length = STANDARD_LENGTHS[cycle % len(STANDARD_LENGTHS)] if dials.actions is None else dials.actions
+    if dials.are_basic:
+        problem = _without_actions(stream(seed, "board start"), dials, cases[index])
+        names = list(problem["particles"])
+        problem["actions"] = basic_actions(stream(seed, "board actions"), length, dials.action_kinds, names)
+        return problem
+    return _screened(seed, dials, cases[index], length)
 
-    rng = stream(seed, "board start")
-    tiles = rng.choice(size * size, len(names), replace=False).tolist()
-    particles = {
-        name: {"position": [tile_centre(i, size) for i in divmod(tile, size)], "facing": HEADINGS[facing]}
-        for name, tile, facing in zip(names, tiles, rng.integers(4, size=len(names)), strict=True)
-    }
-    kind, of, other = CASES[cases[case]]
+
+def _screened(seed: int, dials: Dials, case: str, length: int) -> Json:
+    """The first problem that no shortcut solves. Some dials allow none, so the search is bounded."""
+    best: tuple[int, Json] = -1, {}
+    attempts, work = count(), 0
+    while work < MAX_SCREENING:
+        attempt = next(attempts)
+        problem = _without_actions(stream(seed, "board start", attempt), dials, case)
+        problem["actions"] = mixed_actions(stream(seed, "board actions", attempt), length, dials, problem)
+        if not dials.screened:
+            return problem
+        truth = answer_to(problem["query"], simulate(problem), sizes_of(problem))
+        answers = shortcut_answers(problem, dials.action_kinds)
+        foiled = len(list(takewhile(lambda answer: answer != truth, answers)))  # noqa: B023
+        if foiled == 2 + len(start_of(problem)) + len(dials.action_kinds):
+            return problem
+        best = max(best, (foiled, problem), key=lambda pair: pair[0])
+        work += (foiled + 3) * length + 50
+    return best[1]
+
+
+def _without_actions(rng: np.random.Generator, dials: Dials, case: str) -> Json:
+    names, size = ascii_uppercase[: dials.particles], dials.size
+    problem: Json = {"size": size, "board": {"position": [0.0, 0.0], "facing": "north"}}
+    if dials.trays:
+        problem["trays"] = _trays(rng, dials)
+        problem["particles"] = _particles_on_trays(rng, names, problem)
+    else:
+        tiles = rng.choice(size * size, len(names), replace=False).tolist()
+        problem["particles"] = {
+            name: {"position": [tile_centre(i, size) for i in divmod(tile, size)], "facing": HEADINGS[facing]}
+            for name, tile, facing in zip(names, tiles, rng.integers(4, size=len(names)), strict=True)
+        }
+    kind, of, other = CASES[case]
     asked = (names[index] for index in rng.permutation(len(names)))
     query = {"kind": kind, "of": BOARD if of == BOARD else next(asked)}
     if other:
         query["relative_to"] = BOARD if other == BOARD else next(asked)
-    return {
-        "size": size,
-        "board": {"position": [0.0, 0.0], "facing": "north"},
-        "particles": particles,
-        "actions": _actions(seed, length, options.action_kinds or ACTION_KINDS, names),
-        "query": query,
-    }
+    return problem | {"actions": [], "query": query}
 
 
-def _actions(seed: int, length: int, kinds: tuple[str, ...], names: str) -> list[Json]:
-    """One row of draws an action, so that a longer problem continues a shorter one of the same seed."""
-    actions: list[Json] = []
-    for kind_draw, who_draw, how_draw in stream(seed, "board actions").random((length, 3)).tolist():
-        mover, verb = kinds[int(kind_draw * len(kinds))].split("_")
-        ways = RELATIVE if verb == "move" else ANGLES
-        who = BOARD if mover == BOARD else names[int(who_draw * len(names))]
-        actions.append({"who": who, verb: ways[int(how_draw * len(ways))]})
-    return actions
+def _trays(rng: np.random.Generator, dials: Dials) -> Json:
+    """Each rides on the one before, and starts wholly inside it."""
+    trays, on, centre, room = {}, BOARD, [0.0, 0.0], dials.size
+    for number, size in enumerate(dials.tray_sizes, 1):
+        places = room - size + 1
+        centre = [at + tile_centre(int(rng.integers(places)), places) for at in centre]
+        trays[f"T{number}"] = {"position": centre, "facing": HEADINGS[rng.integers(4)], "on": on, "size": size}
+        on, room = f"T{number}", size
+    return trays
+
+
+def _particles_on_trays(rng: np.random.Generator, names: str, problem: Json) -> Json:
+    """Dealt out from the innermost tray to the board, and round again, each on a point of its own."""
+    sizes, boards = sizes_of(problem), {BOARD: problem["board"], **problem["trays"]}
+    particles: Json = {}
+    for index, name in enumerate(names):
+        on = list(boards)[-1 - index % len(boards)]
+        size, (x, y) = sizes[on], boards[on]["position"]
+        taken = [particle["position"] for particle in particles.values()]
+        tiles = rng.choice(size * size, min(size * size, len(names)), replace=False).tolist()
+        points = ([x + tile_centre(tile // size, size), y + tile_centre(tile % size, size)] for tile in tiles)
+        position = next(point for point in points if point not in taken)
+        particles[name] = {"position": position, "facing": HEADINGS[rng.integers(4)], "on": on}
+    return particles
 
 
 def blind_answer(options: BoardOptions, problem: Json) -> Answer:
@@ -56,16 +105,16 @@ def blind_answer(options: BoardOptions, problem: Json) -> Answer:
     The board starts at the origin facing north, and is likelier to be so than any other way. Particles start
     uniformly and stay uniform, so on their facings and tiles every answer is as good as another.
     """
-    case, kind = case_of(problem["query"]), problem["query"]["kind"]
+    case, kind = case_of(problem), problem["query"]["kind"]
     if kind in CHOICES:
         return CHOICES[kind][0]
     if kind == "tile":
         return 1
     if case == "particle_location_from_particle":
         return 0, 1  # near offsets are commonest, but particles start on distinct tiles
-    # If every action moves the board, it can be back at the origin only after an even number.
+    # If every action moves the board one unit, it can be back at the origin only after an even number.
     displaced = options.action_kinds == ("board_move",) and len(problem["actions"]) % 2
     if case == "board_location":
         return 0, int(displaced)
-    middle = tile_centre(options.size // 2, options.size)
+    middle = tile_centre(problem["size"] // 2, problem["size"])
     return middle, middle

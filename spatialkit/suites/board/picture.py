@@ -4,12 +4,13 @@ import numpy as np
 
 from spatialkit.core.episode import Json
 from spatialkit.core.messages import Pixels
-from spatialkit.suites.board.world import BOARD, Pose, start_of, tile_centre
+from spatialkit.suites.board.world import BOARD, Pose, sizes_of, start_of, tile_centre
 
 SIDE = 768
 _MARGIN = 72
 _INK, _GRID, _BOARD_COLOUR = "#222222", "#c4c4c4", "#0072B2"
 _COLOURS = ("#E69F00", "#56B4E9", "#CC79A7", "#F0E442", "#5ec9a0")
+_TRAY_COLOURS = ("#D55E00", "#007a59", "#8a3fa0", "#7a5c00", "#b0004a")
 _ARROW = ((-0.36, -0.42), (0.36, -0.42), (0.36, 0.12), (0, 0.5), (-0.36, 0.12))
 
 
@@ -17,9 +18,10 @@ def picture(problem: Json) -> Pixels:
     """North up, with world coordinates on the axes."""
     from PIL import Image, ImageDraw, ImageFont
 
-    size, state = problem["size"], start_of(problem)
-    board, half = state.pop(BOARD), size / 2
-    tile = (SIDE - 2 * _MARGIN) / size
+    size, state, sizes = problem["size"], start_of(problem), sizes_of(problem)
+    board, half = state[BOARD], size / 2
+    reach = max(max(map(abs, board.sees(state[name]))) + side / 2 for name, side in sizes.items())
+    tile = (SIDE / 2 - _MARGIN) / reach
     image = Image.new("RGB", (SIDE, SIDE), "white")
     pen = ImageDraw.Draw(image)
 
@@ -34,19 +36,20 @@ def picture(problem: Json) -> Pixels:
     ) -> None:
         pen.text(at, text, fill, ImageFont.load_default(points), anchor)
 
-    far = SIDE - _MARGIN
+    near = _MARGIN + (reach - half) * tile
+    far = SIDE - near
     for index in range(size + 1):
-        edge = _MARGIN + index * tile
-        pen.line([(edge, _MARGIN), (edge, far)], _GRID)
-        pen.line([(_MARGIN, edge), (far, edge)], _GRID)
-    pen.rectangle((_MARGIN, _MARGIN, far, far), outline=_INK, width=2)
+        edge = near + index * tile
+        pen.line([(edge, near), (edge, far)], _GRID)
+        pen.line([(near, edge), (far, edge)], _GRID)
+    pen.rectangle((near, near, far, far), outline=_INK, width=2)
     pen.line([ahead(board, -half, half), ahead(board, half, half)], _BOARD_COLOUR, 6)
     for index in range(0, size, 1 + size // 16):
         offset = tile_centre(index, size)
         x, y = pixel(board.x + offset, board.y + offset)
-        write((x, far + 16), f"{board.x + offset:.10g}", 14)
+        write((x, SIDE - _MARGIN + 16), f"{board.x + offset:.10g}", 14)
         write((_MARGIN - 8, y), f"{board.y + offset:.10g}", 14, anchor="rm")
-    write((SIDE / 2, far + 44), "x (east)", 17)
+    write((SIDE / 2, SIDE - _MARGIN + 44), "x (east)", 17)
     write((8, _MARGIN - 18), "y (north)", 17, anchor="lm")
     write((SIDE / 2, 28), f"The board faces {board.facing}: its front edge is blue.", 18, _BOARD_COLOUR)
 
@@ -60,7 +63,18 @@ def picture(problem: Json) -> Pixels:
     for number, right, forward in corners:
         write(ahead(board, right, forward), str(number), min(tile * 0.5, 20), "#666666")
     pen.circle(pixel(board.x, board.y), 4, _BOARD_COLOUR)
-    for index, (name, pose) in enumerate(state.items()):
+    for index, name in enumerate(problem.get("trays", ())):
+        # Each is drawn a little further inside its true edge, so that edges that coincide all show.
+        tray, colour, side = state[name], _TRAY_COLOURS[index], sizes[name] / 2 - 0.08 * (index + 1)
+        outline = [ahead(tray, side * x, side * y) for x, y in ((-1, 1), (1, 1), (1, -1), (-1, -1), (-1, 1))]
+        pen.line(outline, colour, 2)
+        pen.line(outline[:2], colour, 6)
+        pen.circle(pixel(tray.x, tray.y), 7 + 3 * index, outline=colour, width=2)
+        write((SIDE - _MARGIN + 10, _MARGIN + 10 + 24 * index), name, 17, colour, "lm")
+    if "trays" in problem:
+        write((SIDE / 2, 52), "Each tray is outlined, with a thick front edge and a ring at its centre.", 15)
+    for index, name in enumerate(problem["particles"]):
+        pose = state[name]
         pen.polygon([ahead(pose, *corner) for corner in _ARROW], _COLOURS[index % len(_COLOURS)], _INK)
         write(pixel(pose.x, pose.y), name, min(max(tile * 0.55, 11), 32), "black")
     return np.array(image)

@@ -15,22 +15,26 @@ from spatialkit.core.parsing import (
     read_json,
     read_point,
 )
+from spatialkit.suites.board.actions import has_flips
 from spatialkit.suites.board.parsing import with_decimals
-from spatialkit.suites.board.world import Pose, State
+from spatialkit.suites.board.world import Pose, State, start_of
 
-_NAME_KEYS = ("name", "id", "particle")
+_NAME_KEYS = ("name", "id", "particle", "tray")
 _POSITION_KEYS = (*POSITION_KEYS, "center", "centre")
+_FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 @dataclass(frozen=True)
 class Belief:
-    """What a reply says of one mover. Either part may be absent."""
+    """What a reply says of one mover. Any part may be absent."""
 
     position: tuple[float, float] | None = None
     facing: str | None = None
+    flipped: bool | None = None
 
-    def contradicts(self, truth: Pose) -> bool:
-        return self.position not in (None, truth[:2]) or self.facing not in (None, truth.facing)
+    def contradictions(self, truth: Pose) -> list[str]:
+        parts = {"position": truth[:2], "facing": truth.facing, "flipped": truth.flipped}
+        return [part for part, value in parts.items() if getattr(self, part) not in (None, value)]
 
 
 def probe_turns(length: int, every: int | None) -> list[int]:
@@ -38,21 +42,26 @@ def probe_turns(length: int, every: int | None) -> list[int]:
     return [*range(every, length, every), length] if every and length else []
 
 
-def state_form(movers: list[str]) -> str:
-    entries = (f'{json.dumps(name)}: {{"position": [x, y], "facing": "..."}}' for name in movers)
+def state_form(problem: Json) -> str:
+    fields = '"position": [x, y], "facing": "..."' + (', "flipped": true or false' if has_flips(problem) else "")
+    entries = (f"{json.dumps(name)}: {{{fields}}}" for name in start_of(problem))
     return f"{{{', '.join(entries)}}}"
 
 
-def state_question(movers: list[str]) -> str:
+def state_question(problem: Json) -> str:
+    boards = "the board, each tray" if "trays" in problem else "the board"
     return (
-        "Where are the board and each particle now, and which way does each face? Give world coordinates, "
-        f"and north, east, south or west, as JSON in this form:\n{state_form(movers)}"
+        f"Where are {boards} and each particle now, and which way does each face? Give world coordinates, "
+        f"and north, east, south or west, as JSON in this form:\n{state_form(problem)}"
     )
 
 
-def state_text(state: State) -> str:
+def state_text(state: State, flips: bool) -> str:
     return json.dumps(
-        {name: {"position": [x, y], "facing": facing} for name, (x, y, facing) in state.items()}
+        {
+            name: {"position": [x, y], "facing": facing} | ({"flipped": flipped} if flips else {})
+            for name, (x, y, facing, flipped, _) in state.items()
+        }
     )
 
 
@@ -67,14 +76,14 @@ def _belief(entry: Any) -> Belief:
         return Belief(read_point(entry))
     fields = {name_key(str(key)): value for key, value in entry.items()}
     position = next((fields[key] for key in _POSITION_KEYS if key in fields), fields)
-    return Belief(
-        read_point(position), next((read_heading(fields[k]) for k in FACING_KEYS if k in fields), None)
-    )
+    facing = next((read_heading(fields[key]) for key in FACING_KEYS if key in fields), None)
+    flipped = _FLAGS.get(name_key(str(fields.get("flipped", fields.get("mirrored")))))
+    return Belief(read_point(position), facing, flipped)
 
 
 def read_state(reply: str, movers: list[str]) -> dict[str, Belief]:
     """The movers that a reply says anything about, however wrapped. A bad entry costs only itself."""
-    names = {prefix + name_key(name): name for prefix in ("particle", "the", "") for name in movers}
+    names = {prefix + name_key(name): name for prefix in ("particle", "tray", "the", "") for name in movers}
     beliefs: dict[str, Belief] = {}
 
     def search(key: object, value: Any) -> None:
@@ -94,7 +103,7 @@ def read_state(reply: str, movers: list[str]) -> dict[str, Belief]:
     return beliefs
 
 
-def judge(belief: Belief | None, truth: Pose) -> Json:
+def judge(belief: Belief | None, truth: Pose, flips: bool) -> Json:
     """The columns of `beliefs` that compare one belief with the truth."""
     position = belief.position if belief else None
     return {
@@ -103,4 +112,5 @@ def judge(belief: Belief | None, truth: Pose) -> Json:
         "position_error": None if position is None else math.dist(position, truth[:2]),
         "position_ok": position == truth[:2],
         "facing_ok": belief is not None and belief.facing == truth.facing,
+        **({"flipped_ok": belief is not None and belief.flipped == truth.flipped} if flips else {}),
     }

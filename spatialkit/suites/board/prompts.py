@@ -1,31 +1,11 @@
-"""What a model is told. The rules state every convention that an answer depends on."""
+"""What a model is told: the rules, the start, the actions and a question."""
 
 from spatialkit.core.episode import Json
 from spatialkit.core.parsing import ANSWER_LABEL
+from spatialkit.suites.board.actions import has_flips, is_basic
 from spatialkit.suites.board.queries import spell
-from spatialkit.suites.board.world import BOARD, start_of
-
-_RULES = """\
-Follow a board and the particles on it through a list of actions.
-
-Rules
-- Positions are world coordinates (x, y), with +x east and +y north. The world never moves or turns.
-- The board is a square of {size} × {size} tiles, each one unit wide. Its position is that of its centre. \
-It has a facing: north, east, south or west.
-- Each particle stands on the centre of a tile and has its own facing. Particles never block each other, \
-and may share a tile.
-- A move is one unit forward, backward, left or right, relative to the mover's own facing, which does not \
-change. Something that faces east goes north when it moves left.
-- When the board moves, it carries every particle with it.
-- A particle that moves off an edge of the board comes back on the tile at the opposite edge, in the same \
-row or column. The board itself never wraps around.
-- Rotations are counterclockwise, seen from above: 90 degrees turns north into west. A particle rotates in \
-place.
-- When the board rotates, it turns about its centre. Every particle is carried round that centre, and its \
-facing turns by the same angle.
-- Tiles are fixed to the board, and move and turn with it. Seen from above with the board's facing pointing \
-up, tile 1 is at the bottom left. The bottom row runs left to right (1 to {size}), the next row up runs \
-right to left ({next} to {double}), and so on in alternation."""
+from spatialkit.suites.board.rules import basic_rules, full_rules
+from spatialkit.suites.board.world import BOARD, ORIGIN, sizes_of, start_of
 
 _PICTURE = "The image shows this start from above, with north up. Each arrow is a facing."
 
@@ -44,47 +24,106 @@ _QUESTIONS = {
         "counterclockwise from it)."
     ),
 }
+_WITH_TRAYS = {"tile": "Which tile of its own carrier is {of} on now? Give the tile's number."}
+_WITH_FLIPS = {
+    "relative_location": (
+        "Where is {of} now, as seen from {other}? Give (right, forward): the distance to the right of "
+        "{other} and the distance ahead of it, by its own right and its own facing. Left and behind are "
+        "negative. Measure directly, with no wrap-around."
+    ),
+    "relative_orientation": (
+        "Which way does {of} point now, in the own directions of {other}? Answer forward, right, backward or "
+        "left."
+    ),
+}
+
+_PLACES = {"left": "to the left of", "right": "to the right of", "forward": "ahead of", "backward": "behind"}
+_COUPLED = {
+    "towards": "moves {distance} towards {other}",
+    "turn_towards": "makes a quarter turn towards {other}",
+    "leap": "leaps over {other}",
+    "face_as": "faces as {other} does",
+    "swap": "swaps with {other}",
+    "push": "pushes {other} by {distance}",
+}
 
 
-def _named(mover: str) -> str:
-    return "the board" if mover == BOARD else f"particle {mover}"
+def _names(problem: Json) -> dict[str, str]:
+    return {
+        BOARD: "the board",
+        ORIGIN: "the origin",
+        **{name: f"tray {name}" for name in problem.get("trays", ())},
+        **{name: f"particle {name}" for name in problem["particles"]},
+    }
 
 
 def _sentence(text: str) -> str:
     return f"{text[0].upper()}{text[1:]}."
 
 
-def action_text(action: Json) -> str:
-    step = f"moves {action['move']}" if "move" in action else f"rotates {action['rotate']} degrees"
-    return _sentence(f"{_named(action['who'])} {step}")
+def _predicate(action: Json, names: dict[str, str], basic: bool) -> str:
+    if "rotate" in action:
+        return f"rotates {action['rotate']} degrees"
+    if basic:
+        return f"moves {action['move']}"
+    distance = f"{action['steps']} units" if "steps" in action else "1 unit"
+    if "frame" in action:
+        way = action["move"].removesuffix("ward")
+        return f"moves {distance} in {names[action['frame']]}'s {way}ward direction"
+    if "move" in action:
+        return f"moves {distance} {action['move']}"
+    for verb, words in _COUPLED.items():
+        if verb in action:
+            return words.format(distance=distance, other=names[action[verb]])
+    return f"turns {action['turn']}" if "turn" in action else "flips"
+
+
+def action_texts(problem: Json) -> list[str]:
+    names, basic, texts = _names(problem), is_basic(problem), []
+    for action in problem["actions"]:
+        if isinstance(who := action["who"], str):
+            subject = names[who]
+        else:
+            subject = f"the particle farthest {_PLACES[who['farthest']]} {names[who['of']]}"
+        texts.append(_sentence(f"{subject} {_predicate(action, names, basic)}"))
+    return texts
 
 
 def briefing(problem: Json, pictured: bool) -> str:
-    size = problem["size"]
-    start = [
-        "- " + _sentence(f"{_named(name)} is at {spell((x, y))}, facing {facing}")
-        for name, (x, y, facing) in start_of(problem).items()
-    ]
-    rules = _RULES.format(size=size, next=size + 1, double=2 * size)
-    return "\n".join([rules, "", "Start", *start, *[_PICTURE] * pictured])
+    names, sizes, basic = _names(problem), sizes_of(problem), is_basic(problem)
+    lines, flips = [], not basic and has_flips(problem)
+    for name, pose in start_of(problem).items():
+        line = names[name]
+        if name != BOARD and "trays" in problem:
+            line += f" has {sizes[name]} × {sizes[name]} tiles," if name in sizes else ""
+            line += f" rides on {names[pose.on]} and"
+        line += f" is at {spell((pose.x, pose.y))}, facing {pose.facing}"
+        if flips:
+            line += ", flipped" if pose.flipped else ", not flipped"
+        lines.append(f"- {_sentence(line)}")
+    rules = basic_rules(problem["size"]) if basic else full_rules(problem)
+    start = "Start, in world coordinates and directions" if "trays" in problem else "Start"
+    return "\n".join([rules, "", start, *lines, *[_PICTURE] * pictured])
 
 
-def question(query: Json) -> str:
-    return _QUESTIONS[query["kind"]].format(
-        of=_named(query["of"]), other=_named(query.get("relative_to", ""))
-    )
+def question(problem: Json) -> str:
+    query, names = problem["query"], _names(problem)
+    wording = _QUESTIONS | (_WITH_TRAYS if "trays" in problem else {})
+    if query["kind"] in _WITH_FLIPS and has_flips(problem):
+        wording |= _WITH_FLIPS
+    return wording[query["kind"]].format(of=names[query["of"]], other=names.get(query.get("relative_to")))
 
 
 def prompt(problem: Json, pictured: bool, ask: str | None = None, upto: int | None = None) -> str:
     """The whole problem; or its first `upto` actions, and `ask` in place of its question."""
-    actions = [f"{n}. {action_text(action)}" for n, action in enumerate(problem["actions"][:upto], 1)]
+    actions = [f"{n}. {text}" for n, text in enumerate(action_texts(problem)[:upto], 1)]
     return "\n".join(
         [
             briefing(problem, pictured),
             "\nActions, in order",
             *(actions or ["None."]),
             "\nQuestion",
-            ask or question(problem["query"]),
+            ask or question(problem),
             f'Reason as much as you need, then end with "{ANSWER_LABEL}" followed by the answer alone.',
         ]
     )

@@ -1,8 +1,8 @@
 """The eleven query cases, and their true answers."""
 
 from spatialkit.core.episode import Json
-from spatialkit.core.headings import HEADINGS, RELATIVE, relative_facing
-from spatialkit.suites.board.world import BOARD, State, tile_of
+from spatialkit.core.headings import HEADINGS, RELATIVE
+from spatialkit.suites.board.world import BOARD, Sizes, State, simulate, sizes_of, tile_of
 
 Answer = tuple[float, float] | str | int
 
@@ -25,23 +25,32 @@ CHOICES = {"orientation": HEADINGS, "relative_orientation": RELATIVE}
 _CASE_BY_SHAPE = {shape: case for case, shape in CASES.items()}
 
 
-def case_of(query: Json) -> str:
+def case_of(problem: Json) -> str:
+    """A tray counts as a board; or, where the other is a board too, as a particle."""
+    query = problem["query"]
     of, other = (
-        name if name in (BOARD, None) else "particle" for name in (query["of"], query.get("relative_to"))
+        name and ("particle" if name in problem["particles"] else BOARD)
+        for name in (query["of"], query.get("relative_to"))
     )
-    return _CASE_BY_SHAPE[query["kind"], str(of), other]
+    return _CASE_BY_SHAPE[query["kind"], "particle" if of == other else of, other]
 
 
-def answer_to(query: Json, state: State, size: int) -> Answer:
+def answer_to(query: Json, state: State, sizes: Sizes) -> Answer:
     kind, pose = query["kind"], state[query["of"]]
     if kind == "location":
         return pose.x, pose.y
     if kind == "orientation":
         return pose.facing
     if kind == "tile":
-        return tile_of(state, query["of"], size)
+        return tile_of(state, query["of"], sizes)
     viewer = state[query["relative_to"]]
-    return viewer.sees(pose) if kind == "relative_location" else relative_facing(pose.facing, viewer.facing)
+    if kind == "relative_location":
+        return viewer.sees(pose)
+    return next(way for way in RELATIVE if viewer.heading(way) == pose.facing)
+
+
+def truth_of(problem: Json) -> str:
+    return spell(answer_to(problem["query"], simulate(problem), sizes_of(problem)))
 
 
 def spell(answer: Answer) -> str:

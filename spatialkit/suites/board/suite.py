@@ -9,16 +9,18 @@ from spatialkit.core.episode import Episode, Fact, Header, Journal, Json
 from spatialkit.core.messages import Conversation, Image, Message, Reply, Request
 from spatialkit.core.suite import Control, Credit, Figures, Play, Rows, Suite
 from spatialkit.suites.board import scoring
+from spatialkit.suites.board.actions import is_basic
 from spatialkit.suites.board.baselines import Asked, Blind, Forgetful, Oracle, Random
-from spatialkit.suites.board.env import BoardEnv, truth_of
+from spatialkit.suites.board.env import BoardEnv
+from spatialkit.suites.board.frames import frames
 from spatialkit.suites.board.generate import blind_answer, problem_for
 from spatialkit.suites.board.options import BoardOptions
 from spatialkit.suites.board.parsing import read_answer
 from spatialkit.suites.board.picture import picture
 from spatialkit.suites.board.probe import probe_turns, state_form, state_question
 from spatialkit.suites.board.prompts import prompt
-from spatialkit.suites.board.queries import CASES, CHOICES, answer_to, case_of, spell
-from spatialkit.suites.board.world import effects, start_of
+from spatialkit.suites.board.queries import CASES, CHOICES, answer_to, case_of, spell, truth_of
+from spatialkit.suites.board.world import effects, sizes_of, start_of
 
 _TRACKING = ("facing", "apply a rotation", "compose motions", "retain")
 _ATOMS_BY_KIND = {
@@ -32,12 +34,20 @@ _ATOMS_BY_KIND = {
 
 def _track(problem: Json, pictured: bool) -> Fact:
     """What each action changes, and the picture of the start."""
-    changes = [{name: list(pose) for name, pose in effect.items()} for effect in effects(problem)]
+    fields = 3 if is_basic(problem) else None  # a basic problem has no flips and one carrier
+    changes = [{name: list(pose[:fields]) for name, pose in effect.items()} for effect in effects(problem)]
     return Fact({"effects": changes}, (Image.from_pixels(picture(problem)),) if pictured else ())
 
 
 class Board(Suite[BoardOptions]):
-    """The board suite."""
+    """Follow a board and what it carries through a list of actions.
+
+    Goal: Say where something ends up, which way it faces, or which tile it is on.
+    Actions: None. The rules, the start and every action are in one prompt, which takes one reply.
+    Score: 1 for the exact answer, and otherwise 0.
+    Ending: After the reply.
+    Levels: Longer steps on small boards, moves that depend on others, flips, and boards that ride on boards.
+    """
 
     name = "board"
     protocol = 1
@@ -67,7 +77,7 @@ class Board(Suite[BoardOptions]):
         return {
             "scene": problem,
             "truth": truth_of(problem),
-            "at_start": spell(answer_to(problem["query"], start_of(problem), problem["size"])),
+            "at_start": spell(answer_to(problem["query"], start_of(problem), sizes_of(problem))),
             "blind": spell(blind_answer(options, problem)),
         }
 
@@ -76,9 +86,8 @@ class Board(Suite[BoardOptions]):
         problem, pictured = header.setup["scene"], header.options["world"] == "both"
         images = journal.keep(scoring.TRACK, lambda: _track(problem, pictured)).images
         length, blind = len(problem["actions"]), header.setup["blind"]
-        ask_state = state_question(list(start_of(problem)))
         for turn in probe_turns(length, header.options["probe_every"]):
-            message = Message("user", prompt(problem, pictured, ask_state, turn), images)
+            message = Message("user", prompt(problem, pictured, state_question(problem), turn), images)
             asked = Asked(problem, turn, blind)
             yield Request(scoring.probe_key(turn), "probe", Conversation(message), asked, wait=False)
         message = Message("user", prompt(problem, pictured), images)
@@ -89,12 +98,12 @@ class Board(Suite[BoardOptions]):
         return scoring.rows(episode)
 
     def frames(self, episode: Episode) -> list[Frame]:
-        return scoring.frames(episode)
+        return frames(episode)
 
     def controls(self, request: Request) -> list[Control]:
         problem = request.context.problem
         if request.kind == "probe":
-            return [Control("Insert the form", state_form(list(start_of(problem))))]
+            return [Control("Insert the form", state_form(problem))]
         return [Control(choice, choice, final=True) for choice in CHOICES.get(problem["query"]["kind"], ())]
 
     def figures(self) -> Figures:
@@ -111,7 +120,7 @@ class Board(Suite[BoardOptions]):
     def export(self, header: Header, request: Request) -> Json:
         problem, asked = header.setup["scene"], request.conversation.last
         return {
-            "case": case_of(problem["query"]),
+            "case": case_of(problem),
             "kind": problem["query"]["kind"],
             "n_actions": len(problem["actions"]),
             "prompt": asked.text,

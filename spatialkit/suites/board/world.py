@@ -1,90 +1,203 @@
 """The simulator. Every coordinate is a multiple of a half, so floats hold it exactly."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from spatialkit.core.episode import Json
-from spatialkit.core.headings import HEADINGS, RELATIVE, VECTOR, from_local, to_local, turned
+from spatialkit.core.headings import HEADINGS, RELATIVE, VECTOR, from_local, quarter_turns, to_local, turned
 
-BOARD = "board"
+BOARD, ORIGIN = "board", "origin"
 ANGLES = (0, 90, 180, 270, 360)  # counterclockwise
 
 _TURNED = {angle: {facing: turned(facing, -angle) for facing in HEADINGS} for angle in ANGLES}
-_STEPS = {
-    (facing, way): VECTOR[turned(facing, 90 * n)] for facing in HEADINGS for n, way in enumerate(RELATIVE)
+_WAYS = {
+    (facing, flipped): {heading: heading for heading in HEADINGS}
+    | {way: turned(facing, -90 * n if flipped else 90 * n) for n, way in enumerate(RELATIVE)}
+    for facing in HEADINGS
+    for flipped in (False, True)
 }
 
 
 class Pose(NamedTuple):
-    """A mover's position and facing in the world frame."""
+    """A mover's position and facing in the world frame, and what it rides on."""
 
     x: float
     y: float
     facing: str
+    flipped: bool = False  # its left and right are exchanged
+    on: str = BOARD  # means nothing for the board itself
+
+    def heading(self, way: str) -> str:
+        """Which compass direction its own forward, right, backward or left is. A compass direction stays."""
+        return _WAYS[self.facing, self.flipped][way]
 
     def sees(self, other: "Pose") -> tuple[float, float]:
         """Where `other` is, as (right, forward) from this pose."""
-        return to_local(other.x - self.x, other.y - self.y, self.facing)
+        right, forward = to_local(other.x - self.x, other.y - self.y, self.facing)
+        return -right if self.flipped else right, forward
 
     def place(self, right: float, forward: float, facing: str) -> "Pose":
-        dx, dy = from_local(right, forward, self.facing)
+        dx, dy = from_local(-right if self.flipped else right, forward, self.facing)
         return Pose(self.x + dx, self.y + dy, facing)
 
 
-State = dict[str, Pose]  # every mover, in the world frame
+State = dict[str, Pose]  # every mover, each after what carries it
+Sizes = Mapping[str, int]  # of the board and each tray; any other mover is a particle
+
+_ORIGIN = Pose(0, 0, "north")
+
+
+def sizes_of(problem: Json) -> Sizes:
+    return {BOARD: problem["size"]} | {name: tray["size"] for name, tray in problem.get("trays", {}).items()}
 
 
 def start_of(problem: Json) -> State:
-    movers = {BOARD: problem["board"], **problem["particles"]}
-    return {name: Pose(at["position"][0], at["position"][1], at["facing"]) for name, at in movers.items()}
+    movers = {BOARD: problem["board"], **problem.get("trays", {}), **problem["particles"]}
+    return {
+        name: Pose(x, y, at["facing"], at.get("flipped", False), at.get("on", BOARD))
+        for name, at in movers.items()
+        for x, y in [at["position"]]
+    }
 
 
-def kind_of(action: Json) -> str:
-    return f"{BOARD if action['who'] == BOARD else 'particle'}_{'move' if 'move' in action else 'rotate'}"
+def wrapped(offset: float, size: int) -> float:
+    """An offset from a board's centre, brought back onto the board."""
+    return (offset + size / 2) % size - size / 2
 
 
-def effect(state: State, action: Json, size: int) -> State:
-    """The new poses of the movers that an action changes."""
-    who, board = action["who"], state[BOARD]
-    x, y, facing = state[who]
-    if "rotate" in action:
-        if not action["rotate"] % 360:
-            return {}
-        after = _TURNED[action["rotate"]]
-        if who != BOARD:
-            return {who: Pose(x, y, after[facing])}
-        cos, sin = VECTOR[after["east"]]
-        return {
-            name: Pose(x + (a - x) * cos - (b - y) * sin, y + (a - x) * sin + (b - y) * cos, after[heading])
-            for name, (a, b, heading) in state.items()
-        }
-    dx, dy = _STEPS[facing, action["move"]]
+def _with_riders(state: State, who: str, sizes: Sizes) -> State:
+    """A mover and all that it carries, however indirectly."""
     if who == BOARD:
-        return {name: Pose(a + dx, b + dy, heading) for name, (a, b, heading) in state.items()}
-    half = size / 2
-    x = board.x + (x + dx - board.x + half) % size - half
-    y = board.y + (y + dy - board.y + half) % size - half
-    return {who: Pose(x, y, facing)}
+        return state
+    group = {who: state[who]}
+    if who in sizes:
+        for name, pose in state.items():
+            if pose.on in group:
+                group[name] = pose
+    return group
+
+
+def _shift(state: State, who: str, dx: float, dy: float, sizes: Sizes) -> State:
+    if who != BOARD:
+        x, y, facing, flipped, on = state[who]
+        carrier, size = state[on], sizes[on]
+        to_x = carrier.x + wrapped(x + dx - carrier.x, size)
+        to_y = carrier.y + wrapped(y + dy - carrier.y, size)
+        if who not in sizes:
+            return {who: Pose(to_x, to_y, facing, flipped, on)}
+        dx, dy = to_x - x, to_y - y
+    return {
+        name: Pose(x + dx, y + dy, facing, flipped, on)
+        for name, (x, y, facing, flipped, on) in _with_riders(state, who, sizes).items()
+    }
+
+
+def _step(state: State, who: str, heading: str, steps: int, sizes: Sizes) -> State:
+    dx, dy = VECTOR[heading]
+    return _shift(state, who, dx * steps, dy * steps, sizes)
+
+
+def _rotate(state: State, who: str, angle: int, sizes: Sizes) -> State:
+    if not angle % 360:
+        return {}
+    after, centre = _TURNED[angle], state[who]
+    (cos, sin), x, y = VECTOR[after["east"]], centre.x, centre.y
+    return {
+        name: Pose(x + (a - x) * cos - (b - y) * sin, y + (a - x) * sin + (b - y) * cos, after[facing], f, on)
+        for name, (a, b, facing, f, on) in _with_riders(state, who, sizes).items()
+    }
+
+
+def _face(state: State, who: str, heading: str, sizes: Sizes) -> State:
+    return _rotate(state, who, 90 * quarter_turns(heading, state[who].facing), sizes)
+
+
+def _flip(state: State, who: str, sizes: Sizes) -> State:
+    mirror, changed = state[who], {}
+    for name, pose in _with_riders(state, who, sizes).items():
+        right, forward = mirror.sees(pose)
+        is_across = quarter_turns(mirror.facing, pose.facing) % 2
+        x, y, facing, _, _ = mirror.place(-right, forward, turned(pose.facing, 180 * is_across))
+        changed[name] = Pose(x, y, facing, not pose.flipped, pose.on)
+    return changed
+
+
+def _farthest(state: State, way: str, viewer: str, sizes: Sizes) -> str:
+    dx, dy = VECTOR[state[viewer].heading(way)]
+    others = (name for name in state if name not in sizes and name != viewer)
+    return max(others, key=lambda name: state[name].x * dx + state[name].y * dy)
+
+
+def effect(state: State, action: Json, sizes: Sizes) -> State:
+    """The new poses of the movers that an action changes."""
+    who = action["who"]
+    if not isinstance(who, str):
+        who = _farthest(state, who["farthest"], who["of"], sizes)
+    if "rotate" in action:
+        return _rotate(state, who, action["rotate"], sizes)
+    if "move" in action:
+        heading = state[action.get("frame", who)].heading(action["move"])
+        return _step(state, who, heading, action.get("steps", 1), sizes)
+    if "turn" in action:
+        return _face(state, who, state[who].heading(action["turn"]), sizes)
+    if "flip" in action:
+        return _flip(state, who, sizes)
+    return _coupled_effect(state, who, action, sizes)
+
+
+def _coupled_effect(state: State, who: str, action: Json, sizes: Sizes) -> State:
+    pose, steps = state[who], action.get("steps", 1)
+    if name := action.get("face_as"):
+        return _face(state, who, state[name].facing, sizes)
+    if name := action.get("swap"):
+        pairs = (who, pose, state[name]), (name, state[name], pose)
+        return {mover: Pose(to.x, to.y, own.facing, own.flipped, to.on) for mover, own, to in pairs}
+    if name := action.get("push"):
+        pushed = _step(state, name, pose.facing, steps, sizes)
+        return pushed | _step(state | pushed, who, pose.facing, -steps, sizes)
+    target = state.get(action.get("towards") or action.get("leap") or action["turn_towards"], _ORIGIN)
+    dx, dy = target.x - pose.x, target.y - pose.y
+    if "leap" in action:
+        return _shift(state, who, 2 * dx, 2 * dy, sizes)
+    if "turn_towards" in action:
+        right, _ = pose.sees(target)
+        return _face(state, who, pose.heading("right" if right > 0 else "left" if right else "backward"), sizes)
+    if abs(dy) > abs(dx):
+        return _step(state, who, "north" if dy > 0 else "south", steps, sizes)
+    return _step(state, who, "east" if dx > 0 else "west", steps, sizes) if dx else {}
+
+
+def advance(state: State, actions: Iterable[Json], sizes: Sizes) -> State:
+    """A copy of a state, after some actions."""
+    state = dict(state)
+    for action in actions:
+        state.update(effect(state, action, sizes))
+    return state
 
 
 def simulate(problem: Json, actions: Iterable[Json] | None = None) -> State:
     """The state after the problem's actions, or after `actions` in their place."""
-    state = start_of(problem)
-    for action in problem["actions"] if actions is None else actions:
-        state.update(effect(state, action, problem["size"]))
-    return state
+    return advance(start_of(problem), problem["actions"] if actions is None else actions, sizes_of(problem))
 
 
 def effects(problem: Json) -> list[State]:
-    state, changes = start_of(problem), []
+    state, sizes, changes = start_of(problem), sizes_of(problem), []
     for action in problem["actions"]:
-        changes.append(effect(state, action, problem["size"]))
+        changes.append(effect(state, action, sizes))
         state.update(changes[-1])
     return changes
 
 
-def tile_of(state: State, particle: str, size: int) -> int:
-    column, row = (int(offset + size / 2) for offset in state[BOARD].sees(state[particle]))
+def tile_at(state: State, particle: str, sizes: Sizes) -> tuple[int, int, int]:
+    """A particle's column and row on what carries it, counted from 0, and the size of that."""
+    pose = state[particle]
+    size = sizes[pose.on]
+    right, forward = state[pose.on].sees(pose)
+    return int(right + size / 2), int(forward + size / 2), size
+
+
+def tile_of(state: State, particle: str, sizes: Sizes) -> int:
+    column, row, size = tile_at(state, particle, sizes)
     return row * size + (size - column if row % 2 else column + 1)
 
 

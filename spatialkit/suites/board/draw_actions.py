@@ -1,0 +1,64 @@
+"""Drawing a problem's actions. Each takes one row of draws, so a longer list continues a shorter one."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from spatialkit.core.episode import Json
+from spatialkit.core.headings import HEADINGS, RELATIVE
+from spatialkit.suites.board.actions import WITH_MOVER, WITH_POINT, WITH_STEPS
+from spatialkit.suites.board.levels import Dials
+from spatialkit.suites.board.world import ANGLES, BOARD, ORIGIN, sizes_of
+
+Item = TypeVar("Item")
+# Only through the origin does the board's travel bear on a tile or a relative place.
+_ORIGIN_SHARE = 0.3
+
+
+def basic_actions(rng: np.random.Generator, length: int, kinds: Sequence[str], names: list[str]) -> list[Json]:
+    actions: list[Json] = []
+    for kind_draw, who_draw, how_draw in rng.random((length, 3)).tolist():
+        mover, verb = kinds[int(kind_draw * len(kinds))].split("_")
+        ways = RELATIVE if verb == "move" else ANGLES
+        who = BOARD if mover == BOARD else names[int(who_draw * len(names))]
+        actions.append({"who": who, verb: ways[int(how_draw * len(ways))]})
+    return actions
+
+
+def mixed_actions(rng: np.random.Generator, length: int, dials: Dials, problem: Json) -> list[Json]:
+    boards, particles = list(sizes_of(problem)), list(problem["particles"])
+    return [_action(draws, dials, boards, particles) for draws in rng.random((length, 8)).tolist()]
+
+
+def _action(draws: list[float], dials: Dials, boards: list[str], particles: list[str]) -> Json:
+    def pick(items: Sequence[Item]) -> Item:
+        return items[int(draws.pop() * len(items))]
+
+    kind, movers = pick(dials.action_kinds), boards + particles
+    if kind.startswith("board"):
+        who = pick(boards)
+    elif kind.startswith("particle") or kind in ("swap", "push"):
+        who = pick(particles)
+    else:
+        who = pick(movers[1:] if kind == "leap" else movers)  # the board has no edges to keep a leap short
+    other = pick([name for name in (particles if kind == "swap" else movers) if name != who] or [who])
+    action: Json = {"who": who}
+    if who in particles and draws.pop() < dials.indirect:
+        # A description never picks the particle that it is seen from, so nothing acts on itself.
+        action["who"] = {"farthest": pick(RELATIVE), "of": who}
+        other = who if other in particles else other
+    if kind in (*WITH_POINT, *WITH_MOVER):
+        action[kind] = ORIGIN if kind in WITH_POINT and draws.pop() < _ORIGIN_SHARE else other
+    elif kind == "flip":
+        action["flip"] = True
+    elif kind == "turn":
+        action["turn"] = pick(("left", "right"))
+    elif kind.endswith("rotate"):
+        action["rotate"] = pick(ANGLES if dials.idle_turns else ANGLES[1:-1])
+    else:
+        action["move"] = pick(HEADINGS if kind == "compass_move" else RELATIVE)
+        action |= {"frame": other} if kind == "move_as" else {}
+    if not action.keys().isdisjoint(WITH_STEPS) and (steps := pick(range(1, dials.max_step + 1))) > 1:
+        action["steps"] = steps
+    return action

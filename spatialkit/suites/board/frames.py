@@ -1,0 +1,80 @@
+"""The viewer's frames, from the record alone."""
+
+from functools import partial
+
+from spatialkit.core.drawing import Area, Drawing, Frame, Line, Mark, Point, box
+from spatialkit.core.episode import Episode
+from spatialkit.suites.board.probe import Belief
+from spatialkit.suites.board.prompts import action_texts, briefing, question
+from spatialkit.suites.board.scoring import QUESTION, TRACK, Step, steps_of
+from spatialkit.suites.board.world import BOARD, Pose, Sizes, sizes_of
+
+MAX_GRID = 50  # finer grids would be a grey wash
+TRAIL = 200  # actions over which the board's path is drawn
+
+Extent = tuple[float, float, float, float]
+
+
+def _edges(centre: Pose, size: int) -> Extent:
+    return centre.x - size / 2, centre.y - size / 2, centre.x + size / 2, centre.y + size / 2
+
+
+def _label(name: str, pose: Pose) -> str:
+    notes = [*["flipped"] * pose.flipped, *[f"on {pose.on}"] * (pose.on != BOARD)]
+    return f"{name} ({', '.join(notes)})" if notes else name
+
+
+def _draw(step: Step, sizes: Sizes, path: list[Point], extent: Extent) -> Drawing:
+    size = sizes[BOARD]
+    left, bottom, right, top = _edges(step.state[BOARD], size)
+    shapes: list[Area | Line | Mark] = [Area("floor", box(left, bottom, right, top))]
+    for index in range(1, size if size <= MAX_GRID else 0):
+        shapes.append(Line("grid", ((left + index, bottom), (left + index, top))))
+        shapes.append(Line("grid", ((left, bottom + index), (right, bottom + index))))
+    shapes.append(Line("path", tuple(path[max(0, step.turn - TRAIL) : step.turn + 1])))
+    for name, pose in step.state.items():
+        at, belief, label = (pose.x, pose.y), step.beliefs.get(name, Belief()), _label(name, pose)
+        if name in sizes and name != BOARD:
+            shapes.append(Area("platform", box(*_edges(pose, sizes[name])), label))
+        shapes.append(Mark("missing" if step.probe and not belief.position else "truth", at, label, pose.facing))
+        if belief.position:
+            shapes.append(Mark("belief", belief.position, label, belief.facing, labelled=False))
+            if belief.position != at:
+                shapes.append(Line("error", (belief.position, at)))
+    return Drawing(tuple(shapes), extent)
+
+
+def frames(episode: Episode) -> list[Frame]:
+    """One frame an action. The last also holds the question and its answer."""
+    problem, steps = episode.header.setup["scene"], list(steps_of(episode))
+    sizes, actions = sizes_of(problem), action_texts(problem)
+    images = episode.facts[TRACK].images if TRACK in episode.facts else ()
+    path = [(step.state[BOARD].x, step.state[BOARD].y) for step in steps]
+    edges = (_edges(step.state[name], size) for step in steps for name, size in sizes.items())
+    lefts, bottoms, rights, tops = zip(*edges, strict=True)
+    extent = min(lefts), min(bottoms), max(rights), max(tops)
+    result, wrong = [], set[tuple[str, str]]()
+    for step in steps:
+        turn, judged = step.turn, step.judged()
+        shown = actions[turn - 1] if turn else briefing(problem, bool(images))
+        answer = episode.calls.get(QUESTION) if turn == len(actions) else None
+        # What a probe leaves out, or says unreadably, neither goes wrong nor comes right.
+        new = step.contradictions() - wrong
+        wrong = {(name, part) for name, part in wrong | new if not judged.get(name, {}).get(f"{part}_ok")}
+        result.append(
+            Frame(
+                title=f"Action {turn} of {len(actions)}" if turn else "Start",
+                said=answer.reply.text if answer else "",
+                reasoning=answer.reply.reasoning if answer else "",
+                shown=f"{shown}\n\n{question(problem)}" if turn == len(actions) else shown,
+                images=() if turn else images,
+                believed=step.probe.text if step.probe else "",
+                draw=partial(_draw, step, sizes, path, extent),
+                scores={
+                    part: sum(row[f"{part}_ok"] for row in judged.values()) / len(judged)
+                    for part in (("position", "facing") if judged else ())
+                },
+                went_wrong=tuple(f"{name} ({part})" for name, part in sorted(new)),
+            )
+        )
+    return result
