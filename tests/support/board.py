@@ -97,7 +97,12 @@ class Matrices:
     def poses(self):
         world = {name: self.world(name) for name in self.local}
         return {
-            name: (*pose[:2, 2].tolist(), angle_name(pose, FACING), is_mirrored(pose), self.parent[name] or name)
+            name: (
+                *pose[:2, 2].tolist(),
+                angle_name(pose, FACING),
+                is_mirrored(pose),
+                self.parent[name] or name,
+            )
             for name, pose in world.items()
         }
 

@@ -38,9 +38,13 @@ def has_flips(problem: Json) -> bool:
 
 def is_basic(problem: Json) -> bool:
     """Whether the rules of level 0 cover a problem: one board, single steps of a mover's own, rotations."""
-    if "trays" in problem or any("flipped" in at for at in (problem["board"], *problem["particles"].values())):
+    if "trays" in problem or any(
+        "flipped" in at for at in (problem["board"], *problem["particles"].values())
+    ):
         return False
     return all(
-        len(action) == 2 and ("rotate" in action or action.get("move") in RELATIVE) and type(action["who"]) is str
+        len(action) == 2
+        and ("rotate" in action or action.get("move") in RELATIVE)
+        and type(action["who"]) is str
         for action in problem["actions"]
     )

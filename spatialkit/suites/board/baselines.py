@@ -67,7 +67,9 @@ class Random(Baseline):
         for name, start in list(start_of(asked.problem).items())[1:]:
             size = sizes[start.on]
             right, forward = (tile_centre(index, size) for index in rng.integers(size, size=2).tolist())
-            state[name] = state[start.on].place(right, forward, HEADINGS[rng.integers(4)])._replace(on=start.on)
+            state[name] = (
+                state[start.on].place(right, forward, HEADINGS[rng.integers(4)])._replace(on=start.on)
+            )
         return _reply_from(state, request)
 
 

@@ -1,4 +1,4 @@
-"""Drawing a problem's actions. Each takes one row of draws, so a longer list continues a shorter one."""
+"""Drawing a problem's actions."""
 
 from collections.abc import Sequence
 from typing import TypeVar
@@ -16,7 +16,10 @@ Item = TypeVar("Item")
 _ORIGIN_SHARE = 0.3
 
 
-def basic_actions(rng: np.random.Generator, length: int, kinds: Sequence[str], names: list[str]) -> list[Json]:
+def basic_actions(
+    rng: np.random.Generator, length: int, kinds: Sequence[str], names: list[str]
+) -> list[Json]:
+    """One row of draws an action, so that a longer problem continues a shorter one of the same seed."""
     actions: list[Json] = []
     for kind_draw, who_draw, how_draw in rng.random((length, 3)).tolist():
         mover, verb = kinds[int(kind_draw * len(kinds))].split("_")
@@ -27,15 +30,18 @@ def basic_actions(rng: np.random.Generator, length: int, kinds: Sequence[str], n
 
 
 def mixed_actions(rng: np.random.Generator, length: int, dials: Dials, problem: Json) -> list[Json]:
-    boards, particles = list(sizes_of(problem)), list(problem["particles"])
-    return [_action(draws, dials, boards, particles) for draws in rng.random((length, 8)).tolist()]
+    """Every kind comes equally often, so that a short problem lacks none."""
+    boards, particles, kinds = list(sizes_of(problem)), list(problem["particles"]), dials.action_kinds
+    order = rng.permutation(np.resize(rng.permutation(len(kinds)), length)).tolist()
+    rows = zip(order, rng.random((length, 7)).tolist(), strict=True)
+    return [_action(kinds[index], draws, dials, boards, particles) for index, draws in rows]
 
 
-def _action(draws: list[float], dials: Dials, boards: list[str], particles: list[str]) -> Json:
+def _action(kind: str, draws: list[float], dials: Dials, boards: list[str], particles: list[str]) -> Json:
     def pick(items: Sequence[Item]) -> Item:
         return items[int(draws.pop() * len(items))]
 
-    kind, movers = pick(dials.action_kinds), boards + particles
+    movers = boards + particles
     if kind.startswith("board"):
         who = pick(boards)
     elif kind.startswith("particle") or kind in ("swap", "push"):

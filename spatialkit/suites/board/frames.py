@@ -36,7 +36,9 @@ def _draw(step: Step, sizes: Sizes, path: list[Point], extent: Extent) -> Drawin
         at, belief, label = (pose.x, pose.y), step.beliefs.get(name, Belief()), _label(name, pose)
         if name in sizes and name != BOARD:
             shapes.append(Area("platform", box(*_edges(pose, sizes[name])), label))
-        shapes.append(Mark("missing" if step.probe and not belief.position else "truth", at, label, pose.facing))
+        shapes.append(
+            Mark("missing" if step.probe and not belief.position else "truth", at, label, pose.facing)
+        )
         if belief.position:
             shapes.append(Mark("belief", belief.position, label, belief.facing, labelled=False))
             if belief.position != at:

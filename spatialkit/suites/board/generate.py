@@ -79,7 +79,12 @@ def _trays(rng: np.random.Generator, dials: Dials) -> Json:
     for number, size in enumerate(dials.tray_sizes, 1):
         places = room - size + 1
         centre = [at + tile_centre(int(rng.integers(places)), places) for at in centre]
-        trays[f"T{number}"] = {"position": centre, "facing": HEADINGS[rng.integers(4)], "on": on, "size": size}
+        trays[f"T{number}"] = {
+            "position": centre,
+            "facing": HEADINGS[rng.integers(4)],
+            "on": on,
+            "size": size,
+        }
         on, room = f"T{number}", size
     return trays
 

@@ -35,8 +35,8 @@ _PLACES = (
     *("particle_location", "particle_tile", "particle_location_from_particle"),
     *("particle_location_from_board", "board_location_from_particle"),
 )
-_FIRST = (*BASIC_KINDS, "compass_move", "towards", "swap")
-_SECOND = (*_FIRST, "turn", "flip", "face_as", "push")
+_FIRST = (*BASIC_KINDS, "compass_move", "leap", "swap")
+_SECOND = (*_FIRST, "towards", "turn", "flip", "push")
 # `face_as` overwrites a facing, and any mistake in it. `turn` does what `particle_rotate` does, but harder.
 _LAST = tuple(kind for kind in ACTION_KINDS if kind not in ("face_as", "particle_rotate"))
 

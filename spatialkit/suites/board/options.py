@@ -10,7 +10,15 @@ from spatialkit.core.errors import suggest
 from spatialkit.core.settings import Settings
 from spatialkit.suites.board.actions import ACTION_KINDS
 from spatialkit.suites.board.levels import LEVELS, Dials
-from spatialkit.suites.board.problem import MAX_ACTIONS, MAX_PARTICLES, MAX_TRAYS, Kind, Size, Steps, load_problem
+from spatialkit.suites.board.problem import (
+    MAX_ACTIONS,
+    MAX_PARTICLES,
+    MAX_TRAYS,
+    Kind,
+    Size,
+    Steps,
+    load_problem,
+)
 from spatialkit.suites.board.queries import CASES
 
 STANDARD_LENGTHS = (10, 20, 50, 100, 200)
@@ -128,5 +136,6 @@ class BoardOptions(Settings):
         return [
             case
             for case, (kind, of, other) in CASES.items()
-            if (not queries or case in queries or kind in queries) and (self.dials.particles > 1 or of != other)
+            if (not queries or case in queries or kind in queries)
+            and (self.dials.particles > 1 or of != other)
         ]

@@ -69,7 +69,7 @@ def picture(problem: Json) -> Pixels:
         outline = [ahead(tray, side * x, side * y) for x, y in ((-1, 1), (1, 1), (1, -1), (-1, -1), (-1, 1))]
         pen.line(outline, colour, 2)
         pen.line(outline[:2], colour, 6)
-        pen.circle(pixel(tray.x, tray.y), 7 + 3 * index, outline=colour, width=2)
+        pen.circle(pixel(tray.x, tray.y), tile * (0.5 + 0.06 * index), outline=colour, width=2)
         write((SIDE - _MARGIN + 10, _MARGIN + 10 + 24 * index), name, 17, colour, "lm")
     if "trays" in problem:
         write((SIDE / 2, 52), "Each tray is outlined, with a thick front edge and a ring at its centre.", 15)

@@ -43,7 +43,9 @@ def probe_turns(length: int, every: int | None) -> list[int]:
 
 
 def state_form(problem: Json) -> str:
-    fields = '"position": [x, y], "facing": "..."' + (', "flipped": true or false' if has_flips(problem) else "")
+    fields = '"position": [x, y], "facing": "..."' + (
+        ', "flipped": true or false' if has_flips(problem) else ""
+    )
     entries = (f"{json.dumps(name)}: {{{fields}}}" for name in start_of(problem))
     return f"{{{', '.join(entries)}}}"
 

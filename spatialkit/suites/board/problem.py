@@ -106,7 +106,7 @@ class Problem(Settings):
 
     size: Size
     board: Placement = Placement(position=(0, 0), facing="north")
-    trays: Annotated[dict[str, Tray], Field(max_length=MAX_TRAYS)] = {}
+    trays: Annotated[dict[str, Tray], Field(max_length=MAX_TRAYS)] = Field(default={})
     particles: Annotated[dict[str, Particle], Field(max_length=MAX_PARTICLES)]
     actions: list[Action]
     query: Query
@@ -128,7 +128,9 @@ class Problem(Settings):
         for group, names in (("trays", self.trays), ("particles", self.particles)):
             for name in names:
                 if not name_key(name) or not name.isprintable() or len(name) > 40:
-                    raise ValueError(f"{group}: {name!r:.60} needs a letter or digit, in at most 40 characters")
+                    raise ValueError(
+                        f"{group}: {name!r:.60} needs a letter or digit, in at most 40 characters"
+                    )
                 if name_key(name) in movers:
                     raise ValueError(f"{group}: {name!r} cannot be told from {movers[name_key(name)]!r}")
                 movers[name_key(name)] = name.strip()
@@ -181,7 +183,9 @@ def _name_parties(action: Json, where: str, mover: Callable[[str, str], str], pr
             action[key] = mover(action[key], f"{where}.{key}")
         if action[key] == who:
             raise ValueError(f"{where}.{key}: must differ from `who`")
-    if "swap" in action and any(isinstance(name, str) and name not in particles for name in (who, action["swap"])):
+    if "swap" in action and any(
+        isinstance(name, str) and name not in particles for name in (who, action["swap"])
+    ):
         raise ValueError(f"{where}.swap: only particles swap")
     if "leap" in action and who == BOARD:
         raise ValueError(f"{where}.leap: the board has no carrier to leap on")

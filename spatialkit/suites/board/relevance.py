@@ -43,7 +43,10 @@ def _by_undoing(problem: Json) -> list[str]:
     centre, rotation = complex(*start[BOARD][:2]), _ROTATIONS[start[BOARD].facing]
     last: dict[str, Placing] = {BOARD: (centre, rotation)}
     for name in {query["of"], query.get("relative_to", BOARD)} - {BOARD}:
-        last[name] = (complex(*start[name][:2]) - centre) / rotation, _ROTATIONS[start[name].facing] / rotation
+        last[name] = (
+            (complex(*start[name][:2]) - centre) / rotation,
+            _ROTATIONS[start[name].facing] / rotation,
+        )
     counted = last.keys() - ({BOARD} if query["kind"] not in ("location", "orientation") else set())
     inverses: list[tuple[str, complex, complex] | None] = []  # each maps a position p to shift + turn * p
     for action in problem["actions"]:

@@ -56,14 +56,14 @@ to its left, and so on in alternation."""
 _BY_KIND = {
     "compass_move": "North, east, south and west are always the world's, whatever the mover rides on.",
     "move_as": (
-        '"X moves in Y\'s leftward direction": X moves in the world direction that is Y\'s own left, wherever '
-        "Y is. Likewise for rightward, forward and backward."
+        "\"X moves in Y's leftward direction\": X moves in the world direction that is Y's own left, "
+        "wherever Y is. Likewise for rightward, forward and backward."
     ),
     "turn": '"X turns left": X makes a quarter turn, to face what was its own left. Likewise for right.',
     "flip": (
-        '"X flips": X is mirrored in the line that runs through its centre along its facing. Its position and '
-        "facing stay, and its left and right change places: facing east, something flipped has south on its "
-        "left. All that X carries is mirrored in that same line, in position and in facing, and becomes "
+        '"X flips": X is mirrored in the line that runs through its centre along its facing. Its position '
+        "and facing stay, and its left and right change places: facing east, something flipped has south on "
+        "its left. All that X carries is mirrored in that same line, in position and in facing, and becomes "
         "flipped too. X's tiles are mirrored with it. What was flipped already becomes unflipped. Rotations "
         "in degrees stay counterclockwise from above, flipped or not."
     ),
@@ -74,8 +74,8 @@ _BY_KIND = {
     ),
     "turn_towards": (
         '"X makes a quarter turn towards Y": X turns to its left if Y lies anywhere on the left of the line '
-        "along X's facing, and to its right if Y lies on the right. If Y is on that line (ahead, behind or at "
-        "the same point), X makes a half turn instead."
+        "along X's facing, and to its right if Y lies on the right. If Y is on that line (ahead, behind or "
+        "at the same point), X makes a half turn instead."
     ),
     "leap": (
         '"X leaps over Y": X moves by twice the offset from X to Y, which would put it as far beyond Y as it '
@@ -87,8 +87,8 @@ _BY_KIND = {
         "facing, left and right, as world directions."
     ),
     "push": (
-        '"X pushes Y": however far apart they are, Y moves the stated distance in the direction that X faces, '
-        "and then X moves the same distance backward."
+        '"X pushes Y": however far apart they are, Y moves the stated distance in the direction that X '
+        "faces, and then X moves the same distance backward."
     ),
 }
 _INDIRECT = (

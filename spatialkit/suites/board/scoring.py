@@ -63,7 +63,10 @@ def _first_wrong(probed: list[Step], kinds: list[str]) -> Json:
         if step.contradictions():
             turn = step.turn
             break
-        if all(row["position_ok"] and row["facing_ok"] and row.get("flipped_ok", True) for row in step.judged().values()):
+        if all(
+            row["position_ok"] and row["facing_ok"] and row.get("flipped_ok", True)
+            for row in step.judged().values()
+        ):
             right_at = step.turn
     action = turn if turn == right_at + 1 else None
     kind = kinds[action - 1] if action else None
@@ -94,7 +97,9 @@ def rows(episode: Episode) -> Rows:
                 "truth": setup["truth"],
             }
         )
-    probed = [step for step in steps_of(episode) if step.probe] if episode.header.options["probe_every"] else []
+    probed = (
+        [step for step in steps_of(episode) if step.probe] if episode.header.options["probe_every"] else []
+    )
     outcomes = [step.probe.outcome(bool(step.beliefs)) for step in probed if step.probe]
     return Rows(
         episode={
@@ -116,7 +121,9 @@ def rows(episode: Episode) -> Rows:
                 "changed": bool(effect),
                 "relevant": relevant[turn - 1] if relevant else None,
             }
-            for turn, (text, effect) in enumerate(zip(action_texts(problem), _effects(episode), strict=False), 1)
+            for turn, (text, effect) in enumerate(
+                zip(action_texts(problem), _effects(episode), strict=False), 1
+            )
         ],
         beliefs=[
             {"phase": TRACK, "turn": step.turn, "entity": name, "first_seen": 0, **row}

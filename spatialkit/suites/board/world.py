@@ -161,7 +161,9 @@ def _coupled_effect(state: State, who: str, action: Json, sizes: Sizes) -> State
         return _shift(state, who, 2 * dx, 2 * dy, sizes)
     if "turn_towards" in action:
         right, _ = pose.sees(target)
-        return _face(state, who, pose.heading("right" if right > 0 else "left" if right else "backward"), sizes)
+        return _face(
+            state, who, pose.heading("right" if right > 0 else "left" if right else "backward"), sizes
+        )
     if abs(dy) > abs(dx):
         return _step(state, who, "north" if dy > 0 else "south", steps, sizes)
     return _step(state, who, "east" if dx > 0 else "west", steps, sizes) if dx else {}

@@ -91,7 +91,9 @@ def test_no_shortcut_beats_the_floor_by_more_than_a_tenth(level, count):
 def test_most_actions_matter(level, count):
     problems = [problem_at(level, seed) for seed in range(count)]
     truths = map(truth_of, problems)
-    shares = [mean(a != truth for a in answers_without_each(p)) for p, truth in zip(problems, truths, strict=True)]
+    shares = [
+        mean(a != truth for a in answers_without_each(p)) for p, truth in zip(problems, truths, strict=True)
+    ]
     assert mean(shares) >= 0.5
 
 
@@ -115,7 +117,9 @@ def test_a_dial_overrides_its_level_and_gets_an_id_of_its_own():
     assert stem() == stem(level=0, size=20) == stem(size=None) == "board-a"
     assert stem(level=5) == stem(level=5, size=None) == "board-a-level=5"
     assert stem(level=5, size=20) == "board-a-level=5-size=20"
-    problem = problem_for(SUITE.options({"level": 5, "size": 20, "trays": 0, "indirect": 0, "actions": 30}), 0)
+    problem = problem_for(
+        SUITE.options({"level": 5, "size": 20, "trays": 0, "indirect": 0, "actions": 30}), 0
+    )
     assert (problem["size"], len(problem["particles"]), len(problem["actions"])) == (20, 6, 30)
     assert "tray" not in prompt(problem, False) and "farthest" not in prompt(problem, False)
 

@@ -9,7 +9,8 @@ from spatialkit.suites.board.options import BoardOptions
 from spatialkit.suites.board.problem import load_problem
 from spatialkit.suites.board.queries import CASES, answer_to, case_of, spell, truth_of
 from spatialkit.suites.board.world import simulate, sizes_of
-from tests.support.board import by_matrices
+from tests.support.board import FACING, by_matrices
+
 
 def check_against_matrices(seeds, lengths):
     options = [BoardOptions(size=size, actions=n) for size in (2, 3, 4, 5, 7, 20, 21) for n in lengths]
