@@ -145,8 +145,8 @@ class Problem(Settings):
                 raise ValueError(f"{field}: unknown mover {name!r:.60}. {suggest(name, movers.values())}")
             return movers[name_key(name)]
 
-        data = self.model_dump(mode="json", exclude_defaults=True)
-        data = {"size": self.size, "board": self.board.model_dump(mode="json", exclude_defaults=True)} | data
+        data: Json = {"size": self.size, "board": self.board.model_dump(mode="json", exclude_defaults=True)}
+        data |= self.model_dump(mode="json", exclude_defaults=True)
         for group in {"trays", "particles"} & data.keys():
             data[group] = {name.strip(): at for name, at in data[group].items()}
             for name, at in data[group].items():
