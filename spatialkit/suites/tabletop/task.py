@@ -44,6 +44,7 @@ class TabletopTask(Extension):
     instructions: ClassVar[str]
     centres: ClassVar[str] = ""  # tells the agent where each part's centre is; without it, the rings stay
     steps_needed: ClassVar[int | None] = None  # by a faultless player; without it, `max_steps` is the budget
+    spare_share: ClassVar[float] = 1.0  # of the spare steps; less where they would let trial and error win
     tolerance: float | None = None  # metres; None where position does not count
     tolerance_degrees: float | None = None
     needs_detour: ClassVar[bool] = False  # one straight move to the final pose fails
@@ -81,7 +82,7 @@ class TabletopTask(Extension):
     def budget(cls, dials: Dials, max_steps: int) -> int:
         if dials.spare_steps is None or cls.steps_needed is None:
             return max_steps
-        return min(max_steps, cls.steps_needed + dials.spare_steps)
+        return min(max_steps, cls.steps_needed + int(dials.spare_steps * cls.spare_share))
 
     def __init__(self, seed: int, dials: Dials = LEVELS[0]) -> None:
         self.dials = dials
