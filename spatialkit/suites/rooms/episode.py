@@ -1,6 +1,7 @@
 """The order of an episode: explore and be probed, answer questions, then look for changes."""
 
 from collections.abc import Generator, Hashable
+from dataclasses import replace
 from typing import Any
 
 from spatialkit.core.episode import REVISE, Fact, Header, Journal
@@ -25,7 +26,8 @@ _CUT_SHORT = {"truncated": "It was cut off before its end.", "refused": "It was 
 class RoomsEpisode:
     """The requests of one rooms episode, in order.
 
-    A request's key is what is asked and a number: the turn, or the question's index.
+    A request's key is what is asked and a number: the turn, or the question's index. A question that is
+    asked on the way has the key "interim/TURN/INDEX".
     """
 
     def __init__(self, header: Header, journal: Journal) -> None:
@@ -45,6 +47,10 @@ class RoomsEpisode:
             while self.game.turns_left:
                 turn = yield from self._turn()
                 yield from self._probes(turn)
+                if (every := self.options.ask_every) and self.game.turns_left and not turn.number % every:
+                    for request in self._questions():
+                        index = request.key.removeprefix("question/")
+                        yield replace(request, key=f"interim/{turn.number}/{index}")
             yield from self._global_probe(everything=self.options.mode == "described")
             yield from self._questions()
             if self.options.revision:

@@ -42,6 +42,7 @@ class RoomsOptions(Settings):
     probe_every: Annotated[int, Field(ge=1)] = 1
     probe_style: Literal["aside", "inline"] = "aside"
     questions: Annotated[int, Field(ge=0, le=100)] = 3
+    ask_every: Annotated[int, Field(ge=1)] | None = None  # turns; the questions are also asked on the way
     scaffold: Literal["none", "true_map", "own_map", "map_first"] = "none"
     revision: bool = False
     revision_prompt: Literal["facts", "vague", "distrust", "differences"] = "facts"
@@ -111,6 +112,11 @@ class RoomsOptions(Settings):
             raise ValueError(
                 f"revision: continues an active episode, so it cannot go with mode={self.mode!r}"
             )
+        if self.ask_every and (self.mode != "active" or self.scaffold in ("true_map", "own_map")):
+            other = f"mode={self.mode!r}" if self.mode != "active" else f"scaffold={self.scaffold!r}"
+            raise ValueError(f"ask_every: asks in the middle of exploring, so it cannot go with {other}")
+        if self.ask_every and not self.questions:
+            raise ValueError("ask_every: has no effect with questions=0")
         if self.revision_prompt != "facts" and not self.revision:
             raise ValueError("revision_prompt: has no effect without revision=True")
         if "global" not in self.probes and (self.scaffold == "own_map" or self.probe_style == "inline"):

@@ -10,6 +10,7 @@ from spatialkit.core.episode import Episode, Header, Journal, Json
 from spatialkit.core.messages import Reply, Request
 from spatialkit.core.suite import Control, Credit, Figures, Finding, Play, Rows, Suite
 from spatialkit.suites.rooms.baselines.observers import Blind, Random, Scout, Strategist
+from spatialkit.suites.rooms.baselines.planted import Planted
 from spatialkit.suites.rooms.baselines.privileged import Forgetful, Oracle
 from spatialkit.suites.rooms.controls import controls
 from spatialkit.suites.rooms.env import RoomsEnv
@@ -41,9 +42,13 @@ class Rooms(Suite[RoomsOptions]):
         "blind": Blind,
         "oracle": Oracle,
         "forgetful": Forgetful,
+        "planted": Planted,
     }
-    ignored_by_env = ("probes", "probe_every", "probe_style", "questions", "tasks", "scaffold", "tolerance")
-    incidental_to_beliefs = ("revision", "revision_prompt", "questions", "probes", "tasks")
+    ignored_by_env = (
+        *("probes", "probe_every", "probe_style", "tolerance"),
+        *("questions", "ask_every", "tasks", "scaffold"),
+    )
+    incidental_to_beliefs = ("revision", "revision_prompt", "questions", "ask_every", "probes", "tasks")
     atoms: ClassVar[Mapping[str, tuple[str, ...]]] = {
         "direction": (*_MAPPING, "distance"),
         "persp.take": (*_MAPPING, "distance", "facing", "another's viewpoint"),

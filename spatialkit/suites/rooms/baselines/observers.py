@@ -5,7 +5,7 @@ from spatialkit.suites.rooms.baselines.base import Scripted, Seed
 from spatialkit.suites.rooms.baselines.situation import Situation
 from spatialkit.suites.rooms.observer.answers import ideal_answer, map_answer
 from spatialkit.suites.rooms.observer.evidence import Evidence
-from spatialkit.suites.rooms.observer.posterior import Posterior
+from spatialkit.suites.rooms.observer.posterior import Posterior, ideal_map
 from spatialkit.suites.rooms.probes.maps import Place, Places, true_map
 from spatialkit.suites.rooms.scoring.change_scores import KINDS, Change
 from spatialkit.suites.rooms.world.knowledge import Knowledge
@@ -59,7 +59,8 @@ class Strategist(Scripted):
         if situation.told_truth:
             return true_map(situation.scene, pose)
         exploring = situation.phase == EXPLORE
-        places = _posterior(situation, EXPLORE).best_map() if exploring else _revised(situation)[0]
+        evidence = Evidence.gather(situation.stage.scene, situation.turns_of(EXPLORE), situation.stage.rules)
+        places = ideal_map(evidence) if exploring else _revised(situation)[0]
         return {**places, AGENT: places.get(anchor, Place(0, 0))._replace(facing=pose.facing)}
 
     def answer(self, situation: Situation, seed: Seed) -> str:

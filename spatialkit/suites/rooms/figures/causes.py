@@ -55,7 +55,7 @@ def revision(selection: Selection) -> Chart:
 
 
 def revision_outcomes(selection: Selection) -> Chart:
-    words = ("Updated", "Stale", "Otherwise wrong", "Never seen again")
+    words = ("Updated", "Stale", "Otherwise wrong", "Never seen again", "Map unparsable")
     titles = {f"revision_{verdict}": title for verdict, title in zip(VERDICTS, words, strict=True)}
     reason = "no episode of the run has the revision phase with global probes"
     samples = need(selection.samples("rooms", list(titles)), reason)

@@ -1,6 +1,8 @@
 """The scenes that the ideal observer holds possible."""
 
-from functools import cached_property
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -91,3 +93,9 @@ class Posterior:
             cells.append(spots)
             hidden.append(escaped)
         return np.concatenate(cells, axis=1), np.concatenate(hidden, axis=1)
+
+
+@lru_cache(maxsize=1024)
+def ideal_map(evidence: Evidence) -> Mapping[str, Place]:
+    """`best_map`, kept because scoring needs it after every turn of routes that many episodes share."""
+    return Posterior(replace(evidence)).best_map()  # a copy, so that the key holds no worked-out rooms

@@ -75,6 +75,11 @@ def _best_guess(task: QuestionType[Any], layout: Layout) -> int:
     return int(np.argmax([sum(column) for column in zip_longest(*scores, fillvalue=0)])) if scores else 0
 
 
+def blind_answer(task: QuestionType[Any], question: Json, truth: BeliefMap, layout: Layout) -> str:
+    guesses = task.guesses(question, truth.objects())
+    return task.write(guesses[min(_best_guess(task, layout), len(guesses) - 1)])
+
+
 def draw_questions(
     scene: Scene, seed: int, count: int, layout: Layout, tasks: Iterable[str] = PAPER_TASKS
 ) -> list[Json]:
@@ -82,11 +87,8 @@ def draw_questions(
     truth, questions = BeliefMap.of(scene), []
     for task in map(question_type, tasks):
         for question, right in _draw(task, truth, seed, count):
-            guesses = task.guesses(question, truth.objects())
-            blind = guesses[min(_best_guess(task, layout), len(guesses) - 1)]
-            questions.append(
-                {"task": task.name, **question, "truth": task.write(right), "blind": task.write(blind)}
-            )
+            blind = blind_answer(task, question, truth, layout)
+            questions.append({"task": task.name, **question, "truth": task.write(right), "blind": blind})
     return questions
 
 

@@ -71,7 +71,7 @@ class AllocentricMap(QuestionType[Points]):
         )
         closeness = math.exp(-error / spread) if spread else float(not error)
         believed, true = (dict(zip(question["names"], points, strict=True)) for points in (answer, right))
-        return (closeness + direction_score(believed, true)) / 2
+        return (closeness + direction_score(believed, true, in_order=True)) / 2
 
     def guesses(self, question: Json, objects: Sequence[str]) -> Sequence[Points]:
         """All at the start, or in a row beside it."""

@@ -181,7 +181,8 @@ class ActionToView(LocatingQuestion):
             if not names:
                 return None
             here = _ranked(belief_map, viewer, names)[0][min(step.get("from_left", 1), len(names)) - 1]
-            misfit += wrong + (len(names) != step.get("among", 1))
+            among = step.get("among", 1)  # None is "several"
+            misfit += wrong + (len(names) != among if among else len(names) < 2)
         return _look(belief_map, belief_map.standing_on(here, heading), question["names"][0], misfit)
 
 

@@ -1,54 +1,179 @@
 """The `answers` table: each score beside its floor, its ceiling, and what the agent's own map earns."""
 
 from collections.abc import Iterator
-from functools import cache
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
 
-from spatialkit.core.episode import EXPLORE, Json
-from spatialkit.suites.rooms.levels import rules_of
+from spatialkit.core.episode import Json
+from spatialkit.core.messages import Reply
 from spatialkit.suites.rooms.observer.answers import Best, ideal_answer, map_answer
-from spatialkit.suites.rooms.observer.evidence import Evidence
 from spatialkit.suites.rooms.observer.posterior import Posterior
+from spatialkit.suites.rooms.probes.maps import Places
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.catalogue import question_type
 from spatialkit.suites.rooms.questions.drawing import grade
+from spatialkit.suites.rooms.scoring import slips
+from spatialkit.suites.rooms.scoring.belief_errors import UNCERTAIN, UNEXPLAINED
 from spatialkit.suites.rooms.scoring.timeline import Timeline
+from spatialkit.suites.rooms.world.scene import AGENT
 
-BOUNDS = ("floor", "ceiling", "from_map")
+BOUNDS = ("floor", "ceiling", "from_ideal_map", "from_map")
 LOSSES = ("loss_exploration", "loss_belief", "loss_reasoning")
+AMBIGUOUS, WRONG_MAP = "ambiguous", "wrong map"
+TINY = 1e-9
+_BLANK = dict.fromkeys((*BOUNDS, "determined", "ambiguous", *LOSSES, "error_kind"))
 
 
-def answer_rows(timeline: Timeline) -> Iterator[Json]:
-    truth, described = BeliefMap.of(timeline.scene), timeline.options["mode"] == "described"
-    given_map = timeline.options["scaffold"] == "true_map"
-    final = timeline.explored.probed
-    own_map = truth.places if given_map else final.map.places if final else None
-    rules = rules_of(timeline.options)
-    posterior = cache(lambda: Posterior(Evidence.gather(timeline.scene, timeline.turns(EXPLORE), rules)))
+class Marker:
+    """What an episode's answers are held against: the truth, the ideal observer and the agent's own map."""
 
-    def ideal(question: Json) -> Best | None:
-        if described or given_map:
-            return map_answer(question, truth, truth.places, described)
-        return None if posterior().positions is None else ideal_answer(question, posterior())
+    def __init__(self, timeline: Timeline) -> None:
+        self.timeline, self.truth = timeline, BeliefMap.of(timeline.scene)
+        self.described = timeline.options["mode"] == "described"
+        given_map, final = timeline.options["scaffold"] == "true_map", timeline.explored.probed
+        self.told_truth = self.described or given_map
+        self.own_map = self.truth.places if given_map else final.map.places if final else None
 
+    @cached_property
+    def _posterior(self) -> Posterior | None:
+        timeline = self.timeline
+        posterior = Posterior(timeline.evidence(timeline.explored)) if timeline.has_route else None
+        return None if posterior is None or posterior.positions is None else posterior
+
+    @cached_property
+    def ideal_map(self) -> Places | None:
+        if self.told_truth:
+            return self.truth.places
+        return self._posterior.best_map() if self._posterior else None
+
+    def ideal(self, question: Json) -> Best | None:
+        if self.told_truth:
+            return self.from_map(question, self.truth.places)
+        return ideal_answer(question, self._posterior) if self._posterior else None
+
+    def from_map(self, question: Json, places: Places) -> Best:
+        return map_answer(question, self.truth, places, self.described)
+
+    def score(self, question: Json, text: str) -> float:
+        return grade(question, text, self.truth)[1]
+
+    def read(self, question: Json, text: str) -> Any:
+        return question_type(question["task"]).read(question, text, self.truth)
+
+    def as_map(self, places: Places) -> BeliefMap:
+        return replace(self.truth.redrawn(places), floor=self.truth.floor if self.described else None)
+
+    def allowed(self, question: Json, places: Places | None) -> list[Any]:
+        """The answers that a map leaves to choose from, where only one of them gets full marks."""
+        task = question_type(question["task"])
+        if places is None or task.open_ended:
+            return []
+        solution = task.solution(question, self.as_map(places))
+        return list(solution.answers) if solution else []
+
+
+def _losses(row: Json) -> Json:
+    """Belief is one map against another. Doing better than any one map can is part of reasoning."""
+    ceiling, ideal, own, score = (row[name] for name in ("ceiling", "from_ideal_map", "from_map", "score"))
+    belief = None if ideal is None or own is None else ideal - own
+    reasoning = None if own is None else own - score if belief is None else ceiling - score - belief
+    return dict(zip(LOSSES, (None if ceiling is None else 1 - ceiling, belief, reasoning), strict=True))
+
+
+def _excuse(row: Json, by_own_map: bool) -> None:
+    """Choosing among answers that all fit is luck, which goes with what the evidence leaves open."""
+    luck = row["loss_reasoning"]
+    if luck is not None and (by_own_map or luck > 0):
+        row["loss_reasoning"] = 0.0
+        if row["loss_exploration"] is not None:
+            row["loss_exploration"] += luck
+
+
+def _marked(marker: Marker, question: Json, row: Json) -> dict[str, slips.Match] | None:
+    """Fill in a row's bounds, losses and kind of error. If that may be a slip, give the slips it matches."""
+    texts = {"floor": question["blind"]}
+    if best := marker.ideal(question):
+        texts["ceiling"], row["determined"] = best
+    for column, places in ("from_ideal_map", marker.ideal_map), ("from_map", marker.own_map):
+        if places is not None:
+            texts[column] = marker.from_map(question, places).text
+    row |= {column: marker.score(question, text) for column, text in texts.items()}
+    row |= _losses(row)
+    fitting = marker.allowed(question, marker.truth.places)
+    row["ambiguous"] = len(fitting) > 1
+    if row["answer"] is None:
+        row["error_kind"] = row["outcome"]
+        return None
+    given = marker.read(question, row["answer"])
+    own = marker.allowed(question, marker.own_map) if row["ambiguous"] else []
+    if row["ambiguous"] and given in (*own, *fitting) and row["answer"] != texts.get("ceiling"):
+        _excuse(row, given in own)
+    if row["score"] > 1 - TINY:
+        return None
+    if row["ambiguous"] and given in fitting:
+        row["error_kind"] = AMBIGUOUS
+    elif row["ceiling"] is not None and row["score"] > row["ceiling"] - TINY:
+        row["error_kind"] = UNCERTAIN
+    elif row["answer"] == texts.get("from_map") or given in own:
+        row["error_kind"] = WRONG_MAP
+    else:
+        as_bad = row["from_map"] is not None and row["from_map"] < row["score"] + TINY
+        row["error_kind"] = WRONG_MAP if as_bad else UNEXPLAINED
+        sound = [question["truth"], *(texts[name] for name in ("ceiling", "from_map") if name in texts)]
+        maps = [marker.truth, *([marker.as_map(marker.own_map)] if marker.own_map else [])]
+        last = marker.timeline.explored.truth[AGENT]
+        return slips.matches(question, given, (marker.read(question, text) for text in sound), maps, last)
+    return None
+
+
+def _row(marker: Marker, question: Json, reply: Reply) -> Json:
+    """An imported question keeps its logged text and score. One that could not be rebuilt has no more."""
+    task, recorded = question_type(question["task"]), "recorded" in question
+    if "blind" in question:
+        answer, score = grade(question, reply.readable, marker.truth)
+    else:
+        answer, score = question["answer"], None
+    row = {"outcome": reply.outcome(answer is not None), "score": question.get("recorded", score)}
+    row |= {"task": task.name, "level": task.level, "recorded": recorded, **_BLANK}
+    row |= {"question": question["text"] if recorded else task.text(question)}
+    return row | {"answer": answer, "truth": question["truth"]} | ({"rescored": score} if recorded else {})
+
+
+def answered(timeline: Timeline) -> Iterator[tuple[Json, Reply]]:
     for index, question in enumerate(timeline.setup["questions"]):
-        if not (reply := timeline.reply("question", index)):
-            continue
-        task, recorded = question_type(question["task"]), "recorded" in question
-        row: Json = {"task": task.name, "level": task.level, "recorded": recorded}
-        row |= dict.fromkeys((*BOUNDS, "determined", *LOSSES))
-        if recorded:  # an imported log keeps too little of a question for it to be scored again
-            answer, score, text = question["answer"], question["recorded"], question["text"]
-        else:
-            (answer, score), text = grade(question, reply.readable, truth), task.text(question)
-            row["floor"] = grade(question, question["blind"], truth)[1]
-            if best := ideal(question):
-                row["ceiling"], row["determined"] = grade(question, best.text, truth)[1], best.determined
-            if own_map is not None:
-                row["from_map"] = grade(
-                    question, map_answer(question, truth, own_map, described).text, truth
-                )[1]
-        levels = 1.0, row["ceiling"], row["from_map"], score
-        for loss, upper, lower in zip(LOSSES, levels, levels[1:], strict=False):
-            row[loss] = None if upper is None or lower is None else upper - lower
-        words = {"question": text, "answer": answer, "truth": question["truth"]}
-        yield {"outcome": reply.outcome(answer is not None), "score": score, **row, **words}
+        if reply := timeline.reply("question", index):
+            yield question, reply
+
+
+def answer_rows(marker: Marker) -> list[Json]:
+    """One for each of `answered`."""
+    rows, wrong = list[Json](), {}
+    for question, reply in answered(marker.timeline):
+        row = _row(marker, question, reply)
+        found = _marked(marker, question, row) if "blind" in question else None
+        if row["score"] > 1 - TINY:
+            row["error_kind"] = None
+        elif "blind" not in question:
+            row["error_kind"] = UNEXPLAINED
+        elif row["score"] < row.get("rescored", 0) - TINY:
+            row["error_kind"] = "logged lower"
+        elif found:
+            wrong[len(rows)] = found
+        rows.append(row)
+    for index, slip in slips.named(wrong).items():
+        rows[index]["error_kind"] = slip
+    return rows
+
+
+def scores_by_turn(marker: Marker) -> dict[int, float]:
+    """With `ask_every`, the mean score at each turn after which all the questions were answered."""
+    timeline, questions, scores = marker.timeline, marker.timeline.setup["questions"], {}
+    for step in timeline.steps if timeline.options.get("ask_every") and questions else ():
+        is_final = step is timeline.explored and timeline.reply("question", 0)
+        asked = "question" if is_final else f"interim/{step.number}"
+        replies = ((question, timeline.reply(asked, index)) for index, question in enumerate(questions))
+        marks = [marker.score(question, reply.readable) for question, reply in replies if reply]
+        if len(marks) == len(questions):
+            scores[step.number] = sum(marks) / len(marks)
+    return scores

@@ -1,13 +1,20 @@
 """The `beliefs` table: each entity seen so far, at each global probe."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from spatialkit.core.episode import EXPLORE, Json
-from spatialkit.suites.rooms.probes.maps import Place
+from spatialkit.suites.rooms.observer.posterior import ideal_map
+from spatialkit.suites.rooms.probes.maps import Place, Places
+from spatialkit.suites.rooms.scoring.belief_errors import UNCERTAIN, BeliefErrors
 from spatialkit.suites.rooms.scoring.maps import error, within
+from spatialkit.suites.rooms.scoring.possible import Possible
 from spatialkit.suites.rooms.scoring.timeline import Step, Timeline
 
 COMPONENTS = ("exists", "room_ok", "position_ok", "facing_ok")
+_IDEAL_COLUMNS = {f"ideal_{part}": part for part in COMPONENTS}
+_NOT_EXPLORING = dict.fromkeys(("fits", "perception_error", "memory_error", "fault"))
+_NOT_REVISED = dict.fromkeys(("change", "verdict", "correctness", "inertia"))
 
 
 def judge(step: Step, name: str, belief: Place | None, tolerance: int) -> Json:
@@ -23,46 +30,75 @@ def judge(step: Step, name: str, belief: Place | None, tolerance: int) -> Json:
     }
 
 
+def _ideal_map(timeline: Timeline, step: Step) -> Places:
+    """The ideal observer's single map after the same turns; empty where it has none."""
+    if step.phase != EXPLORE or not timeline.has_route:
+        return {}
+    return step.truth if timeline.options["mode"] == "described" else ideal_map(timeline.evidence(step))
+
+
+class _Sightings:
+    """How recently, how often and how large each entity has been shown."""
+
+    def __init__(self) -> None:
+        self._last: dict[str, int] = {}
+        self._times: Counter[str] = Counter()
+        self._pixels: dict[str, int] = {}
+
+    def add(self, step: Step) -> None:
+        shown = step.fact.data.get("pixels") if step.fact else None
+        for name in (seen.name for seen in step.turn.seen) if step.turn else ():
+            self._last[name] = step.number
+            self._times[name] += 1
+            if shown is not None:
+                self._pixels[name] = max(self._pixels.get(name, 0), shown.get(name, 0))
+
+    def of(self, name: str) -> Json:
+        last, times = self._last.get(name, 0), self._times[name]
+        return {"last_seen": last, "times_seen": times, "pixels": self._pixels.get(name)}
+
+
+def _row(step: Step, name: str, belief: Place | None, ideal: Places, tolerance: int) -> Json:
+    true, judged = step.truth[name], judge(step, name, belief, tolerance)
+    row: Json = {"phase": step.phase, "turn": step.number, "entity": name}
+    row |= {"first_seen": step.first_seen[name], **judged}
+    applying = [row[part] for part in COMPONENTS if row[part] is not None]
+    row |= {"components": sum(applying) / len(applying), "door": step.scene.entities[name].is_door}
+    row |= zip(("x", "y", "facing"), belief or (None, None, None), strict=True)
+    row |= {"true_x": true.x, "true_y": true.y, "true_facing": true.facing}
+    best = judged if belief == ideal.get(name) else judge(step, name, ideal.get(name), tolerance)
+    return row | {column: best[part] if ideal else None for column, part in _IDEAL_COLUMNS.items()}
+
+
 def belief_rows(timeline: Timeline, revised: dict[tuple[int, str], Json]) -> Iterator[Json]:
     """`revised` has more columns for the turn and name at which a changed object was seen again."""
     at_first_sight: dict[str, Json] = {}
     once_right: set[str] = set()
-    pixels: dict[str, int] = {}
-    for step, knowledge in timeline.with_knowledge():
-        shown = step.fact.data.get("pixels") if step.fact else None
-        if step.turn and shown is not None:
-            for seen in step.turn.seen:
-                pixels[seen.name] = max(pixels.get(seen.name, 0), shown.get(seen.name, 0))
+    sightings, possible = _Sightings(), Possible(timeline)
+    errors = BeliefErrors(timeline, possible)
+    for step in timeline.steps:
+        sightings.add(step)
+        possible.add(step)
+        ideal = _ideal_map(timeline, step) if step.probed else {}
+        kinds = errors.kinds(step, ideal)
         if not step.probed:
             continue
-        exploring = step.phase == EXPLORE
+        context = timeline.context_chars(step)
         for name, first_seen in step.first_seen.items():
-            belief, true = step.probed.places.get(name), step.truth[name]
-            row: Json = {"phase": step.phase, "turn": step.number, "entity": name, "first_seen": first_seen}
-            row |= judge(step, name, belief, timeline.options["tolerance"])
-            applying = [row[part] for part in COMPONENTS if row[part] is not None]
-            row |= {"components": sum(applying) / len(applying), "door": step.scene.entities[name].is_door}
-            row |= zip(("x", "y", "facing"), belief or (None, None, None), strict=True)
-            row |= {
-                "true_x": true.x,
-                "true_y": true.y,
-                "true_facing": true.facing,
-                "pixels": pixels.get(name),
-            }
-            row |= dict.fromkeys(("fits", "perception_error", "memory_error", "fault"))
-            if exploring and name in knowledge.first_seen:
-                cell = belief and (round(belief.x), round(belief.y))
-                row["fits"] = cell is not None and knowledge.candidates.allows(name, cell)
-            if exploring:
+            belief, kind = step.probed.places.get(name), kinds.get(name)
+            row = _row(step, name, belief, ideal, timeline.options["tolerance"])
+            row |= {**sightings.of(name), "context_chars": context, "error_kind": kind, **_NOT_EXPLORING}
+            if step.phase == EXPLORE:
+                if possible.count(name):
+                    row["fits"] = belief is not None and possible.allows(name, belief)
                 if step.number == first_seen:
                     at_first_sight[name] = row
-                if row["position_ok"] and row["facing_ok"] is not False:
+                if kind is None:
                     once_right.add(name)
-                elif name in once_right or name in at_first_sight:
+                elif kind != UNCERTAIN and (name in once_right or name in at_first_sight):
                     row["fault"] = "memory" if name in once_right else "perception"
                 row |= _split(at_first_sight.get(name), row)
-            blank = dict.fromkeys(("change", "verdict", "correctness", "inertia"))
-            yield row | revised.get((step.number, name), blank)
+            yield row | revised.get((step.number, name), _NOT_REVISED)
 
 
 def _split(first: Json | None, now: Json) -> Json:

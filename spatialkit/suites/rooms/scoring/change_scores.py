@@ -9,7 +9,7 @@ from spatialkit.suites.rooms.scoring.maps import error, f1, within
 
 Change = tuple[str, str]  # a name, and "position" or "orientation"
 KINDS = ("position", "orientation")
-VERDICTS = ("updated", "stale", "wrong", "unseen")
+VERDICTS = ("updated", "stale", "wrong", "unseen", "unparsable")
 _TINY = 1e-9
 
 

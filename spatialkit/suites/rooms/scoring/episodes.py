@@ -2,8 +2,9 @@
 
 from spatialkit.core.episode import EXPLORE, Episode, Json
 from spatialkit.core.suite import Rows
-from spatialkit.suites.rooms.scoring.answers import BOUNDS, LOSSES, answer_rows
+from spatialkit.suites.rooms.scoring.answers import BOUNDS, LOSSES, Marker, answer_rows, scores_by_turn
 from spatialkit.suites.rooms.scoring.beliefs import belief_rows
+from spatialkit.suites.rooms.scoring.causes import causes
 from spatialkit.suites.rooms.scoring.maps import mean
 from spatialkit.suites.rooms.scoring.revision import revised_beliefs, revision_figures
 from spatialkit.suites.rooms.scoring.timeline import Timeline
@@ -20,11 +21,10 @@ from spatialkit.suites.rooms.scoring.turns import (
 def rows(episode: Episode) -> Rows:
     timeline = Timeline(episode)
     revised = revised_beliefs(timeline)
-    turns, beliefs, answers = (
-        [*turn_rows(timeline)],
-        [*belief_rows(timeline, revised)],
-        [*answer_rows(timeline)],
-    )
+    marker = Marker(timeline)
+    turns, beliefs, answers = [*turn_rows(timeline)], [*belief_rows(timeline, revised)], answer_rows(marker)
+    if by_turn := scores_by_turn(marker):
+        turns = [row | {"question_score": by_turn.get(row["turn"])} for row in turns]
     explored = [row for row in turns if row["phase"] == EXPLORE]
     opening = global_scores(timeline.steps[0], timeline.scene.scale)  # a map made without a turn has no row
     figures = (
@@ -44,10 +44,9 @@ def rows(episode: Episode) -> Rows:
     }
     if flags := [row["log"] for row in turns if "log" in row]:
         about |= {"log_followed": flags.count("followed"), "log_mismatch": flags.count("mismatch")}
-    # Half an episode's figures would pass for a whole one's.
-    return Rows(
-        (figures if episode.status == "done" else dict.fromkeys(figures)) | about, turns, beliefs, answers
-    )
+    if episode.status != "done":  # half an episode's figures would pass for a whole one's
+        return Rows(dict.fromkeys(figures) | about, turns, beliefs, answers)
+    return Rows(figures | about, turns, beliefs, answers, causes=causes(marker, answers, beliefs))
 
 
 def _means(rows: list[Json], names: tuple[str, ...]) -> Json:

@@ -35,7 +35,9 @@ def map_scores(believed: Places, true: Places, scale: float) -> Scores:
     return dict(zip(PARTS, (*parts, sum(parts) / 3), strict=True))
 
 
-def consistency(local: Places, whole: Places, heading: str, scale: float) -> Scores | None:
+def consistency(
+    local: Places, whole: Places, heading: str, scale: float, doors: Collection[str]
+) -> Scores | None:
     """A local map against the same agent's global one; None if that does not place the agent."""
     agent = whole.get(AGENT)
     if agent is None or agent.facing is None:
@@ -45,7 +47,10 @@ def consistency(local: Places, whole: Places, heading: str, scale: float) -> Sco
     # Positions are put in the frame that the agent believes it has, and facings in its true one.
     positions = as_seen_from(agent, whole, local)
     facings = as_seen_from(agent._replace(facing=heading), whole, local)
-    shared = {name: place._replace(facing=facings[name].facing) for name, place in positions.items()}
+    shared = {
+        name: place._replace(facing=None if name in doors else facings[name].facing)
+        for name, place in positions.items()
+    }
     return map_scores(local, shared, scale) if shared else uniform_scores(0.0)
 
 

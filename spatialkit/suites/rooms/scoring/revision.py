@@ -31,13 +31,15 @@ def revised_beliefs(timeline: Timeline) -> dict[tuple[int, str], Json]:
     for name, kind in changes:
         if name in probed:
             step, new = probed[name]
+            is_read = step.probed is not None and step.probed.map.parsed
             old, true = before.probed.places.get(name) if before.probed else None, step.truth[name]
             outdated = [before.truth[name], *filter(None, [old])]
+            verdict = change_scores.verdict(kind, new, outdated, true, timeline.options["tolerance"])
             rows[step.number, name] = {
                 "change": kind,
-                "verdict": change_scores.verdict(kind, new, outdated, true, timeline.options["tolerance"]),
+                "verdict": verdict if is_read else "unparsable",
                 "correctness": change_scores.correctness(kind, new, true, timeline.scene.scale),
-                "inertia": change_scores.inertia(kind, old, new, true, sigma),
+                "inertia": change_scores.inertia(kind, old, new, true, sigma) if is_read else None,
             }
     return rows
 

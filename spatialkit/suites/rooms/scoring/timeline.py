@@ -6,6 +6,8 @@ from functools import cached_property
 
 from spatialkit.core.episode import EXPLORE, REVISE, Episode, Fact
 from spatialkit.core.messages import Reply
+from spatialkit.suites.rooms.levels import rules_of
+from spatialkit.suites.rooms.observer.evidence import Evidence
 from spatialkit.suites.rooms.probes.maps import Map, Place, read_inline_map, read_map, true_map
 from spatialkit.suites.rooms.world.knowledge import Knowledge
 from spatialkit.suites.rooms.world.scene import AGENT, Pose, Scene
@@ -57,9 +59,10 @@ class Timeline:
     def __init__(self, episode: Episode) -> None:
         self.episode = episode
         self.options, self.setup = episode.header.options, episode.header.setup
+        self.rules = rules_of(self.options)
         self.scene = Scene.from_dict(self.setup["scene"])
         self.changed = Scene.from_dict(self.setup["changed"]) if self.setup["changed"] else None
-        # An imported passive log lacks the proxy's route, and has only where it ended.
+        # An imported passive log that has lost its messages says only where the proxy ended.
         self.has_route = "final_pose" not in self.setup
         self.steps = list(self._steps())
 
@@ -74,6 +77,20 @@ class Timeline:
     def explored(self) -> Step:
         """The last step before any change."""
         return next(step for step in reversed(self.steps) if step.phase == EXPLORE)
+
+    def evidence(self, step: Step) -> Evidence:
+        """What had been told and shown by an exploring step."""
+        return Evidence.gather(self.scene, self.turns(EXPLORE)[: step.number], self.rules)
+
+    def context_chars(self, step: Step) -> int | None:
+        """The length of the text that a step's map was asked with."""
+        if step.fact and "context_chars" in step.fact.data:
+            return int(step.fact.data["context_chars"])
+        calls = self.episode.calls
+        call = calls.get(f"global/{step.number}") or calls.get(f"act/{step.number + 1}")
+        if call is None or call.conversation.before is None:  # imported without its prompt
+            return None
+        return sum(len(link.last.text) for link in call.conversation.links())
 
     def with_knowledge(self) -> Iterator[tuple[Step, Knowledge]]:
         """Each step with what had been revealed by then. It is one object, updated as the steps go by."""

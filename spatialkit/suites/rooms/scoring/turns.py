@@ -73,7 +73,9 @@ def _local_scores(timeline: Timeline, step: Step, turn: Turn) -> Json:
     scale, local = timeline.scene.scale, read_map(reply.readable, step.scene, local=True)
     true = as_seen_from(step.truth[AGENT], step.truth, (seen.name for seen in turn.seen))
     believed = {name: place for name, place in local.places.items() if name in true}
-    agreement = consistency(believed, step.probed.places, turn.pose.facing, scale) if step.probed else None
+    doors = [door.name for door in step.scene.doors]
+    whole = step.probed.places if step.probed else {}
+    agreement = consistency(believed, whole, turn.pose.facing, scale, doors)
     new = {name: place for name, place in true.items() if step.first_seen[name] == step.number}
     if not local.parsed or (step.probed and not step.probed.map.parsed):
         agreement = uniform_scores(0.0) if step.probed else None

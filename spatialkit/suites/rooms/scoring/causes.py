@@ -1,0 +1,106 @@
+"""Why an episode lost its points, in shares that add up to 1 − score."""
+
+from collections.abc import Iterator
+
+from spatialkit.core.episode import Json
+from spatialkit.suites.rooms.questions.base import mentioned
+from spatialkit.suites.rooms.scoring import slips
+from spatialkit.suites.rooms.scoring.answers import AMBIGUOUS, TINY, WRONG_MAP, Marker, answered
+from spatialkit.suites.rooms.scoring.belief_errors import UNCERTAIN, UNEXPLAINED
+
+_UNSEEN, _IMPRECISE = "unseen", "imprecise"
+_OF_EVIDENCE = {
+    _UNSEEN: "never saw what was asked about",
+    UNCERTAIN: "its views left the answer open",
+    AMBIGUOUS: "the clue fits several cells",
+}
+_OF_MAPS = {
+    "mirrored": "map: mirrored",
+    "turned": "map: turned",
+    "viewer's frame": "map: left in the viewer's frame",
+    "lost pose": "map: shifted with its own lost pose",
+    "swapped": "map: objects swapped",
+    "stale": "map: not updated",
+    "dropped": "map: objects dropped",
+    _IMPRECISE: "map: slightly off",
+    **{outcome: f"map: {outcome}" for outcome in ("unparsable", "truncated", "refused")},
+}
+_OF_ANSWERS = {
+    slips.LEFT_RIGHT: "answer: left and right confused",
+    slips.REVERSED: "answer: reference and target reversed",
+    slips.WRONG_FRAME: "answer: in the wrong frame",
+    slips.ONE_OFF: "answer: one label or cell off",
+    "logged lower": "scored lower by the authors' code",
+}
+
+
+class _FinalMap:
+    """The entities that the last map has not exactly right, by kind of error, and since which turn."""
+
+    def __init__(self, marker: Marker, beliefs: list[Json]) -> None:
+        self.marker, self.last = marker, marker.timeline.explored.number
+        self.since: dict[str, int] = {}
+        kinds = dict.fromkeys(marker.timeline.scene.entities, _UNSEEN)
+        for row in (row for row in beliefs if row["turn"] <= self.last):
+            kind = row["error_kind"] or (UNCERTAIN if row["fits"] else _IMPRECISE)
+            if kinds[row["entity"]] != kind:
+                kinds[row["entity"]], self.since[row["entity"]] = kind, row["turn"]
+        self.by_kind: dict[str, list[str]] = {}
+        for name, kind in kinds.items():
+            place, true = (marker.own_map or {}).get(name), marker.truth.places[name]
+            if place is None or place[:2] != true[:2] or true.facing not in (None, place.facing):
+                self.by_kind.setdefault(kind, []).append(name)
+
+    def blamed(self, question: Json) -> tuple[str, int]:
+        """The kind of error whose repair gains most on a question, and the turn at which it was made."""
+        marker, asked = self.marker, mentioned(question)
+
+        def weight(kind: str) -> tuple[float, bool, int]:
+            names = self.by_kind[kind]
+            repaired = {**(marker.own_map or {}), **{name: marker.truth.places[name] for name in names}}
+            score = marker.score(question, marker.from_map(question, repaired).text)
+            return round(score, 6), kind not in (*_OF_EVIDENCE, _IMPRECISE), len(asked.intersection(names))
+
+        if not self.by_kind:
+            return _OF_EVIDENCE[UNCERTAIN], self.last
+        kind = max(self.by_kind, key=weight)
+        names = asked.intersection(self.by_kind[kind]) or self.by_kind[kind]
+        turn = min(self.since.get(name, self.last) for name in names)
+        return (_OF_MAPS | _OF_EVIDENCE).get(kind, UNEXPLAINED), self.last if kind in _OF_EVIDENCE else turn
+
+
+def _parts(final: _FinalMap, question: Json, row: Json) -> Iterator[tuple[float, str, int]]:
+    """Down from full marks to the ceiling, to the agent's own map and to its score, never going up."""
+    score, kind, last = row["score"], row["error_kind"], final.last
+    if kind == AMBIGUOUS:
+        yield 1 - score, _OF_EVIDENCE[AMBIGUOUS], last
+        return
+    ceiling = max(score, 1.0 if row["ceiling"] is None else row["ceiling"])
+    if ceiling < 1:
+        unseen = mentioned(question) - final.marker.timeline.explored.first_seen.keys()
+        is_told = final.marker.told_truth
+        yield 1 - ceiling, _OF_EVIDENCE[AMBIGUOUS if is_told else _UNSEEN if unseen else UNCERTAIN], last
+    own = score if kind == WRONG_MAP else ceiling
+    if kind == UNEXPLAINED and row["from_map"] is not None:
+        own = min(ceiling, max(score, row["from_map"]))
+    if ceiling - own > TINY:
+        yield ceiling - own, *final.blamed(question)
+    yield own - score, _OF_ANSWERS.get(kind, str(kind)), last
+
+
+def causes(marker: Marker, answers: list[Json], beliefs: list[Json]) -> list[Json]:
+    """Each cause once, with the turn behind its largest loss. `answers` are all the episode's."""
+    final = _FinalMap(marker, beliefs)
+    parts = [
+        part
+        for (question, _), row in zip(answered(marker.timeline), answers, strict=True)
+        if row["error_kind"]
+        for part in _parts(final, question, row)
+    ]
+    found: dict[str, Json] = {}
+    for lost, cause, turn in sorted(parts, reverse=True):
+        if lost > TINY:
+            found.setdefault(cause, {"cause": cause, "lost": 0.0, "turn": turn})["lost"] += lost / len(
+                answers
+            )
+    return list(found.values())
