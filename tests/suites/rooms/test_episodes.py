@@ -70,7 +70,9 @@ def test_inline_maps_are_scored_as_aside_ones_are():
     aside, inline = (play("scout", probe_style=s, revision=True, questions=0) for s in ("aside", "inline"))
     assert sum(key.startswith("global") for key in inline.calls) == 1
     assert "MAP:" in inline.calls["act/3"].conversation.before.last.text
-    assert SUITE.rows(inline).beliefs == SUITE.rows(aside).beliefs
+    for one, other in zip(SUITE.rows(inline).beliefs, SUITE.rows(aside).beliefs, strict=True):
+        assert one.pop("context_chars") > other.pop("context_chars")  # the maps stay in the history
+        assert one == other
 
 
 @pytest.mark.parametrize(
