@@ -105,9 +105,11 @@ class BeliefErrors:
         self._guesses = {n: places[n] for n in places if kinds.get(n) in (UNCERTAIN, "stale")}
         if faulty:
             accounts = [*self._wrong_frames(step, faulty), *self._swaps(step, faulty)]
-            # The strongest has the last word, and of equals the simplest, which is listed first.
-            for _, kind, names in sorted(accounts[::-1], key=_strength):
-                kinds |= dict.fromkeys(names, kind)
+            # The strongest goes first, and of equals the simplest, which is listed first.
+            explained: dict[str, str] = {}
+            for _, kind, names in sorted(accounts, key=_strength, reverse=True):
+                explained = dict.fromkeys(names, kind) | explained
+            kinds |= explained
         return kinds
 
     def _pose_used(self, step: Step) -> Place:
