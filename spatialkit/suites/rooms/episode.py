@@ -131,7 +131,9 @@ class RoomsEpisode:
         data = {
             "letters": {letter: list(cell) for letter, cell in letters.items()},
             "unseen": [letter for letter, cell in letters.items() if cell not in self._floor_seen],
-            "text": fog.question(stage.scene, turn.pose, letters, stage.in_words, renderer is not None),
+            "text": fog.question(
+                stage.scene, turn.pose, letters, stage.in_words, renderer is not None, stage.rules.level > 0
+            ),
         }
         return Fact(data, (renderer.floor_plan(turn.pose, letters),) if renderer else ())
 

@@ -50,7 +50,7 @@ class Game:
         self.stage = stage
         self.renderer = renderer
         self.journal = journal or _Unrecorded()
-        self.world = Exploration(stage.scene)
+        self.world = Exploration(stage.scene, stage.rules)
         self.turns_left = stage.max_turns if stage.mode == "active" else 0
 
     def open(self) -> tuple[str, tuple[Image, ...]]:
@@ -77,7 +77,9 @@ class Game:
         if self.renderer:
             self.renderer.change(stage.changed)
         count = len({name for name, _ in changes_between(stage.scene, stage.changed)})
-        notice = prompts.revision_notice(stage.revision_prompt, stage.scene, count, self.turns_left)
+        notice = prompts.revision_notice(
+            stage.revision_prompt, stage.scene, count, self.turns_left, stage.rules
+        )
         return str(self.journal.keep("revision", lambda: Fact({"text": notice})).data["text"])
 
     def close(self) -> None:
@@ -87,7 +89,7 @@ class Game:
     def _briefing(self) -> Fact:
         stage = self.stage
         pictures = self.renderer.briefing() if self.renderer else []
-        texts = [prompts.briefing(stage.scene, stage.mode, stage.in_words)]
+        texts = [prompts.briefing(stage.scene, stage.mode, stage.in_words, stage.rules)]
         texts += [f"Image {number}: {caption}" for number, (caption, _) in enumerate(pictures, 1)]
         if stage.mode == "active":
             texts.append(prompts.first_turn(stage.max_turns))
@@ -104,7 +106,9 @@ class Game:
             fresh = turn = self.world.attempt(plan)
             view = self.renderer.view(turn.pose) if self.renderer and turn.final == "Observe" else None
             data = turn.to_dict()
-            data["text"] = prompts.feedback(turn, self.stage.in_words, picture if view else None)
+            data["text"] = prompts.feedback(
+                turn, self.stage.in_words, picture if view else None, self.stage.rules
+            )
             if counted and turn.final != "Term":
                 data["text"] += "\n" + prompts.remaining(self.turns_left - 1)
             if view is None:

@@ -7,13 +7,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from spatialkit.core.episode import Json
 from spatialkit.core.errors import InputError
 from spatialkit.core.settings import Settings
-from spatialkit.suites.rooms.questions.catalogue import BUILT_IN, PAPER_TASKS, question_type
+from spatialkit.suites.rooms.levels import LEVELS, LOOKS_PER_OBJECT, SIZES, Dials, dials_of
+from spatialkit.suites.rooms.questions.catalogue import BUILT_IN, question_type
+from spatialkit.suites.rooms.questions.fair import Asking
 from spatialkit.suites.rooms.world.generate import Layout
+from spatialkit.suites.rooms.world.scene import Scene
 from spatialkit.suites.rooms.world.scene_input import read_scene
 
 Probe = Literal["global", "local", "fog"]
@@ -21,12 +24,13 @@ MAX_ROOMS_ACROSS = 8
 GRID_SIZES = ((2, 2), (3, 2), (4, 2), (3, 3), (4, 3), (4, 4))
 GRID_OBJECTS = (3, 4, 5, 6, 7, 8)
 GRID_KINDS = len(GRID_SIZES) * len(GRID_OBJECTS)  # three seeds of each are the 108 scenarios
-_LAYOUT_FIELDS = ("rooms", "objects_per_room", "room_size")
+_LAYOUT_FIELDS = ("rooms", "objects_per_room", "room_size", "placement", "room_shapes", "loops")
 
 
 class RoomsOptions(Settings):
     """The options of the rooms suite."""
 
+    level: Annotated[int, Field(ge=0, lt=len(LEVELS))] = 0
     preset: Literal["paper", "grid"] = "paper"
     rooms: int | tuple[int, int] | None = None
     objects_per_room: Annotated[int, Field(ge=2)] | None = None
@@ -47,7 +51,18 @@ class RoomsOptions(Settings):
     revision: bool = False
     revision_prompt: Literal["facts", "vague", "distrust", "differences"] = "facts"
     tolerance: Annotated[int, Field(ge=0)] = 1
-    tasks: tuple[str, ...] | None = None  # question types; None is the paper's nine
+    tasks: tuple[str, ...] | None = None  # question types
+    # These, the sizes, `max_turns` and `tasks` are the dials. None means as the level has it.
+    placement: Literal["lattice", "free"] | None = None
+    room_shapes: Literal["equal", "varied"] | None = None
+    loops: Annotated[int, Field(ge=0)] | None = None
+    pair_lines: bool | None = None
+    allow_query: bool | None = None
+    floor_lines: bool | None = None
+    fair_questions: bool | None = None
+    close_calls: Annotated[int, Field(ge=1, le=50)] | None = None
+    question_steps: Annotated[int, Field(ge=1, le=8)] | None = None
+    partial_credit: bool | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -89,7 +104,7 @@ class RoomsOptions(Settings):
 
     @field_validator("tasks", mode="before")
     @classmethod
-    def _known_tasks(cls, value: Any) -> Any:
+    def _known_tasks(cls, value: Any, info: ValidationInfo) -> Any:
         """In a fixed order, so that equal sets are one condition."""
         if not isinstance(value, str | list | tuple | set):
             return value
@@ -97,7 +112,7 @@ class RoomsOptions(Settings):
         names = {question_type(str(name).strip().lower()).name for name in given}
         if not names:
             raise ValueError("needs at least one question type. For none, set questions=0")
-        if names == PAPER_TASKS.keys():
+        if names == set(LEVELS[info.data.get("level", 0)].tasks):
             return None
         return (*(name for name in BUILT_IN if name in names), *sorted(names - BUILT_IN.keys()))
 
@@ -108,6 +123,14 @@ class RoomsOptions(Settings):
             raise ValueError(f"{given[0]}: is set by `scene`, so leave it out")
         if self.layout(0).room_count == 1 and self.objects_per_room == 2:
             raise ValueError("objects_per_room: the questions need at least 3 objects in all")
+        layout = self.layout(0)  # the smallest of a preset
+        if self.loops and self.loops > layout.loops:
+            raise ValueError(
+                f"loops: {layout.room_count} {self.dials.room_shapes} rooms can have {layout.loops} at most, "
+                f"not {self.loops}"
+            )
+        if self.floor_lines and self.world != "text" and self.renderer == "dataset":
+            raise ValueError("floor_lines: the authors' images have none")
         if self.revision and self.mode != "active":
             raise ValueError(
                 f"revision: continues an active episode, so it cannot go with mode={self.mode!r}"
@@ -135,22 +158,40 @@ class RoomsOptions(Settings):
         """The proxy of the passive mode."""
         return self.proxy or ("scout" if self.world == "vision" else "strategist")
 
+    @property
+    def dials(self) -> Dials:
+        return dials_of(vars(self))
+
+    @property
+    def asking(self) -> Asking:
+        dials = self.dials
+        return Asking(dials.fair_questions, dials.close_calls, dials.question_steps, dials.partial_credit)
+
     def layout(self, seed: int) -> Layout:
-        preset = Layout()
+        """The sizes are the level's, unless the grid preset or an option sets them."""
+        dials = self.dials
+        preset = Layout(dials.rooms, dials.objects_per_room, dials.room_size)
         if self.preset == "grid":
             objects, size = divmod(seed % GRID_KINDS, len(GRID_SIZES))
             preset = Layout(GRID_SIZES[size], GRID_OBJECTS[objects], 8, lattice=True, allow_collinear=True)
-        return replace(preset, **{name: value for name in _LAYOUT_FIELDS if (value := getattr(self, name))})
+        sizes = {name: value for name in SIZES if (value := getattr(self, name))}
+        layout = replace(
+            preset, free=dials.placement == "free", varied=dials.room_shapes == "varied", **sizes
+        )
+        return replace(layout, loops=min(dials.loops, layout.most_loops))
 
     def scenario(self, seed: int) -> str | None:
         """The name of a grid scenario, such as "4x3-5-2": columns x rows, objects a room, and variant."""
         layout = self.layout(seed)
-        if self.preset != "grid" or self.scene or isinstance(layout.rooms, int):
+        if self.preset != "grid" or self.scene or layout.varied or isinstance(layout.rooms, int):
             return None
         return f"{layout.rooms[0]}x{layout.rooms[1]}-{layout.objects_per_room}-{seed // GRID_KINDS + 1}"
 
-    def budget(self, rooms: int) -> int:
-        """The paper's 20 turns, or from 30 for 4 rooms to 80 for 16, and on at that rate."""
+    def budget(self, scene: Scene) -> int:
+        """At level 0, the paper's 20 turns, or from 30 for 4 rooms to 80 for 16, and on at that rate."""
+        rooms = len(scene.floor)
+        if self.level and not self.max_turns:
+            return 1 + 3 * rooms + round(LOOKS_PER_OBJECT[self.level] * len(scene.objects))
         if self.max_turns or (self.preset == "paper" and rooms <= 4):
             return self.max_turns or 20
         return 30 + math.ceil(max(0, rooms - 4) * 50 / 12)

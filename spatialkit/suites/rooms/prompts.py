@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 
+from spatialkit.core.headings import COMPASS
 from spatialkit.core.parsing import ANSWER_LABEL
+from spatialkit.suites.rooms.world.rules import PAPER_RULES, Rules
 from spatialkit.suites.rooms.world.scene import Scene
-from spatialkit.suites.rooms.world.sight import DISTANCES, Sighting
+from spatialkit.suites.rooms.world.sight import AROUND, DISTANCES, Nearby, Sighting
 from spatialkit.suites.rooms.world.turn import Turn
 
 _EDGES = ", ".join(f"{label} (up to {edge})" for label, edge in list(DISTANCES.items())[1:-1])
@@ -35,17 +37,38 @@ PROXIMITY = (
     "by compass direction but with your heading counted as north."
 )
 
-ACTIONS = """\
+PLAIN_PROXIMITY = (
+    '- An observation also lists every two visible things that are at most 2 cells apart. "a from b: '
+    f'ahead-left" is as you are turned. The directions are {", ".join(AROUND)}, each a 45° sector.'
+)
+
+VARIED_ROOMS = "The rooms differ in their sides and in how many objects they hold."
+LOOPS = "Doors may form loops, so that there is more than one way from a room to another."
+FREE_PLACEMENT = (
+    "An object may stand on any floor cell, beside another or not. Enough views fix every cell exactly."
+)
+CLOSE_CALLS = "The questions are chosen so that being one cell out often changes the answer."
+NO_PARTIAL_CREDIT = "Only an answer that is exactly right in every part earns anything."
+
+_QUERY = (
+    "- Query(name): get the global coordinates and facing of something that you have observed. Costs 2.\n"
+)
+ACTIONS = f"""\
 # Actions
 - JumpTo(name): move onto an object or door that you have observed before and that is in your view at that \
 moment. Your heading stays. You cannot jump back to the start. Free.
 - Rotate(degrees): turn by 0, ±90, ±180 or ±270; positive is clockwise. Free.
 - Observe(): look ahead. Costs 1.
-- Query(name): get the global coordinates and facing of something that you have observed. Costs 2.
-- Term(): stop exploring. Free.
+{_QUERY}- Term(): stop exploring. Free.
 A turn is any number of JumpTo and Rotate followed by exactly one Observe or Query; or else Term alone. \
 If a jump or a rotation fails, the rest of the turn is replaced by Observe."""
+ACTIONS_WITHOUT_QUERY = ACTIONS.replace(_QUERY, "").replace(" or Query", "")
 
+_GOAL_ABOVE_LEVEL_0 = (
+    "Explore these rooms until you know the exact cell of every object and door, and which way each object "
+    "faces. You will be asked about them afterwards, and only your answers are scored. Your turns are few, "
+    "so choose each view for what it will settle."
+)
 _GOALS = {
     "active": "Explore these rooms until you know where every object and door is and which way each object "
     "faces, at as low a cost as you can. You will be asked about them afterwards.",
@@ -65,7 +88,7 @@ REVISION_NOTICES = {
 }
 
 
-def briefing(scene: Scene, mode: str, in_words: bool) -> str:
+def briefing(scene: Scene, mode: str, in_words: bool, rules: Rules = PAPER_RULES) -> str:
     rooms = len(scene.floor)
     shape = " rectangular" if scene.is_rectangular else ""
     objects = "; ".join(f"{number}. {thing.name}" for number, thing in enumerate(scene.objects, 1))
@@ -75,8 +98,12 @@ def briefing(scene: Scene, mode: str, in_words: bool) -> str:
         f"Objects: {objects}.\nDoors: {'; '.join(door.name for door in scene.doors) or 'none'}."
     )
     observes = mode != "described"
-    conventions = f"{CONVENTIONS}\n{PROXIMITY}" if in_words and observes else CONVENTIONS
-    return "\n\n".join([_GOALS[mode], conventions, *([ACTIONS] if observes else []), place])
+    goal = _GOAL_ABOVE_LEVEL_0 if rules.level and mode == "active" else _GOALS[mode]
+    conventions = CONVENTIONS
+    if in_words and observes and rules.pair_lines:
+        conventions += "\n" + (PLAIN_PROXIMITY if rules.level else PROXIMITY)
+    actions = [ACTIONS if rules.allow_query else ACTIONS_WITHOUT_QUERY] if observes else []
+    return "\n\n".join([goal, conventions, *actions, "\n".join([place, *rules.notes])])
 
 
 def first_turn(budget: int) -> str:
@@ -106,10 +133,17 @@ def sightings(seen: Iterable[Sighting]) -> str:
     )
 
 
-def feedback(turn: Turn, in_words: bool, picture: str | None = None) -> str:
+def _pair_line(pair: Nearby, rules: Rules) -> str:
+    if rules.level:
+        return f"- {pair.a} from {pair.b}: {AROUND[COMPASS.index(pair.direction)]}, {pair.distance}"
+    return f"- {pair.a} is {pair.direction} of {pair.b}, {pair.distance}"
+
+
+def feedback(turn: Turn, in_words: bool, picture: str | None = None, rules: Rules = PAPER_RULES) -> str:
     """What came of a turn. `picture` is how to refer to its image, if it has one."""
     if not turn.action:
-        return f"That reply was rejected, and nothing happened. {turn.fault}"
+        fault = turn.fault if rules.allow_query else str(turn.fault).replace(", Query(name)", "")
+        return f"That reply was rejected, and nothing happened. {fault}"
     lines = [f"Done: {', '.join(turn.motions)}."] if turn.motions else []
     if turn.fault:
         lines.append(turn.fault + (" You observe instead." if turn.final else ""))
@@ -117,7 +151,7 @@ def feedback(turn: Turn, in_words: bool, picture: str | None = None) -> str:
         lines.append(f"{picture} shows your view.")
     if turn.final == "Observe" and in_words:
         lines.append(f"You see:\n{sightings(turn.seen)}" if turn.seen else "You see no object or door.")
-        lines += [f"- {pair.a} is {pair.direction} of {pair.b}, {pair.distance}" for pair in turn.near]
+        lines += [_pair_line(pair, rules) for pair in turn.near]
     if found := turn.located:
         lines.append(
             f"{found.name} is at {found.position}" + (f", facing {found.facing}." if found.facing else ".")
@@ -131,10 +165,12 @@ def remaining(turns: int) -> str:
     return f"Turns left: {turns}." if turns else "That was your last turn."
 
 
-def revision_notice(style: str, scene: Scene, changes: int, budget: int) -> str:
+def revision_notice(style: str, scene: Scene, changes: int, budget: int, rules: Rules) -> str:
+    rooms = " An object that was moved may be in another room now." if rules.level else ""
     return (
         f"You are back on your starting cell, facing {scene.start.facing}. "
-        f"{REVISION_NOTICES[style].format(count=changes)} Find what changed, at as low a cost as you can. "
+        f"{REVISION_NOTICES[style].format(count=changes)}{rooms} "
+        "Find what changed, at as low a cost as you can. "
         f"You have {budget} turns, with the same actions. Keep one turn for your report, which is "
         'Term(changes="name: position, name: orientation"): position for each object that was moved, '
         "and orientation for each that was turned."

@@ -6,7 +6,6 @@ from spatialkit.suites.rooms.baselines.explorers import Walker, route
 from spatialkit.suites.rooms.game import Game, Stage
 from spatialkit.suites.rooms.levels import rules_of
 from spatialkit.suites.rooms.options import RoomsOptions
-from spatialkit.suites.rooms.questions.catalogue import PAPER_TASKS
 from spatialkit.suites.rooms.questions.drawing import draw_questions
 from spatialkit.suites.rooms.scenes import changed_scene, scene_folder, scene_of
 from spatialkit.suites.rooms.world.generate import Layout
@@ -15,10 +14,13 @@ from spatialkit.suites.rooms.world.scene import Scene
 
 def draw_world(options: RoomsOptions, seed: int) -> Json:
     scene = scene_of(options, seed)
-    budget, transcript = options.budget(len(scene.floor)), []
+    budget, transcript = options.budget(scene), []
     if options.mode == "passive":
         limit = budget if options.guide == "random" else None  # the paper's proxies have no budget
-        transcript = [*route(options.guide, Walker(scene), stream(seed, "proxy"), limit), "Term()"]
+        transcript = [
+            *route(options.guide, Walker(scene, rules_of(vars(options))), stream(seed, "proxy"), limit),
+            "Term()",
+        ]
     return {
         "scene": scene.to_dict(),
         "scenario": options.scenario(seed),
@@ -33,8 +35,8 @@ def draw_setup(options: RoomsOptions, seed: int) -> Json:
     scene = Scene.from_dict(world["scene"])
     # Blind answers are tuned on scenes like this one; for a given scene, the paper's of as many rooms.
     layout = Layout(rooms=len(scene.floor)) if options.scene else options.layout(seed)
-    tasks = options.tasks or PAPER_TASKS
-    return {**world, "questions": draw_questions(scene, seed, options.questions, layout, tasks)}
+    questions = draw_questions(scene, seed, options.questions, layout, options.dials.tasks, options.asking)
+    return {**world, "questions": questions}
 
 
 def new_game(options: RoomsOptions, seed: int, world: Json, journal: Journal | None = None) -> Game:
@@ -53,4 +55,7 @@ def new_game(options: RoomsOptions, seed: int, world: Json, journal: Journal | N
     from spatialkit.suites.rooms.vision.choice import open_renderer
 
     folder = scene_folder(options, seed) if options.renderer == "dataset" else None
-    return Game(stage, open_renderer(options.renderer, stage.scene, options.picture_size, folder), journal)
+    renderer = open_renderer(
+        options.renderer, stage.scene, options.picture_size, folder, stage.rules.floor_lines
+    )
+    return Game(stage, renderer, journal)

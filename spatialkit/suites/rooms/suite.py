@@ -45,10 +45,13 @@ class Rooms(Suite[RoomsOptions]):
         "planted": Planted,
     }
     ignored_by_env = (
-        *("probes", "probe_every", "probe_style", "tolerance"),
-        *("questions", "ask_every", "tasks", "scaffold"),
+        *("probes", "probe_every", "probe_style", "tolerance", "questions", "ask_every", "tasks", "scaffold"),
+        *("fair_questions", "question_steps"),
     )
-    incidental_to_beliefs = ("revision", "revision_prompt", "questions", "ask_every", "probes", "tasks")
+    incidental_to_beliefs = (
+        *("revision", "revision_prompt", "questions", "ask_every", "probes", "tasks"),
+        *("fair_questions", "question_steps"),
+    )
     atoms: ClassVar[Mapping[str, tuple[str, ...]]] = {
         "direction": (*_MAPPING, "distance"),
         "persp.take": (*_MAPPING, "distance", "facing", "another's viewpoint"),
@@ -59,6 +62,9 @@ class Rooms(Suite[RoomsOptions]):
         "ment.rot": (*_MAPPING, "apply a rotation"),
         "loc2view": (*_MAPPING, "distance", "another's viewpoint"),
         "view2loc": (*_MAPPING, "distance", "own pose from a view"),
+        "face2dir": (*_MAPPING, "distance", "another's viewpoint", "apply a rotation"),
+        "door.route": (*_MAPPING, "distance", "route between places"),
+        "move2view": (*_MAPPING, "facing", "another's viewpoint", "compose motions", "order of operations"),
         "revision": (*_MAPPING, "facing", "revise"),
     }
 
@@ -92,7 +98,7 @@ class Rooms(Suite[RoomsOptions]):
         briefing = 1 + most_pages(len(scene.objects))
         if options.mode == "described":
             return briefing
-        views = budget = options.budget(len(scene.floor))
+        views = budget = options.budget(scene)
         if options.mode == "active":
             views += revision_turns(budget) if options.revision else "fog" in options.probes
         elif options.guide != "random":  # at most four looks from each place that it stands on

@@ -1,16 +1,20 @@
 """The routes of the scripted explorers. As in the paper's proxies, only travel uses true positions."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
 from spatialkit.core.headings import HEADINGS, VECTOR, turned
+from spatialkit.suites.rooms.baselines.best_view import best_view
+from spatialkit.suites.rooms.observer.evidence import Evidence
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap, rotation
 from spatialkit.suites.rooms.world.actions import Action, ParsedTurn
 from spatialkit.suites.rooms.world.candidates import Candidates
 from spatialkit.suites.rooms.world.exploration import Exploration
 from spatialkit.suites.rooms.world.knowledge import room_pairs
+from spatialkit.suites.rooms.world.rules import PAPER_RULES, Rules
 from spatialkit.suites.rooms.world.scene import AGENT, Scene
 from spatialkit.suites.rooms.world.sight import visible
 from spatialkit.suites.rooms.world.turn import Turn
@@ -22,9 +26,9 @@ MOST_REFINEMENTS = 100  # observations in a room, after its sweep
 class Walker:
     """Tries a route out in a world of its own."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, rules: Rules = PAPER_RULES) -> None:
         self.scene = scene
-        self.world = Exploration(scene)
+        self.world = Exploration(scene, rules)
         self._truth = BeliefMap.of(scene)
 
     def look(self, anchor: str, heading: str) -> Turn:
@@ -137,6 +141,17 @@ def strategist(walker: Walker, budgeted: bool = False) -> Iterator[Turn]:
             postponed.append(refinements)
 
 
+def surveyor(walker: Walker) -> Iterator[Turn]:
+    """Sweep every room, then take the most telling view until only one scene fits the words of all views."""
+    yield from scout(walker)
+    in_words = replace(walker.world.rules, exact_cells=False)
+    for _ in range(len(HEADINGS) * len(walker.scene.entities)):
+        view = best_view(Evidence.gather(walker.scene, walker.world.turns, in_words))
+        if view is None:
+            return
+        yield walker.look(*view)
+
+
 def wander(walker: Walker, rng: np.random.Generator) -> Iterator[Turn]:
     """Without end: perhaps jump to something in view, then observe along any heading."""
     world = walker.world
@@ -152,6 +167,10 @@ def route(explorer: str, walker: Walker, rng: np.random.Generator, budget: int |
     """An explorer's observing turns, as replies."""
     if explorer == "random":
         turns = wander(walker, rng)
+    elif explorer == "scout":
+        turns = scout(walker)
+    elif walker.world.rules.level or not walker.world.rules.pair_lines:
+        turns = surveyor(walker)
     else:
-        turns = scout(walker) if explorer == "scout" else strategist(walker, budgeted=budget is not None)
+        turns = strategist(walker, budgeted=budget is not None)
     return [turn.action for turn in islice(turns, budget)]

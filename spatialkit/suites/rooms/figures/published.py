@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from spatialkit.suites.rooms.levels import DIALS
 from spatialkit.suites.rooms.questions.catalogue import PAPER_TASKS
 from spatialkit.suites.rooms.tos_logs.logs import FULL_SET
 from spatialkit.viz.figures.notes import notes as usual_notes
@@ -49,8 +50,8 @@ def beside(
     selection: Selection, ours: pd.DataFrame, theirs: pd.DataFrame, alike: Sequence[str] = ("world", "mode")
 ) -> pd.DataFrame:
     """Our samples, and the published ones that match any of them in the `alike` options."""
-    # A mean over other question types is not the paper's measure.
-    comparable = ours[ours["tasks"].isna()]
+    # A mean over other question types, or at another level, is not the paper's measure.
+    comparable = ours[(ours["level"] == 0) & ours[list(DIALS)].isna().all(axis=1)]
     theirs = theirs.merge(comparable[list(alike)].drop_duplicates()) if alike else theirs
     if theirs.empty or comparable.empty or not selection.with_published:
         return ours

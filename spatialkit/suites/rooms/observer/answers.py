@@ -44,7 +44,7 @@ def best_answer(question: Json, belief_maps: Sequence[BeliefMap]) -> Best:
         cases = [(right, fitting[0][0], float(chance)) for right, chance in chances.items()]
     losses = {
         answer: sum(
-            weight * (1 - task.score(question, answer, right, belief_map))
+            weight * (1 - task.credit(question, answer, right, belief_map))
             for right, belief_map, weight in cases
         )
         for answer in task.contenders(chances)

@@ -46,6 +46,7 @@ class Evidence:
     start_heading: str
     views: tuple[View, ...]
     located: tuple[Located, ...]
+    pair_lines: bool = True  # if so, two things that a view does not relate are not near each other
 
     @classmethod
     def gather(cls, scene: Scene, turns: Iterable[Turn], rules: Rules = PAPER_RULES) -> Evidence:
@@ -59,6 +60,7 @@ class Evidence:
             scene.start.facing,
             tuple(dict.fromkeys(views)),
             tuple(dict.fromkeys(turn.located for turn in turns if turn.located)),
+            rules.pair_lines,
         )
 
     @cached_property
@@ -143,7 +145,7 @@ class Evidence:
             yield Rule(view.anchor, seen.name, ("at", *offset))
         near = {(pair.a, pair.b): pair.direction for pair in view.near}
         names = [seen.name for seen in view.seen]
-        for a, b in combinations(names, 2):
+        for a, b in combinations(names, 2) if self.pair_lines else ():
             yield Rule(b, a, ("near", view.heading, near[a, b]) if (a, b) in near else ("apart",))
         # Only rectangles make it certain which room a thing seen from a doorway is in.
         for room in self.rooms[view.anchor] if self.rectangular else ():

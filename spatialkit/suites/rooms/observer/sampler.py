@@ -6,6 +6,7 @@ share of them is kept at each step, so the result stays close to uniform.
 """
 
 from functools import cache, lru_cache, reduce
+from typing import Literal
 
 import numpy as np
 
@@ -17,6 +18,8 @@ BEAM = 1000  # partial solutions kept
 EFFORTS = (1, 8, 64)  # the beam widens while too few of them survive
 ENOUGH = 30
 MOST_TRIED = 2_000_000  # extensions at one step, which bounds memory
+LOOP_SURPLUS = 10  # so many times more scenes are kept until every loop is closed, as few of them close it
+_SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 # Within a room a cell is one integer, so that a relation is a table indexed by a difference of cells.
 _WIDTH = 4 * REACH + 1
@@ -93,6 +96,20 @@ def _solve_room(names: tuple[str, ...], rules: tuple[Rule, ...], least_effort: i
     return solutions
 
 
+def _matching(old: Ints, new: Ints, most: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """An even share of the pairs of rows that put the doors of a loop alike, as indices into each."""
+    shapes = np.concatenate([cells[:, 1:] - cells[:, :1] for cells in (old, new)])
+    keys = shapes.reshape(len(shapes), -1) @ rng.integers(2**40, size=shapes[0].size)
+    order = rng.permutation(len(new))
+    order = order[np.argsort(keys[len(old) :][order], kind="stable")]
+    first, last = (np.searchsorted(keys[len(old) :][order], keys[: len(old)], side) for side in _SIDES)
+    ends = np.cumsum(last - first)
+    total = int(ends[-1])
+    pairs = np.arange(total) if total <= most else rng.choice(total, most, replace=False)
+    parents = np.searchsorted(ends, pairs, "right")
+    return parents, order[last[parents] - (ends[parents] - pairs)]
+
+
 def _join(
     worlds: Ints, placed: dict[str, int], room: Ints, names: list[str], rules: list[Rule], size: int
 ) -> Ints:
@@ -100,9 +117,15 @@ def _join(
     rng = stream(0, "join", len(placed))
     shared = [i for i, name in enumerate(names) if name in placed]
     fresh = [i for i, name in enumerate(names) if name not in placed]
-    binding = len(shared) > 1 or any(relation[0] != "apart" for _, _, relation in rules)
+    binding = any(relation[0] != "apart" for _, _, relation in rules)
     tries = min(size * (32 if binding else 1), MOST_TRIED // len(names))
-    if len(worlds) * len(room) <= tries:
+    if not len(room):
+        return worlds[:0]
+    if len(shared) > 1:
+        parents, choices = _matching(
+            worlds[:, [placed[names[i]] for i in shared]], room[:, shared], tries, rng
+        )
+    elif len(worlds) * len(room) <= tries:
         parents, choices = np.divmod(np.arange(len(worlds) * len(room)), len(room))
     else:
         parents, choices = _spread(len(worlds), tries, rng), rng.permutation(_spread(len(room), tries, rng))
@@ -114,8 +137,6 @@ def _join(
         return at
 
     fits = np.ones(len(cells), bool)
-    for i in shared[1:]:
-        fits &= (where(names[i]) == cells[:, i]).all(axis=-1)
     for source, target, relation in rules:
         fits &= allows(relation, where(target) - where(source))
     kept = _thinned(np.flatnonzero(fits), size, rng)
@@ -137,9 +158,13 @@ def _place_all(evidence: Evidence, count: int, effort: int) -> Ints:
         common = [room for room in evidence.rooms[rule.source] if room in evidence.rooms[rule.target]]
         (inside[common[0]] if common else across[max(map(placed_with.__getitem__, rule[:2]))]).append(rule)
     worlds, placed = np.zeros((1, 1, 2), np.int16), {next(iter(evidence.facings)): 0}
-    for (room, names), rules in zip(rooms.items(), across, strict=True):
+    closes_loop = [
+        sum(placed_with[name] < order for name in names) > 1 for order, names in enumerate(rooms.values())
+    ]
+    for order, (room, names) in enumerate(rooms.items()):
         solutions = _solve_room(tuple(names), tuple(inside[room]), effort)
-        worlds = _join(worlds, placed, solutions, names, rules, 2 * count * effort)
+        size = 2 * count * effort * (LOOP_SURPLUS if any(closes_loop[order + 1 :]) else 1)
+        worlds = _join(worlds, placed, solutions, names, across[order], size)
         if not len(worlds):
             return worlds
     return worlds[:, [placed[name] for name in evidence.facings]]

@@ -39,13 +39,25 @@ def _plan_in_characters(scene: Scene, pose: Pose, letters: Mapping[str, Cell]) -
     return "\n".join(" ".join(character(x, y) for x in columns).rstrip() for y in reversed(rows))
 
 
-def question(scene: Scene, pose: Pose, letters: Mapping[str, Cell], in_words: bool, pictured: bool) -> str:
+def question(
+    scene: Scene,
+    pose: Pose,
+    letters: Mapping[str, Cell],
+    in_words: bool,
+    pictured: bool,
+    explained: bool = False,
+) -> str:
     parts = ["Set your task aside for a moment. This is the floor plan, without objects and with north up."]
     if pictured:
         parts.append("The image shows it, with you and some lettered cells.")
     if in_words:
         plan = _plan_in_characters(scene, pose, letters)
         parts.append(f"# is wall, + a door, . floor, and @ is you.\n```\n{plan}\n```")
+    if explained:
+        legend = (
+            " In the image, walls are dark, doors are brown and you are the blue arrow." if pictured else ""
+        )
+        parts.append(f"Each letter marks a floor cell that you are asked about, and is no object.{legend}")
     parts.append(
         f"You are facing {pose.facing}. Which of the cells {', '.join(letters)} have been in none of your "
         'views so far? A cell that you observed from counts as seen. Give JSON like {"unexplored": ["A"]}.'

@@ -1,4 +1,4 @@
-"""What each of the nine tasks provides."""
+"""What each question type provides."""
 
 import re
 from abc import abstractmethod
@@ -94,6 +94,20 @@ class QuestionType(Extension, Generic[Answer]):
         """From 0 to 1. By default, whether the answer is the right one."""
         return float(answer == right)
 
+    def credit(self, question: Json, answer: Answer, right: Answer, belief_map: BeliefMap) -> float:
+        """What an answer earns: its `score`, unless the question gives no partial credit."""
+        score = self.score(question, answer, right, belief_map)
+        return float(score > 1 - 1e-9) if question.get("exact") else score
+
+    def draw_fair(self, truth: BeliefMap, rng: np.random.Generator) -> tuple[Json, Answer] | None:
+        """As `draw`, but never a question that an observation answers in so many words."""
+        return self.draw(truth, rng)
+
+    def is_fair(self, question: Json, truth: BeliefMap) -> bool:
+        """Whether the true places leave one right answer."""
+        solution = self.solution(question, truth)
+        return solution is not None and len(solution.answers) == 1 and not solution.misfit
+
     def solution(self, question: Json, belief_map: BeliefMap) -> Solution[Answer] | None:
         """`solve` in one form, for a map that may lack what the question names."""
         try:
@@ -118,8 +132,9 @@ class QuestionType(Extension, Generic[Answer]):
 
 
 def pick(rng: np.random.Generator, options: Sequence[Item], weights: Sequence[int] | None = None) -> Item:
-    chances = None if weights is None else np.divide(weights, sum(weights))
-    return options[int(rng.choice(len(options), p=chances))]
+    if weights is None:
+        return options[rng.integers(len(options))]
+    return options[int(rng.choice(len(options), p=np.divide(weights, sum(weights))))]
 
 
 def shuffled(rng: np.random.Generator, options: Sequence[Item]) -> list[Item]:

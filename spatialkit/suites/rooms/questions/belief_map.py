@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
-from spatialkit.core.headings import nearest_heading, quarter_turns, relative_facing
+from spatialkit.core.headings import from_local, nearest_heading, quarter_turns, relative_facing
 from spatialkit.suites.rooms.probes.maps import Place, Places, true_map
 from spatialkit.suites.rooms.world.actions import Action
 from spatialkit.suites.rooms.world.scene import AGENT, Cell, Scene
@@ -23,6 +23,13 @@ class Viewpoint(NamedTuple):
     y: float
     heading: str
     rooms: tuple[int, ...]
+
+    def stepped(self, step: Sequence[int] | None) -> Viewpoint:
+        """After so many cells to the right and ahead, if any."""
+        if not step:
+            return self
+        dx, dy = from_local(step[0], step[1], self.heading)
+        return Viewpoint(self.x + dx, self.y + dy, self.heading, self.rooms)
 
 
 @dataclass(frozen=True)
@@ -70,6 +77,13 @@ class BeliefMap:
         """With no heading given, a viewer faces as the thing does, or north if it has no front."""
         x, y, facing = self.places[name]
         return Viewpoint(x, y, heading or facing or "north", self.rooms[name])
+
+    def is_free(self, viewer: Viewpoint) -> bool:
+        """Whether a viewer is on an empty cell of its one room. The floor must be known."""
+        assert self.floor is not None
+        cell, (room, *others) = (viewer.x, viewer.y), viewer.rooms
+        taken = (self.places[name][:2] for name in self.members(viewer.rooms))
+        return not others and cell in self.floor[room] and cell not in taken
 
     def labels(self, name: str, viewer: Viewpoint) -> tuple[str, str, bool]:
         """The nearest direction label, the distance label, and whether the viewer sees it."""

@@ -13,6 +13,7 @@ from spatialkit.suites.rooms.questions.locating import (
     LocationToView,
     PerspectiveTaking,
 )
+from spatialkit.suites.rooms.questions.several_steps import DoorRoute, FacingToDirection, MovesToView
 
 _PAPER: tuple[QuestionType[Any], ...] = (
     Direction(),
@@ -25,9 +26,10 @@ _PAPER: tuple[QuestionType[Any], ...] = (
     LocationToView(),
     ViewToLocation(),
 )
+_SEVERAL_STEPS: tuple[QuestionType[Any], ...] = (FacingToDirection(), DoorRoute(), MovesToView())
 # Frozen: a generated scene must suit each of these, so one more would change the scene of a seed.
 PAPER_TASKS = {task.name: task for task in _PAPER}
-BUILT_IN = {**PAPER_TASKS}
+BUILT_IN = PAPER_TASKS | {task.name: task for task in _SEVERAL_STEPS}
 
 
 def question_type(name: str) -> QuestionType[Any]:

@@ -16,6 +16,8 @@ from spatialkit.core.seeding import stream
 from spatialkit.suites.rooms.questions.base import QuestionType
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.catalogue import PAPER_TASKS, question_type
+from spatialkit.suites.rooms.questions.fair import PAPER_ASKING, Asking, Drawn, choose
+from spatialkit.suites.rooms.questions.several_steps import MovesToView
 from spatialkit.suites.rooms.world.generate import Layout, generate
 from spatialkit.suites.rooms.world.scene import Scene
 
@@ -38,6 +40,24 @@ def _draw(task: QuestionType[Any], truth: BeliefMap, seed: int, count: int) -> I
             return
         earlier.append(drawn[0])
         yield drawn
+
+
+def _drawn(
+    task: QuestionType[Any], truth: BeliefMap, seed: int, count: int, asking: Asking, answers: set[str]
+) -> Iterator[Drawn]:
+    if not asking.fair and asking.close_calls == 1 and not isinstance(task, MovesToView):
+        return _draw(task, truth, seed, count)
+    return choose(task, truth, seed, count, asking, answers)
+
+
+def _trial_questions(
+    task: QuestionType[Any], truth: BeliefMap, seed: int, count: int, asking: Asking
+) -> Iterator[Drawn]:
+    """As they come: choosing among them on every trial scene would take seconds."""
+    if not asking.fair:
+        return _draw(task, truth, seed, count)
+    rng = stream(seed, f"question/{task.name}")
+    return filter(None, (asking.draw(task, truth, rng) for _ in range(count)))
 
 
 def suits_every_task(scene: Scene, seed: int) -> bool:
@@ -63,32 +83,40 @@ def _trial_maps(layout: Layout) -> tuple[dict[int, BeliefMap], int]:
 
 
 @cache
-def _best_guess(task: QuestionType[Any], layout: Layout) -> int:
+def _best_guess(task: QuestionType[Any], layout: Layout, asking: Asking = PAPER_ASKING) -> int:
     """The way of guessing that scores best on other scenes of this layout."""
     scores, (maps, count) = [], _trial_maps(layout)
     for seed, truth in maps.items():
-        for question, right in _draw(task, truth, seed, count):
+        for question, right in _trial_questions(task, truth, seed, count, asking):
             guesses = task.guesses(question, truth.objects())
             if len(guesses) == 1:
                 break
-            scores.append([task.score(question, guess, right, truth) for guess in guesses])
+            marked = asking.marked(question)
+            scores.append([task.credit(marked, guess, right, truth) for guess in guesses])
     return int(np.argmax([sum(column) for column in zip_longest(*scores, fillvalue=0)])) if scores else 0
 
 
-def blind_answer(task: QuestionType[Any], question: Json, truth: BeliefMap, layout: Layout) -> str:
+def blind_answer(
+    task: QuestionType[Any], question: Json, truth: BeliefMap, layout: Layout, asking: Asking = PAPER_ASKING
+) -> str:
     guesses = task.guesses(question, truth.objects())
-    return task.write(guesses[min(_best_guess(task, layout), len(guesses) - 1)])
+    return task.write(guesses[min(_best_guess(task, layout, asking), len(guesses) - 1) if guesses[1:] else 0])
 
 
 def draw_questions(
-    scene: Scene, seed: int, count: int, layout: Layout, tasks: Iterable[str] = PAPER_TASKS
+    scene: Scene,
+    seed: int,
+    count: int,
+    layout: Layout,
+    tasks: Iterable[str] = PAPER_TASKS,
+    asking: Asking = PAPER_ASKING,
 ) -> list[Json]:
     """Up to `count` of each task, with the true and the best blind answer as text."""
-    truth, questions = BeliefMap.of(scene), []
+    truth, questions, answers = BeliefMap.of(scene), [], set[str]()
     for task in map(question_type, tasks):
-        for question, right in _draw(task, truth, seed, count):
-            blind = blind_answer(task, question, truth, layout)
-            questions.append({"task": task.name, **question, "truth": task.write(right), "blind": blind})
+        for question, right in _drawn(task, truth, seed, count, asking, answers):
+            texts = {"truth": task.write(right), "blind": blind_answer(task, question, truth, layout, asking)}
+            questions.append({"task": task.name, **asking.marked(question), **texts})
     return questions
 
 
@@ -102,4 +130,4 @@ def grade(question: Json, reply: str, truth: BeliefMap) -> tuple[str | None, flo
     if answer is None:
         return None, 0.0
     right = task.read(question, question["truth"], truth)
-    return task.write(answer), task.score(question, answer, right, truth)
+    return task.write(answer), task.credit(question, answer, right, truth)

@@ -19,7 +19,11 @@ from spatialkit.suites.rooms.questions.poses import (
     draw_clue,
     draw_free_pose,
     draw_route,
+    draw_step,
+    draw_stepped_anchor,
     origin_in_words,
+    step_in_words,
+    then_step,
 )
 from spatialkit.suites.rooms.world.actions import MOTIONS, Action, read_actions
 from spatialkit.suites.rooms.world.scene import AGENT, MAX_ROOM_SIDE
@@ -41,6 +45,23 @@ def _rooms_of(clue: list[Sighting], belief_map: BeliefMap) -> tuple[int, ...]:
     )
 
 
+def _best_unstepped(question: Json, truth: BeliefMap) -> tuple[list[tuple[str, str]], int]:
+    """Of the poses that an agent can observe from, those most like the clue, and how unlike it they are."""
+    clue = clue_of(question)
+    poses = product([AGENT, *truth.members(_rooms_of(clue, truth))], HEADINGS)
+    return truth.best_fitting(clue, {pose: truth.standing_on(*pose) for pose in poses})
+
+
+def _is_new(question: Json, truth: BeliefMap, anchor: str | None = None) -> bool:
+    """Whether no observation can repeat the clue, and the one most like it is not from the answer."""
+    poses, misfit = _best_unstepped(question, truth)
+    return misfit > 0 and all(name != anchor for name, _ in poses)
+
+
+def _clue_after(truth: BeliefMap, viewer: Viewpoint, step: list[int], rng: np.random.Generator) -> Json:
+    return {"clue": draw_clue(truth, viewer.stepped(step), rng), "step": step}
+
+
 class PerspectiveDecision(QuestionType[str]):
     """Which object is this view seen from?"""
 
@@ -54,16 +75,28 @@ class PerspectiveDecision(QuestionType[str]):
             return None
         return {"clue": draw_clue(truth, truth.standing_on(anchors[index]), rng)}, anchors[index]
 
-    def text(self, question: Json) -> str:
+    def draw_fair(self, truth: BeliefMap, rng: np.random.Generator) -> tuple[Json, str] | None:
+        if not (stepped := draw_stepped_anchor(truth, rng)):
+            return None
+        anchor, step = stepped
+        question = _clue_after(truth, truth.standing_on(anchor), step, rng)
         return (
-            f"You stand on the cell of one of the objects, and face the way it faces. {_view(question)}\n"
-            "Which object is it? Answer with its name."
+            (question, anchor)
+            if anchor not in mentioned(question) and _is_new(question, truth, anchor)
+            else None
+        )
+
+    def text(self, question: Json) -> str:
+        asked = "Which object did you step from?" if "step" in question else "Which object is it?"
+        return (
+            f"You stand on the cell of one of the objects, and face the way it faces.{then_step(question)} "
+            f"{_view(question)}\n{asked} Answer with its name."
         )
 
     def solve(self, question: Json, belief_map: BeliefMap) -> Solution[str] | None:
         clue, in_clue = clue_of(question), mentioned(question)
         viewers = {
-            name: belief_map.standing_on(name)
+            name: belief_map.standing_on(name).stepped(question.get("step"))
             for name in belief_map.members(_rooms_of(clue, belief_map))
             if belief_map.places[name].facing and name not in in_clue and not belief_map.is_door(name)
         }
@@ -81,7 +114,9 @@ class PerspectiveDecision(QuestionType[str]):
     def score(self, question: Json, answer: str, right: str, belief_map: BeliefMap) -> float:
         return float(
             answer in belief_map.places
-            and not belief_map.misfit(clue_of(question), belief_map.standing_on(answer))
+            and not belief_map.misfit(
+                clue_of(question), belief_map.standing_on(answer).stepped(question.get("step"))
+            )
         )
 
     def guesses(self, question: Json, objects: Sequence[str]) -> Sequence[str]:
@@ -104,10 +139,28 @@ class ViewToAction(QuestionType[Route]):
             truth.walk(truth.places[AGENT], jumps, end.heading)
         )
 
+    def draw_fair(self, truth: BeliefMap, rng: np.random.Generator) -> tuple[Json, Route] | None:
+        route = draw_route(truth, 3, rng)
+        if not route or not (step := draw_step(truth, route[1], rng)):
+            return None
+        jumps, end = route
+        question = _clue_after(truth, end, step, rng)
+        from_start = (truth.standing_on(AGENT, heading).stepped(step) for heading in HEADINGS)
+        if jumps[-1] in mentioned(question) or not all(
+            truth.misfit(clue_of(question), v) for v in from_start
+        ):
+            return None
+        actions = tuple(truth.walk(truth.places[AGENT], jumps, end.heading))
+        return (question, actions) if _is_new(question, truth, jumps[-1]) else None
+
     def text(self, question: Json) -> str:
+        goal = "that have this view"
+        if "step" in question:
+            step = step_in_words(question["step"])
+            goal = f"from which stepping {step}, without turning, would give this view"
         return (
             "You are back on your starting cell, facing as you did at the start. Get to a place and heading "
-            f"that have this view. {_view(question)}\n"
+            f"{goal}. {_view(question)}\n"
             "JumpTo(name) moves you onto an object or door that is in your view at that moment, and keeps "
             "your heading. Rotate(degrees) turns you clockwise by a multiple of 90. Answer with these "
             "actions, separated by commas."
@@ -116,7 +169,8 @@ class ViewToAction(QuestionType[Route]):
     def solve(self, question: Json, belief_map: BeliefMap) -> Solution[Route] | None:
         clue = clue_of(question)
         ends = product(belief_map.members(_rooms_of(clue, belief_map)), HEADINGS)
-        best, least = belief_map.best_fitting(clue, {end: belief_map.standing_on(*end) for end in ends})
+        viewers = {end: belief_map.standing_on(*end).stepped(question.get("step")) for end in ends}
+        best, least = belief_map.best_fitting(clue, viewers)
         routes = [
             tuple(belief_map.walk(belief_map.places[AGENT], jumps, heading))
             for goal, heading in best
@@ -144,7 +198,8 @@ class ViewToAction(QuestionType[Route]):
             viewer, here = belief_map.standing_on(here, heading), action.argument
             if here == AGENT or here not in belief_map.places or not belief_map.labels(here, viewer)[2]:
                 return 0.0
-        return float(not belief_map.misfit(clue_of(question), belief_map.standing_on(here, heading)))
+        end = belief_map.standing_on(here, heading).stepped(question.get("step"))
+        return float(not belief_map.misfit(clue_of(question), end))
 
     def guesses(self, question: Json, objects: Sequence[str]) -> Sequence[Route]:
         return [(Action("Rotate", str(angle)),) for angle in (0, 90, 180, -90)]
@@ -176,6 +231,10 @@ class ViewToLocation(QuestionType[Point]):
         origin, viewer = pose
         question = {"origin": origin, "heading": viewer.heading, "clue": draw_clue(truth, viewer, rng)}
         return question, (viewer.x - truth.places[origin].x, viewer.y - truth.places[origin].y)
+
+    def draw_fair(self, truth: BeliefMap, rng: np.random.Generator) -> tuple[Json, Point] | None:
+        drawn = self.draw(truth, rng)
+        return drawn if drawn and _is_new(drawn[0], truth) else None
 
     def text(self, question: Json) -> str:
         return (

@@ -2,7 +2,9 @@
 
 import re
 
+from spatialkit.core.headings import COMPASS
 from spatialkit.core.parsing import words
+from spatialkit.suites.rooms.world.sight import AROUND
 
 # A half is None if the answer gives no label for it, or two that contradict each other.
 Labels = tuple[str | None, str | None]
@@ -49,12 +51,23 @@ _EGOCENTRIC = _Vocabulary(
     # These are never right, but naming one is an answer, and it contradicts a label beside it.
     | {"left": "left", "right": "right", "back": "back|behind"}
 )
+_FORE_AND_AFT = {"ahead": "(?:ahead|front|forward)", "behind": "(?:behind|back|rear)"}
+_AROUND = _Vocabulary(
+    {
+        f"{label}-{side}": f"{spelling} (?:and )?(?:to )?(?:the |my |your )?{side}|{side} {spelling}"
+        for label, spelling in _FORE_AND_AFT.items()
+        for side in _SIDES
+    }
+    | _FORE_AND_AFT
+    | {side: side for side in _SIDES}
+)
+_DIRECTIONS = {COMPASS: _COMPASS, AROUND: _AROUND}
 _INITIALS = {"n": "north", "e": "east", "s": "south", "w": "west"}
 _MOST_WORDS_WITH_INITIALS = 4  # in prose, a lone letter is no direction
 
 
-def read_labels(answer: str, compass: bool) -> Labels | None:
-    """None if it holds no label at all."""
+def read_labels(answer: str, asked: tuple[str, ...]) -> Labels | None:
+    """`asked` are the directions on offer. None if the answer holds no label at all."""
     phrases = [
         words(phrase)
         for phrase in re.split(r"[,;/|\n]", re.sub(r"(?i)(?<=\w)'s\b|\b(?:so|as) far\b", "", answer))
@@ -65,7 +78,7 @@ def read_labels(answer: str, compass: bool) -> Labels | None:
     ):
         phrases = [[_INITIALS.get(word, word) for word in phrase] for phrase in phrases]
     text = ", ".join(map(" ".join, phrases))
-    directions, distances = (_COMPASS if compass else _EGOCENTRIC).found_in(text), _DISTANCES.found_in(text)
+    directions, distances = _DIRECTIONS.get(asked, _EGOCENTRIC).found_in(text), _DISTANCES.found_in(text)
     if not directions and not distances:
         return None
     return (

@@ -20,6 +20,7 @@ Points = tuple[tuple[float, float], ...]
 Order = tuple[str, ...]
 FEWEST, MOST = 3, 5
 SEPARATIONS = (30, 15, 7.5, 1)  # degrees between objects in a sweep, relaxed until three are found
+FAIR_SEPARATION = 2  # so that the order needs more than the quarter that each object is in
 TRIES = 5
 
 
@@ -98,9 +99,17 @@ class MentalRotation(QuestionType[Order]):
     name, level = "ment.rot", "survey"
 
     def draw(self, truth: BeliefMap, rng: np.random.Generator) -> tuple[Json, Order] | None:
+        return self._draw(truth, rng, SEPARATIONS)
+
+    def draw_fair(self, truth: BeliefMap, rng: np.random.Generator) -> tuple[Json, Order] | None:
+        return self._draw(truth, rng, [FAIR_SEPARATION])
+
+    def _draw(
+        self, truth: BeliefMap, rng: np.random.Generator, separations: Sequence[float]
+    ) -> tuple[Json, Order] | None:
         clockwise = bool(rng.integers(2))
         angles = {name: angle for name in truth.objects() if (angle := _sweep_angle(truth, name, clockwise))}
-        for separation in np.repeat(SEPARATIONS, TRIES):
+        for separation in np.repeat(separations, TRIES):
             kept: list[str] = []
             for name in shuffled(rng, list(angles)):
                 if all(abs(angles[name] - angles[other]) > separation for other in kept):

@@ -13,7 +13,16 @@ from spatialkit.core.headings import COMPASS, bearing, compass, to_local, turned
 from spatialkit.suites.rooms.questions.base import QuestionType, Solution, pick, shuffled
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap, Viewpoint
 from spatialkit.suites.rooms.questions.labels import Labels, read_labels
-from spatialkit.suites.rooms.questions.poses import draw_clue, draw_free_pose, draw_route, origin_in_words
+from spatialkit.suites.rooms.questions.poses import (
+    draw_clue,
+    draw_free_pose,
+    draw_route,
+    draw_step,
+    draw_stepped_anchor,
+    origin_in_words,
+    step_in_words,
+    then_step,
+)
 from spatialkit.suites.rooms.world.scene import AGENT
 from spatialkit.suites.rooms.world.sight import DIRECTIONS, DISTANCES, distance_label
 
@@ -31,7 +40,7 @@ class LocatingQuestion(QuestionType[Labels]):
         )
 
     def read(self, question: Json, answer: str, truth: BeliefMap) -> Labels | None:
-        return read_labels(answer, self.directions is COMPASS)
+        return read_labels(answer, self.directions)
 
     def is_complete(self, question: Json, answer: Labels) -> bool:
         return None not in answer
@@ -95,10 +104,17 @@ class PerspectiveTaking(LocatingQuestion):
                 return self.answered({"names": [pick(rng, targets), anchor]}, truth)
         return None
 
+    def draw_fair(self, truth: BeliefMap, rng: np.random.Generator) -> tuple[Json, Labels] | None:
+        if not (stepped := draw_stepped_anchor(truth, rng)):
+            return None
+        anchor, step = stepped
+        targets = [name for name in truth.visible(truth.standing_on(anchor).stepped(step)) if name != anchor]
+        return self.answered({"names": [pick(rng, targets), anchor], "step": step}, truth)
+
     def text(self, question: Json) -> str:
         target, anchor = question["names"]
         return (
-            f"You stand on the cell of the {anchor} and face the way it faces. "
+            f"You stand on the cell of the {anchor} and face the way it faces.{then_step(question)} "
             f"Where in your view is the {target}? {self.form()}"
         )
 
@@ -106,7 +122,7 @@ class PerspectiveTaking(LocatingQuestion):
         target, anchor = question["names"]
         if anchor not in belief_map.places or not belief_map.places[anchor].facing:
             return None
-        return _look(belief_map, belief_map.standing_on(anchor), target)
+        return _look(belief_map, belief_map.standing_on(anchor).stepped(question.get("step")), target)
 
 
 def _ranked(belief_map: BeliefMap, viewer: Viewpoint, names: list[str]) -> tuple[list[str], list[str]]:
@@ -137,9 +153,16 @@ class ActionToView(LocatingQuestion):
 
     def draw(self, truth: BeliefMap, rng: np.random.Generator) -> tuple[Json, Labels] | None:
         route = draw_route(truth, 2, rng)
-        if route is None:
-            return None
-        jumps, end = route
+        return self._asked(truth, *route, {}, rng) if route else None
+
+    def draw_fair(self, truth: BeliefMap, rng: np.random.Generator) -> tuple[Json, Labels] | None:
+        route = draw_route(truth, 3, rng)
+        step = draw_step(truth, route[1], rng) if route else None
+        return self._asked(truth, *route, {"step": step}, rng) if route and step else None
+
+    def _asked(
+        self, truth: BeliefMap, jumps: list[str], end: Viewpoint, last: Json, rng: np.random.Generator
+    ) -> tuple[Json, Labels]:
         here, heading, steps = AGENT, truth.standing_on(AGENT).heading, []
         for action in truth.walk(truth.places[AGENT], jumps, end.heading):
             if action.verb == "Rotate":
@@ -152,7 +175,9 @@ class ActionToView(LocatingQuestion):
             by_side, by_nearness = _ranked(truth, viewer, _likeliest(truth, viewer, step)[0])
             ranks = {"from_left": by_side.index(here) + 1, "by_nearness": by_nearness.index(here) + 1}
             steps.append({**step, "among": len(by_side), **ranks})
-        return self.answered({"steps": steps, "names": [pick(rng, truth.visible(end))]}, truth)
+        in_view = truth.visible(end.stepped(last.get("step")))
+        target = pick(rng, [name for name in in_view if name != here])
+        return self.answered({"steps": steps, "names": [target], **last}, truth)
 
     def text(self, question: Json) -> str:
         lines = ["You are back on your starting cell, facing as you did at the start. You then:"]
@@ -168,6 +193,8 @@ class ActionToView(LocatingQuestion):
                     f"and number {step['by_nearness']} from the nearest)"
                 )
             lines.append(line)
+        if "step" in question:
+            lines.append(f"{len(lines)}. step {step_in_words(question['step'])}, without turning")
         return "\n".join([*lines, f"Where in your view is the {question['names'][0]} now? {self.form()}"])
 
     def solve(self, question: Json, belief_map: BeliefMap) -> Solution[Labels] | None:
@@ -183,7 +210,8 @@ class ActionToView(LocatingQuestion):
             here = _ranked(belief_map, viewer, names)[0][min(step.get("from_left", 1), len(names)) - 1]
             among = step.get("among", 1)  # None is "several"
             misfit += wrong + (len(names) != among if among else len(names) < 2)
-        return _look(belief_map, belief_map.standing_on(here, heading), question["names"][0], misfit)
+        end = belief_map.standing_on(here, heading).stepped(question.get("step"))
+        return _look(belief_map, end, question["names"][0], misfit)
 
 
 class LocationToView(LocatingQuestion):

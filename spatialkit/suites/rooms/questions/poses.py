@@ -1,5 +1,7 @@
 """Drawing the routes, free poses and clues that questions are about."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from spatialkit.core.episode import Json
@@ -11,6 +13,8 @@ from spatialkit.suites.rooms.world.scene import AGENT
 CLUE_SIZE = 3
 DOOR_CHANCE = 0.6
 ROUTE_DRAWS, POSE_DRAWS = 5, 20
+# Cells to the right and ahead.
+STEPS = [(right, ahead) for right in range(-2, 3) for ahead in range(-2, 3) if abs(right) + abs(ahead) >= 2]
 
 
 def choose_viewpoint(truth: BeliefMap, viewers: list[Viewpoint], rng: np.random.Generator) -> int | None:
@@ -75,6 +79,41 @@ def draw_free_pose(truth: BeliefMap, rng: np.random.Generator) -> tuple[str, Vie
     if viewer.rooms == truth.rooms[AGENT]:
         return AGENT, viewer
     return pick(rng, [name for name in truth.members(viewer.rooms) if truth.is_door(name)]), viewer
+
+
+def draw_step(truth: BeliefMap, viewer: Viewpoint, rng: np.random.Generator) -> list[int] | None:
+    """A step onto an empty cell with a view. No agent can have observed from there."""
+    for step in shuffled(rng, STEPS):
+        after = viewer.stepped(step)
+        if truth.is_free(after) and after[:2] != truth.places[AGENT][:2] and len(truth.visible(after)) >= 2:
+            return list(step)
+    return None
+
+
+def draw_stepped_anchor(truth: BeliefMap, rng: np.random.Generator) -> tuple[str, list[int]] | None:
+    """An object with a front, and a step from it."""
+    for anchor in shuffled(rng, [name for name in truth.objects() if truth.places[name].facing]):
+        if step := draw_step(truth, truth.standing_on(anchor), rng):
+            return anchor, step
+    return None
+
+
+def step_in_words(step: Sequence[int], whose: str = "your") -> str:
+    right, ahead = step
+    ways = (
+        (ahead, "ahead" if ahead > 0 else "back"),
+        (right, f"to {whose} {'right' if right > 0 else 'left'}"),
+    )
+    return " and ".join(
+        f"{abs(cells)} cell{'s' if abs(cells) > 1 else ''} {way}" for cells, way in ways if cells
+    )
+
+
+def then_step(question: Json) -> str:
+    """The sentence that follows a pose, if the question has a step."""
+    return (
+        f" Then, without turning, you step {step_in_words(question['step'])}." if "step" in question else ""
+    )
 
 
 def origin_in_words(origin: str) -> str:

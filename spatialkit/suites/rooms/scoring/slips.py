@@ -17,6 +17,7 @@ from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.catalogue import question_type
 from spatialkit.suites.rooms.questions.locating import LocatingQuestion
 from spatialkit.suites.rooms.world.actions import Action
+from spatialkit.suites.rooms.world.sight import AROUND
 
 # Of two that give the same answers, the earlier is named.
 REVERSED, LEFT_RIGHT, WRONG_FRAME, ONE_OFF = SLIPS = ("reversed", "left-right", "wrong frame", "one off")
@@ -87,7 +88,7 @@ def _neighbours(label: str | None, labels: Sequence[str]) -> list[str]:
         return []
     at = labels.index(label)
     steps = (at - 1) % len(labels), (at + 1) % len(labels)
-    return [labels[i] for i in steps if labels is COMPASS or abs(i - at) == 1]
+    return [labels[i] for i in steps if labels in (COMPASS, AROUND) or abs(i - at) == 1]
 
 
 def _one_off(name: str, sound: Any, given: Any) -> list[Any]:

@@ -111,11 +111,11 @@ def shell(centre: Cell, side: float) -> Parts:
     return box("border", (*centre, -0.02), size) + box("ceiling", (*centre, WALL_HEIGHT), size)
 
 
-def ground(scene: Scene, pose: Pose) -> Parts:
+def ground(scene: Scene, pose: Pose, lines: bool) -> Parts:
     """The floor of the viewer's rooms."""
     cells = {cell for room in scene.rooms_at(pose.position) for cell in scene.floor[room]} | {pose.position}
     rows = [part for first, last in runs(cells, 0) for part in span("floor", first, last, (1, 1), -0.01, 0)]
-    return rows + _floor_lines(cells, pose)
+    return rows + _floor_lines(cells, pose) if lines else rows
 
 
 def _floor_lines(cells: set[Cell], pose: Pose) -> Parts:

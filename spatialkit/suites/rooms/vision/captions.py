@@ -1,6 +1,8 @@
 """The sentences that explain the briefing's pictures, and the calibration scene that one of them shows."""
 
 from spatialkit.core.messages import Image
+from spatialkit.suites.rooms.vision.building import WALL_HEIGHT
+from spatialkit.suites.rooms.vision.camera import DROP, EYE_HEIGHT, HALF_WIDTH
 from spatialkit.suites.rooms.vision.shapes import Parts, disc
 from spatialkit.suites.rooms.world.scene import Cell, Pose, Scene
 
@@ -16,6 +18,16 @@ CALIBRATION = (
     "distance): exactly 45° off, the edge of your sight, beyond which no object or door is drawn. The green "
     "post is 3 ahead and 1 to the right (front-slight-right, mid distance). Walls and doors stand in the "
     "middle of their cells. From a doorway, the end of the wall looks like a dark post."
+)
+
+PLAIN_FLOOR = CALIBRATION.replace(
+    "and the lines on the floor mark the cells", "except that only this one has lines to mark the cells"
+) + (
+    " The camera is the same in every view. An object stands in the middle of its cell. If that is r cells "
+    f"to the right and f ahead, it is {50 / HALF_WIDTH:.1f} × r/f percent of the picture's width right of "
+    f"the middle, and meets the floor {50 * (1 - DROP / HALF_WIDTH):.1f} + {50 * EYE_HEIGHT / HALF_WIDTH:.1f}"
+    "/f percent of the picture's height from the top. A wall that is f cells ahead is "
+    f"{50 * WALL_HEIGHT / HALF_WIDTH:.0f}/f percent high."
 )
 
 SHEET = (
@@ -34,8 +46,8 @@ def posts(viewer: Cell) -> list[Parts]:
     ]
 
 
-def captioned(calibration: Image, sheets: list[Image]) -> list[tuple[str, Image]]:
+def captioned(calibration: Image, sheets: list[Image], floor_lines: bool = True) -> list[tuple[str, Image]]:
     return [
-        (CALIBRATION, calibration),
+        (CALIBRATION if floor_lines else PLAIN_FLOOR, calibration),
         *((MORE_SHEETS if i else SHEET, page) for i, page in enumerate(sheets)),
     ]

@@ -9,16 +9,18 @@ from spatialkit.suites.rooms.vision.renderer import Renderer
 from spatialkit.suites.rooms.world.scene import Scene
 
 
-def open_renderer(name: str, scene: Scene, size: int, folder: Path | None) -> Renderer:
+def open_renderer(
+    name: str, scene: Scene, size: int, folder: Path | None, floor_lines: bool = True
+) -> Renderer:
     """`folder` is the authors' folder that the scene came from, if it did."""
     if name == "mujoco":
         from spatialkit.suites.rooms.vision.mujoco_renderer import MujocoRenderer
 
-        return MujocoRenderer(scene, size)
+        return MujocoRenderer(scene, size, floor_lines)
     if name == "tdw":
         from spatialkit.suites.rooms.vision.tdw.renderer import TdwRenderer
 
-        return TdwRenderer(scene, size)
+        return TdwRenderer(scene, size, floor_lines)
     if name == "dataset":
         from spatialkit.suites.rooms.vision.tos_images import DatasetRenderer
 

@@ -22,10 +22,10 @@ class MujocoRenderer(Renderer):
 
     def briefing(self) -> list[tuple[str, Image]]:
         pages = [_sheet(tiles, self.size) for tiles in object_sheet.pages(self.scene)]
-        return captions.captioned(_calibration(self.size), pages)
+        return captions.captioned(_calibration(self.size), pages, self.floor_lines)
 
     def view(self, pose: Pose) -> View:
-        image, pixels = _view(self.scene, pose, self.size)
+        image, pixels = _view(self.scene, pose, self.size, self.floor_lines)
         return View(image, dict(pixels))
 
     def check(self, revision: bool) -> None:
@@ -38,7 +38,9 @@ def figure(look: Look) -> Batch:
     return Batch.of(building.figure(look))
 
 
-def compose(scene: Scene, pose: Pose) -> tuple[dict[str, Batch], list[Batch], list[Batch]]:
+def compose(
+    scene: Scene, pose: Pose, lines: bool = True
+) -> tuple[dict[str, Batch], list[Batch], list[Batch]]:
     """In the viewer's frame: the entities that the sight rule admits, the walls, and the backdrop."""
     rooms, (x, y) = scene.rooms_at(pose.position), pose.position
     facing = rotation("z", 90 * HEADINGS.index(pose.facing))
@@ -52,15 +54,15 @@ def compose(scene: Scene, pose: Pose) -> tuple[dict[str, Batch], list[Batch], li
 
     visible = sight.visible(scene, pose)
     entities = {entity.name: standing(entity) for entity in visible}
-    ground = seen(Batch.of(building.ground(scene, pose)))
+    ground = seen(Batch.of(building.ground(scene, pose, lines)))
     shadows = [entities[entity.name].shadow() for entity in visible if not entity.is_door]
     walls = seen(Batch.of(building.walls(scene, rooms, pose.position)))
     return entities, [walls], [*shadows, ground, Batch.of(building.shell((0, 60), 120))]
 
 
 @lru_cache(maxsize=CACHED_VIEWS)
-def _view(scene: Scene, pose: Pose, size: int) -> tuple[Image, dict[str, int]]:
-    entities, walls, backdrop = compose(scene, pose)
+def _view(scene: Scene, pose: Pose, size: int, lines: bool) -> tuple[Image, dict[str, int]]:
+    entities, walls, backdrop = compose(scene, pose, lines)
     solid = [*entities.values(), *walls]
     image = Image.from_pixels(canvas.picture(solid + backdrop, size))
     if not entities:

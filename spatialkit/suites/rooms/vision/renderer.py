@@ -28,9 +28,10 @@ def pixels_by_name(names: Sequence[str], owners: NDArray[np.int_]) -> dict[str, 
 class Renderer(ABC):
     """Pictures of one scene, all square and of one size. Making a renderer is cheap; drawing starts it."""
 
-    def __init__(self, scene: Scene, size: int) -> None:
+    def __init__(self, scene: Scene, size: int, floor_lines: bool = True) -> None:
         self.scene = scene
         self.size = size
+        self.floor_lines = floor_lines
 
     @abstractmethod
     def briefing(self) -> list[tuple[str, Image]]:

@@ -5,6 +5,7 @@ from spatialkit.core.headings import turned
 from spatialkit.core.parsing import name_key, read_number
 from spatialkit.suites.rooms.world.actions import Action, ParsedTurn
 from spatialkit.suites.rooms.world.report import read_changes
+from spatialkit.suites.rooms.world.rules import PAPER_RULES, Rules
 from spatialkit.suites.rooms.world.scene import AGENT, Entity, Pose, Scene
 from spatialkit.suites.rooms.world.sight import observe, visible
 from spatialkit.suites.rooms.world.turn import Located, Turn
@@ -19,8 +20,8 @@ class _Failed(Exception):
 class Exploration:
     """An agent's pose and sightings in a scene, changed a turn at a time."""
 
-    def __init__(self, scene: Scene) -> None:
-        self.scene = scene
+    def __init__(self, scene: Scene, rules: Rules = PAPER_RULES) -> None:
+        self.scene, self.rules = scene, rules
         self.phase = EXPLORE
         self.pose, self.anchor = scene.start, AGENT
         self.observed: set[str] = set()
@@ -74,8 +75,11 @@ class Exploration:
                 turn.motions += (f"JumpTo({target.name})",)
                 return
             case "Observe":
-                turn.seen, turn.near = observe(self.scene, turn.pose)
+                turn.seen, near = observe(self.scene, turn.pose)
+                turn.near = near if self.rules.pair_lines else ()
             case "Query":
+                if not self.rules.allow_query:
+                    raise _Failed("there is no such action here")
                 target = self._observed(action.argument)
                 turn.located = Located(target.name, self.scene.to_global(target.position), target.facing)
             case "Term" if self.phase == REVISE:

@@ -12,11 +12,14 @@ from spatialkit.core.headings import HEADINGS
 from spatialkit.core.seeding import stream
 from spatialkit.suites.rooms.world import floorplan
 from spatialkit.suites.rooms.world.catalogue import COLOURS, KINDS, WITH_FRONT, WITHOUT_FRONT, door_names
+from spatialkit.suites.rooms.world.floorplan import Box, Links
 from spatialkit.suites.rooms.world.scene import Cell, Entity, Pose, Scene
+from spatialkit.suites.rooms.world.survey import is_fixed_by_views
 
 MAX_OBJECTS = len(KINDS) * len(COLOURS)
 MAX_STAR_ROOMS = 4
 SPACING = 2
+FEWEST_IN_A_ROOM = 2
 MIN_ALTITUDE = 0.4  # three things closer to a line than this are collinear
 SCENE_ATTEMPTS, ROOM_ATTEMPTS = 40, 25
 
@@ -30,10 +33,22 @@ class Layout:
     room_size: int = 6
     lattice: bool = False  # otherwise up to four rooms form a star around room 1
     allow_collinear: bool = False
+    free: bool = False  # objects stand anywhere, and not apart on every second cell
+    varied: bool = False  # rooms are oblongs of different sizes, with different numbers of objects
+    loops: int = 0  # doors beyond those that connect the rooms
 
     @property
     def room_count(self) -> int:
         return self.rooms if isinstance(self.rooms, int) else math.prod(self.rooms)
+
+    @property
+    def most_loops(self) -> int:
+        """For equal rooms, all that their lattice has. For varied ones, as many as can be relied on."""
+        count = self.room_count
+        if self.varied:
+            return min(max(0, count - 2), 1 + count // 3)
+        columns = math.isqrt(count - 1) + 1 if isinstance(self.rooms, int) else self.rooms[0]
+        return max(0, count - columns - math.ceil(count / columns) + 1)
 
 
 def generate(seed: int, layout: Layout, accept: Callable[[Scene], bool] = lambda scene: True) -> Scene:
@@ -41,33 +56,77 @@ def generate(seed: int, layout: Layout, accept: Callable[[Scene], bool] = lambda
     objects = layout.room_count * layout.objects_per_room
     if objects > MAX_OBJECTS:
         raise InputError(f"objects_per_room: {objects} objects in all, but there are {MAX_OBJECTS} names")
-    if layout.objects_per_room + 1 <= math.ceil(layout.room_size / SPACING) ** 2:
-        for attempt in range(SCENE_ATTEMPTS):
-            scene = _draw(stream(seed, "scene", attempt), layout)
+    spots = (layout.room_size if layout.free else math.ceil(layout.room_size / SPACING)) ** 2
+    has_plan = layout.objects_per_room + 1 > spots  # then the plan is not what is at fault
+    for attempt in range(0 if has_plan else SCENE_ATTEMPTS):
+        rng = stream(seed, "scene", attempt)
+        if empty := _draw_plan(rng, layout):
+            has_plan, scene = True, _furnish(rng, empty, layout)
             if scene and accept(scene):
                 return scene
+    if not has_plan:
+        raise InputError(
+            f"loops: no plan of {layout.room_count} rooms with {layout.loops} loops was found (seed {seed}); "
+            "use fewer loops or more rooms"
+        )
+    if layout.free and layout.objects_per_room < spots / 4:
+        raise InputError(
+            f"objects_per_room: {layout.objects_per_room} objects are too few for views to fix their cells "
+            f"in a room of size {layout.room_size} (seed {seed}); use more objects or a smaller room_size"
+        )
     raise InputError(
         f"objects_per_room: {layout.objects_per_room} objects do not fit a room of size {layout.room_size} "
         f"under the placement rules (seed {seed}); use fewer objects or a larger room_size"
     )
 
 
-def _draw(rng: np.random.Generator, layout: Layout) -> Scene | None:
-    if isinstance(layout.rooms, int) and layout.rooms <= MAX_STAR_ROOMS and not layout.lattice:
-        corners, links = floorplan.star(rng, layout.rooms, layout.room_size)
+def _draw_boxes(rng: np.random.Generator, layout: Layout) -> tuple[list[Box], Links] | None:
+    rooms, size = layout.rooms, layout.room_size
+    if layout.varied:
+        return floorplan.varied(rng, layout.room_count, size, layout.loops)
+    if isinstance(rooms, int) and rooms <= MAX_STAR_ROOMS and not layout.lattice and not layout.loops:
+        corners, links = floorplan.star(rng, rooms, size)
     else:
-        corners, links = floorplan.lattice(rng, layout.rooms, layout.room_size)
-    mask, door_cells = floorplan.build_mask(rng, corners, links, layout.room_size)
+        corners, links = floorplan.lattice(rng, rooms, size)
+    return [Box(corner, (size, size)) for corner in corners], links
+
+
+def _draw_plan(rng: np.random.Generator, layout: Layout) -> Scene | None:
+    """Walls and doors, with no objects."""
+    if not (plan := _draw_boxes(rng, layout)):
+        return None
+    boxes, links = plan
+    if layout.loops:
+        spare = floorplan.spare_links(boxes, links)
+        if len(spare) < layout.loops:
+            return None
+        links += [spare[i] for i in rng.permutation(len(spare))[: layout.loops]]
+    mask, door_cells = floorplan.build_mask(rng, boxes, links)
     names = rng.permutation(door_names(len(links))).tolist()
     doors = tuple(
         Entity(name, cell, None, (a + 1, b + 1))
         for name, cell, (a, b) in zip(names, door_cells, links, strict=False)
     )
-    empty = Scene(mask, (), doors, Pose((0, 0), "north"))
+    return Scene(mask, (), doors, Pose((0, 0), "north"))
+
+
+def _counts(rng: np.random.Generator, layout: Layout) -> list[int]:
+    """The objects of each room. Varied rooms pass one to another in turn, so the total stays."""
+    counts, rooms = [layout.objects_per_room] * layout.room_count, layout.room_count
+    for giver in rng.permutation(rooms).tolist() if layout.varied else ():
+        taker = int(rng.integers(rooms))
+        if counts[giver] > FEWEST_IN_A_ROOM and counts[taker] < layout.objects_per_room + 2:
+            counts[giver] -= 1
+            counts[taker] += 1
+    return counts
+
+
+def _furnish(rng: np.random.Generator, empty: Scene, layout: Layout) -> Scene | None:
+    counts, place = _counts(rng, layout), _place_freely if layout.free else _place_on_lattice
     cells: list[tuple[Cell, int]] = []
-    for room, floor in empty.floor.items():
-        own_doors = [door.position for door in doors if room in door.rooms]
-        tries = (_place(rng, floor, own_doors, layout, room == 1) for _ in range(ROOM_ATTEMPTS))
+    for (room, floor), count in zip(empty.floor.items(), counts, strict=True):
+        doors = [door.position for door in empty.doors if room in door.rooms]
+        tries = (place(rng, floor, doors, count, room == 1, layout) for _ in range(ROOM_ATTEMPTS))
         placed = next(filter(None, tries), None)
         if placed is None:
             return None
@@ -75,14 +134,28 @@ def _draw(rng: np.random.Generator, layout: Layout) -> Scene | None:
     (start, _), *spots = cells
     objects = [
         Entity(name, cell, HEADINGS[rng.integers(4)] if has_front else None, (room,))
-        for (cell, room), (name, has_front) in zip(spots, _names(rng, layout), strict=True)
+        for (cell, room), (name, has_front) in zip(spots, _names(rng, counts), strict=True)
     ]
     # Shuffled, since the briefing lists objects in this order and must not reveal their rooms.
-    return Scene(mask, tuple(objects[i] for i in rng.permutation(len(objects))), doors, Pose(start, "north"))
+    shuffled = tuple(objects[i] for i in rng.permutation(len(objects)))
+    return Scene(empty.mask, shuffled, empty.doors, Pose(start, "north"))
 
 
-def _place(
-    rng: np.random.Generator, floor: list[Cell], doors: list[Cell], layout: Layout, with_start: bool
+def _place_freely(
+    rng: np.random.Generator, floor: list[Cell], doors: list[Cell], count: int, with_start: bool, _: Layout
+) -> list[Cell] | None:
+    """Any cells at all, so long as views alone could tell exactly which."""
+    placed = [floor[i] for i in rng.permutation(len(floor))[: count + with_start]]
+    return placed if len(placed) == count + with_start and is_fixed_by_views(placed + doors) else None
+
+
+def _place_on_lattice(
+    rng: np.random.Generator,
+    floor: list[Cell],
+    doors: list[Cell],
+    count: int,
+    with_start: bool,
+    layout: Layout,
 ) -> list[Cell] | None:
     """Cells for one room's objects, after the start cell if it has that."""
     parity = tuple(rng.integers(2, size=2).tolist())
@@ -96,7 +169,7 @@ def _place(
         if checked and any(_collinear(cell, a, b) for a, b in combinations(others, 2)):
             continue
         placed.append(cell)
-        if len(placed) == layout.objects_per_room + with_start:
+        if len(placed) == count + with_start:
             return placed
     return None
 
@@ -106,11 +179,10 @@ def _collinear(a: Cell, b: Cell, c: Cell) -> bool:
     return twice_area / max(math.dist(a, b), math.dist(b, c), math.dist(a, c)) <= MIN_ALTITUDE
 
 
-def _names(rng: np.random.Generator, layout: Layout) -> list[tuple[str, bool]]:
+def _names(rng: np.random.Generator, counts: list[int]) -> list[tuple[str, bool]]:
     """A name for each object, room by room, and whether it has a front."""
-    count, rooms = layout.objects_per_room, layout.room_count
-    fronted = [min(count, 3 if room == 0 else 2) for room in range(rooms)]
-    plain = count * rooms <= len(KINDS) and sum(fronted) <= len(WITH_FRONT)
+    fronted = [min(count, 3 if room == 0 else 2) for room, count in enumerate(counts)]
+    plain = sum(counts) <= len(KINDS) and sum(fronted) <= len(WITH_FRONT)
     prefixes = [""] if plain else [f"{colour} " for colour in COLOURS]
     with_front = [(prefix + kind, True) for prefix in prefixes for kind in WITH_FRONT]
     with_front = [with_front[i] for i in rng.permutation(len(with_front))]
@@ -118,7 +190,7 @@ def _names(rng: np.random.Generator, layout: Layout) -> list[tuple[str, bool]]:
     rest += [(prefix + kind, False) for prefix in prefixes for kind in WITHOUT_FRONT]
     rest = [rest[i] for i in rng.permutation(len(rest))]
     names = []
-    for needed in fronted:
+    for count, needed in zip(counts, fronted, strict=True):
         own = [reserved.pop() for _ in range(needed)] + [rest.pop() for _ in range(count - needed)]
         names += [own[i] for i in rng.permutation(count)]
     return names

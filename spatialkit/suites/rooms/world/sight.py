@@ -10,6 +10,7 @@ from spatialkit.core.headings import bearing, compass, from_local, quarter_turns
 from spatialkit.suites.rooms.world.scene import Cell, Entity, Pose, Scene
 
 DIRECTIONS = ("front-left", "front-slight-left", "front", "front-slight-right", "front-right")
+AROUND = ("ahead", "ahead-right", "right", "behind-right", "behind", "behind-left", "left", "ahead-left")
 WALLS = ("front", "right", "back", "left")
 # Each label with its inclusive upper edge, in cells.
 DISTANCES = {

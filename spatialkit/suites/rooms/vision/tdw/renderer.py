@@ -25,8 +25,8 @@ LENS_TOLERANCE = 0.02  # of the picture's side
 class TdwRenderer(Renderer):
     """Pictures of a scene, drawn by ThreeDWorld."""
 
-    def __init__(self, scene: Scene, size: int) -> None:
-        super().__init__(scene, size)
+    def __init__(self, scene: Scene, size: int, floor_lines: bool = True) -> None:
+        super().__init__(scene, size, floor_lines)
         build_path()
         controller_class()
         self._views: dict[tuple[Scene, Pose], View] = {}
@@ -36,7 +36,9 @@ class TdwRenderer(Renderer):
 
     def briefing(self) -> list[tuple[str, Image]]:
         return captions.captioned(
-            self._calibration(), [self.sheet(tiles) for tiles in object_sheet.pages(self.scene)]
+            self._calibration(),
+            [self.sheet(tiles) for tiles in object_sheet.pages(self.scene)],
+            self.floor_lines,
         )
 
     def view(self, pose: Pose) -> View:
@@ -44,7 +46,7 @@ class TdwRenderer(Renderer):
         if (scene, pose) not in self._views:
             visible = sight.visible(scene, pose)
             groups = [models.standing(look_of(e), e.position, building.yaw_of(scene, e)) for e in visible]
-            picture, owners = STUDIO.shoot([*groups, _room(scene, pose)], pose, self.size)
+            picture, owners = STUDIO.shoot([*groups, _room(scene, pose, self.floor_lines)], pose, self.size)
             pixels = pixels_by_name([entity.name for entity in visible], owners)
             self._views[scene, pose] = View(Image.from_pixels(picture), pixels)
         return self._views[scene, pose]
@@ -76,7 +78,7 @@ class TdwRenderer(Renderer):
         """The practice view, which also shows whether the build's camera and primitives are as we assume."""
         room = captions.PRACTICE_ROOM
         posts = [models.from_parts(post) for post in captions.posts(room.start.position)]
-        picture, owners = STUDIO.shoot([*posts, _room(room, room.start)], room.start, self.size)
+        picture, owners = STUDIO.shoot([*posts, _room(room, room.start, True)], room.start, self.size)
         for index, (colour, right, ahead) in enumerate(captions.POSTS):
             rows, columns = np.nonzero(owners == index)
             expected = camera.project(right, ahead, captions.POST_HEIGHT / 2, self.size)
@@ -91,6 +93,6 @@ class TdwRenderer(Renderer):
         return Image.from_pixels(picture)
 
 
-def _room(scene: Scene, pose: Pose) -> list[models.Piece]:
+def _room(scene: Scene, pose: Pose, lines: bool) -> list[models.Piece]:
     walls = building.walls(scene, scene.rooms_at(pose.position), pose.position)
-    return models.from_parts(walls + building.ground(scene, pose) + building.shell((0, 0), 600))
+    return models.from_parts(walls + building.ground(scene, pose, lines) + building.shell((0, 0), 600))
