@@ -52,7 +52,7 @@ DIALS = tuple(field.name for field in fields(Dials) if field.name not in SIZES)
 def dials_of(options: Mapping[str, Any]) -> Dials:
     """The level's dials, but for those that are given. `options` may be those of an older record."""
     given = {name: value for name in (*SIZES, *DIALS) if (value := options.get(name)) is not None}
-    return replace(LEVELS[options.get("level", 0)], **given)
+    return replace(LEVELS[int(options.get("level", 0))], **given)
 
 
 def rules_of(options: Mapping[str, Any]) -> Rules:

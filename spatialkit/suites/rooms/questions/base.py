@@ -133,7 +133,7 @@ class QuestionType(Extension, Generic[Answer]):
 
 def pick(rng: np.random.Generator, options: Sequence[Item], weights: Sequence[int] | None = None) -> Item:
     if weights is None:
-        return options[rng.integers(len(options))]
+        return options[int(rng.integers(len(options)))]
     return options[int(rng.choice(len(options), p=np.divide(weights, sum(weights))))]
 
 

@@ -61,7 +61,7 @@ _AROUND = _Vocabulary(
     | _FORE_AND_AFT
     | {side: side for side in _SIDES}
 )
-_DIRECTIONS = {COMPASS: _COMPASS, AROUND: _AROUND}
+_DIRECTIONS: dict[tuple[str, ...], _Vocabulary] = {COMPASS: _COMPASS, AROUND: _AROUND}
 _INITIALS = {"n": "north", "e": "east", "s": "south", "w": "west"}
 _MOST_WORDS_WITH_INITIALS = 4  # in prose, a lone letter is no direction
 
