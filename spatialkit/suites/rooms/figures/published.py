@@ -50,8 +50,10 @@ def beside(
     selection: Selection, ours: pd.DataFrame, theirs: pd.DataFrame, alike: Sequence[str] = ("world", "mode")
 ) -> pd.DataFrame:
     """Our samples, and the published ones that match any of them in the `alike` options."""
-    # A mean over other question types, or at another level, is not the paper's measure.
-    comparable = ours[(ours["level"] == 0) & ours[list(DIALS)].isna().all(axis=1)]
+    if (ours["level"] > 0).any():
+        return ours
+    # A mean over other question types, or with a dial turned, is not the paper's measure.
+    comparable = ours[ours[list(DIALS)].isna().all(axis=1)]
     theirs = theirs.merge(comparable[list(alike)].drop_duplicates()) if alike else theirs
     if theirs.empty or comparable.empty or not selection.with_published:
         return ours
