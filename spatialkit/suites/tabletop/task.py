@@ -21,6 +21,7 @@ from spatialkit.suites.tabletop.physics.scene import Scene
 from spatialkit.suites.tabletop.physics.world import World
 from spatialkit.suites.tabletop.tools import Tool, look, move
 
+Goal = Literal["marked", "inferred"]
 CARD_HEADINGS = ("Goal", "Tools", "Varies", "Score", "Hard", "Atoms")
 _DEGREES_PER_CM = 10  # weighs an angle against a distance, in choosing the nearest right pose
 
@@ -37,7 +38,7 @@ class TabletopTask(Extension):
     card: ClassVar[dict[str, str]]  # "Title" and each heading
     atoms: ClassVar[tuple[str, ...]]  # from the card
 
-    goal: ClassVar[Literal["marked", "inferred"]]
+    goal: ClassVar[Goal]
     variant: ClassVar[Variant] = "standard"
     # For the agent, and the same for every seed. Each `${name}` is filled from `stated_numbers`. Without
     # any, the tolerances cannot be stated anew, so the tolerance dial leaves them alone.
@@ -141,6 +142,14 @@ class TabletopTask(Extension):
         worst = dict(zip(("position_error_cm", "angle_error_deg"), np.max(errors, axis=0), strict=True))
         counted = (self.tolerance, self.tolerance_degrees)
         return {name: float(worst[name]) for name, limit in zip(worst, counted, strict=True) if limit}
+
+    def miss(self, measured: Mapping[str, float]) -> float | None:
+        """The larger of the two errors, in tolerances."""
+        limits = {"position_error_cm": (self.tolerance or 0) / CM, "angle_error_deg": self.tolerance_degrees}
+        return max(
+            (measured[name] / limit for name, limit in limits.items() if limit and name in measured),
+            default=None,
+        )
 
     def in_view(self, world: World) -> Mapping[str, Pose | ArrayLike]:
         """What perfect sight would give, for `aid="state"`: poses, points in metres, and angles in degrees.

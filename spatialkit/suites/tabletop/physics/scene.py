@@ -19,6 +19,8 @@ GRID_REACH = 30 * CM
 PART_MASS = 1.0
 PART_INERTIA = 5e-3
 OBLIQUE_FOV = 40
+# An oblique camera's range of elevations, where its task asked for more than the first number.
+_ELEVATIONS = ((60, (58, 70)), (40, (42, 52)), (20, (30, 45)), (-np.inf, (14, 28)))
 _OFF_AXIS, _APART = 15, 35  # the least degrees from an oblique camera to a world axis, and to another camera
 
 _MJCF = """<mujoco>
@@ -86,7 +88,7 @@ class _Aim:
         azimuth = rng.uniform(0, 360) if steep else self.azimuth + rng.uniform(-40, 40)
         quarter, within = divmod(azimuth, 90)
         azimuth = 90 * quarter + _OFF_AXIS + within * (1 - 2 * _OFF_AXIS / 90)
-        low, high = (58, 70) if steep else (30, 45) if self.elevation > 20 else (14, 28)
+        low, high = next(band for least, band in _ELEVATIONS if self.elevation > least)
         return azimuth, rng.uniform(low, high)
 
 
