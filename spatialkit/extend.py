@@ -4,11 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from spatialkit.agents.methods.context import ChatMessages, MethodContext
+    from spatialkit.agents.methods.sandbox import run_python
     from spatialkit.core.agent import Baseline
     from spatialkit.core.drawing import Frame
     from spatialkit.core.episode import Fact
-    from spatialkit.core.messages import Conversation, Image, Message, Request
-    from spatialkit.core.parsing import final_answer
+    from spatialkit.core.messages import Conversation, Image, Message, Request, ToolDefinition
+    from spatialkit.core.parsing import final_answer, without_reasoning
     from spatialkit.core.seeding import stream
     from spatialkit.core.settings import Settings
     from spatialkit.core.suite import Rows, Suite
@@ -22,11 +24,13 @@ if TYPE_CHECKING:
 __all__ = [
     "CM",
     "Baseline",
+    "ChatMessages",
     "Conversation",
     "Fact",
     "Frame",
     "Image",
     "Message",
+    "MethodContext",
     "Pose",
     "QuestionType",
     "Request",
@@ -34,22 +38,27 @@ __all__ = [
     "Settings",
     "Suite",
     "TabletopTask",
+    "ToolDefinition",
     "box",
     "check",
     "cylinder",
     "final_answer",
     "move_to",
+    "run_python",
     "sphere",
     "stream",
+    "without_reasoning",
 ]
 
 # Each is imported on first use, so that a text suite does without MuJoCo.
 _HOMES = {
+    "agents.methods.context": ("ChatMessages", "MethodContext"),
+    "agents.methods.sandbox": ("run_python",),
     "core.agent": ("Baseline",),
     "core.drawing": ("Frame",),
     "core.episode": ("Fact",),
-    "core.messages": ("Conversation", "Image", "Message", "Request"),
-    "core.parsing": ("final_answer",),
+    "core.messages": ("Conversation", "Image", "Message", "Request", "ToolDefinition"),
+    "core.parsing": ("final_answer", "without_reasoning"),
     "core.seeding": ("stream",),
     "core.settings": ("Settings",),
     "core.suite": ("Rows", "Suite"),

@@ -2,17 +2,22 @@
 
 import asyncio
 import inspect
+import threading
 import time
 import traceback
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping
+from concurrent.futures import Future
+from numbers import Integral
 from pathlib import Path
 
-from spatialkit.agents.history import by_role, chat_message, encodable, windowed
+from spatialkit.agents.history import by_role, chat_message, encodable
 from spatialkit.agents.models.providers import redact
 from spatialkit.agents.spec import CallableSpec
 from spatialkit.core.agent import Agent, FatalServiceError, ServiceError
 from spatialkit.core.episode import Json
-from spatialkit.core.messages import Reply, Request
+from spatialkit.core.messages import Reply, Request, Usage
+
+_COUNTS = tuple(vars(Usage()))
 
 
 class CallableAgent(Agent):
@@ -21,48 +26,67 @@ class CallableAgent(Agent):
     It is called once for each request: only its author knows whether a second call is safe or free.
     """
 
-    def __init__(self, spec: CallableSpec, limit: int) -> None:
+    def __init__(self, spec: CallableSpec) -> None:
         self._spec = spec
-        self._slots = asyncio.Semaphore(limit)
-        self._threads = ThreadPoolExecutor(limit, thread_name_prefix="spatialkit-agent")
 
     async def reply(self, request: Request) -> Reply:
-        options = self._spec.options
-        history = windowed(request.conversation, options.window, options.image_window)
-        async with self._slots:
-            messages = [chat_message(role, group) for role, group in by_role(history)]
-            start = time.monotonic()
-            result = await self._call(messages)
+        messages = [
+            chat_message(role, group) for role, group in by_role(self._spec.sent(request.conversation))
+        ]
+        start = time.monotonic()
+        result = await self._call(messages)
         if isinstance(result, ServiceError):
             raise result
-        if not isinstance(result, str):
-            raise ServiceError(f"{self._spec.name} returned {type(result).__name__}, and not text")
-        return Reply(encodable(result), cost_usd=self._spec.cost(None), seconds=time.monotonic() - start)
+        text, usage = result, None
+        if isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], Mapping):
+            text, usage = result[0], self._usage(result[1])
+        if not isinstance(text, str):
+            raise ServiceError(
+                f"{self._spec.name} returned {type(text).__name__}, and not text, or a pair of text and a "
+                "dict of token counts"
+            )
+        seconds = time.monotonic() - start
+        return Reply(encodable(text), usage=usage, cost_usd=self._spec.cost(usage), seconds=seconds)
+
+    def _usage(self, counts: Mapping[str, object]) -> Usage:
+        numbers = {name: int(n) for name, n in counts.items() if name in _COUNTS and isinstance(n, Integral)}
+        if not numbers or len(numbers) < len(counts) or min(numbers.values()) < 0:
+            # Every later reply would be paid for and lost in the same way.
+            raise FatalServiceError(
+                f"{self._spec.name} returned the token counts {redact(repr(counts)):.200}. They need to be "
+                f"whole numbers, under any of these names: {', '.join(_COUNTS)}."
+            )
+        return Usage(**numbers)
 
     async def _call(self, messages: list[Json]) -> object:
         if inspect.iscoroutinefunction(self._spec.function):
             result = self._start(messages)
         else:
-            result = await asyncio.get_running_loop().run_in_executor(self._threads, self._start, messages)
+            result = await asyncio.wrap_future(self._in_thread(messages))
         try:
             return await result if inspect.isawaitable(result) else result
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             return self._failure(error)
+
+    def _in_thread(self, messages: list[Json]) -> Future[object]:
+        """A daemon, since Python would wait at exit for a pool's thread that hangs."""
+        outcome = Future[object]()
+        outcome.set_running_or_notify_cancel()
+        threading.Thread(
+            target=lambda: outcome.set_result(self._start(messages)), name="spatialkit-agent", daemon=True
+        ).start()
+        return outcome
 
     def _start(self, messages: list[Json]) -> object:
-        # Caught in the thread, because a future that is handed StopIteration never completes.
         try:
             return self._spec.function(messages)
-        except Exception as error:
+        except BaseException as error:
             return self._failure(error)
 
-    def _failure(self, error: Exception) -> ServiceError:
+    def _failure(self, error: BaseException) -> ServiceError:
         """The callable's own exception is left behind, since it may hold a key."""
         frame = traceback.extract_tb(error.__traceback__)[-1]
         where = f"{Path(frame.filename).name}, line {frame.lineno}"
         message = redact(f"{self._spec.name} raised {type(error).__name__} ({where}): {error}")
-        kind = FatalServiceError if isinstance(error, FatalServiceError) else ServiceError
-        return kind(encodable(message[:1000]))
-
-    async def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
+        is_fatal = isinstance(error, FatalServiceError | SystemExit | KeyboardInterrupt)
+        return (FatalServiceError if is_fatal else ServiceError)(encodable(message[:1000]))

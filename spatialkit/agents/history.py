@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
+from spatialkit.agents.tool_calls import unsigned
 from spatialkit.core.agent import FatalServiceError
 from spatialkit.core.episode import Json
 from spatialkit.core.messages import Conversation, Message, Role
@@ -18,11 +19,19 @@ def windowed(conversation: Conversation, turns: int | None, images: int | None) 
     if turns is None and images is None:
         return messages
     # A provider signs its reasoning blocks against all that came before, so an edited history has none.
-    messages = [message if message.native is None else replace(message, native=None) for message in messages]
     replies = _replies(messages)
+    for index in replies:
+        if messages[index].native is not None:
+            messages[index] = replace(messages[index], native=unsigned(messages[index].native))
+    whole = list(messages)
     if turns is not None and len(replies) > turns:
         messages[replies[0] : replies[-turns]] = [Message("user", TURNS_LEFT_OUT)]
-    return messages if images is None else _with_latest_images(messages, images)
+    if images is not None:
+        messages = _with_latest_images(messages, images)
+    if messages == whole:
+        return messages
+    # Earlier requests are no longer the start of this one, so their sizes say nothing of its size.
+    return [replace(each, prompt_tokens=None) if each.prompt_tokens else each for each in messages]
 
 
 def settled(messages: list[Message]) -> list[Message]:

@@ -7,16 +7,15 @@ from spatialkit.agents.spec import AgentSpec, CallableSpec, ModelSpec, ScriptedS
 from spatialkit.core.agent import Agent
 
 
-def open_agent(spec: AgentSpec[Any], processes: int = 1) -> Agent:
-    """An agent for one of `processes` processes, which share the concurrency limit equally."""
-    limit = max(1, spec.options.concurrency // processes)
+def open_agent(spec: AgentSpec[Any]) -> Agent:
+    """The model, callable or scripted agent itself. A method is put around it for each episode."""
     if isinstance(spec, ModelSpec):
         from spatialkit.agents.models.agent import ModelAgent
 
-        return ModelAgent(spec, limit)
+        return ModelAgent(spec)
     if isinstance(spec, CallableSpec):
         from spatialkit.agents.callables import CallableAgent
 
-        return CallableAgent(spec, limit)
+        return CallableAgent(spec)
     assert isinstance(spec, ScriptedSpec)
     return ScriptedAgent(spec.baseline)

@@ -1,21 +1,26 @@
 """An agent as the user names it: checked, priced, and ready to send to a worker."""
 
+import json
 import os
 import re
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, Literal, TypeVar
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import Field, JsonValue, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
-from spatialkit.agents.models.providers import PROVIDERS, Api, Provider
+from spatialkit.agents.history import windowed
+from spatialkit.agents.methods.spec import Method, callable_name, parse_method
+from spatialkit.agents.models.providers import EARLY_CLAUDE_IMAGES, PROVIDERS, Api, Provider, is_early_claude
 from spatialkit.agents.prices import Price, listed_price, prices_path
 from spatialkit.core.agent import Baseline
 from spatialkit.core.episode import AgentKind, Json
 from spatialkit.core.errors import InputError, suggest
-from spatialkit.core.messages import Usage
+from spatialkit.core.messages import Conversation, Message, Usage
+from spatialkit.core.notices import warn
 from spatialkit.core.settings import Settings
 
 # These say how a model is reached and paid for. They leave its replies alone, so a resume may change them.
@@ -24,11 +29,14 @@ _CONNECTION |= {"price", "max_images", "cache"}
 _RESERVED_IN_BODY = {"model", "messages", "input", "system", "stream", "n"}
 _KEY_NAMES = {"api_key", "apikey", "key", "token", "authorization"}
 MESSAGES_MAX_TOKENS = 32_000  # that API has no default
+LEAST_THINKING_TOKENS = 1024
 
 
 class CommonSettings(Settings):
     """The settings that both models and callables take."""
 
+    method: Any = Field(None, exclude=True)  # as it was given; the spec has it checked
+    system: str | None = None
     window: PositiveInt | None = None
     image_window: PositiveInt | None = None
     price: Price | None = None
@@ -39,6 +47,7 @@ class ModelSettings(CommonSettings):
     """The settings of a model."""
 
     api: Api | None = None
+    actions: Literal["text", "tools"] | None = None
     max_tokens: PositiveInt | None = None
     effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
     temperature: float | None = Field(None, ge=0, le=2)
@@ -52,6 +61,11 @@ class ModelSettings(CommonSettings):
     timeout: PositiveFloat = 600
     retries: int = Field(7, ge=0, le=100)
     backoff: float = Field(0.5, ge=0)
+
+    @field_validator("actions")
+    @classmethod
+    def _text_is_the_default(cls, actions: str | None) -> str | None:
+        return None if actions == "text" else actions
 
     @field_validator("base_url")
     @classmethod
@@ -103,12 +117,30 @@ class AgentSpec(Generic[Options]):
     label: str | None  # the user's own, if any
     options: Options
     price: Price | None
+    method: Method | None = field(default=None, kw_only=True)
+
+    @property
+    def title(self) -> str:
+        """Its label, unless the user gives one or another agent would have the same."""
+        return f"{self.name}+{self.method.name}" if self.method else self.name
 
     @property
     def settings(self) -> Json:
         """The name and whatever else changes results, for the record. A resume must have the same."""
         chosen = self.options.model_dump(mode="json", exclude=_CONNECTION, exclude_none=True)
+        if self.method:
+            chosen["method"] = json.loads(json.dumps({"name": self.method.name, **self.method.settings}))
         return {"name": self.name, **chosen}
+
+    def without_thinking(self) -> Self:
+        """The agent as it was in the first release, in which `effort` did not turn Claude's thinking on."""
+        return self
+
+    def sent(self, conversation: Conversation) -> list[Message]:
+        """What is sent of a call's conversation. With a method, the window limits what that is given."""
+        if self.method:
+            return conversation.messages()
+        return windowed(conversation, self.options.window, self.options.image_window)
 
     def cost(self, usage: Usage | None) -> float | None:
         """In US dollars, or None if unknown."""
@@ -143,6 +175,14 @@ class ModelSpec(AgentSpec[ModelSettings]):
     kind = "model"
     address: str
     at_own_address: bool  # and so may be sent the provider's key
+    thinks: bool = False  # whether thinking is asked for apart from `effort`, as the Messages API needs
+
+    @property
+    def settings(self) -> Json:
+        return super().settings | ({"thinking": True} if self.thinks else {})
+
+    def without_thinking(self) -> Self:
+        return replace(self, thinks=False)
 
     @property
     def service(self) -> str:
@@ -181,7 +221,10 @@ class ModelSpec(AgentSpec[ModelSettings]):
 
     def check(self, most_images: int = 0) -> None:
         self.key()
-        limit = self.provider.max_images if self.options.max_images is None else self.options.max_images
+        limit = self.options.max_images
+        if limit is None:
+            is_early = self.prefix == "anthropic" and is_early_claude(self.model)
+            limit = EARLY_CLAUDE_IMAGES if is_early else self.provider.max_images
         images = min(most_images, self.options.image_window or most_images)
         if limit is not None and images > limit:
             raise InputError(
@@ -206,10 +249,11 @@ class CallableSpec(AgentSpec[CommonSettings]):
     function: Callable[..., Any]
 
     def require_price(self) -> None:
-        if self.cost(None) is None:
+        if self.price is None:
             raise InputError(
                 f"max_cost cannot count what the callable {self.name} spends. If it spends nothing, "
-                f'pass it as {{"name": {self.name}, "price": 0}}.'
+                f'pass it as {{"name": {self.name}, "price": 0}}. Otherwise give its price, and have it '
+                "return its token counts with its text."
             )
 
 
@@ -237,27 +281,32 @@ class ScriptedSpec(AgentSpec[CommonSettings]):
         return self.baseline.privileged
 
 
-def parse_agent(given: object, source: str = "agents") -> AgentSpec[Any] | None:
-    """Check a name, a callable, or a dict with either as its `name`. None if it names a scripted agent."""
+def parse_agent(given: object, source: str = "agents", beside: Path | None = None) -> AgentSpec[Any] | None:
+    """Check a name, a callable, or a dict with either as its `name`. None if it names a scripted agent.
+
+    A method's file is looked for in the folder `beside` first.
+    """
     pairs = given.items() if isinstance(given, Mapping) else [("name", given)]
-    fields = {str(field).strip().lower(): value for field, value in pairs}
+    fields = {str(key).strip().lower(): value for key, value in pairs}
     if len(fields) < len(pairs):
         raise InputError(f"{source}: a setting is given twice")
     name, label = fields.pop("name", None), fields.pop("label", None)
     if label is not None and not (isinstance(label, str) and label.strip()):
         raise InputError(f"{source}: label: needs some text")
+    spec: AgentSpec[Any]
     if callable(name):
-        title = _callable_name(name)
+        title = callable_name(name)
         options = CommonSettings.parse(fields, f"{source}: {title}")
-        return CallableSpec(title, label, options, options.price, name)
-    if not isinstance(name, str):
+        spec = CallableSpec(title, label, options, options.price, name)
+    elif not isinstance(name, str):
         raise InputError(f'{source}: an agent is a name, a callable, or a dict with either under "name"')
-    return _model_spec(name.strip(), label, fields, source) if "/" in name else None
-
-
-def _callable_name(function: object) -> str:
-    function = getattr(function, "func", function)  # a functools.partial
-    return str(getattr(function, "__name__", type(function).__name__)).strip("<>")
+    elif "/" in name:
+        spec = _model_spec(name.strip(), label, fields, source)
+    else:
+        return None
+    if spec.options.method is None:
+        return spec
+    return replace(spec, method=parse_method(spec.options.method, f"{source}: {spec.name}", beside))
 
 
 def _model_spec(given: str, label: str | None, fields: Json, source: str) -> ModelSpec:
@@ -286,15 +335,30 @@ def _model_spec(given: str, label: str | None, fields: Json, source: str) -> Mod
         raise InputError(f"{source}: needs base_url, the server's address{alternative}")
     if prefix == "azure":
         address = address if urlsplit(address).path else address + "/openai/v1"
+    thinks = False
     if (options.api or provider.api) == "messages":
         if options.effort == "minimal":
             raise InputError(f'{source}: effort: this API has no "minimal". Use "none" or "low".')
         address = address.removesuffix("/v1")  # that SDK adds it
         options = options.model_copy(update={"max_tokens": options.max_tokens or MESSAGES_MAX_TOKENS})
+        thinks = _needs_thinking_on(model, options, source)
     if prefix == "deepseek" and options.effort != "none" and {options.temperature, options.top_p} != {None}:
         raise InputError(f'{source}: ignores temperature and top_p while it thinks. Set effort to "none".')
     price = options.price or listed_price(name)
-    return ModelSpec(name, label, options, price, address, at_own_address)
+    return ModelSpec(name, label, options, price, address, at_own_address, thinks)
+
+
+def _needs_thinking_on(model: str, options: ModelSettings, source: str) -> bool:
+    if options.effort in (None, "none") or "thinking" in (options.extra_body or {}):
+        return False
+    if options.temperature not in (None, 1) or (options.top_p or 1) < 0.95:
+        obstacle = "Claude does not think with this temperature or top_p"
+    elif is_early_claude(model) and (options.max_tokens or 0) <= LEAST_THINKING_TOKENS:
+        obstacle = f"this model thinks only if max_tokens is above {LEAST_THINKING_TOKENS:,}"
+    else:
+        return True
+    warn(f"{source}: effort does not turn thinking on, since {obstacle}.")
+    return False
 
 
 def _own_address(prefix: str, source: str) -> str | None:

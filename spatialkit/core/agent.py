@@ -13,6 +13,8 @@ from spatialkit.core.settings import Settings
 class ServiceError(SpatialkitError):
     """A call failed for good. Its episode ends in `error`, and is taken up again on resume."""
 
+    cause: str = ""  # the same for calls that failed alike, where that is known
+
 
 class FatalServiceError(ServiceError):
     """No call can succeed (a bad key, an unknown model, no funds), so the sweep stops."""

@@ -7,6 +7,7 @@ from spatialkit.core.episode import Call, Episode, Journal
 from spatialkit.core.errors import PluginError, RecordError
 from spatialkit.core.extension import located
 from spatialkit.core.messages import KINDS, Conversation, Reply, Request
+from spatialkit.core.presentation import Presentation
 from spatialkit.core.registry import get_suite
 
 MAX_PENDING = 100_000
@@ -22,10 +23,12 @@ class Driver:
     def __init__(self, journal: Journal) -> None:
         self.journal = journal
         self.pending: dict[str, Request] = {}
+        self.requests: dict[str, Request] = {}  # all so far, in order, if a method is to replay them
         self._numbers: dict[str, int] = {}
         self._has_ended = False
         header = journal.episode.header
         suite = get_suite(header.suite)
+        self._presentation = Presentation(suite, journal)
         self._play = suite.play(header, journal)
         if not isinstance(self._play, Generator):
             raise PluginError(f"{located(type(suite))}.play must yield its requests.")
@@ -65,6 +68,9 @@ class Driver:
                 self._has_ended = True
                 return
             self._admit(request)
+            request = self._presentation.of(request)
+            if "method" in episode.header.agent_settings:
+                self.requests[request.key] = request
             recorded = episode.calls.get(request.key)
             if recorded is None:
                 self.pending[request.key] = request

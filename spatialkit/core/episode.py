@@ -46,6 +46,14 @@ class Call:
 
 
 @dataclass(frozen=True)
+class InnerCall(Call):
+    """A call that a method made in order to answer one of the suite's requests."""
+
+    serves: str = ""  # that request's key
+    sample: int = 0  # how often the method had already asked the same for that request
+
+
+@dataclass(frozen=True)
 class Fact:
     """Something that the world produced, such as the state after a turn and its picture."""
 
@@ -62,8 +70,23 @@ class Episode:
     facts: dict[str, Fact] = field(default_factory=dict)
     status: Status = "stopped"
     error: str | None = None
+    inner_calls: dict[str, dict[str, InnerCall]] = field(default_factory=dict)  # by the request served
+
+    @property
+    def paid_calls(self) -> dict[str, Call]:
+        """What was really sent to the agent. A method's own replies, which `calls` holds, cost nothing."""
+        if not (self.header.agent_kind in ("model", "callable") and "method" in self.header.agent_settings):
+            return self.calls
+        served = dict.fromkeys([*self.calls, *self.inner_calls])
+        return {key: call for each in served for key, call in self.inner_calls.get(each, {}).items()}
 
     def add_call(self, key: str, call: Call) -> None:
+        if isinstance(call, InnerCall):
+            calls = self.inner_calls.get(call.serves, {}) | {key: call}
+            self.inner_calls[call.serves] = {
+                key: calls[key] for key in sorted(calls, key=lambda k: (len(k), k))
+            }
+            return
         if call.number is None:
             call = replace(call, number=len(self.calls))
         last = next(reversed(self.calls.values()), call)

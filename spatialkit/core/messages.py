@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import hashlib
 import io
+import struct
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -47,6 +48,11 @@ class Image:
     def data_url(self) -> str:
         return f"data:image/png;base64,{self.base64()}"
 
+    def size(self) -> tuple[int, int]:
+        """Width and height, from the PNG's header."""
+        width, height = struct.unpack(">II", self.read()[16:24])
+        return width, height
+
     def pixels(self) -> Pixels:
         import PIL.Image
 
@@ -61,6 +67,7 @@ class Message:
     text: str
     images: tuple[Image, ...] = ()
     native: Any = None  # a provider's own reply blocks as JSON, replayed to it unchanged
+    prompt_tokens: int | None = field(default=None, compare=False)  # of the request that a reply answered
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,7 +94,8 @@ class Conversation:
         return self.add(Message("user", text, images))
 
     def hear(self, reply: Reply) -> Conversation:
-        return self.add(Message("assistant", reply.text, native=reply.native))
+        read = reply.usage.prompt_tokens if reply.usage else None
+        return self.add(Message("assistant", reply.text, native=reply.native, prompt_tokens=read))
 
     def links(self) -> Iterator[Conversation]:
         """This history and each shorter one, longest first."""
@@ -101,6 +109,21 @@ class Conversation:
 
 
 @dataclass(frozen=True)
+class ToolDefinition:
+    """An action that a model can take as a native function call."""
+
+    name: str
+    description: str
+    parameters: dict[str, dict[str, Any]] = field(default_factory=dict)  # each one's JSON Schema
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        """Every parameter is required. One that may be left out allows null."""
+        closed = {"required": list(self.parameters), "additionalProperties": False}
+        return {"type": "object", "properties": self.parameters, **closed}
+
+
+@dataclass(frozen=True)
 class Request:
     """One thing asked of an agent."""
 
@@ -109,6 +132,7 @@ class Request:
     conversation: Conversation
     context: Any = None  # the suite's live state: for scripted agents only, and never recorded
     wait: bool = True  # if not, play goes on at once, and only scoring reads the reply
+    tools: tuple[ToolDefinition, ...] = ()  # set by the driver, for an agent that acts through tools
 
 
 @dataclass(frozen=True)
@@ -120,6 +144,10 @@ class Usage:
     cache_write_tokens: int = 0
     output_tokens: int = 0
     reasoning_tokens: int = 0
+
+    @property
+    def prompt_tokens(self) -> int:
+        return self.input_tokens + self.cache_read_tokens + self.cache_write_tokens
 
 
 @dataclass(frozen=True)
@@ -133,6 +161,8 @@ class Reply:
     usage: Usage | None = None  # None when unknown
     cost_usd: float | None = None  # None when unknown
     seconds: float = 0.0
+    raw_finish: str | None = None  # the service's own word for how it ended
+    notes: dict[str, str] | None = None  # what a method showed on its way to this reply
 
     @property
     def readable(self) -> str:

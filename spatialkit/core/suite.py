@@ -16,7 +16,7 @@ from spatialkit.core.drawing import Frame
 from spatialkit.core.episode import Episode, Header, Journal, Json
 from spatialkit.core.errors import RecordError
 from spatialkit.core.extension import Extension
-from spatialkit.core.messages import Reply, Request
+from spatialkit.core.messages import Reply, Request, ToolDefinition
 from spatialkit.core.settings import Settings
 
 Options = TypeVar("Options", bound=Settings)
@@ -222,6 +222,13 @@ class Suite(Extension, Generic[Options]):
             frames.append(Frame(title, reply.text, reply.reasoning, asked.text, asked.images))
             title, reply = key, call.reply
         return [*frames, Frame(title, reply.text, reply.reasoning)] if frames else []
+
+    def tools(self, header: Header) -> list[ToolDefinition]:
+        """An episode's actions, for a model with `actions="tools"`.
+
+        `play` gets a reply's calls as its final answer, written `Name(argument=JSON, ...), ...`.
+        """
+        return []
 
     def controls(self, request: Request) -> list[Control]:
         """Buttons for a person who is asked this. They must give away nothing hidden."""

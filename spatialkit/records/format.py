@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
-from spatialkit.core.episode import Call, Episode, Fact, Header, Journal, Json, Status
+from spatialkit.core.episode import Call, Episode, Fact, Header, InnerCall, Journal, Json, Status
 from spatialkit.core.errors import RecordError
 from spatialkit.core.messages import Conversation, Message, Reply, Usage
 from spatialkit.records.folder import ImageStore, claim, record_path, stamps, writing
@@ -18,13 +18,15 @@ _CHECK_BYTES = len(_CHECK % 0)
 _DONE = b'\n{"type":"end","status":"done"'
 _NO_REPLY = vars(Reply(""))
 _NONE = type(None)
+# The first release calls a line damaged if its reply has a field that it does not know.
+_BESIDE_REPLY = ("raw_finish", "notes")
 # A name has one type wherever it stands in a line.
 _TYPES: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("episode", "suite", "agent", "agent_kind", "key", "kind", "role"), (str,)),
-    **dict.fromkeys(("text", "finish", "reasoning", "status"), (str,)),
-    **dict.fromkeys(("protocol", "seed", "repeat", "number"), (int,)),
+    **dict.fromkeys(("text", "finish", "reasoning", "status", "raw_finish", "serves"), (str,)),
+    **dict.fromkeys(("protocol", "seed", "repeat", "number", "sample"), (int,)),
     **dict.fromkeys(("seconds", "cost_usd", *vars(Usage())), (int, float)),
-    **dict.fromkeys(("options", "setup", "agent_settings", "versions", "data"), (dict,)),
+    **dict.fromkeys(("options", "setup", "agent_settings", "versions", "data", "notes"), (dict,)),
     **{"privileged": (bool,), "error": (str, _NONE)},
 }
 
@@ -135,6 +137,9 @@ class Record:
         reply = _known(_typed(line["reply"]), Reply)
         if "usage" in reply:
             reply["usage"] = Usage(**_known(_typed(reply["usage"]), Usage))
+        reply |= {name: line[name] for name in _BESIDE_REPLY if name in line}
+        if "serves" in line:
+            return InnerCall(line["kind"], link, Reply(**reply), None, line["serves"], line["sample"])
         return Call(line["kind"], link, Reply(**reply), line.get("number"))
 
 
@@ -180,6 +185,9 @@ class RecordWriter(Journal):
         new.reverse()
         reply = {name: value for name, value in vars(call.reply).items() if value != _NO_REPLY[name]}
         reply |= {"text": call.reply.text} | ({"usage": vars(call.reply.usage)} if call.reply.usage else {})
+        beside = {name: reply.pop(name) for name in _BESIDE_REPLY if name in reply}
+        if isinstance(call, InnerCall):
+            beside |= {"serves": call.serves, "sample": call.sample}
         messages = list(self._stored(new))
         in_turn = call.number in (None, len(self.episode.calls))
         self._append(
@@ -191,12 +199,14 @@ class RecordWriter(Journal):
                 "after": after,
                 "messages": messages,
                 "reply": reply,
+                **beside,
             },
             sync=self._durable,
         )
         self._numbers |= {link.digest: number for number, link in enumerate(new, self._n_messages)}
         self._n_messages += len(new)
-        self._said[call.reply.text] = key
+        if not isinstance(call, InnerCall):
+            self._said[call.reply.text] = key
         super().add_call(key, call)
 
     def _stored(self, links: list[Conversation]) -> Iterator[Json]:
@@ -272,4 +282,4 @@ def discard_unanswered(folder: Path, labels: Collection[str]) -> None:
 
 def _holds_nothing(path: Path) -> bool:
     record = Record(path)
-    return bool(record.episode and not record.damage and not record.episode.calls and not is_done(path))
+    return bool(record.episode and not record.damage and not record.episode.paid_calls and not is_done(path))

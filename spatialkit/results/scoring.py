@@ -4,7 +4,7 @@ import json
 from dataclasses import fields, replace
 from typing import Any, Literal, NamedTuple
 
-from spatialkit.core.episode import Episode, Header, Json
+from spatialkit.core.episode import Episode, Header, InnerCall, Json
 from spatialkit.core.errors import MissingPluginError, describe
 from spatialkit.core.messages import Usage
 from spatialkit.core.registry import get_suite
@@ -63,12 +63,14 @@ def _later_feature(suite: Suite[Any], header: Header) -> str | None:
 def score_episode(episode: Episode, trouble: Trouble | None = None) -> Json:
     """A table's name gives its columns, as lists. "episodes" gives the row, and what it is grouped by."""
     header = episode.header
-    rows, options, found = _rows(replace(episode, calls={}, facts={}, status="error") if trouble else episode)
+    rows, options, found = _rows(
+        replace(episode, calls={}, inner_calls={}, facts={}, status="error") if trouble else episode
+    )
     rows, trouble = _NO_ROWS if trouble else rows, trouble or found
     status = "error" if trouble else episode.status
     replies = [call.reply for call in episode.calls.values()]
     is_free = header.agent_kind in ("scripted", "person")
-    costs = [] if is_free else [reply.cost_usd for reply in replies]
+    costs = [] if is_free else [call.reply.cost_usd for call in episode.paid_calls.values()]
     scores = [answer["score"] for answer in rows.answers if answer.get("outcome") == "answered"]
     identity = {
         "suite": header.suite,
@@ -113,7 +115,11 @@ def _calls(episode: Episode) -> list[Json]:
         {"key": key, "kind": call.kind, "finish": call.reply.finish}
         | (vars(call.reply.usage) if call.reply.usage else dict.fromkeys(TOKENS))
         | {"cost_usd": call.reply.cost_usd, "seconds": call.reply.seconds}
-        for key, call in episode.calls.items()
+        | {
+            "request": call.serves if isinstance(call, InnerCall) else key,
+            "raw_finish": call.reply.raw_finish,
+        }
+        for key, call in episode.paid_calls.items()
     ]
 
 

@@ -22,11 +22,12 @@ _COLUMNS = {
         *("exists", "room_ok", "position_error", "position_ok", "facing_ok"),
     ),
     "answers": ("task", "outcome", "score"),
-    "calls": ("key", "kind", "finish", *TOKENS, "cost_usd", "seconds"),
+    "calls": ("key", "kind", "finish", *TOKENS, "cost_usd", "seconds", "request", "raw_finish"),
 }
 _FLOATS = {"score", "floor", "ceiling", "cost_usd", "position_error", "seconds"}
 _FLAGS = {"ok", "exists", "room_ok", "position_ok", "facing_ok", "privileged"}
 _TEXTS = {*_IDENTITY, "error", "phase", "action", "entity", "task", "outcome", "key", "kind", "finish"}
+_TEXTS |= {"request", "raw_finish"}
 
 
 def _series(name: str, values: list[Any], options: Container[str] = ()) -> "pd.Series[Any]":

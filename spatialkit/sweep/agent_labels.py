@@ -1,17 +1,21 @@
 """The agents of a run, each with a label of its own."""
 
 import json
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from spatialkit.agents.models.providers import redact
 from spatialkit.agents.spec import AgentSpec, ScriptedSpec, parse_agent
 from spatialkit.core.episode import AgentKind, Json
 from spatialkit.core.errors import InputError, suggest
+from spatialkit.core.notices import warn
+from spatialkit.core.seeding import content_hash
 from spatialkit.core.suite import Suite
 
 
@@ -38,15 +42,22 @@ class LabelledAgent:
     @property
     def full_label(self) -> str:
         """The name with the settings that were given, such as `forgetful(skip=0.1)`."""
+        given = {name: value for name, value in self.settings.items() if name in self.spec.given}
+        if method := self.spec.method:
+            del given["method"]
+            given = method.settings | given
+        if "system" in given and not re.fullmatch(r"[\w .!?-]{1,30}", str(given["system"])):
+            given["system"] = content_hash(given["system"])[:8]
         shown = [
             f"{name}={value if isinstance(value, str) else json.dumps(value, sort_keys=True)}"
-            for name, value in self.settings.items()
-            if name in self.spec.given
+            for name, value in given.items()
         ]
-        return str(self.settings["name"]) + (f"({', '.join(shown)})" if shown else "")
+        return self.spec.title + (f"({', '.join(shown)})" if shown else "")
 
 
-def parse_agents(given: object, suite: Suite[Any], source: str) -> list[LabelledAgent]:
+def parse_agents(
+    given: object, suite: Suite[Any], source: str, beside: Path | None = None
+) -> list[LabelledAgent]:
     if isinstance(given, str):
         given = [name for name in given.split(",") if name.strip()]
     elif isinstance(given, Mapping) or callable(given):
@@ -57,7 +68,7 @@ def parse_agents(given: object, suite: Suite[Any], source: str) -> list[Labelled
             f"{source}: needs at least one agent: a model such as openai/MODEL, or one of "
             f"{', '.join(suite.baselines)}"
         )
-    return [_labelled_agent(agent, suite, source) for agent in agents]
+    return [_labelled_agent(agent, suite, source, beside) for agent in agents]
 
 
 def _tidy(label: str) -> str:
@@ -65,9 +76,9 @@ def _tidy(label: str) -> str:
     return unicodedata.normalize("NFC", label.strip())
 
 
-def _labelled_agent(given: Any, suite: Suite[Any], source: str) -> LabelledAgent:
-    if spec := parse_agent(given, source):
-        return LabelledAgent(_tidy(spec.label or spec.name), spec)
+def _labelled_agent(given: Any, suite: Suite[Any], source: str, beside: Path | None) -> LabelledAgent:
+    if spec := parse_agent(given, source, beside):
+        return LabelledAgent(_tidy(spec.label or spec.title), spec)
     pairs = given.items() if isinstance(given, Mapping) else [("name", given)]
     fields = {str(field).strip().lower(): value for field, value in pairs}
     name, label = fields.pop("name").strip().lower(), fields.pop("label", None)
@@ -80,8 +91,26 @@ def _labelled_agent(given: Any, suite: Suite[Any], source: str) -> LabelledAgent
     return LabelledAgent(_tidy(label or name), ScriptedSpec.of(name, label, baseline))
 
 
+def _as_begun(agent: LabelledAgent, recorded: Mapping[str, Json]) -> LabelledAgent:
+    """An agent whose episodes were begun without thinking goes on so, or unlike episodes would be pooled."""
+    older = replace(agent, spec=agent.spec.without_thinking())
+    own = [
+        settings
+        for label, settings in recorded.items()
+        if agent.label == (label if agent.own_label else label.partition("(")[0])
+    ]
+    if agent.settings in own or older.settings not in own:
+        return agent
+    warn(
+        f"{agent.label} was begun here by a release in which effort did not turn Claude's thinking on, and "
+        "goes on that way. To play it with thinking, give it a new label or a new folder."
+    )
+    return older
+
+
 def labelled(agents: list[LabelledAgent], recorded: Mapping[str, Json], source: str) -> list[LabelledAgent]:
     """Settle the labels. An agent that is already `recorded` keeps its own, so it is not paid for again."""
+    agents = [_as_begun(agent, recorded) for agent in agents]
     names = Counter(agent.label for agent in agents)
     chosen = {agent.label for agent in agents if agent.own_label}
     settled = []

@@ -36,7 +36,7 @@ def recorded_costs(job: Job, folder: Path) -> list[float | None]:
     spec = job.agent.spec
     if spec.kind == "scripted" or not (episode := Record(record_path(folder, job.episode)).episode):
         return []
-    replies = [call.reply for call in episode.calls.values()]
+    replies = [call.reply for call in episode.paid_calls.values()]
     return [spec.cost(reply.usage) if reply.cost_usd is None else reply.cost_usd for reply in replies]
 
 

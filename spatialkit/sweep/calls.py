@@ -43,7 +43,7 @@ class SweepCaller(Caller):
         super().__init__(agent)
         self._job, self._slots, self._control = job, slots, control
         self._budget = control.budget_for(job)
-        self._sizes = PromptSizes(episode.calls.values() if self._budget else ())
+        self._sizes = PromptSizes(episode.paid_calls.values() if self._budget else ())
 
     async def call(self, request: Request, record: Recorder) -> Reply:
         # A call keeps its slot while it waits to retry, so a struggling service gets less traffic.
@@ -64,7 +64,7 @@ class SweepCaller(Caller):
         """A reply that is put in the list is counted, even if recording it fails."""
         job, budget, control = self._job, self._budget, self._control
         if budget:
-            prompt = self._sizes.of(request.conversation)
+            prompt = self._sizes.of(request.conversation).with_tools(request.tools)
             await control.hold(lambda: "stop" if self.is_halted else budget.hold(job, request.key, prompt))
         replies: list[Reply] = []
         try:

@@ -40,6 +40,8 @@ class Control:
         if job.agent.kind == "scripted":
             return
         self.events.post(agent=job.agent.label, cost=reply.cost_usd, finish=reply.finish)
+        if reply.finish == "stop" and reply.reasoning and not reply.text.strip():
+            self.events.post(agent=job.agent.label, only_reasoning=True)
         if job.agent.label not in self._answered:
             self._answered.add(job.agent.label)
             self.events.mark("answered", job.agent.label)

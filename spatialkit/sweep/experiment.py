@@ -63,8 +63,11 @@ class Experiment:
             name = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
         else:
             agents = [
-                [each.label, each.settings, getattr(each.spec, "address", None)] for each in self.agents
+                [each.label, each.spec.without_thinking().settings, getattr(each.spec, "address", None)]
+                for each in self.agents
             ]
+            # A method of the user's own gets another folder once it is edited.
+            agents += [[each.spec.method.code_hash] for each in self.agents if each.spec.method]
             conditions = [each.model_dump(mode="json", exclude_defaults=True) for each in self.conditions]
             name = content_hash([self.suite.protocol, sorted(map(content_hash, [*agents, *conditions]))])[:8]
         return Path("runs", f"{self.suite.name}-{name}").resolve()
@@ -140,21 +143,21 @@ def parse_experiment(target: str | os.PathLike[str], given: Mapping[str, Any]) -
     fields = _by_name(set_here, "run")
     load_plugins(fields.pop("plugins", None))
     name = os.fspath(target) if isinstance(target, str | os.PathLike) else repr(target)
-    prefix = ""
+    prefix, beside = "", None
     if not re.search(r"[./\\]", name):
         suite = get_suite(name)
     else:
         suite, saved = _read_file(Path(name).expanduser())
-        prefix = f"{name}: "
+        prefix, beside = f"{name}: ", None if "agents" in fields else Path(name).expanduser().parent
         if saved.get("vary"):
             vary = _by_name(saved["vary"], f"{prefix}vary")
             saved["vary"] = {option: values for option, values in vary.items() if option not in fields}
         overridden = _by_name(fields.get("vary") or {}, "vary")
         fields = {field: value for field, value in saved.items() if field not in overridden} | fields
-    return _experiment(suite, fields, prefix)
+    return _experiment(suite, fields, prefix, beside)
 
 
-def _experiment(suite: Suite[Any], fields: Json, prefix: str) -> Experiment:
+def _experiment(suite: Suite[Any], fields: Json, prefix: str, beside: Path | None) -> Experiment:
     known = [*_FIELDS, "plugins", *suite.options_type.model_fields]
     for field in fields:
         if field not in known:
@@ -162,7 +165,7 @@ def _experiment(suite: Suite[Any], fields: Json, prefix: str) -> Experiment:
     options = {name: value for name, value in fields.items() if name not in _FIELDS}
     fields = {name: value for name, value in fields.items() if value is not None}
     vary = _vary(fields.get("vary", {}), suite, options, f"{prefix}vary")
-    agents = parse_agents(fields.get("agents"), suite, f"{prefix}agents")
+    agents = parse_agents(fields.get("agents"), suite, f"{prefix}agents", beside)
     seeds = parse_seeds(fields.get("seeds", DEFAULT_SEEDS), f"{prefix}seeds")
     limits = Limits.parse({name: fields[name] for name in Limits.model_fields if name in fields}, prefix[:-2])
     total = math.prod([len(agents), len(seeds), limits.repeats, *map(len, vary.values())])

@@ -7,12 +7,13 @@ plays, and its replies count as being as long as the model's own have been, or e
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
-from spatialkit.agents.history import windowed
 from spatialkit.agents.spec import AgentSpec
+from spatialkit.core.agent import ServiceError
 from spatialkit.core.driver import Driver
 from spatialkit.core.episode import Call, Episode, Journal, Json
 from spatialkit.core.errors import InputError
@@ -26,6 +27,7 @@ from spatialkit.records.format import Record
 from spatialkit.results.scoring import cell
 from spatialkit.sweep.experiment import Experiment
 from spatialkit.sweep.jobs import Job, check_agents, check_worlds, plan, stem_of, unfinished
+from spatialkit.sweep.method_trials import completed, rehearse
 from spatialkit.sweep.progress import dollars
 from spatialkit.sweep.tokens import prompt_tokens, reply_tokens, tokens
 
@@ -50,7 +52,7 @@ class _Habits:
 
     @classmethod
     def of(cls, spec: AgentSpec[Any], played: list[Episode]) -> "_Habits":
-        calls = [call for episode in played for call in episode.calls.values()]
+        calls = [call for episode in played for call in episode.paid_calls.values()]
         if not calls:
             assumed = min(OUTPUT_TOKENS, spec.settings.get("max_tokens", OUTPUT_TOKENS))
             return cls(assumed, assumed)
@@ -87,15 +89,32 @@ def stand_in(suite: Suite[Any], options: Settings, seed: int) -> Episode:
     return Driver(Journal(Episode(header))).finish(lambda request: baseline.reply(request, seed, 0))
 
 
+def _stand_in_as(spec: AgentSpec[Any], suite: Suite[Any], options: Settings, seed: int) -> Episode:
+    """The same, with the agent's own system prompt, and through its method."""
+    script = partial(suite.baselines[suite.forecaster]().reply, seed=seed, repeat=0)
+    driver = Driver(
+        Journal(Episode(new_header(suite, options, seed, 0, spec.title, spec.kind, spec.settings)))
+    )
+    if not spec.method:
+        return driver.finish(script)
+    try:
+        return completed(rehearse(spec, driver, script))
+    except ServiceError as error:
+        warn(
+            f"The forecast counts one call a request, since scripted replies do not suit the method. {error}"
+        )
+        return stand_in(suite, options, seed)
+
+
 def _usages(episode: Episode, spec: AgentSpec[Any], habits: _Habits) -> Iterator[tuple[Call, Usage]]:
     """The service's counts, or else estimates, in which whatever an earlier request began with is cached."""
     prefixes: dict[tuple[int, object], tuple[int, float]] = {}  # a tree: each node's number and its tokens
-    for call in episode.calls.values():
+    for call in episode.paid_calls.values():
         if call.reply.usage:
             yield call, call.reply.usage
             continue
         node, total, cached = 0, 0.0, 0.0
-        for message in windowed(call.conversation, spec.options.window, spec.options.image_window):
+        for message in spec.sent(call.conversation):
             step = (node, (message.role, message.text, message.images))
             if step in prefixes:
                 cached += prefixes[step][1]
@@ -125,7 +144,7 @@ class _Forecaster:
 
     def __init__(self, experiment: Experiment, folder: Path, jobs: list[Job]) -> None:
         self._experiment, self._folder = experiment, folder
-        self._stand_ins: dict[int, list[Episode]] = {}
+        self._stand_ins: dict[tuple[int, str], list[Episode]] = {}
         self._recorded = set(stamps(folder))
         labels = {stem_of(job.episode): job.agent.label for job in jobs if job.agent.kind != "scripted"}
         self._done: defaultdict[str, list[Episode]] = defaultdict(list)  # by condition, for any seed
@@ -140,19 +159,21 @@ class _Forecaster:
     def _read(self, name: str) -> Episode | None:
         return Record(record_path(self._folder, name)).episode if name in self._recorded else None
 
-    def _stand_ins_for(self, options: Settings) -> list[Episode]:
-        if id(options) not in self._stand_ins:
-            suite = self._experiment.suite
+    def _stand_ins_for(self, job: Job) -> list[Episode]:
+        spec, suite, options = job.agent.spec, self._experiment.suite, job.options
+        is_plain = spec.method is None and spec.options.system is None
+        if (key := (id(options), "" if is_plain else job.agent.label)) not in self._stand_ins:
             few = self._experiment.seeds[: 1 if suite.is_heavy(options) else _SAMPLES]
-            self._stand_ins[id(options)] = [stand_in(suite, options, seed) for seed in few]
-        return self._stand_ins[id(options)]
+            play = stand_in if is_plain else partial(_stand_in_as, spec)
+            self._stand_ins[key] = [play(suite, options, seed) for seed in few]
+        return self._stand_ins[key]
 
     def of(self, left: list[Job]) -> Json:
         """What is still to come in these episodes of one agent and condition."""
         job = left[0]
         spec, played = job.agent.spec, self._by_agent[job.agent.label]
         habits, done = _Habits.of(spec, played), self._done[stem_of(job.episode)]
-        samples = done or self._stand_ins_for(job.options)
+        samples = done or self._stand_ins_for(job)
         whole = _totals(samples, spec, habits)
         begun = [_totals([episode], spec, habits) for each in left if (episode := self._read(each.episode))]
         row: Json = {}
@@ -160,7 +181,7 @@ class _Forecaster:
             mean = whole[name] / len(samples)
             amount = mean * len(left) - sum(min(mean, so_far[name]) for so_far in begun)
             row[name] = round(amount) if name in _COUNTS else amount if spec.price else None
-        has_replied = any(episode.calls for episode in played)
+        has_replied = any(episode.paid_calls for episode in played)
         return row | {"basis": "episodes" if done else "replies" if has_replied else "assumed"}
 
 

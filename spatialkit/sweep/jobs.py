@@ -10,6 +10,7 @@ from spatialkit.core.headers import episode_id, id_stem, new_header
 from spatialkit.core.registry import get_suite, plugins_of
 from spatialkit.core.seeding import content_hash
 from spatialkit.core.settings import Settings
+from spatialkit.core.suite import Suite
 from spatialkit.records.folder import record_path, stamps
 from spatialkit.records.format import Record, is_done
 from spatialkit.sweep.agent_labels import LabelledAgent, labelled
@@ -91,6 +92,8 @@ def check_agents(experiment: Experiment, jobs: list[Job]) -> None:
             spec.require_price()
         if spec.kind == "model":
             experiment.suite.check_model(job.options)
+            if spec.options.actions == "tools" and type(experiment.suite).tools is Suite.tools:
+                raise InputError(f"{job.agent.label}: actions: {job.suite} has no actions to give as tools")
         spec.check(experiment.suite.most_images(job.options))
 
 

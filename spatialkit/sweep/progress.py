@@ -61,6 +61,8 @@ class Progress:
             self._calls += 1
             self._unpriced += event["cost"] is None
             self.spent += event["cost"] or 0.0
+        elif "only_reasoning" in event:
+            self._counts[event["agent"]].update(["only_reasoning"])
         elif "scored" in event:
             self._counts[event["agent"]].update(scored=event["scored"], unparsable=event["unparsable"])
         self.capped |= "capped" in event
@@ -78,6 +80,13 @@ class Progress:
 
     def _warn_early(self) -> None:
         for agent, counts in self._counts.items():
+            if counts["only_reasoning"] and (agent, "only_reasoning") not in self._warned:
+                self._warned.add((agent, "only_reasoning"))
+                warn(
+                    f"{agent}: a whole reply came as only reasoning, which is never read for an answer, so "
+                    "it is unparsable. If the server is your own, check that its reasoning parser suits the "
+                    "model."
+                )
             for fault, advice in _ADVICE.items():
                 seen = counts["scored" if fault == "unparsable" else "calls"]
                 if (

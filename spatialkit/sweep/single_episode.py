@@ -1,18 +1,19 @@
 """One episode outside a sweep, for a person or for an agent that is watched step by step."""
 
-import asyncio
 import os
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from filelock import BaseFileLock
 
+from spatialkit.agents.methods.player import MethodPlayer
 from spatialkit.agents.opening import open_agent
 from spatialkit.agents.spec import AgentSpec
+from spatialkit.core.driver import Driver
 from spatialkit.core.episode import Episode, Header, Journal
 from spatialkit.core.errors import InputError
 from spatialkit.core.headers import episode_id, id_stem, new_header
@@ -24,6 +25,7 @@ from spatialkit.sweep.calls import Caller
 from spatialkit.sweep.contract import check_plugins
 from spatialkit.sweep.experiment import parse_experiment, parse_seeds
 from spatialkit.sweep.jobs import check_agents, check_label, plan, recorded_kinds
+from spatialkit.sweep.method_trials import completed
 
 
 @dataclass
@@ -34,24 +36,32 @@ class OpenEpisode:
     agent: AgentSpec[Any] | None  # None for a person
     lock: BaseFileLock | None = None
 
+    @cached_property
+    def driver(self) -> Driver:
+        return Driver(self.journal)
+
+    @cached_property
+    def _player(self) -> MethodPlayer | None:
+        return MethodPlayer(self.agent, self.driver) if self.agent and self.agent.method else None
+
     def reply(self, request: Request) -> Reply:
         """The agent's reply, or a `ServiceError`. It blocks, and works inside a running event loop."""
+        return completed(self._ask(request))
+
+    async def _ask(self, request: Request) -> Reply:
         assert self.agent is not None, "a person answers for themselves"
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(asyncio.run, _ask(self.agent, self.journal.episode.header, request)).result()
+        agent = open_agent(self.agent)
+        caller = Caller(agent.in_episode(self.journal.episode.header))
+        try:
+            if self._player:
+                return await self._player.reply(request, caller)
+            return await caller.call(request, lambda reply: None)  # whoever drives the episode records it
+        finally:
+            await agent.close()
 
     def close(self) -> None:
         if self.lock:
             self.lock.release()
-
-
-async def _ask(spec: AgentSpec[Any], header: Header, request: Request) -> Reply:
-    agent = open_agent(spec)
-    try:
-        # Whoever drives the episode records this reply.
-        return await Caller(agent.in_episode(header)).call(request, lambda reply: None)
-    finally:
-        await agent.close()
 
 
 def open_episode(

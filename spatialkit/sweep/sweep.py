@@ -23,6 +23,7 @@ from spatialkit.sweep.dask import Dispatcher, connected
 from spatialkit.sweep.events import POLL_SECONDS, Events
 from spatialkit.sweep.experiment import Experiment
 from spatialkit.sweep.jobs import check_agents, check_scenes, check_worlds, plan, unfinished
+from spatialkit.sweep.method_trials import check_methods
 from spatialkit.sweep.open_files import within_file_limit
 from spatialkit.sweep.processes import cores, play_on_cores
 from spatialkit.sweep.progress import Progress, dollars
@@ -56,6 +57,7 @@ class Sweep:
         check_agents(experiment, self._to_play)
         check_worlds(experiment, self._to_play)
         check_scenes(self._jobs, self.folder)
+        check_methods(self._jobs, self.folder)
         if experiment.out is None and {"model", "callable"} <= {each.kind for each in experiment.agents}:
             warn(
                 "A sweep with a callable gets a new folder each time, so the same call would pay for its "

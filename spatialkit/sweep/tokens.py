@@ -1,21 +1,21 @@
 """How many tokens a prompt has, without a tokenizer."""
 
 import math
-import struct
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from spatialkit.core.episode import Call
-from spatialkit.core.messages import Conversation, Image, Message, Reply, Usage
+from spatialkit.core.messages import Conversation, Image, Message, Reply, ToolDefinition, Usage
 
 CHARS_A_TOKEN = 4
 PIXELS_A_TOKEN = 750
 _MOST_AROUND_A_MESSAGE = 16  # tokens for its role and its separators
+_MOST_AROUND_TOOLS = 1000  # the service's own instructions on them, and the results of calls
 _MOST_FOR_A_SMALL_IMAGE = 1600  # some services charge a flat rate
 
 
 def _image_tokens(image: Image) -> float:
-    width, height = struct.unpack(">II", image.read()[16:24])  # from the PNG's header
+    width, height = image.size()
     return float(width * height / PIXELS_A_TOKEN)
 
 
@@ -43,6 +43,10 @@ class PromptSize(NamedTuple):
 
     likely: int
     most: int
+
+    def with_tools(self, tools: tuple[ToolDefinition, ...]) -> "PromptSize":
+        most = _MOST_AROUND_TOOLS + sum(len(repr(tool).encode()) for tool in tools) if tools else 0
+        return self._replace(most=self.most + most)
 
 
 class PromptSizes:

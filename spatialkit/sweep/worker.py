@@ -7,6 +7,7 @@ from collections import deque
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 
+from spatialkit.agents.methods.player import MethodPlayer
 from spatialkit.agents.models.providers import redact
 from spatialkit.agents.opening import open_agent
 from spatialkit.core import errors
@@ -156,11 +157,15 @@ class Worker:
         agent = self._agents[job.agent.label].in_episode(episode.header)
         caller = SweepCaller(agent, job, episode, self._slots[spec.service], self._control)
         is_checked = spec.kind == "scripted" or len(episode.calls) >= _PARSE_CHECK_AT
+        player = MethodPlayer(spec, driver) if spec.method else None
 
         async def answer(request: Request) -> None:
             nonlocal is_checked
             try:
-                await caller.call(request, partial(driver.answer, request.key))
+                if player:
+                    driver.answer(request.key, await player.reply(request, caller))
+                else:
+                    await caller.call(request, partial(driver.answer, request.key))
             except Exception:
                 caller.is_halted = True
                 raise

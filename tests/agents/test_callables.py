@@ -1,5 +1,6 @@
 import asyncio
 import functools
+import sys
 import threading
 
 import pytest
@@ -59,16 +60,36 @@ def test_it_cannot_change_the_history():
     assert [reply.text for reply in replies] == ["hello!"] * 2
 
 
-@pytest.mark.parametrize("limit", [1, 3])
-def test_blocking_calls_run_side_by_side_up_to_the_limit(limit):
-    barrier = threading.Barrier(limit, timeout=60)
+def test_blocking_calls_run_side_by_side_in_threads_that_do_not_hold_up_an_exit():
+    barrier = threading.Barrier(3, timeout=60)
 
     def blocking(messages):
         barrier.wait()
-        return threading.current_thread().name
+        return str(threading.current_thread().daemon)
 
-    replies = ask_all({"name": blocking, "concurrency": limit}, [request()] * 6)
-    assert len({reply.text for reply in replies}) == limit
+    assert [reply.text for reply in ask_all(blocking, [request()] * 3)] == ["True"] * 3
+
+
+def test_token_counts_beside_the_text_are_priced():
+    price = {"input": 1, "cache_read": 0, "cache_write": 0, "output": 10}
+    reply = ask({"name": lambda messages: ("ok", {"input_tokens": 300, "output_tokens": 20}), "price": price})
+    assert (reply.text, reply.usage.input_tokens, reply.cost_usd) == ("ok", 300, 500 / 1e6)
+
+
+@pytest.mark.parametrize("counts", [{}, {"prompt_tokens": 3}, {"input_tokens": -1}, {"input_tokens": "3"}])
+def test_malformed_token_counts_stop_the_sweep(counts):
+    with pytest.raises(FatalServiceError, match="under any of these names: input_tokens"):
+        ask(lambda messages: ("ok", counts))
+
+
+async def exits_async(messages):
+    sys.exit(3)
+
+
+@pytest.mark.parametrize("function", [lambda messages: sys.exit(3), exits_async])
+def test_an_exit_stops_the_sweep_in_order(function):
+    with pytest.raises(FatalServiceError, match="raised SystemExit"):
+        ask(function)
 
 
 @pytest.mark.parametrize("error", [KeyError("lamp"), StopIteration(), FatalServiceError("no credit")])

@@ -10,10 +10,10 @@ import pytest
 
 from spatialkit.agents.models import agent, transport
 from spatialkit.agents.models.faults import service_fault
-from spatialkit.core.agent import FatalServiceError, ServiceError
+from spatialkit.core.agent import FatalServiceError, ServiceError, Stopped
 from tests.support import wire
 from tests.support.asking import ask, ask_all, opened, opening, request
-from tests.support.server import TRANSIENT, ModelServer, Raw
+from tests.support.server import TRANSIENT, Raw
 
 streamed_or_not = pytest.mark.parametrize("stream", [True, False])
 
@@ -134,12 +134,12 @@ def test_a_failed_response_is_retried_unless_the_request_is_at_fault(server):
     assert server.calls.total() == 2
 
 
-def test_a_fatal_fault_ends_the_calls_that_are_queued_or_waiting_to_retry(server):
+def test_a_fatal_fault_ends_the_calls_that_are_waiting_to_retry(server):
     server.reply = in_turn(Raw({}, 429, {"retry-after": "200"}), Raw({}, 402))
 
     async def play():
-        async with asyncio.timeout(100), opened(server.agent(concurrency=2)) as agent:
-            errors = await asyncio.gather(*(agent.reply(request()) for _ in range(9)), return_exceptions=True)
+        async with asyncio.timeout(100), opened(server.agent()) as agent:
+            errors = await asyncio.gather(*(agent.reply(request()) for _ in range(2)), return_exceptions=True)
             assert server.calls.total() == 2
             server.reply = lambda messages: "topped up"
             return errors, await agent.reply(request())
@@ -250,28 +250,17 @@ def test_the_server_can_say_whether_to_retry():
     assert service_fault(400, "", {"x-should-retry": "true"}).scope == "attempt"
 
 
-def meeting(size):
-    """Replies only to `size` calls that are in flight together."""
-    barrier = threading.Barrier(size, timeout=60)
-    return lambda messages: str(barrier.wait())
+def test_a_call_that_waits_to_retry_stops_with_the_sweep(server):
+    server.reply = lambda messages: Raw({}, 429, {"retry-after": "200"})
 
+    async def play():
+        async with asyncio.timeout(100), opened(server.agent()) as agent:
+            call = asyncio.create_task(agent.reply(request()))
+            while not server.calls:
+                await asyncio.sleep(0.01)
+            agent.stop_retrying()
+            await call
 
-@pytest.mark.parametrize(("processes", "share"), [(1, 4), (2, 2), (9, 1)])
-def test_processes_share_the_concurrency_limit(server, processes, share):
-    server.reply = meeting(share)
-    replies = ask_all(server.agent(concurrency=4, retries=0), [request()] * 8, processes)
-    assert {reply.finish for reply in replies} == {"stop"}
-    assert server.most_in_flight == share
-
-
-def test_models_at_one_address_share_its_lowest_limit_and_others_do_not(server):
-    async def play(agents):
-        async with opened(agents[0]) as first, opened(agents[1]) as second:
-            await asyncio.gather(*(agent.reply(request()) for _ in range(4) for agent in (first, second)))
-
-    server.reply, server.delay = meeting(2), 0.02
-    asyncio.run(play([server.agent(model="a", concurrency=8), server.agent(model="b", concurrency=2)]))
-    assert server.most_in_flight == 2
-    with ModelServer(server.reply) as other:
-        asyncio.run(play([server.agent(concurrency=1, retries=0), other.agent(concurrency=1, retries=0)]))
-    assert other.answered.total() == 4
+    with pytest.raises(Stopped):
+        asyncio.run(play())
+    assert server.calls.total() == 1

@@ -53,7 +53,11 @@ def test_sampling_parameters_are_sent_on_request(server, prefix):
 @pytest.mark.parametrize(
     ("prefix", "settings", "expected"),
     [
-        ("openai", {"effort": "HIGH"}, {"max_output_tokens": 9, "reasoning": {"effort": "high"}}),
+        (
+            "openai",
+            {"effort": "HIGH"},
+            {"max_output_tokens": 9, "reasoning": {"effort": "high", "summary": "auto"}},
+        ),
         ("openai", {"effort": "low", "api": "chat"}, {"max_completion_tokens": 9, "reasoning_effort": "low"}),
         ("anthropic", {"effort": "max"}, {"max_tokens": 9, "output_config": {"effort": "max"}}),
         ("anthropic", {"effort": "none"}, {"thinking": {"type": "disabled"}}),
@@ -62,8 +66,8 @@ def test_sampling_parameters_are_sent_on_request(server, prefix):
         ("deepseek", {"effort": "none"}, {"thinking": {"type": "disabled"}}),
         (
             "openai",
-            {"effort": "low", "extra_body": {"reasoning": {"summary": "auto"}}},
-            {"reasoning": {"effort": "low", "summary": "auto"}},
+            {"effort": "low", "extra_body": {"reasoning": {"summary": "detailed"}}},
+            {"reasoning": {"effort": "low", "summary": "detailed"}},
         ),
     ],
 )

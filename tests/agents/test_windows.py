@@ -42,7 +42,7 @@ def test_what_is_settled_begins_the_next_request(turns, images):
         assert windowed(history(turn + 1, True), turns, images)[: len(start)] == start
 
 
-@pytest.mark.parametrize(("prefix", "limit"), [("azure", 50), ("anthropic", 100), ("openai", 1500)])
+@pytest.mark.parametrize(("prefix", "limit"), [("azure", 50), ("anthropic", 600), ("openai", 1500)])
 def test_image_limits_are_checked_before_spending(server, monkeypatch, prefix, limit):
     monkeypatch.setenv("AZURE_OPENAI_API_KEY", "made-up")
     parse_agent(server.agent(prefix)).check(limit)

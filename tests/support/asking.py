@@ -33,22 +33,32 @@ def request(conversation=None, kind="act"):
 
 
 @contextlib.asynccontextmanager
-async def opened(given, processes=1):
-    agent = open_agent(parse_agent(given), processes)
+async def opened(given):
+    agent = open_agent(parse_agent(given))
     try:
         yield agent
     finally:
         await agent.close()
 
 
-def ask_all(given, requests, processes=1):
+def ask_all(given, requests):
     """All at once. An error stands in the place of its reply."""
 
     async def gather():
-        async with opened(given, processes) as agent:
+        async with opened(given) as agent:
             return await asyncio.gather(*map(agent.reply, requests), return_exceptions=True)
 
     return asyncio.run(gather())
+
+
+def ask_in_turn(given, count):
+    """One after another, of the same agent."""
+
+    async def each():
+        async with opened(given) as agent:
+            return [await agent.reply(request()) for _ in range(count)]
+
+    return asyncio.run(each())
 
 
 def ask(given, conversation=None, kind="act"):

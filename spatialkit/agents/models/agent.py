@@ -1,4 +1,4 @@
-"""A hosted or local model: its concurrency limit, its retries, and what each reply cost."""
+"""A hosted or local model: its requests, its retries, and what each reply cost."""
 
 import asyncio
 import contextlib
@@ -6,39 +6,24 @@ import json
 import random
 import time
 from dataclasses import replace
-from weakref import WeakValueDictionary
 
-from spatialkit.agents.history import encodable, windowed
+from spatialkit.agents.history import encodable
 from spatialkit.agents.models.apis import APIS
 from spatialkit.agents.models.apis.base import Prompt
-from spatialkit.agents.models.faults import Fault, Unreachable, overflow
+from spatialkit.agents.models.faults import Doubtful, Fault, FromProxy, Unreachable, overflow
+from spatialkit.agents.models.local_servers import filled_the_cap, input_was_cut
 from spatialkit.agents.models.providers import redact
 from spatialkit.agents.models.transport import Transport
 from spatialkit.agents.spec import ModelSpec
-from spatialkit.core.agent import Agent, FatalServiceError, ServiceError
-from spatialkit.core.messages import Message, Reply, Request, Usage
-from spatialkit.core.parsing import without_reasoning
+from spatialkit.core.agent import Agent, FatalServiceError, ServiceError, Stopped
+from spatialkit.core.episode import Json
+from spatialkit.core.messages import Reply, Request
 
 MAX_BACKOFF_SECONDS = 60.0
 MAX_RETRY_AFTER_SECONDS = 300.0
 _ATTEMPTS_AT_FIRST_CONTACT = 3
 _MAX_DETAIL_CHARS = 400
-
-
-class _Gate:
-    """Limits the calls in flight to one address, to the lowest limit among the agents that use it."""
-
-    def __init__(self, limit: int) -> None:
-        self.limit = limit
-        self.slots = asyncio.Semaphore(limit)
-
-    async def narrow(self, limit: int) -> None:
-        while self.limit > limit:
-            self.limit -= 1
-            await self.slots.acquire()
-
-
-_gates: WeakValueDictionary[tuple[asyncio.AbstractEventLoop, str], _Gate] = WeakValueDictionary()
+_NO_SUMMARIES = "generate reasoning summaries"  # OpenAI gives them only to verified organisations
 
 
 class _Stop:
@@ -58,111 +43,121 @@ class _Stop:
 
 
 class ModelAgent(Agent):
-    """A model behind an API, asked with retries and within its address's concurrency limit."""
+    """A model behind an API, asked with retries."""
 
-    def __init__(self, spec: ModelSpec, limit: int) -> None:
-        self._spec, self._limit = spec, limit
+    def __init__(self, spec: ModelSpec) -> None:
+        self._spec = spec
         self._api = APIS[spec.api]
         self._transport = Transport(spec)
-        self._gate: _Gate | None = None
         self._jitter = random.Random()
-        self._has_answered = False
+        self._has_answered = False  # even with an error
+        self._has_replied = False
+        self._asks_for_summaries = True
+        self._may_retry = True
         self._stop = _Stop()
 
+    def note_earlier_replies(self) -> None:
+        self._has_answered = self._has_replied = True
+
+    def stop_retrying(self) -> None:
+        self._may_retry = False
+        self._stop.set("")
+
     async def reply(self, request: Request) -> Reply:
-        options = self._spec.options
-        messages = windowed(request.conversation, options.window, options.image_window)
-        stop = self._stop
-        if self._gate is None:
-            self._gate = _gates.setdefault(
-                (asyncio.get_running_loop(), self._spec.address), _Gate(self._limit)
-            )
-        gate = self._gate
-        await gate.narrow(self._limit)
-        # A call keeps its slot while it waits to retry, so a struggling service gets less traffic.
-        async with gate.slots:
-            body = self._body(Prompt(self._spec, request, messages))
-            attempts = 0
-            while not stop.reason:
-                attempts += 1
-                result = await self._attempt(body, messages)
-                if isinstance(result, Reply):
-                    return result
-                wait = self._wait(result, attempts)
-                if isinstance(wait, ServiceError):
-                    del result  # a traceback may show locals, and the server's words are not yet redacted
-                    raise wait
+        stop, attempts = self._stop, 0
+        while not stop.reason:
+            if attempts and not self._may_retry:
+                raise Stopped
+            attempts += 1
+            result = await self._attempt(request)
+            if isinstance(result, Reply):
+                return result
+            wait = self._wait(result, attempts)
+            del result  # a traceback may show locals, and the server's words are not yet redacted
+            if isinstance(wait, ServiceError):
+                raise wait
+            if self._may_retry:
                 await stop.sleep(wait)
         raise FatalServiceError(stop.reason)
 
-    def _body(self, prompt: Prompt) -> bytes:
-        options = self._spec.options
-        body = {"model": self._spec.model, **self._api.write(prompt)}
+    def body(self, request: Request, stream: bool = False) -> Json:
+        """All that is sent for a request."""
+        spec, options = self._spec, self._spec.options
+        body = {
+            "model": spec.model,
+            **self._api.write(Prompt(spec, request, spec.sent(request.conversation))),
+        }
         body |= options.model_dump(include={"temperature", "top_p"}, exclude_none=True)
-        if options.stream:
+        if stream:
             body["stream"] = True
+        else:
+            body.pop("stream_options", None)
+        if not self._asks_for_summaries:
+            body.get("reasoning", {}).pop("summary", None)
         for name, value in (options.extra_body or {}).items():
             both = isinstance(value, dict) and isinstance(body.get(name), dict)
             body[name] = body[name] | value if both else value
-        return json.dumps(body, separators=(",", ":")).encode()
+        return body
 
-    async def _attempt(self, body: bytes, messages: list[Message]) -> Reply | Fault:
-        """Returns its fault, so that the error raised for it has no chain back to the request's headers."""
-        start = time.monotonic()
-        try:
-            reply = self._api.read(await self._transport.post(self._api.path, body))
-        except Fault as fault:
-            self._has_answered |= not isinstance(fault, Unreachable)
-            return fault
-        self._has_answered = True
-        if self._spec.provider.cuts_input and _input_was_cut(reply.usage, messages):
-            return overflow("the server read only part of the history; raise its context length")
-        if reply.finish == "stop" and _filled_a_local_cap(reply.usage, self._spec):
+    def read(self, received: Json | list[Json], request: Request) -> Reply:
+        """The priced reply in a document or a stream's events. Raises `Fault`."""
+        spec, reply = self._spec, self._api.read(received)
+        if spec.provider.cuts_input and input_was_cut(reply.usage, spec.sent(request.conversation)):
+            raise overflow("the server read only part of the history; raise its context length")
+        if reply.finish == "stop" and filled_the_cap(reply.usage, spec):
             reply = replace(reply, finish="truncated", native=None)
-        return replace(reply, cost_usd=self._spec.cost(reply.usage), seconds=time.monotonic() - start)
+        return replace(reply, cost_usd=spec.cost(reply.usage))
+
+    async def _attempt(self, request: Request) -> Reply | Fault:
+        """Returns its fault, so that the error raised for it has no chain back to the request's headers."""
+        body = json.dumps(self.body(request, self._spec.options.stream), separators=(",", ":")).encode()
+        start, with_summaries = time.monotonic(), self._asks_for_summaries
+        try:
+            reply = self.read(await self._transport.post(self._api.path, body), request)
+        except Fault as fault:
+            self._has_answered |= not isinstance(fault, Unreachable | FromProxy)
+            if not (with_summaries and _NO_SUMMARIES in fault.detail):
+                return fault
+            self._asks_for_summaries = False
+        else:
+            self.note_earlier_replies()
+            return replace(reply, seconds=time.monotonic() - start)
+        return await self._attempt(request)
 
     def _wait(self, fault: Fault, attempts: int) -> float | ServiceError:
         """Seconds until the next attempt, or the error if there is to be none."""
-        options = self._spec.options
+        options, asked = self._spec.options, fault.retry_after or 0.0
+        is_last = attempts > options.retries or asked > MAX_RETRY_AFTER_SECONDS
         never_there = not self._has_answered and attempts >= min(
             _ATTEMPTS_AT_FIRST_CONTACT, options.retries + 1
         )
-        if fault.scope == "sweep" or never_there:
+        may_pass = isinstance(fault, Doubtful) and (
+            self._has_replied or fault.retry_after is not None or isinstance(fault, FromProxy)
+        )
+        if never_there or (fault.scope == "sweep" and (is_last or not may_pass)):
             variable = self._spec.key_variable
             key = f"key from {variable}" if self._spec.key() else "no key sent; api_key_env names one"
             reason = self._describe(fault, f" (at {self._spec.address}, {key})")
             self._stop.set(reason)
-            self._stop = _Stop()  # a later call tries afresh, since the user may have mended the cause
+            self._stop = _Stop()  # a later call tries afresh, since the user may have fixed the cause
             return FatalServiceError(reason)
         if fault.scope == "episode":
-            return ServiceError(self._describe(fault))
+            return self._error(fault)
         if attempts > options.retries:
-            return ServiceError(self._describe(fault, f" (attempts: {attempts})"))
-        asked = fault.retry_after or 0.0
-        if asked > MAX_RETRY_AFTER_SECONDS:
-            return ServiceError(self._describe(fault, f" (it asks for a wait of {asked:.0f} s)"))
+            return self._error(fault, f" (attempts: {attempts})")
+        if is_last:
+            return self._error(fault, f" (it asks for a wait of {asked:.0f} s)")
         backoff = min(options.backoff * 2.0 ** (attempts - 1), MAX_BACKOFF_SECONDS)
         return max(asked, backoff) + self._jitter.uniform(0, backoff / 4)
+
+    def _error(self, fault: Fault, note: str = "") -> ServiceError:
+        error = ServiceError(self._describe(fault, note))
+        error.cause = fault.cause
+        return error
 
     def _describe(self, fault: Fault, note: str = "") -> str:
         detail = " ".join(redact(fault.detail, self._spec.key()).split())[:_MAX_DETAIL_CHARS]
         return encodable(f"{self._spec.name}: {fault.cause}{note}. {detail}".rstrip())
 
     async def close(self) -> None:
-        self._gate = None
         await self._transport.close()
-
-
-def _filled_a_local_cap(usage: Usage | None, spec: ModelSpec) -> bool:
-    """Under Responses, llama.cpp and `transformers serve` call a reply complete that they cut at the cap."""
-    if usage is None or (spec.provider.needs_key and spec.at_own_address):
-        return False
-    return usage.output_tokens + usage.reasoning_tokens == spec.options.max_tokens
-
-
-def _input_was_cut(usage: Usage | None, messages: list[Message]) -> bool:
-    """Text has about four characters a token, and no context is shorter than a thousand tokens."""
-    if usage is None:
-        return False
-    tokens = usage.input_tokens + usage.cache_read_tokens
-    return 1000 <= tokens < sum(len(without_reasoning(message.text)) for message in messages) / 6

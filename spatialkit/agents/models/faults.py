@@ -11,8 +11,13 @@ Scope = Literal["attempt", "episode", "sweep"]
 
 # Services disagree on status codes (no funds can be a 400, a 402 or a 429), so the body is read first.
 _NO_FUNDS = re.compile(
-    r"insufficient[_ ](quota|balance|credits|funds)|credit[_ ]balance|spend_limit_|billing_(error|not_active)"
+    r"insufficient[_ ](balance|credits|funds)|credit[_ ]balance|spend_limit_|billing_(error|not_active)"
+    r"|specified (\w+ )?api usage limits|credits? (are|is) depleted|spend(ing)? cap"
 )
+_DAILY_QUOTA = re.compile(r"quota.{0,600}per_?day|daily quota|models-per-day")
+_MAYBE_NO_FUNDS = re.compile(r"insufficient[_ ]quota")  # some services say so of a limit for each minute
+_IN_FLIGHT_BUDGET = "in_flight_budget"  # OpenRouter's 402, until the calls in flight have ended
+_RETRY_DELAY = re.compile(r'"retrydelay": "(\d+(?:\.\d+)?)s"')  # Gemini's
 _OVERFLOW = re.compile(
     r"context_length_exceeded|prompt is too long|maximum (context|model) length|exceed_context_size"
     r"|exceeds? (the )?(available |model's )?context (window|size|limit)|context size has been exceeded"
@@ -20,7 +25,10 @@ _OVERFLOW = re.compile(
 )
 _TOO_LARGE = re.compile(r"request[_ ]too[_ ]large")
 _TOO_MANY_IMAGES = re.compile(r"at most \d+ image|too many images|maximum number of images")
-_NO_IMAGES = re.compile(r"image input is not supported")  # llama.cpp sends it as a 500
+_NO_IMAGES = re.compile(  # llama.cpp sends it as a 500
+    r"image input is not supported|not a multi-?modal model|that support image input"
+    r"|unknown variant .image_url"
+)
 _FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt|bio_policy|policy_violation|flagged")
 _BAD_KEY = re.compile(r"invalid_api_key|authentication_error|api key not valid|valid api key|api_key_invalid")
 _UNKNOWN_MODEL = re.compile(r"model_not_found|not_found_error|not a valid model|model not exist|is pinned to")
@@ -32,7 +40,7 @@ _INVALID = re.compile(r"invalid_request|bad_?request|_image|image_|data_residenc
 
 
 class Fault(Exception):
-    """The failure of one attempt at a call. One attempt failed. `scope` is what the failure spoils."""
+    """The failure of one attempt at a call. `scope` is what the failure spoils."""
 
     def __init__(self, scope: Scope, cause: str, detail: str = "", retry_after: float | None = None) -> None:
         super().__init__(cause)
@@ -41,6 +49,14 @@ class Fault(Exception):
 
 class Unreachable(Fault):
     """No connection could be made."""
+
+
+class Doubtful(Fault):
+    """A fault that stops the sweep if it lasts. After good replies it may pass, so it is retried first."""
+
+
+class FromProxy(Doubtful):
+    """A web page in place of the service's own error, which may pass even before any good reply."""
 
 
 def overflow(detail: str) -> Fault:
@@ -64,9 +80,17 @@ def service_fault(status: int, body: object, headers: Mapping[str, str] | None =
         status = int(fields["code"])
     detail = f"HTTP {status}: {fields.get('message') or fields.get('detail') or text}"
     text = text[:5000].lower()
+    wait = _retry_after(headers, text)
 
-    if status == 402 or _NO_FUNDS.search(text):
-        return Fault("sweep", "no funds left, or a spending limit was reached", detail)
+    no_funds = "no funds left, or a spending limit was reached"
+    if _IN_FLIGHT_BUDGET in text or (status == 402 and wait is not None):
+        return Fault("attempt", "the calls in flight hold all of the credit", detail, wait)
+    if _NO_FUNDS.search(text):
+        return Fault("sweep", no_funds, detail)
+    if status == 429 and _DAILY_QUOTA.search(text):
+        return Fault("sweep", "the daily quota is used up", detail)
+    if status == 402 or _MAYBE_NO_FUNDS.search(text):
+        return Doubtful("sweep", no_funds, detail, wait)
     if _OVERFLOW.search(text):
         return overflow(detail)
     if status == 413 or _TOO_LARGE.search(text):
@@ -77,24 +101,33 @@ def service_fault(status: int, body: object, headers: Mapping[str, str] | None =
         return Fault("sweep", "the model does not take images", detail)
     passing = status in (408, 409, 425, 429) or status >= 500
     if not passing:
+        if status in (401, 403, 404, 405) and text.lstrip().startswith("<"):
+            return FromProxy("sweep", "a proxy refused the request, or the address is wrong", detail, wait)
         if _FILTERED.search(text):
             return Fault("episode", "the service's filter rejected the prompt", detail)
         if status in (401, 403) or _BAD_KEY.search(text):
-            return Fault("sweep", "the key was rejected", detail)
+            return (Fault if _BAD_KEY.search(text) else Doubtful)(
+                "sweep", "the key was rejected", detail, wait
+            )
         if status in (404, 405) or _UNKNOWN_MODEL.search(text):
-            return Fault("sweep", "unknown model, a wrong address, or a server that needs api: chat", detail)
+            cause = "unknown model, a wrong address, or a server that needs api: chat"
+            return (Fault if _UNKNOWN_MODEL.search(text) else Doubtful)("sweep", cause, detail, wait)
         if 300 <= status < 400:
-            return Fault("sweep", "the address redirects; give the final one as base_url", f"HTTP {status}")
+            return Doubtful(
+                "sweep", "the address redirects; give the final one as base_url", f"HTTP {status}"
+            )
         if _BAD_SETTING.search(text):
             return Fault("sweep", "the model does not accept a setting or this kind of input", detail)
         passing = status == 200 and not _INVALID.search(text)
     if {"true": True, "false": False}.get(headers.get("x-should-retry", ""), passing):
         cause = "rate limited" if status == 429 else "the service failed"
-        return Fault("attempt", cause, detail, _retry_after(headers))
+        return Fault("attempt", cause, detail, wait)
     return Fault("episode", "the request was rejected", detail)
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
+def _retry_after(headers: Mapping[str, str], text: str) -> float | None:
+    if delay := _RETRY_DELAY.search(text):
+        return float(delay[1])
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
         if re.fullmatch(r"\d+(\.\d+)?", value := headers.get(name, "").strip()):
             return float(value) * unit

@@ -32,7 +32,7 @@ PROVIDERS = {
         max_images=1500,
     ),
     "anthropic": Provider(
-        "messages", "https://api.anthropic.com", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", max_images=100
+        "messages", "https://api.anthropic.com", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", max_images=600
     ),
     "azure": Provider(
         address_variable="AZURE_OPENAI_ENDPOINT",
@@ -49,6 +49,15 @@ PROVIDERS = {
     "ollama": Provider(address="http://127.0.0.1:11434/v1", needs_key=False, cuts_input=True),
     "compatible": Provider(needs_key=False),
 }
+
+
+EARLY_CLAUDE_IMAGES = 100
+_EARLY_CLAUDE = re.compile(r"claude-(3|(opus|sonnet|haiku)-4([-.][015])?(?![-.]?\d\d?\b))")
+
+
+def is_early_claude(model: str) -> bool:
+    """Up to 4.5, Claude has a context of 200,000 tokens, and thinks only within a budget."""
+    return _EARLY_CLAUDE.search(model) is not None
 
 
 def key_status() -> list[tuple[str, str, bool]]:

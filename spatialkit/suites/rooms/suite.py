@@ -7,8 +7,9 @@ from typing import ClassVar
 from spatialkit.core.agent import Baseline
 from spatialkit.core.drawing import Frame
 from spatialkit.core.episode import Episode, Header, Journal, Json
-from spatialkit.core.messages import Reply, Request
+from spatialkit.core.messages import Reply, Request, ToolDefinition
 from spatialkit.core.suite import Control, Credit, Figures, Finding, Play, Rows, Suite
+from spatialkit.suites.rooms.action_tools import action_tools
 from spatialkit.suites.rooms.baselines.observers import Blind, Random, Scout, Strategist
 from spatialkit.suites.rooms.baselines.planted import Planted
 from spatialkit.suites.rooms.baselines.privileged import Forgetful, Oracle
@@ -136,6 +137,9 @@ class Rooms(Suite[RoomsOptions]):
 
     def export(self, header: Header, request: Request) -> Json:
         return {"task": request.context.question["task"], "answer": request.context.question["truth"]}
+
+    def tools(self, header: Header) -> list[ToolDefinition]:
+        return action_tools(RoomsOptions.parse(header.options, header.episode))
 
     def controls(self, request: Request) -> list[Control]:
         return controls(request.context)

@@ -7,11 +7,11 @@ from spatialkit.core.drawing import Frame
 from spatialkit.core.episode import Episode, Header, Journal, Json
 from spatialkit.core.errors import InputError
 from spatialkit.core.gl import require_gl
-from spatialkit.core.messages import Request
+from spatialkit.core.messages import Request, ToolDefinition
 from spatialkit.core.suite import Control, Figures, Play, Rows, Suite
 from spatialkit.suites.tabletop import scoring
 from spatialkit.suites.tabletop.baselines import Blind, Oracle, Random
-from spatialkit.suites.tabletop.episode import new_env, new_task, play, scene_of
+from spatialkit.suites.tabletop.episode import Simulator, new_env, new_task, play, scene_of
 from spatialkit.suites.tabletop.options import TabletopOptions
 from spatialkit.suites.tabletop.tasks import TASK_KIND, get_task, task_names
 
@@ -88,6 +88,11 @@ class Tabletop(Suite[TabletopOptions]):
         from spatialkit.suites.tabletop.figures import FIGURES
 
         return FIGURES
+
+    def tools(self, header: Header) -> list[ToolDefinition]:
+        from spatialkit.suites.tabletop.action_tools import action_tools
+
+        return action_tools(Simulator(header).env)
 
     def controls(self, request: Request) -> list[Control]:
         from spatialkit.suites.tabletop.scripted import shortcuts

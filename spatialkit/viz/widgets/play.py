@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
-from spatialkit.core.driver import Driver
 from spatialkit.core.episode import Episode, Json
 from spatialkit.core.errors import InputError, SpatialkitError
 from spatialkit.core.messages import Reply, Request
@@ -31,7 +30,7 @@ class PlayWidget(Page):
     def __init__(self, opened: OpenEpisode, folder: Path | None) -> None:
         super().__init__("player")
         self._opened, self._folder = opened, folder
-        self._driver = Driver(opened.journal)
+        self._driver = opened.driver
         self._ended: str | None = None  # why this widget takes no more replies
         self._backend: ViewerBackend | None = None
         self._asked_at = time.monotonic()

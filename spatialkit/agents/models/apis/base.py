@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from spatialkit.agents.history import by_role, encodable, settled
 from spatialkit.agents.models.faults import Fault
 from spatialkit.agents.spec import ModelSpec
+from spatialkit.agents.tool_calls import ToolCall, calls_in
 from spatialkit.core.episode import Json
 from spatialkit.core.messages import Message, Reply, Request, Role, Usage
 
@@ -19,6 +20,16 @@ class Prompt:
     spec: ModelSpec
     request: Request
     messages: list[Message]  # what the window leaves of the request's conversation
+
+    def open_calls(self) -> list[list[ToolCall]]:
+        """For each run of messages of one role, the tool calls that its first message is the result of."""
+        groups = [group for _, group in by_role(self.messages)]
+        return [[], *(calls_in(group[-1].native) for group in groups[:-1])]
+
+    @property
+    def tool_choice(self) -> str:
+        """The tools are always listed, since they begin the cached prefix, but only a turn may call one."""
+        return "auto" if self.request.kind == "act" else "none"
 
     def marked(self, caching: bool) -> Iterator[tuple[Role, list[tuple[Message, bool]]]]:
         """The messages by role, each with whether it should end a cached prefix.
@@ -57,9 +68,19 @@ class WireFormat(ABC):
         """Raises `Fault`, whatever shape the server's JSON has."""
         try:
             reply = self.interpret(self.assemble(received) if isinstance(received, list) else received)
-            return replace(reply, text=encodable(reply.text), reasoning=encodable(reply.reasoning))
+            reply = replace(reply, text=encodable(reply.text), reasoning=encodable(reply.reasoning))
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             raise Fault("attempt", "the reply has an unknown shape", repr(error)) from None
+        written = reply.usage and reply.usage.output_tokens + reply.usage.reasoning_tokens
+        if reply.finish == "stop" and not (reply.text or reply.reasoning or written):
+            raise Fault("attempt", "the reply is empty, and no tokens were written")
+        return reply
+
+
+def failed(reason: str) -> Fault:
+    return Fault(
+        "attempt", "the reply ended for a reason that is not the model's", f"The reason is {reason!r}."
+    )
 
 
 def count(usage: Any, *path: str) -> int | None:

@@ -1,17 +1,25 @@
 """Chat Completions, as OpenAI and the servers that imitate it speak it."""
 
+import json
 from typing import Any
 
-from spatialkit.agents.history import by_role, chat_message
-from spatialkit.agents.models.apis.base import Prompt, WireFormat, count, disjoint
+from spatialkit.agents.history import by_role, chat_message, never_blank
+from spatialkit.agents.models.apis.base import Prompt, WireFormat, count, disjoint, failed
 from spatialkit.agents.models.faults import cut_off, service_fault
+from spatialkit.agents.tool_calls import SEE_LAST_RESULT, ToolCall, are_well_formed, calls_in, with_calls
 from spatialkit.core.episode import Json
-from spatialkit.core.messages import Finish, Reply, Usage
+from spatialkit.core.messages import Finish, Message, Reply, Usage
 
-_FAILED = ("error", "abort", "insufficient_system_resource")  # OpenRouter, vLLM, DeepSeek
-_TRUNCATED = ("length", "max_tokens", "model_length")
-_REFUSED = ("content_filter", "refusal", "safety", "recitation", "prohibited_content")
+# Any other reason is a fault of the service.
+_FINISH: dict[str, Finish] = {
+    **dict.fromkeys(("stop", "stop_sequence", "end_turn", "eos", "eos_token"), "stop"),
+    **dict.fromkeys(("tool_calls", "tool_use"), "stop"),
+    **dict.fromkeys(("length", "max_tokens", "model_length", "model_context_window_exceeded"), "truncated"),
+    **dict.fromkeys(("content_filter", "refusal", "safety", "sensitive", "recitation"), "refused"),
+    **dict.fromkeys(("prohibited_content", "blocklist", "spii", "image_safety"), "refused"),
+}
 _NATIVE = ("reasoning_details", "extra_content")  # OpenRouter's reasoning blocks, Gemini's thought signature
+_ENDINGS = ("finish_reason", "native_finish_reason", "error")
 _TEXTS = ("content", "refusal", "reasoning", "reasoning_content")
 
 
@@ -22,10 +30,25 @@ class ChatCompletions(WireFormat):
 
     def write(self, prompt: Prompt) -> Json:
         spec, options = prompt.spec, prompt.spec.options
-        messages = [
-            chat_message(role, group) | (group[0].native or {}) for role, group in by_role(prompt.messages)
-        ]
+        messages: list[Json] = []
+        for (role, group), calls in zip(by_role(prompt.messages), prompt.open_calls(), strict=True):
+            if calls:
+                messages += _results(calls, group)
+            else:
+                messages.append(chat_message(role, group) | (group[-1].native or {}))
         body: Json = {"messages": messages}
+        if tools := prompt.request.tools:
+            functions = [
+                {
+                    "name": tool.name,
+                    "description": tool.description,
+                    "parameters": tool.schema,
+                    "strict": False,
+                }
+                for tool in tools
+            ]
+            body["tools"] = [{"type": "function", "function": function} for function in functions]
+            body["tool_choice"] = prompt.tool_choice
         if options.max_tokens:
             body[spec.provider.cap_field] = options.max_tokens
         if options.stream:
@@ -46,12 +69,15 @@ class ChatCompletions(WireFormat):
         for event in events:
             usage = event.get("usage") or usage
             for choice in (event.get("choices") or [])[:1]:
-                whole |= {name: choice[name] for name in ("finish_reason", "error") if choice.get(name)}
+                whole |= {name: choice[name] for name in _ENDINGS if choice.get(name)}
                 for name, value in (choice.get("delta") or {}).items():
                     if name in texts:
                         texts[name].append(_text(value))
+                        texts["reasoning"].append(_thinking(value))
                     elif name == "reasoning_details" and value:
                         _extend_details(message.setdefault(name, []), value)
+                    elif name == "tool_calls" and value:
+                        _extend_calls(message.setdefault(name, []), value)
                     elif name == "extra_content" and value:
                         message[name] = value
         message |= {name: "".join(pieces) for name, pieces in texts.items()}
@@ -59,29 +85,89 @@ class ChatCompletions(WireFormat):
 
     def interpret(self, document: Json) -> Reply:
         choice = (document.get("choices") or [{}])[0]
-        reason = (choice.get("finish_reason") or "").lower()
-        if choice.get("error") or reason in _FAILED:
-            raise service_fault(200, choice.get("error") or f"finish_reason is {reason}")
-        if not reason:
-            raise cut_off()
+        finish, reason = _ending(choice)
         message = choice.get("message") or {}
-        finish: Finish = "truncated" if reason in _TRUNCATED else "stop"
-        if message.get("refusal") or reason.startswith(_REFUSED):
+        if message.get("refusal"):
             finish = "refused"
+        text = _text(message.get("content")) or _text(message.get("refusal"))
+        reasoning = _text(message.get("reasoning") or message.get("reasoning_content"))
         native = {name: message[name] for name in _NATIVE if message.get(name)}
+        if calls := message.get("tool_calls"):
+            native |= {
+                "content": text or None,
+                "tool_calls": list(map(_whole_call, calls, range(len(calls)))),
+            }
+            if message.get("reasoning_content"):  # DeepSeek needs it back with a call
+                native["reasoning_content"] = message["reasoning_content"]
         return Reply(
-            _text(message.get("content")) or _text(message.get("refusal")),
+            with_calls(text, calls_in(native)),
             finish,
-            _text(message.get("reasoning") or message.get("reasoning_content")),
-            native if native and finish == "stop" else None,
+            reasoning or _thinking(message.get("content")),
+            native if native and finish == "stop" and are_well_formed(calls_in(native)) else None,
             _usage(document.get("usage")),
+            raw_finish=reason,
         )
+
+
+def _ending(choice: Json) -> tuple[Finish, str]:
+    if choice.get("error"):
+        raise service_fault(200, choice["error"])
+    reason = choice.get("finish_reason")
+    if not reason:
+        raise cut_off()
+    # OpenRouter says "stop" for whatever it does not know, and gives the provider's word beside it.
+    own = choice.get("native_finish_reason") or ""
+    if "error" in own.lower() or _FINISH.get(own.lower(), "stop") != "stop":
+        reason = own
+    # Gemini adds a detail, as in "content_filter: OTHER".
+    if (finish := _FINISH.get(reason.lower().partition(":")[0].strip())) is None:
+        raise failed(reason)
+    return finish, reason
+
+
+def _results(calls: list[ToolCall], group: list[Message]) -> list[Json]:
+    """A result holds only text, so its images follow it in a user's message."""
+    first, *rest = group
+    texts = [*[SEE_LAST_RESULT] * (len(calls) - 1), never_blank(first.text)]
+    results: list[Json] = [
+        {"role": "tool", "tool_call_id": call.id, "content": text}
+        for call, text in zip(calls, texts, strict=True)
+    ]
+    if first.images:
+        rest.insert(0, Message("user", "The images of that result:", first.images))
+    return [*results, chat_message("user", rest)] if rest else results
 
 
 def _text(content: Any) -> str:
     if isinstance(content, str):
         return content
     return "".join(part["text"] for part in content or () if part.get("type") == "text")
+
+
+def _thinking(content: Any) -> str:
+    """Mistral sends its reasoning among the chunks of the content."""
+    parts = content if isinstance(content, list) else ()
+    return "".join(_text(part.get("thinking")) for part in parts if part.get("type") == "thinking")
+
+
+def _extend_calls(calls: list[Json], pieces: list[Json]) -> None:
+    """A call's pieces share an index. Gemini sends whole calls, which only their ids or names tell apart."""
+    for piece in pieces:
+        function = piece.get("function") or {}
+        call = next((call for call in reversed(calls) if call.get("index") == piece.get("index")), None)
+        if call is None or (function.get("name") and not (piece.get("id") and piece["id"] == call.get("id"))):
+            calls.append(piece | {"function": dict(function)})
+        else:
+            so_far = call["function"].get("arguments") or ""
+            call["function"]["arguments"] = so_far + (function.get("arguments") or "")
+
+
+def _whole_call(call: Json, number: int) -> Json:
+    """A call as it can be sent back. Some servers leave out its id, or give its arguments as an object."""
+    name, arguments = call["function"]["name"], call["function"].get("arguments") or "{}"
+    function = {"name": name, "arguments": arguments if isinstance(arguments, str) else json.dumps(arguments)}
+    signature = {"extra_content": call["extra_content"]} if call.get("extra_content") else {}
+    return {"id": call.get("id") or f"call{number:05}", "type": "function", "function": function, **signature}
 
 
 def _extend_details(details: list[Json], pieces: list[Json]) -> None:

@@ -3,18 +3,23 @@
 from typing import Any
 
 from spatialkit.agents.history import never_blank
-from spatialkit.agents.models.apis.base import Prompt, WireFormat, count, disjoint
+from spatialkit.agents.models.apis.base import Prompt, WireFormat, count, disjoint, failed
 from spatialkit.agents.models.faults import cut_off
+from spatialkit.agents.models.providers import is_early_claude
+from spatialkit.agents.spec import LEAST_THINKING_TOKENS, ModelSpec
+from spatialkit.agents.tool_calls import SEE_LAST_RESULT, ToolCall, are_well_formed, calls_in, with_calls
 from spatialkit.core.episode import Json
 from spatialkit.core.messages import Finish, Message, Reply, Usage
 
-# Any other reason, a full context included, leaves a reply that is billed but unfinished.
+# Any other reason but an error, a full context included, leaves a reply that is billed but unfinished.
 _FINISH: dict[str, Finish] = {
     "end_turn": "stop",
     "stop_sequence": "stop",
     "tool_use": "stop",
     "refusal": "refused",
+    "sensitive": "refused",
 }
+_THINKING_TOKENS = {"low": 2048, "medium": 8192, "high": 16_384, "xhigh": 32_768, "max": 65_536}
 
 
 class Messages(WireFormat):
@@ -26,21 +31,24 @@ class Messages(WireFormat):
         options = prompt.spec.options
         mark = {"type": "ephemeral", "ttl": "1h"} if options.cache == "1h" else {"type": "ephemeral"}
         body: Json = {"max_tokens": options.max_tokens, "messages": []}
-        for role, group in prompt.marked(caching=True):
+        for (role, group), calls in zip(prompt.marked(caching=True), prompt.open_calls(), strict=True):
             blocks: list[Json] = []
             for message, marked in group:
-                blocks += message.native or _blocks(message, prompt.spec.prefix == "anthropic")
+                own = message.native or _blocks(message, prompt.spec.prefix == "anthropic")
+                blocks += _results(calls, own) if calls and not blocks else own
                 if marked:
                     blocks[-1]["cache_control"] = mark
             if role == "system":
                 body.setdefault("system", []).extend(blocks)
             else:
                 body["messages"].append({"role": role, "content": blocks})
-        if options.effort == "none":
-            body["thinking"] = {"type": "disabled"}
-        elif options.effort:
-            body["output_config"] = {"effort": options.effort}
-        return body
+        if tools := prompt.request.tools:
+            body["tools"] = [
+                {"name": tool.name, "description": tool.description, "input_schema": tool.schema}
+                for tool in tools
+            ]
+            body["tool_choice"] = {"type": prompt.tool_choice}
+        return body | _effort(prompt.spec)
 
     def assemble(self, events: list[Json]) -> Json:
         blocks: dict[int, Json] = {}
@@ -55,30 +63,62 @@ class Messages(WireFormat):
                 case "content_block_start":
                     blocks[event["index"]] = event["content_block"]
                 case "content_block_delta":
-                    for name in event["delta"].keys() & {"text", "thinking", "signature"}:
+                    for name in event["delta"].keys() & {"text", "thinking", "signature", "partial_json"}:
                         pieces.setdefault((event["index"], name), []).append(event["delta"][name])
                 case "message_delta":
                     reason = event["delta"].get("stop_reason") or reason
                     usage |= {name: n for name, n in (event.get("usage") or {}).items() if n is not None}
         for (index, name), texts in pieces.items():
             blocks[index][name] = (blocks[index].get(name) or "") + "".join(texts)
+        for block in blocks.values():
+            if written := block.pop("partial_json", None):
+                named = ToolCall("", "", written).named
+                block["input"] = written if named is None else named
         return {"content": list(blocks.values()), "stop_reason": reason, "usage": usage}
 
     def interpret(self, document: Json) -> Reply:
-        if not document.get("stop_reason"):
+        if not (reason := document.get("stop_reason")):
             raise cut_off()
-        finish = _FINISH.get(document["stop_reason"], "truncated")
+        if "error" in reason.lower():
+            raise failed(reason)
+        finish = _FINISH.get(reason, "truncated")
         blocks = document.get("content") or []
         text = "".join(block["text"] for block in blocks if block["type"] == "text")
         thoughts = [block for block in blocks if block["type"] in ("thinking", "redacted_thinking")]
         native = [block for block in blocks if block["type"] != "text" or block["text"].strip()]
+        calls = calls_in(blocks)
+        adds_to_text = are_well_formed(calls) if calls else thoughts and text.strip()
         return Reply(
-            text,
+            with_calls(text, calls),
             finish,
             "\n\n".join(block["thinking"] for block in thoughts if block.get("thinking")),
-            native if thoughts and finish == "stop" and text.strip() else None,
+            native if adds_to_text and finish == "stop" else None,
             _usage(document.get("usage")),
+            raw_finish=reason,
         )
+
+
+def _effort(spec: ModelSpec) -> Json:
+    effort = spec.options.effort
+    if effort in (None, "none"):
+        return {"thinking": {"type": "disabled"}} if effort else {}
+    level = {"output_config": {"effort": effort}}
+    if not spec.thinks:
+        return level
+    if not is_early_claude(spec.model):
+        return level | {"thinking": {"type": "adaptive", "display": "summarized"}}
+    room = (spec.options.max_tokens or 0) * 3 // 4  # the rest is for the answer
+    budget = max(LEAST_THINKING_TOKENS, min(_THINKING_TOKENS[effort], room))
+    takes_level = "opus-4-5" in spec.model
+    return (level if takes_level else {}) | {"thinking": {"type": "enabled", "budget_tokens": budget}}
+
+
+def _results(calls: list[ToolCall], last: list[Json]) -> list[Json]:
+    contents = [*[SEE_LAST_RESULT] * (len(calls) - 1), last]
+    return [
+        {"type": "tool_result", "tool_use_id": call.id, "content": content}
+        for call, content in zip(calls, contents, strict=True)
+    ]
 
 
 def _blocks(message: Message, exact_size: bool) -> list[Json]:

@@ -4,12 +4,21 @@ import re
 from typing import Any
 
 from spatialkit.agents.history import never_blank
-from spatialkit.agents.models.apis.base import Prompt, WireFormat, count, disjoint
+from spatialkit.agents.models.apis.base import Prompt, WireFormat, count, disjoint, failed
 from spatialkit.agents.models.faults import cut_off, service_fault
+from spatialkit.agents.tool_calls import (
+    SEE_LAST_RESULT,
+    ToolCall,
+    are_well_formed,
+    calls_in,
+    unsigned,
+    with_calls,
+)
 from spatialkit.core.episode import Json
 from spatialkit.core.messages import Finish, Message, Reply, Usage
 
 _FIRST_WITH_BREAKPOINTS = (5, 6)  # earlier models cache any prefix by themselves
+_REPLAYED = ("message", "function_call")
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed", "response.cancelled")
 
 
@@ -22,18 +31,29 @@ class Responses(WireFormat):
         spec, options = prompt.spec, prompt.spec.options
         explicit = spec.prefix == "openai" and _takes_breakpoints(spec.model)
         items: list[Json] = []
-        for role, group in prompt.marked(caching=explicit):
+        for (role, group), calls in zip(prompt.marked(caching=explicit), prompt.open_calls(), strict=True):
             if role == "assistant":
                 for message, _ in group:
                     items += message.native or [_item(role, never_blank(message.text))]
-            else:
-                parts = [part for message, marked in group for part in _parts(message, marked)]
+                continue
+            if calls:
+                items += _results(calls, _parts(*group.pop(0)))
+            if parts := [part for message, marked in group for part in _parts(message, marked)]:
                 items.append(_item(role, parts))
         body: Json = {"input": items, "store": False}
         if options.max_tokens:
             body["max_output_tokens"] = options.max_tokens
         if options.effort:
             body["reasoning"] = {"effort": options.effort}
+            if options.effort != "none" and spec.prefix in ("openai", "azure"):
+                body["reasoning"]["summary"] = "auto"
+        if tools := prompt.request.tools:
+            body["tools"] = [
+                {"type": "function", "name": tool.name, "description": tool.description}
+                | {"parameters": tool.schema, "strict": False}
+                for tool in tools
+            ]
+            body["tool_choice"] = prompt.tool_choice
         if explicit:
             # The implicit breakpoint would write each probe and question to the cache, at extra cost.
             body["prompt_cache_options"] = {"mode": "explicit"}
@@ -59,27 +79,32 @@ class Responses(WireFormat):
             raise service_fault(200, document.get("error") or f"the response's status is {status}")
         if status not in ("completed", "incomplete"):
             raise cut_off()
+        reason = (document.get("incomplete_details") or {}).get("reason") or status
+        if "error" in reason.lower():
+            raise failed(reason)
         output = document.get("output") or []
+        calls = calls_in(output)
         messages = [item for item in output if item.get("type") == "message"]
         thoughts = [item for item in output if item.get("type") == "reasoning"]
         answers = [item for item in messages if item.get("phase") != "commentary"] or messages
         refusal = _joined(messages, "content", "refusal")
-        text = _joined(answers, "content", "text") or refusal
+        text = with_calls(_joined(answers, "content", "text") or refusal, calls)
         finish: Finish = "truncated" if status == "incomplete" else "stop"
-        if refusal or (document.get("incomplete_details") or {}).get("reason") == "content_filter":
+        if refusal or reason == "content_filter":
             finish = "refused"
         # Without stored state, a reasoning item can be sent back only if it carries its content.
-        native = [item for item in output if item.get("type") == "message" or item.get("encrypted_content")]
-        replayable = (
-            finish == "stop" and text.strip() and all(item.get("encrypted_content") for item in thoughts)
-        )
-        adds_to_text = thoughts or any(item.get("phase") for item in messages)
+        native = [item for item in output if item.get("type") in _REPLAYED or item.get("encrypted_content")]
+        if not all(item.get("encrypted_content") for item in thoughts):
+            native = unsigned(native)
+        replayable = finish == "stop" and text.strip() and are_well_formed(calls)
+        adds_to_text = calls or thoughts or any(item.get("phase") for item in messages)
         return Reply(
             text,
             finish,
             _joined(thoughts, "content", "text") or _joined(thoughts, "summary", "text"),
             native if replayable and adds_to_text else None,
             _usage(document.get("usage")),
+            raw_finish=reason,
         )
 
 
@@ -91,6 +116,14 @@ def _takes_breakpoints(model: str) -> bool:
 def _item(role: str, content: str | list[Json]) -> Json:
     # OpenAI can do without the type, but llama.cpp cannot.
     return {"type": "message", "role": role, "content": content}
+
+
+def _results(calls: list[ToolCall], last: list[Json]) -> list[Json]:
+    outputs = [*[SEE_LAST_RESULT] * (len(calls) - 1), last]
+    return [
+        {"type": "function_call_output", "call_id": call.id, "output": output}
+        for call, output in zip(calls, outputs, strict=True)
+    ]
 
 
 def _parts(message: Message, marked: bool) -> list[Json]:

@@ -1,0 +1,185 @@
+"""One request's way through a method: its calls, made or read back, and its reply."""
+
+import asyncio
+import inspect
+import json
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import count
+from typing import Any, Protocol
+
+from spatialkit.agents.history import encodable
+from spatialkit.agents.methods.chat import Chat, Replies
+from spatialkit.agents.methods.context import ChatMessages, MethodContext
+from spatialkit.agents.methods.spec import Method
+from spatialkit.agents.models.providers import redact
+from spatialkit.core.agent import FatalServiceError, ServiceError, Stopped
+from spatialkit.core.episode import Fact, InnerCall, Journal, Json
+from spatialkit.core.errors import RecordError, SpatialkitError, describe
+from spatialkit.core.messages import Message, Reply, Request
+
+MAX_ASKS = 100  # for one request
+_PAUSES, _PAUSE_SECONDS = 150, 0.02  # how long a resumed method has to ask for its recorded calls again
+
+
+class Caller(Protocol):
+    """What makes an episode's calls, within a sweep's limits."""
+
+    is_halted: bool
+
+    async def call(self, request: Request, record: Callable[[Reply], object]) -> Reply: ...
+
+
+class Exchange:
+    """A method at work on one request. With no caller it is only replayed.
+
+    A failed call ends the method where it stands, so that no fault of a service can become an answer.
+    """
+
+    def __init__(
+        self, method: Method, request: Request, journal: Journal, replies: Replies, caller: Caller | None
+    ) -> None:
+        self._method, self._journal, self._replies, self._caller = method, journal, replies, caller
+        self._request = replace(request, context=None)
+        recorded = journal.episode.inner_calls.get(request.key, {})
+        # By content and not by order, since calls that are in flight together come back in any order.
+        self._unclaimed = {(call.conversation.digest, call.sample): call for call in recorded.values()}
+        self._keys = (key for number in count(1) if (key := f"{request.key}#{number}") not in recorded)
+        self._samples: Counter[str] = Counter()
+        self._heard: dict[tuple[int, str], Reply] = {}
+        self._calls: list[asyncio.Task[Reply | None]] = []
+        self._waiting: list[asyncio.Future[Any]] = []
+        self._failure: Exception | None = None
+        self._has_ended = asyncio.Event()
+
+    async def run(self, messages: list[Message], state: Json) -> tuple[Reply, Json]:
+        """The method's reply and its state. It returns or raises only once the calls begun are recorded."""
+        self._chat = Chat(messages, self._replies)
+        header, request = self._journal.episode.header, self._request
+        notes: dict[str, str] = {}
+        context = MethodContext(
+            header.suite, header.episode, request.kind, request.key, state, self._ask, self._keep, notes
+        )
+        task = asyncio.create_task(self._work(context))
+        try:
+            await self._has_ended.wait()
+            task.cancel()
+            await asyncio.gather(*self._calls)
+        finally:
+            for each in (task, *self._calls, *self._waiting):
+                each.cancel()
+        if self._failure:
+            raise self._failure
+        if self._unclaimed:
+            raise self._differs()
+        return replace(self._reply(task.result()), notes=notes or None), context.state
+
+    async def _work(self, context: MethodContext) -> object:
+        try:
+            result = self._method.function(self._chat.shown(), context, **self._method.settings)
+            return await result if inspect.isawaitable(result) else result
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
+            self._fail(self._raised(error))
+            return None
+        finally:
+            self._has_ended.set()
+
+    def _fail(self, error: Exception) -> None:
+        self._failure = self._failure or error
+        if self._caller:
+            self._caller.is_halted = True
+        self._has_ended.set()
+
+    async def _ask(self, messages: ChatMessages | str) -> str:
+        conversation = self._chat.conversation(messages)
+        if self._samples.total() >= MAX_ASKS:
+            self._fail(self._error(f"asked more than {MAX_ASKS} times for {self._request.key}"))
+        digest, sample = conversation.digest, self._samples[conversation.digest]
+        self._samples[digest] += 1
+        if recorded := self._unclaimed.pop((digest, sample), None):
+            reply: Reply | None = recorded.reply
+        elif self._has_ended.is_set():
+            reply = None
+        else:
+            inner = replace(self._request, key=next(self._keys), conversation=conversation)
+            self._calls.append(asyncio.create_task(self._call(inner, sample)))
+            reply = await asyncio.shield(self._calls[-1])  # a call that the method drops is still paid for
+        if reply is None:
+            return await self._until_cancelled()
+        self._heard[sample, digest] = reply
+        return reply.readable
+
+    async def _until_cancelled(self) -> str:
+        self._waiting.append(asyncio.get_running_loop().create_future())
+        return str(await self._waiting[-1])
+
+    async def _call(self, inner: Request, sample: int) -> Reply | None:
+        def record(reply: Reply) -> None:
+            call = InnerCall(inner.kind, inner.conversation, reply, None, self._request.key, sample)
+            self._journal.add_call(inner.key, call)
+            self._replies.add(call)
+
+        try:
+            for _ in range(_PAUSES):
+                if not self._unclaimed or self._has_ended.is_set():
+                    break
+                await asyncio.sleep(_PAUSE_SECONDS)
+            if self._unclaimed or self._request.key in self._journal.episode.calls:
+                raise self._differs()
+            if self._caller is None:
+                raise Stopped
+            return await self._caller.call(inner, record)
+        except Exception as error:
+            if isinstance(self._failure, Stopped):  # that was only the result of this error
+                self._failure = None
+            self._fail(error)
+            return None
+
+    async def _keep(self, name: str, make: Callable[[], Any]) -> Any:
+        key = f"{self._request.key}#{name}"
+        if key not in self._journal.episode.facts:
+            value = make()
+            text = json.dumps(await value if inspect.isawaitable(value) else value)
+            if self._has_ended.is_set():
+                await self._until_cancelled()
+            try:
+                self._journal.keep(key, lambda: Fact({"value": json.loads(text)}))
+            except SpatialkitError as error:  # a full disk
+                self._fail(error)
+                await self._until_cancelled()
+        return json.loads(json.dumps(self._journal.episode.facts[key].data["value"]))
+
+    def _reply(self, result: object) -> Reply:
+        """A reply of the model's that is passed on keeps its reasoning, and an empty one how it ended."""
+        if not isinstance(result, str):
+            raise self._error(f"returned {type(result).__name__}, and not text")
+        for _, reply in sorted(self._heard.items()):
+            if reply.readable.strip() == result.strip():
+                text = result if reply.finish == "stop" else reply.text
+                return Reply(text, reply.finish, reply.reasoning, cost_usd=0.0)
+        if not result.strip():
+            raise self._error("returned no text")
+        return Reply(encodable(result), cost_usd=0.0)
+
+    def _error(self, fault: str) -> ServiceError:
+        return ServiceError(f"The method {self._method.name} {fault} ({self._method.where}).")
+
+    def _raised(self, error: BaseException) -> ServiceError:
+        """The method's own exception is left behind, since it may hold a key."""
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        where = f" ({self._method.where})" if isinstance(error, SpatialkitError) else ""
+        kind = FatalServiceError if isinstance(error, FatalServiceError | SystemExit) else ServiceError
+        return kind(encodable(redact(f"The method {self._method.name} raised {describe(error)}{where}")))
+
+    def _differs(self) -> RecordError:
+        return differs(self._method, self._journal.episode.header.episode, self._request.key)
+
+
+def differs(method: Method, episode: str, key: str, cause: str = "") -> RecordError:
+    return RecordError(
+        f"{episode}: the method {method.name} does not ask for {key} what it asked when that was recorded"
+        f"{cause}. If its code has changed, put the old code back, or give the agent a new label or a new "
+        "folder. If it uses chance, the clock or a file, get those values through ctx.keep."
+    )

@@ -1,0 +1,58 @@
+"""Running a model's Python in pydantic-monty, an interpreter that has no files, network or environment."""
+
+import asyncio
+import sys
+from importlib.util import find_spec
+
+from spatialkit.core.errors import InputError
+
+MAX_MEMORY_BYTES = 100_000_000
+MAX_OUTPUT_BYTES = 10_000
+_MAX_ERROR_CHARS = 2000
+_TOO_LONG = f"Error: the output is longer than {MAX_OUTPUT_BYTES:,} bytes."
+
+
+def require_sandbox() -> None:
+    if find_spec("pydantic_monty") is None:
+        raise InputError('Running a model\'s code needs pydantic-monty: pip install "spatialkit[sandbox]"')
+
+
+async def run_python(code: str, seconds: float = 5) -> str:
+    """What the code prints, and its last value or its error. Passing a limit is an error like any other."""
+    require_sandbox()
+    # Monty's own async interface can abort the process as Python exits.
+    return await asyncio.to_thread(_run, code, seconds)
+
+
+def _run(code: str, seconds: float) -> str:
+    import pydantic_monty as monty
+
+    printed = monty.CollectString(MAX_OUTPUT_BYTES)
+    limits = monty.ResourceLimits(
+        max_feed_duration_secs=seconds, max_memory=MAX_MEMORY_BYTES, max_total_sleep_secs=0
+    )
+    # By CPU time where that can be had, so that a busy machine does not change a score.
+    pool = monty.Monty(
+        execution_clock="cpu" if sys.platform == "linux" else "wall", request_timeout=60 + 20 * seconds
+    )
+    with pool, pool.checkout(limits=limits) as session:
+        try:
+            value = session.feed_run(code, print_callback=printed)
+            ending = "" if value is None else repr(value)
+        except (monty.MontyError, ValueError, RecursionError) as error:  # the last two from `repr`
+            ending = _worded(error, seconds)
+    if len(ending) > MAX_OUTPUT_BYTES:
+        ending = _TOO_LONG
+    return (printed.output + ending).strip() or "Nothing was printed."
+
+
+def _worded(error: Exception, seconds: float) -> str:
+    """Monty's own words for a limit hold measurements, which differ from one run to the next."""
+    text = str(error)
+    if text.startswith("TimeoutError: feed"):
+        return f"TimeoutError: the code ran for more than {seconds:g} seconds."
+    if text.startswith("MemoryError"):
+        is_output = text.endswith(f"> {MAX_OUTPUT_BYTES} bytes")
+        return _TOO_LONG if is_output else f"MemoryError: the limit is {MAX_MEMORY_BYTES // 10**6} MB."
+    shown = error.display() if hasattr(error, "display") else f"{type(error).__name__}: {text}"
+    return str(shown)[-_MAX_ERROR_CHARS:]

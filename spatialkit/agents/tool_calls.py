@@ -1,0 +1,76 @@
+"""Native tool calls: found among a provider's own reply blocks, and written as the text that suites read."""
+
+import json
+from typing import Any, NamedTuple
+
+from spatialkit.core.parsing import ANSWER_LABEL
+
+# Every call needs a result, and the world answers a reply as a whole.
+SEE_LAST_RESULT = "See the result of this reply's last call."
+_REASONING = ("thinking", "redacted_thinking", "reasoning")
+
+
+class ToolCall(NamedTuple):
+    """One call of a tool, as a model made it."""
+
+    id: str
+    name: str
+    arguments: Any  # an object, or JSON text that may be malformed
+
+    @property
+    def named(self) -> dict[str, Any] | None:
+        """The arguments by name, or None if they are malformed."""
+        try:
+            named = json.loads(self.arguments or "{}") if isinstance(self.arguments, str) else self.arguments
+        except (ValueError, RecursionError):
+            return None
+        return named if isinstance(named, dict) else None
+
+    def __str__(self) -> str:
+        if (named := self.named) is None:
+            return f"{self.name}({self.arguments or ''})"
+        given = (f"{name}={json.dumps(v, ensure_ascii=False)}" for name, v in named.items() if v is not None)
+        return f"{self.name}({', '.join(given)})"
+
+
+def are_well_formed(calls: list[ToolCall]) -> bool:
+    """Servers reject a history with a malformed call, so such a reply is sent back as text."""
+    return all(call.named is not None for call in calls)
+
+
+def calls_in(native: Any) -> list[ToolCall]:
+    """The calls in a Chat Completions message, or in a list of Messages blocks or Responses items."""
+    if isinstance(native, dict):
+        return [
+            ToolCall(call["id"], call["function"]["name"], call["function"].get("arguments"))
+            for call in native.get("tool_calls") or ()
+        ]
+    return [
+        ToolCall(
+            block.get("call_id") or block["id"], block["name"], block.get("arguments", block.get("input"))
+        )
+        for block in native or ()
+        if block.get("type") in ("tool_use", "function_call")
+    ]
+
+
+def with_calls(text: str, calls: list[ToolCall]) -> str:
+    """A reply's text, with its calls as its final answer."""
+    return f"{text}\n\n{ANSWER_LABEL} {', '.join(map(str, calls))}".lstrip() if calls else text
+
+
+def unsigned(native: Any) -> Any:
+    """What can be replayed after an edited history: the calls and their words, and no signed reasoning."""
+    if not calls_in(native):
+        return None
+    if isinstance(native, dict):
+        return {name: native[name] for name in ("content", "tool_calls")}
+    return [_unlinked(block) for block in native if block["type"] not in _REASONING]
+
+
+def _unlinked(block: dict[str, Any]) -> dict[str, Any]:
+    """A Responses item that keeps its id is refused without the reasoning item that came before it."""
+    if block["type"] == "message":
+        text = "".join(part.get("text") or "" for part in block["content"])
+        return {"type": "message", "role": "assistant", "content": text}
+    return {name: value for name, value in block.items() if name != "id" or block["type"] != "function_call"}

@@ -1,0 +1,25 @@
+"""The rooms actions as native tools. The briefing has their rules."""
+
+from spatialkit.core.messages import ToolDefinition
+from spatialkit.suites.rooms.options import RoomsOptions
+
+_NAME = {"name": {"type": "string", "description": "The name of an object or a door."}}
+_DEGREES = {"degrees": {"type": "integer", "description": "A multiple of 90, from -270 to 270."}}
+_CHANGES = {
+    "changes": {"type": ["string", "null"], "description": "Your report of changes, or null if none is due."}
+}
+
+
+def action_tools(options: RoomsOptions) -> list[ToolDefinition]:
+    if options.mode != "active" and not options.revision:
+        return []
+    query = ToolDefinition("Query", "Get where something that you have observed is. Ends the turn.", _NAME)
+    return [
+        ToolDefinition("JumpTo", "Move onto an object or a door that is in your view.", _NAME),
+        ToolDefinition("Rotate", "Turn where you stand; positive is clockwise.", _DEGREES),
+        ToolDefinition("Observe", "Look ahead. Ends the turn."),
+        query,
+        ToolDefinition(
+            "Term", "Stop exploring. It is a turn by itself.", _CHANGES if options.revision else {}
+        ),
+    ]

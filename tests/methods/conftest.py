@@ -1,0 +1,1 @@
+from tests.agents.conftest import bare_environment, prefix, server  # noqa: F401
