@@ -31,6 +31,10 @@ def main() -> None:
         count = 50_000 // actions
         seconds = cpu_seconds(partial(generate_and_score, range(count), actions=actions))
         report(f"board: 1,000 actions, in problems of {actions:,}", seconds / 50)
+    for level in range(1, 6):
+        options = SUITE.options({"level": level})
+        slowest = max(cpu_seconds(partial(SUITE.setup, options, seed)) for seed in range(20))
+        report(f"board: generate a level-{level} problem, slowest of 20", slowest, 1)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from numbers import Real
 from typing import Any
@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 
 from spatialkit.core.headings import HEADINGS
+from spatialkit.core.reasoning import normalised
+from spatialkit.core.reasoning import without_reasoning as without_reasoning
 
 ANSWER_LABEL = "FINAL ANSWER:"
 MAX_ANSWER_CHARS = 100_000  # a longer answer is unparsable; the reasoning before it may be any length
@@ -20,10 +22,8 @@ MAX_MAGNITUDE = 1e9  # larger numbers are no coordinates, and would overflow whe
 POSITION_KEYS = ("position", "pos", "coordinates", "coords", "location")
 FACING_KEYS = ("facing", "orientation", "heading", "direction")
 
-_THINK_OPEN = re.compile(r"<(?:think|thinking|reasoning)>", re.I)
-_THINK_CLOSE = re.compile(r"</(?:think|thinking|reasoning)>", re.I)
 _LABEL = re.compile(
-    r"final[ _]answer[*_` ]{0,6}[:：]|^[#*_ ]{0,10}final answer[*_ \r]{0,6}$|<answer>", re.I | re.M
+    r"final[ _]answer[*_` ]{0,6}:|^[#*_ ]{0,10}final answer[*_ \r]{0,6}$|<answer>", re.I | re.M
 )
 _LOOSE_LABEL = re.compile(
     r"^[#*_ ]{0,10}(?:answer[*_ ]{0,6}:|(?-i:FINAL ANSWER)\b(?! is\b)[*_]{0,3}(?: [-–—=] )?)"
@@ -33,7 +33,11 @@ _LOOSE_LABEL = re.compile(
 _LATEX = re.compile(r"\\(?:boxed|text\w{0,2}|math\w{2})\{([^{}]{0,2000})\}")
 _LATEX_NOISE = re.compile(r"\\(?:left|right)(?=[()\[\]])|\\[()\[\],;! ]|\$|\^\{?\\circ\}?")
 _TICKS_AND_COMMENTS = re.compile(r"/\*[^*]{0,500}\*/|`(?:``(?:[a-z]{1,12}(?=\r?\n\s{0,9}[^\s`])|json)?)?")
-_PLAIN = str.maketrans("−–—‐‑‒－“”‘’（），\u00a0\u2009\u202f", "-------\"\"''(),   ", "*\u200b\ufeff")
+# Signs that Unicode's compatibility form leaves apart.
+_PLAIN = str.maketrans("−–—‐‒“”「」‘’、。【】⁄", '-----""""\'\',.[]/', "*\u200b\ufeff")
+_JOINED_BOXES = re.compile(
+    r"(?:\}\$?|</answer>)( ?(?:[,;/]|,? ?(?:or|and)) ?)(?:\$?\\boxed\{|<answer>)", re.I
+)
 _NUMBER = r"[-+]?(?:\d{1,9}(?:\.\d{1,20})?|\.\d{1,20})"
 _PAIR = re.compile(
     rf"(?<![\w.+-])(?:(?:x|right)[\"']?\s?[=:]\s?)?({_NUMBER})\s{{0,9}},\s{{0,9}}"
@@ -49,14 +53,6 @@ def _after_last(pattern: re.Pattern[str], text: str) -> str | None:
     return text[ends[-1] :] if ends else None
 
 
-def without_reasoning(reply: str) -> str:
-    """The reply less its reasoning blocks, closed or not."""
-    *closed, rest = _THINK_CLOSE.split(reply)
-    # Some chat templates open the block in the prompt, so a lone closing tag ends reasoning too.
-    outside = [parts[0] for block in closed if len(parts := _THINK_OPEN.split(block, maxsplit=1)) > 1]
-    return "".join([*outside, _THINK_OPEN.split(rest, maxsplit=1)[0]])
-
-
 def split_at_label(text: str) -> tuple[str, str]:
     """What precedes the first answer label, and the rest."""
     at = min(
@@ -70,6 +66,7 @@ def final_answer(reply: str) -> str:
     """What follows the last answer label (or the whole reply), without its decoration."""
     text = without_reasoning(reply)
     labelled = "answer" in text.lower() or "\\boxed" in text  # far quicker than the patterns
+    text = _JOINED_BOXES.sub(r"\1", text) if labelled else text  # boxes side by side are one answer
     answer = _after_last(_LABEL, text) if labelled else None
     if labelled and answer is None and (answer := _after_last(_LOOSE_LABEL, text)) is not None:
         answer = "\\boxed" + answer if text.endswith("\\boxed" + answer) else answer
@@ -87,7 +84,7 @@ def final_answer(reply: str) -> str:
 @lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """A name without its case, spacing and punctuation: what two spellings of it share."""
-    return "".join(filter(str.isalnum, name.casefold()))
+    return "".join(filter(str.isalnum, normalised(name).casefold()))
 
 
 def words(text: str) -> list[str]:
@@ -123,7 +120,7 @@ def read_number(value: object) -> float | None:
     if type(value) is int:  # by far the commonest
         return value if abs(value) <= MAX_MAGNITUDE else None
     if isinstance(value, str):
-        match = re.fullmatch(rf"({_NUMBER}) ?(?:°|º|deg|degrees?)?", value.strip(), re.I)
+        match = re.fullmatch(rf"({_NUMBER}) ?(?:°|deg|degrees?)?", value.strip(), re.I)
         return float(match[1]) if match else None
     if isinstance(value, Real) and not isinstance(value, bool) and abs(float(value)) <= MAX_MAGNITUDE:
         return float(value)
@@ -199,3 +196,25 @@ def read_json(answer: str) -> Any:
     except Exception:  # its failures on hostile text are not limited to documented types
         return None
     return mended if isinstance(mended, dict | list) and mended else None
+
+
+def visit_entries(
+    data: object, take: Callable[[str, Any, dict[str, Any]], bool], name_keys: Sequence[str] = ("name",)
+) -> None:
+    """Offer `take` each value in JSON data, since models wrap and group entries as they please.
+
+    It gets the value's name (its own, or else its key), the value, and its fields by lower-case name. It
+    says whether that was an entry; if not, it is offered what is inside.
+    """
+
+    def visit(key: str, value: object, depth: int) -> None:
+        fields = {str(name).lower(): item for name, item in value.items()} if isinstance(value, dict) else {}
+        for name in name_keys:
+            if isinstance(own := fields.get(name), str) or (type(own) is int and not key):
+                key = str(own)
+                break
+        if not take(key, value, fields) and depth < MAX_NESTING and isinstance(value, dict | list):
+            for inner, item in value.items() if isinstance(value, dict) else (("", item) for item in value):
+                visit(str(inner), item, depth + 1)
+
+    visit("", data, 0)

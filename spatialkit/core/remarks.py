@@ -2,7 +2,8 @@
 
 import re
 
-from spatialkit.core.parsing import final_answer, split_at_label, without_reasoning, words
+from spatialkit.core.parsing import final_answer, split_at_label, words
+from spatialkit.core.reasoning import without_reasoning
 
 _DENIAL = re.compile(r"\bnot\b(?:(?!\bbut\b)[^,;.:\n]){0,200}", re.I)
 _BREAK = re.compile(r"\n\s*(?=\S)|(?<=[^\d][.!]) (?=[A-Z(])")

@@ -15,6 +15,7 @@ from spatialkit.suites.board.actions import has_flips
 from spatialkit.suites.board.probe import state_text
 from spatialkit.suites.board.queries import answer_to, spell
 from spatialkit.suites.board.world import BOARD, Pose, State, simulate, sizes_of, start_of, tile_centre
+from spatialkit.suites.board.wrong_rules import WrongRule, answer_under, state_under
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,19 @@ class Forgetful(Baseline):
         asked: Asked = request.context
         actions = zip(asked.problem["actions"], self.skipped(asked.turn, seed, repeat), strict=False)
         return _reply_from(simulate(asked.problem, (action for action, skip in actions if not skip)), request)
+
+
+class Mistaken(Baseline):
+    """Follows every action, but by one wrong rule."""
+
+    rule: WrongRule = "clockwise"
+
+    def reply(self, request: Request, seed: int, repeat: int) -> str:
+        asked: Asked = request.context
+        if request.kind == "probe":
+            actions = asked.problem["actions"][: asked.turn]
+            return _reply_from(state_under(self.rule, asked.problem, actions), request)
+        return f"{ANSWER_LABEL} {spell(answer_under(self.rule, asked.problem))}"
 
 
 class Random(Baseline):

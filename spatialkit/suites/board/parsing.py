@@ -3,7 +3,8 @@
 import re
 
 from spatialkit.core.headings import HEADINGS
-from spatialkit.core.parsing import final_answer, read_heading, read_pairs, without_reasoning, words
+from spatialkit.core.parsing import final_answer, read_heading, read_pairs, words
+from spatialkit.core.reasoning import without_reasoning
 from spatialkit.core.remarks import has_second_thoughts, is_labelled, without_denials
 from spatialkit.suites.board.queries import Answer, spell
 
@@ -40,9 +41,9 @@ _ALONG_AN_AXIS = re.compile(
 )
 # A capital letter may also be a particle's name, so it is a heading only where a heading would stand.
 _INITIAL = re.compile(r"(?:^|\b(?:or|faces|facing) )([NESW])\b(?! (?:faces|is|points)\b|[':/])")
-_HALF = re.compile(r"\\[dt]?frac(?:\{(-?\d{1,9})\}|(\d))(?:\{2\}|2)|½")
+_HALF = re.compile(r"\\[dt]?frac(?:\{(-?\d{1,9})\}|(\d))(?:\{2\}|2)")
 _FRACTION = re.compile(r"(?<![\w.])(?:(\d{1,9}) {1,2})?(\d{1,9})/2(?!\d|\.\d)")
-_SPACING = re.compile(r"~|\\q?quad|(?<=\d)(?=\\[dt]?frac|½)")  # the last parts a mixed number
+_SPACING = re.compile(r"~|\\q?quad|(?<=\d)(?=\\[dt]?frac)")  # the last parts a mixed number
 _DETACHED_MINUS = re.compile(r"(?<=[(\[,]) {0,3}(?:- {1,2}|\{-\} ?)(?=\d)")
 _REMARK = re.compile(r"\n|(?<=[.!;]) (?=[A-Za-z(])| \((?=[A-Za-z]{2})| - (?=[A-Za-z])| (?=because|since)")
 _REFUSAL = re.compile(r"\b(?:sorry|cannot|can't|unable)\b", re.I)
@@ -50,7 +51,7 @@ _REFUSAL = re.compile(r"\b(?:sorry|cannot|can't|unable)\b", re.I)
 
 def with_decimals(text: str) -> str:
     """Halves as decimals, whether they are fractions or mixed numbers, in LaTeX or not."""
-    text = _HALF.sub(lambda half: f"{half[1] or half[2] or 1}/2", _SPACING.sub(" ", text))
+    text = _HALF.sub(lambda half: f"{half[1] or half[2]}/2", _SPACING.sub(" ", text))
     text = _FRACTION.sub(lambda parts: str(int(parts[1] or 0) + int(parts[2]) / 2), text)
     return _DETACHED_MINUS.sub("-", text)
 

@@ -14,6 +14,7 @@ from spatialkit.core.parsing import (
     read_heading,
     read_json,
     read_point,
+    visit_entries,
 )
 from spatialkit.suites.board.actions import has_flips
 from spatialkit.suites.board.parsing import with_decimals
@@ -67,7 +68,7 @@ def state_text(state: State, flips: bool) -> str:
     )
 
 
-def _belief(entry: Any) -> Belief:
+def _belief(entry: Any, fields: Json) -> Belief:
     if isinstance(entry, list) and len(entry) == 3:
         return Belief(read_point(entry[:2]), read_heading(entry[2]))
     if isinstance(entry, list) and len(entry) == 2 and (facing := read_heading(entry[1])):
@@ -76,7 +77,6 @@ def _belief(entry: Any) -> Belief:
         return Belief(read_point(entry), read_heading(entry.rpartition(")")[2]))
     if not isinstance(entry, dict):
         return Belief(read_point(entry))
-    fields = {name_key(str(key)): value for key, value in entry.items()}
     position = next((fields[key] for key in _POSITION_KEYS if key in fields), fields)
     facing = next((read_heading(fields[key]) for key in FACING_KEYS if key in fields), None)
     flipped = _FLAGS.get(name_key(str(fields.get("flipped", fields.get("mirrored")))))
@@ -88,20 +88,13 @@ def read_state(reply: str, movers: list[str]) -> dict[str, Belief]:
     names = {prefix + name_key(name): name for prefix in ("particle", "tray", "the", "") for name in movers}
     beliefs: dict[str, Belief] = {}
 
-    def search(key: object, value: Any) -> None:
-        if isinstance(value, dict):
-            key = next((value[field] for field in _NAME_KEYS if isinstance(value.get(field), str | int)), key)
-        name = names.get(name_key(str(key)))
-        if name and (belief := _belief(value)) != Belief():
+    def take(key: str, value: Any, fields: Json) -> bool:
+        name = names.get(name_key(key))
+        if name and (belief := _belief(value, fields)) != Belief():
             beliefs[name] = belief
-        if isinstance(value, dict):
-            for inner, item in value.items():
-                search(inner, item)
-        elif isinstance(value, list):
-            for item in value:
-                search("", item)
+        return False  # a board's entry may hold those of its particles
 
-    search("", read_json(with_decimals(final_answer(reply))))
+    visit_entries(read_json(with_decimals(final_answer(reply))), take, _NAME_KEYS)
     return beliefs
 
 

@@ -1,4 +1,4 @@
-"""Table rows, from the record alone."""
+"""Table rows, from the record alone. Relevance and causes replay the recorded problem with changes."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from spatialkit.core.episode import Episode, Json
 from spatialkit.core.messages import Reply
 from spatialkit.core.suite import Rows
 from spatialkit.suites.board.actions import has_flips, kind_of
+from spatialkit.suites.board.causes import causes_of
 from spatialkit.suites.board.parsing import read_answer
 from spatialkit.suites.board.probe import Belief, judge, read_state
 from spatialkit.suites.board.prompts import action_texts, question
@@ -80,21 +81,28 @@ def rows(episode: Episode) -> Rows:
     kinds, skipping = [kind_of(action, sizes) for action in actions], answers_without_each(problem)
     relevant = [answer != setup["truth"] for answer in skipping]
     shared = {"n_actions": len(actions), "floor": float(setup["blind"] == setup["truth"]), "ceiling": 1.0}
-    answers = []
+    answers, causes = [], []
     if call := episode.calls.get(QUESTION):
         answer = read_answer(call.reply.readable, query["kind"])
+        outcome = call.reply.outcome(answer is not None)
+        if answer is None:
+            causes = [{"cause": outcome, "lost": 1.0, "turn": len(actions)}]
+        elif answer != setup["truth"]:
+            causes = causes_of(problem, answer, setup["truth"], skipping)
         answers.append(
             {
                 "task": case,
                 "kind": query["kind"],
                 "relative": "relative_to" in query,
-                "outcome": call.reply.outcome(answer is not None),
+                "outcome": outcome,
                 "score": float(answer == setup["truth"]),
                 **shared,
                 "unchanged": setup["at_start"] == setup["truth"],
                 "question": question(problem),
                 "answer": answer,
                 "truth": setup["truth"],
+                "error_kind": causes[0]["cause"] if causes else None,
+                "error_chance": causes[0].get("chance") if causes else None,
             }
         )
     probed = (
@@ -131,4 +139,5 @@ def rows(episode: Episode) -> Rows:
             for name, row in step.judged().items()
         ],
         answers=answers,
+        causes=causes,
     )

@@ -10,7 +10,7 @@ from spatialkit.core.messages import Conversation, Image, Message, Reply, Reques
 from spatialkit.core.suite import Control, Credit, Figures, Play, Rows, Suite
 from spatialkit.suites.board import scoring
 from spatialkit.suites.board.actions import is_basic
-from spatialkit.suites.board.baselines import Asked, Blind, Forgetful, Oracle, Random
+from spatialkit.suites.board.baselines import Asked, Blind, Forgetful, Mistaken, Oracle, Random
 from spatialkit.suites.board.env import BoardEnv
 from spatialkit.suites.board.frames import frames
 from spatialkit.suites.board.generate import blind_answer, problem_for
@@ -58,6 +58,7 @@ class Board(Suite[BoardOptions]):
         "random": Random,
         "blind": Blind,
         "forgetful": Forgetful,
+        "mistaken": Mistaken,
     }
     atoms: ClassVar[Mapping[str, tuple[str, ...]]] = {
         case: _ATOMS_BY_KIND[kind] for case, (kind, _, _) in CASES.items()

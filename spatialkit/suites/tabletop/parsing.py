@@ -13,12 +13,25 @@ from spatialkit.core.remarks import has_second_thoughts, is_labelled
 from spatialkit.suites.tabletop.tools import InvalidCall, Tool, parameters, tool_name, usage, written
 
 _MAX_NUMBER = 1e6
-_UNIT = re.compile(r"\s?(?:cm|°|º|deg|degrees?|px)$", re.I)
+_UNIT = re.compile(r"\s?(?:cm|°|deg|degrees?|px)$", re.I)
 _BARE_LINE = re.compile(r"[\W\d]*+(?:[\w ]{1,20}: *+)?(?:\w++ ?\([^()]*+\)\W*+)+")
 _KEYWORD = re.compile(r"[\"']?(\w+)[\"']?\s*[=:](.*)", re.S)
 _OPENING_CALLS = re.compile(r"(?:(?:[\W\d]|\b(?:and|then|or|maybe|perhaps)\b)*+\w++ ?\([^()]*+\))+", re.I)
 _DENIED_CALL = re.compile(
     r"(?:\bnot|n't|\bcannot) (?:(?:yet|ready|to|call|use) ){0,4}\w{1,20} ?\([^()]{0,200}\)", re.I
+)
+_SPREAD_CALL = re.compile(r"(?<=\w) ?\([^()]{1,2000}\)")
+_SENTENCE_END = re.compile(r"(?<=[.!?;]) |, so ")
+_ORDER = re.compile(
+    r"(?:\b(?:I|we)(?: will|'ll)?|\blet me|\blet's|\b(?:action|answer|call|move) is|:)"
+    r"(?: (?:now|just|use|call|choose|do|try|run)){0,3} \w{1,30} ?\(",
+    re.I,
+)
+# Words that put a call in the past, in the future or in doubt.
+_NOT_NOW = re.compile(
+    r"\b(?:if|once|when|until|unless|before|after|afterwards|then|later|eventually|steps|could|might|would|"
+    r"should|maybe|perhaps|whether|previous|previously|last|earlier|example|options?|was|tried)\b|\?",
+    re.I,
 )
 _INNER_TUPLE = re.compile(r"(?<=,)\s{0,9}\(([^()]{0,100},[^()]{0,100})\)(?=\s{0,9}[,)])")
 
@@ -41,7 +54,8 @@ class Unreadable(InvalidCall):
 def _calls_meant(answer: str, keys: Collection[str], labelled: bool) -> list[tuple[str, str]]:
     """The calls right after the label, since later ones are plans and not orders.
 
-    Failing that, the last run of lines that are nothing but calls, or else the last line of prose with one.
+    Failing that, the last run of lines that are nothing but calls, or else the last sentence with one. With
+    no label, that sentence must give it as an order: any other only mentions it.
     """
 
     def calls_in(text: str) -> list[tuple[str, str]]:
@@ -51,12 +65,25 @@ def _calls_meant(answer: str, keys: Collection[str], labelled: bool) -> list[tup
     first = calls_in(opening[0]) if opening else []
     if first and not has_second_thoughts(answer):
         return first
+    answer = _SPREAD_CALL.sub(lambda call: call[0].replace("\n", " ").replace("\r", " "), answer)
     lines = [line for line in answer.splitlines() if line.strip()]
-    for is_bare, run in groupby(reversed(lines), lambda line: bool(_BARE_LINE.fullmatch(line[:500]))):
-        if is_bare and (calls := calls_in("\n".join(run))):
-            return calls
-    # A call may also be spread over several lines.
-    return first or next(filter(None, map(calls_in, [*reversed(lines), answer])), [])
+    alone: list[tuple[str, str]] = []
+    lead_in = ""
+    for is_bare, group in groupby(lines, _is_bare):
+        run = list(group)
+        if is_bare and (calls := calls_in("\n".join(run))) and not (alone and _NOT_NOW.search(lead_in)):
+            alone = calls
+        lead_in = "" if has_second_thoughts(run[-1]) else _SENTENCE_END.split(run[-1])[-1]
+    if not labelled:
+        sentences = (sentence for line in lines for sentence in _SENTENCE_END.split(line))
+        lines = [text for text in sentences if _ORDER.search(text) and not _NOT_NOW.search(text)]
+    return alone or first or next(filter(None, map(calls_in, reversed(lines))), [])
+
+
+def _is_bare(line: str) -> bool:
+    return bool(_BARE_LINE.fullmatch(line[:500])) and not _NOT_NOW.search(
+        line.partition(":")[0].partition("(")[0]
+    )
 
 
 def read_action(reply: str, tools: Sequence[Tool], words: dict[str, list[str]]) -> Action:

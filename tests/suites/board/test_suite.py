@@ -9,7 +9,7 @@ import pytest
 from spatialkit.core.driver import Driver
 from spatialkit.core.episode import Episode, Header, Journal
 from spatialkit.core.messages import Reply
-from spatialkit.suites.board.baselines import Blind, Forgetful, Oracle, Random
+from spatialkit.suites.board.baselines import Blind, Forgetful, Mistaken, Oracle, Random
 from spatialkit.suites.board.suite import SUITE
 from spatialkit.training.problems import problems
 
@@ -104,3 +104,35 @@ def test_an_exported_line_holds_what_a_model_is_sent():
     env = SUITE.make(SUITE.options({"problem": line}))
     env.reset()
     assert env.step(line["answer"])[1] == 1
+
+
+def test_the_viewer_blames_what_the_table_blames(example):
+    example["actions"].append({"who": "A", "rotate": 90})
+    driver, oracle = begin(0, problem=example, probe_every=1), Oracle()
+    while request := driver.request:
+        text = oracle.reply(request, 0, 0)
+        spoilt = {"probe/2": "no idea", "probe/4": text.replace("west", "east", 1)}
+        driver.answer(request.key, Reply(spoilt.get(request.key, text)))
+    episode = driver.journal.episode
+    assert SUITE.rows(episode).episode["first_wrong_action"] == 4
+    assert [frame.went_wrong for frame in SUITE.frames(episode)] == [()] * 4 + [("board (facing)",)]
+
+
+@pytest.mark.parametrize("count", [1, pytest.param(50, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("level", range(1, 6))
+def test_the_oracle_solves_every_level_and_guesses_are_well_formed(level, count):
+    for seed in range(count):
+        rows = SUITE.rows(play(Oracle(), seed, level=level, probe_every=60))
+        assert (rows.episode["score"], rows.episode["first_wrong_probe"], rows.causes) == (1, None, [])
+        assert all(row["position_ok"] and row.get("flipped_ok", True) for row in rows.beliefs)
+    for agent in Random(), Blind():
+        assert SUITE.rows(play(agent, 1, level=level, actions=40, probe_every=20)).episode["unparsable"] == 0
+
+
+def test_probes_catch_a_flip_that_was_ignored():
+    episode = play(Mistaken(rule="no_flips"), 0, level=3, actions=28, probe_every=1)
+    rows, frames = SUITE.rows(episode), SUITE.frames(episode)
+    first = next(row["turn"] for row in rows.turns if row["kind"] == "flip")
+    assert (rows.episode["first_wrong_action"], rows.episode["first_wrong_kind"]) == (first, "flip")
+    assert any("(flipped)" in blame for blame in frames[first].went_wrong)
+    assert [shape.role for shape in frames[first].draw().shapes].count("platform") == 1

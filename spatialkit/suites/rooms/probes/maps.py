@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 from spatialkit.core.headings import HEADINGS, RELATIVE, quarter_turns, to_local
 from spatialkit.core.parsing import (
@@ -19,9 +20,10 @@ from spatialkit.core.parsing import (
     read_json,
     read_point,
     split_at_label,
+    visit_entries,
     without_comments,
-    without_reasoning,
 )
+from spatialkit.core.reasoning import without_reasoning
 from spatialkit.suites.rooms.world.scene import AGENT, MAX_ENTITIES, Pose, Scene
 
 MAP_LABEL = "MAP:"
@@ -48,6 +50,7 @@ _LOCAL_FACINGS = {
 _INLINE_LABEL = re.compile(r"\bmap[*_` ]{0,6}:", re.I)
 _ENTRY_NAME = rf"(?! |(?:{'|'.join(POSITION_KEYS)})\b)" + r"""([^"'{}\[\],:\n]{1,60})"""
 _ENTRY_START = re.compile(r"""(?:^|["'{,\n]) {0,40}""" + _ENTRY_NAME + r"""["']? ?:\s{0,9}(?={)""", re.I)
+_NOT_THINGS = ("origin", "start")
 MAX_ENTRY_CHARS, MOST_INLINE_LABELS = 300, 10
 
 
@@ -145,9 +148,17 @@ def _entries(answer: str) -> list[dict[str, object]]:
 
 def _gather(data: object, scene: Scene, local: bool) -> Map:
     found = Map()
-    _collect("", data, scene, local, found, 0)
-    found.parsed = bool(found.places or found.invented) or data in ({}, {"objects": {}})
+    visit_entries(data, partial(_take, found, scene, local))
+    found.parsed = bool(found.places or found.invented) or (not found.bad_entries and _is_empty(data))
     return found
+
+
+def _is_empty(data: object, depth: int = 0) -> bool:
+    """Whether data is a list or table of nothing, however it is wrapped or annotated."""
+    if not isinstance(data, dict) or not data or depth > MAX_NESTING:
+        return data in ([], {})
+    inner = [item for key, item in data.items() if isinstance(item, dict | list) and key not in _NOT_THINGS]
+    return bool(inner) and all(_is_empty(item, depth + 1) for item in inner)
 
 
 def _read_facing(value: object, local: bool) -> str | None:
@@ -161,11 +172,8 @@ def _first_of(keys: tuple[str, ...], fields: Mapping[str, object]) -> str:
     return ""
 
 
-def _collect(key: str, value: object, scene: Scene, local: bool, found: Map, depth: int) -> None:
-    """Add the entry that this is, or else those inside it: models wrap and group entries as they please."""
-    fields = {str(name).lower(): item for name, item in value.items()} if isinstance(value, dict) else {}
-    if isinstance(fields.get("name"), str):
-        key = fields["name"]
+def _take(found: Map, scene: Scene, local: bool, key: str, value: Any, fields: dict[str, Any]) -> bool:
+    """Add a value to the map if it is an entry, and say whether it was one."""
     spelling = name_key(key)
     name = AGENT if spelling == AGENT else scene.names.get(spelling)
     position_key = _first_of(POSITION_KEYS, fields)
@@ -176,11 +184,10 @@ def _collect(key: str, value: object, scene: Scene, local: bool, found: Map, dep
         if name:
             found.bad_entries += found.places.get(name, place) != place
             found.places[name] = place
-        elif spelling not in ("origin", "start"):
+        elif spelling not in _NOT_THINGS:
             found.invented[key[:60]] = place
     elif name or position_key:
         found.bad_entries += 1
-    elif depth < MAX_NESTING and isinstance(value, dict | list):
-        inside = value.items() if isinstance(value, dict) else (("", item) for item in value)
-        for inner, item in inside:
-            _collect(str(inner), item, scene, local, found, depth + 1)
+    else:
+        return False
+    return True
