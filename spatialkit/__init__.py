@@ -9,8 +9,10 @@ if TYPE_CHECKING:
     from spatialkit.core.errors import InputError, RecordError, SpatialkitError
     from spatialkit.core.registry import register
     from spatialkit.core.seed_sets import TEST_SEEDS, TRAIN_SEEDS
+    from spatialkit.metrics.breaking_point import breaking_point
     from spatialkit.metrics.compare import compare
     from spatialkit.metrics.stability import stability_curve
+    from spatialkit.results.diagnosis import diagnose
     from spatialkit.results.run import Run, load
     from spatialkit.suites.rooms.scoring.single_map import score_map
     from spatialkit.sweep.api import arun, forecast, run
@@ -34,7 +36,9 @@ __all__ = [
     "SpatialkitError",
     "__version__",
     "arun",
+    "breaking_point",
     "compare",
+    "diagnose",
     "extend",
     "forecast",
     "load",
@@ -61,7 +65,9 @@ _HOMES = {
     "TEST_SEEDS": "core.seed_sets",
     "TRAIN_SEEDS": "core.seed_sets",
     "arun": "sweep.api",
+    "breaking_point": "metrics.breaking_point",
     "compare": "metrics.compare",
+    "diagnose": "results.diagnosis",
     "forecast": "sweep.api",
     "load": "results.run",
     "make": "training.world_env",

@@ -134,6 +134,12 @@ class Run:
                 self._tables[name] = detail_table(name, entries, parts)
         return self._tables[name]
 
+    def _causes(self, episodes: Iterable[str]) -> pd.DataFrame:
+        """What each of these episodes lost to each cause, for `diagnose`."""
+        rows = [cause | {"episode": name} for name in episodes for cause in self._entries[name]["causes"]]
+        amounts = dict.fromkeys(["lost", "chance", "turn"], float)
+        return pd.DataFrame(rows, columns=["episode", "cause", *amounts]).astype(amounts)
+
     def __len__(self) -> int:
         return len(self._ids)
 

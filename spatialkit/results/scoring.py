@@ -10,6 +10,7 @@ from spatialkit.core.messages import Usage
 from spatialkit.core.registry import get_suite
 from spatialkit.core.seeding import content_hash
 from spatialkit.core.suite import Rows, Suite
+from spatialkit.results.causes import lost_by_cause
 
 TOKENS = tuple(field.name for field in fields(Usage))
 _FULL_MARKS = 1 - 1e-9
@@ -44,7 +45,7 @@ def _rows(episode: Episode) -> tuple[Rows, Json, Trouble | None]:
             return _NO_ROWS, options, Trouble("later", f"{header.episode}: {later}")
         options = suite.default_options | options
         rows = suite.rows(replace(episode, header=replace(header, options=options)))
-        return replace(rows, episode=rows.results), options, None
+        return replace(rows, episode=rows.results, causes=lost_by_cause(suite, episode, rows)), options, None
     except MissingPluginError as error:
         return _NO_ROWS, options, Trouble("plugin", f"{header.episode}: {error}")
     except Exception as error:
@@ -99,7 +100,7 @@ def score_episode(episode: Episode, trouble: Trouble | None = None) -> Json:
             "identity": identity,
             "options": {name: cell(value) for name, value in options.items()},
             "results": results,
-            "causes": rows.causes if results["score"] is not None else [],
+            "causes": rows.causes,
             "settings": content_hash(header.agent_settings),
             "trouble": trouble,
         },

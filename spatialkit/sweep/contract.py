@@ -18,6 +18,7 @@ from spatialkit.core.settings import Settings
 from spatialkit.core.suite import Suite
 from spatialkit.records.folder import prepare, record_path
 from spatialkit.records.format import Record, RecordWriter, encode, read_episode
+from spatialkit.results.causes import lost_by_cause
 from spatialkit.sweep.experiment import parse_seeds
 
 MAX_REQUESTS = 10_000
@@ -138,6 +139,7 @@ class _Trial:
         encode(vars(rows))
         if not all({"outcome", "score"} <= answer.keys() for answer in rows.answers):
             raise PluginError('each of the answers needs an "outcome" and a "score"')
+        lost_by_cause(self._suite, episode, rows)
         self._suite.frames(episode)
         score: float | None = rows.results["score"]
         return score

@@ -7,10 +7,19 @@ from spatialkit.core.episode import Json
 from spatialkit.core.registry import get_suite, suite_names
 from spatialkit.viz.figures.charts import Chart
 from spatialkit.viz.figures.coverage import atom_coverage
+from spatialkit.viz.figures.diagnosis import diagnosis
+from spatialkit.viz.figures.ladder import ranking, score_against_level
 from spatialkit.viz.figures.mean_scores import mean_scores
 from spatialkit.viz.figures.stability import stability
 
-_SHARED: tuple[Callable[..., Chart], ...] = (mean_scores, stability, atom_coverage)
+_SHARED: tuple[Callable[..., Chart], ...] = (
+    mean_scores,
+    stability,
+    atom_coverage,
+    score_against_level,
+    ranking,
+    diagnosis,
+)
 
 
 def drawers() -> dict[str, Callable[..., Chart]]:
@@ -19,8 +28,12 @@ def drawers() -> dict[str, Callable[..., Chart]]:
 
 
 def notebooks() -> dict[str, Sequence[str]]:
-    """Each notebook, with the examples that it shows when a user brings no run."""
-    return dict(chain(*(get_suite(name).figures().notebooks.items() for name in suite_names())))
+    """Each notebook, with the examples that it shows when a user brings no run. Suites may share one."""
+    found: dict[str, Sequence[str]] = {}
+    for suite in suite_names():
+        for name, sweeps in get_suite(suite).figures().notebooks.items():
+            found[name] = [*found.get(name, ()), *sweeps]
+    return found
 
 
 def examples() -> dict[str, Json]:

@@ -15,14 +15,20 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from spatialkit.viz.figures.text import wrapped
-from spatialkit.viz.style import FAINT, GREY, INK, MARKERS, PALETTE, PAPER, SKY, VERMILION, new_figure
+from spatialkit.viz.style import FAINT, GREY, INK, MARKERS, PAGE, PALETTE, PAPER, SKY, VERMILION, new_figure
 
 Look = dict[str, Any]
 _LETTER, _LINE = 0.056, 0.125  # the width of a letter and the height of a line, in inches, at 7 points
 _BARS = {"scripted": {"color": "#c3cad3"}, "published": {"color": PAPER, "edgecolor": GREY, "linewidth": 0.6}}
-_LIMITS = {"floor": ("^", VERMILION, 0.048), "ceiling": ("v", INK, -0.048)}  # marker, colour, offset
+_LIMITS = {
+    "floor": ("^", VERMILION, 0.048),
+    "ceiling": ("v", INK, -0.048),
+    "chance": ("^", VERMILION, 0.048),
+}  # marker, colour, offset
 _DASHES = ("-", "-.", (0, (1, 1)), (0, (5, 1, 1, 1, 1, 1)))
 _FLOOR: Look = {"color": GREY, "linestyle": ":", "linewidth": 1}
+_IDEAL: Look = {"linestyle": (0, (3, 1.5)), "linewidth": 0.6}
+MOST_LINES = len(PALETTE)  # in a panel
 # A scripted agent keeps its colour from one figure to the next.
 _USUAL_SLOTS = {"strategist": 0, "scout": 2, "forgetful": 3, "random": 4, "oracle": 5, "blind": 7}
 
@@ -197,11 +203,15 @@ def draw_lines(ax: Axes, table: pd.DataFrame, x: str, look_of: Mapping[str, Look
     """Markers take turns along a long line, so that lines which coincide can all be seen."""
     for place, (name, look) in enumerate(look_of.items()):
         line = table[table["series"] == name].sort_values(x)
+        if line.empty:
+            continue
         apart = len(line) // 4 if len(line) > 8 else 1
         ax.fill_between(line[x], line["low"], line["high"], color=look["color"], alpha=0.13, linewidth=0)
         ax.plot(line[x], line["value"], markevery=(place % apart, apart), clip_on=False, **look)
         if "floor" in line:
             ax.plot(line[x], line["floor"], **_FLOOR)
+        if "ideal" in line:
+            ax.plot(line[x], line["ideal"], color=look["color"], **_IDEAL)
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     ax.set_ylim(-0.02, 1.02)
     ax.grid(axis="y")
@@ -215,20 +225,37 @@ def line_chart(
     panel: str = "measure",
     titles: Mapping[Any, str] | None = None,
 ) -> Figure:
-    """A line for each series, in a panel for each title. `labels` are those of the x and y axes."""
-    titles = titles or {table[panel].iloc[0]: ""}
-    across = min(len(titles), 2 if width < 5 else 4)
-    down, look_of = math.ceil(len(titles) / across), looks(table)
-    figure = new_figure(width, down * min(2.0, 0.85 * width / across) + 0.3)
-    for at, (value, title) in enumerate(titles.items()):
+    """A line for each series, in a panel for each title. `labels` are those of the x and y axes.
+
+    Series that are too many to tell apart by colour get a panel each.
+    """
+    titles, look_of = titles or {table[panel].iloc[0]: ""}, looks(table)
+    panels = [(title, table[table[panel] == value]) for value, title in titles.items()]
+    is_crowded = any(rows["series"].nunique() > MOST_LINES for _, rows in panels)
+    if is_crowded:
+        width = PAGE
+        panels = [
+            (f"{wrapped(name, 26)}\n{title}".strip(), own)
+            for name in look_of
+            for title, rows in panels
+            if len(own := rows[rows["series"] == name])
+        ]
+    across = min(len(panels), 2 if width < 5 else 4)
+    down, title_lines = math.ceil(len(panels) / across), max(title.count("\n") for title, _ in panels)
+    figure = new_figure(width, down * (min(2.0, 0.85 * width / across) + title_lines * _LINE) + 0.3)
+    for at, (title, rows) in enumerate(panels):
         ax = figure.add_subplot(down, across, at + 1)
-        draw_lines(ax, table[table[panel] == value], x, look_of)
+        draw_lines(ax, rows, x, look_of)
         ax.set_title(title, fontsize=7.5, pad=3)
-        ax.set_xlabel(labels[0] if at >= len(titles) - across else "", fontsize=7)
+        ax.set_xlabel(labels[0] if at >= len(panels) - across else "", fontsize=7)
         ax.set_ylabel("" if at % across else labels[1], fontsize=7)
         ax.tick_params(labelleft=not at % across)
-    key: dict[str, Artist] = {name: Line2D([], [], **look) for name, look in look_of.items()}
+    key: dict[str, Artist] = {
+        name: Line2D([], [], **look) for name, look in look_of.items() if not is_crowded
+    }
     if "floor" in table and table["floor"].notna().any():
         key["floor"] = Line2D([], [], **_FLOOR)
+    if "ideal" in table and table["ideal"].notna().any():
+        key["ideal observer"] = Line2D([], [], color=GREY, **_IDEAL)
     add_key(figure, key)
     return figure

@@ -3,16 +3,13 @@
 from spatialkit.viz.figures.charts import Chart, row_chart
 from spatialkit.viz.figures.estimates import means
 from spatialkit.viz.figures.notes import notes
-from spatialkit.viz.figures.selection import Selection, melted, need
+from spatialkit.viz.figures.selection import Selection, melted
 from spatialkit.viz.figures.series import labelled
 from spatialkit.viz.style import COLUMN, PAGE
 
 
 def mean_scores(selection: Selection) -> Chart:
-    done = need(selection.episodes.dropna(subset="score"), "no episode of the run has a score")
-    rows = selection.rows(
-        selection.finished(*done["suite"].unique()), "episodes", ["score", "floor", "ceiling"]
-    )
+    rows = selection.rows(selection.scored(), "episodes", ["score", "floor", "ceiling"])
     samples, shared = labelled(melted(rows, ["score"]))
     table = means(samples)
     width = COLUMN if table["series"].str.len().max() < 40 else PAGE

@@ -3,7 +3,9 @@
 import base64
 import inspect
 import io
+import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +15,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from spatialkit.core.episode import Json
-from spatialkit.core.errors import InputError, suggest
+from spatialkit.core.errors import InputError, SpatialkitError, suggest
 from spatialkit.records.folder import write_whole
 from spatialkit.results.run import Folder
 from spatialkit.viz.figures.catalogue import drawers
@@ -35,6 +37,7 @@ class PaperFigure:
     _said: str
     _has_folder: bool  # `spatialkit figures` reports only on those that it asked to have written
     _png: bytes = b""
+    caption: str = ""  # the small print
 
     def __repr__(self) -> str:
         return self._said
@@ -51,6 +54,29 @@ def _saved(figure: Figure, kind: str, **metadata: None) -> bytes:
     buffer = io.BytesIO()
     figure.savefig(buffer, format=kind, metadata=metadata)
     return buffer.getvalue()
+
+
+def _laid_out(name: str, figure: Figure) -> bytes:
+    """The PNG. matplotlib only warns when the parts do not fit, and draws them over each other."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "constrained_layout not applied")
+        with suppress(UserWarning):
+            png = _saved(figure, "png")
+            keys = [legend.get_window_extent() for legend in figure.legends]
+            if not any(key.overlaps(ax.get_window_extent()) for key in keys for ax in figure.axes):
+                return png
+    raise SpatialkitError(
+        f"{name} does not fit its page, so nothing was written. Show less with where=, shorten names with "
+        "labels=, or use smaller type."
+    )
+
+
+def _style(rc: Mapping[str, Any] | None) -> dict[Any, Any]:
+    try:
+        # Unhinted text is as wide in the PNG as in the PDF, so one layout suits both.
+        return {"text.hinting": "no_hinting", **matplotlib.RcParams(rc or {})}
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"rc: needs matplotlib's settings with their values: {error}") from None
 
 
 def _write(name: str, chart: Chart, png: bytes, folder: Path) -> str:
@@ -73,6 +99,9 @@ def paper_figure(
     *,
     where: Mapping[str, Any] | None = None,
     published: bool = True,
+    labels: Mapping[str, str] | None = None,
+    rc: Mapping[str, Any] | None = None,
+    small_print: bool = True,
     **options: Any,
 ) -> PaperFigure:
     """Draw one of the paper figures. One that the run has no data for is skipped, with the reason.
@@ -83,17 +112,27 @@ def paper_figure(
         out: A folder in which to write NAME.png, NAME.pdf and NAME.csv.
         where: Columns of `run.episodes`, each with the value or the list of values to keep.
         published: Whether to show the published results beside the run's.
-        **options: `by` and `attribute` for "stability", and `turns` for "overlay_strip".
+        labels: New names for agents, such as {"openai/gpt-5.2": "GPT-5.2"}.
+        rc: matplotlib settings to use over ours, such as {"font.family": "serif"}.
+        small_print: False leaves out the text under the figure. The result has it as `caption` either way.
+        **options: `by`, `attribute`, `since` and `bins` for "stability", and `turns` for "overlay_strip".
     """
     figures = drawers()
     if not isinstance(name, str) or name not in figures:
         raise InputError(f"name: there is no figure {name!r:.60}. {suggest(name, figures)}")
-    valid = ["where", "published", *list(inspect.signature(figures[name]).parameters)[1:]]
+    valid = [
+        "where",
+        "published",
+        "labels",
+        "rc",
+        "small_print",
+        *list(inspect.signature(figures[name]).parameters)[1:],
+    ]
     for option in options.keys() - valid:
         raise InputError(f"{name} has no option {option!r}. {suggest(option, valid)}")
-    selection, folder = Selection(run, where, published), None if out is None else Path(out).expanduser()
-    # Unhinted text is as wide in the PNG as in the PDF, so one layout suits both.
-    with styled(), matplotlib.rc_context({"text.hinting": "no_hinting"}):
+    selection = Selection(run, where, published, labels, small_print)
+    folder = None if out is None else Path(out).expanduser()
+    with styled(), matplotlib.rc_context(_style(rc)):
         try:
             chart = figures[name](selection, **options)
         except NoData as reason:
@@ -101,8 +140,8 @@ def paper_figure(
             stale = f" The {name}.png that is there is from an earlier call." if is_stale else ""
             said = f"Skipped {name}: {reason}.{stale}"
             return PaperFigure(None, pd.DataFrame(), str(reason), said, bool(folder))
-        if chart.notes:
-            add_notes(chart.figure, [*chart.notes, *selection.remarks.values()])
-        png = _saved(chart.figure, "png")
+        add_notes(chart.figure, selection.small_print(chart.notes))
+        png = _laid_out(name, chart.figure)
         said = _write(name, chart, png, folder) if folder else f"<Figure {name}>"
-    return PaperFigure(chart.figure, chart.table, None, said, bool(folder), png)
+    caption = " ".join([*chart.notes, *selection.remarks.values()] if chart.notes else [])
+    return PaperFigure(chart.figure, chart.table, None, said, bool(folder), png, caption)

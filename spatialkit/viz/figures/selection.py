@@ -53,13 +53,46 @@ def _matching(episodes: pd.DataFrame, where: Mapping[str, Any]) -> pd.DataFrame:
     return episodes[kept]
 
 
+def _renamed(agents: "pd.Series[str]", labels: Mapping[str, str]) -> "pd.Series[str]":
+    if not isinstance(labels, Mapping) or not all(
+        isinstance(new, str) and new.strip() for new in labels.values()
+    ):
+        raise InputError(
+            f'labels: needs agents with new names, such as {{"scout": "Scout"}}, not {labels!r:.60}'
+        )
+    names = {agent: labels.get(agent, agent) for agent in agents.unique()}
+    for agent in labels.keys() - names.keys():
+        raise InputError(f"labels: the run has no agent {agent!r}. {suggest(agent, names)}")
+    if len(set(names.values())) < len(names):
+        raise InputError("labels: two agents would have one name, and so be pooled")
+    return agents.map(names)
+
+
 class Selection:
     """The episodes of a run that a figure is about."""
 
-    def __init__(self, run: Runs, where: Mapping[str, Any] | None = None, published: bool = True) -> None:
-        self.run, self.with_published = _opened(run), published
+    def __init__(
+        self,
+        run: Runs,
+        where: Mapping[str, Any] | None = None,
+        published: bool = True,
+        labels: Mapping[str, str] | None = None,
+        small_print: bool = True,
+    ) -> None:
+        self.run, self.with_published, self._with_small_print = _opened(run), published, small_print
         self.episodes = _matching(self.run.episodes, where or {})
+        if labels is not None:
+            self.episodes = self.episodes.assign(agent=_renamed(self.run.episodes["agent"], labels))
         self.remarks: dict[str, str] = {}  # for the small print, by topic
+
+    def small_print(self, notes: Sequence[str]) -> list[str]:
+        """A figure's own notes with the remarks on its episodes, or nothing if it is not wanted."""
+        return [*notes, *self.remarks.values()] if notes and self._with_small_print else []
+
+    def scored(self) -> pd.DataFrame:
+        """The episodes of every suite that have a score."""
+        done = need(self.episodes.dropna(subset="score"), "no episode of the run has a score")
+        return self.finished(*done["suite"].unique()).dropna(subset="score")
 
     def finished(self, *suites: str) -> pd.DataFrame:
         suite = " or ".join(suites)

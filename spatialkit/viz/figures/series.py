@@ -128,3 +128,9 @@ def in_order(rows: pd.DataFrame) -> pd.DataFrame:
         return column.map(dict(zip(names, padded, strict=True)))
 
     return rows.sort_values(["source", "series"], key=rank, kind="stable", ignore_index=True)
+
+
+def labelled_by_suite(rows: pd.DataFrame, axes: Sequence[str]) -> tuple[pd.DataFrame, str]:
+    """For a figure with a panel for each suite, where an agent should keep its label from one to the next."""
+    parts = [labelled(own, [name for name in axes if name in own]) for _, own in rows.groupby("suite")]
+    return in_order(pd.concat([part for part, _ in parts])), "; ".join(shared for _, shared in parts)

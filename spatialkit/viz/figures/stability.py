@@ -4,49 +4,107 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from spatialkit.metrics.columns import listed, require
-from spatialkit.metrics.stability import incidental_to_beliefs, survival_curves
-from spatialkit.viz.figures.charts import Chart, line_chart
+from spatialkit.core.errors import InputError
+from spatialkit.metrics.columns import binned, listed, require
+from spatialkit.metrics.stability import ATTRIBUTES, incidental_to_beliefs, survival_curves
+from spatialkit.viz.figures.charts import MOST_LINES, Chart, line_chart
 from spatialkit.viz.figures.estimates import identity
 from spatialkit.viz.figures.notes import notes
 from spatialkit.viz.figures.selection import Selection, need
 from spatialkit.viz.figures.series import IDENTITY, in_order, labelled
+from spatialkit.viz.figures.text import wrapped
 from spatialkit.viz.style import COLUMN, PAGE
 
 NO_BELIEFS = "the run has no belief that was right at one probe and was probed again"
+_FLAGS = list(ATTRIBUTES.values())
+_IDEAL = {f"ideal_{flag}": flag for flag in _FLAGS}
+_MOST_UNBINNED, _BINS = 6, 3
 
 
 def belief_rows(selection: Selection, more: Sequence[str] = ()) -> pd.DataFrame:
     """Of every suite. An unfinished episode counts too, since the curves allow for episodes that end."""
     beliefs = need(selection.run.beliefs, NO_BELIEFS)
     require(beliefs, more, "run.beliefs")
-    flags = ["exists", "room_ok", "position_ok", "facing_ok"]
-    rows = selection.rows(selection.episodes, "beliefs", ["phase", "turn", "entity", *flags, *more])
+    rows = selection.rows(selection.episodes, "beliefs", ["phase", "turn", "entity", *_FLAGS, *more])
     return need(rows, NO_BELIEFS)
 
 
-def survival(beliefs: pd.DataFrame, attribute: str | Sequence[str] | None) -> pd.DataFrame:
+def survival(
+    beliefs: pd.DataFrame, attribute: str | Sequence[str] | None, since: str = "right", by: Sequence[str] = ()
+) -> pd.DataFrame:
     """The curves of labelled beliefs, without those that never get past lag 0."""
-    curves = survival_curves(beliefs, ["series", "suite"], attribute)
-    curves = curves.rename(columns={"survival": "value"})
-    curves = curves[curves.groupby(["series", "attribute"])["lag"].transform("max") > 0]
+    keys = listed(["series", "suite", *by])
+    curves = survival_curves(beliefs, keys, attribute, since).rename(columns={"survival": "value"})
+    curves = curves[
+        curves.groupby([*keys, "attribute"], dropna=False, observed=True)["lag"].transform("max") > 0
+    ]
+    if seen_by_ideal := [name for name in _IDEAL if name in beliefs]:
+        ideal = beliefs.assign(**{flag: beliefs.get(name) for name, flag in _IDEAL.items()})
+        ideal = survival_curves(ideal.dropna(subset=seen_by_ideal, how="all"), keys, attribute, since)
+        if len(ideal) and len(curves):
+            on = [*keys, "attribute", "lag"]
+            curves = curves.merge(ideal[on].assign(ideal=ideal["survival"]), "left", on)
     about = pd.DataFrame([identity(rows) for _, rows in beliefs.groupby("series")], columns=IDENTITY)
-    return in_order(about.merge(curves.astype({"series": about["series"].dtype})))
+    return in_order(about.merge(curves.astype({"series": about["series"].dtype}), on="series"))
 
 
 def stability(
-    selection: Selection, by: str | Sequence[str] | None = None, attribute: str | Sequence[str] | None = None
+    selection: Selection,
+    by: str | Sequence[str] | None = None,
+    attribute: str | Sequence[str] | None = None,
+    since: str = "right",
+    bins: int | Sequence[float] | None = None,
 ) -> Chart:
-    also = [name for name in listed(by) if name != "attribute"]
-    rows = belief_rows(selection, also)
-    beliefs, shared = labelled(rows, (), incidental_to_beliefs(rows), also)
-    table = need(survival(beliefs, attribute), NO_BELIEFS)
-    several = table["suite"].nunique() > 1
-    panels = table.assign(panel=(table["suite"] + ": " if several else "") + table["attribute"])
-    titles = {name: name for name in panels.sort_values("suite", kind="stable")["panel"]}
-    labels = "Turns later", "Share still right"
-    figure = line_chart(panels, "lag", labels, COLUMN if len(titles) < 5 else PAGE, "panel", titles)
-    for ax in () if several else figure.axes:  # a board's actions far outnumber the turns in rooms
-        ax.set_xlim(-0.04 * table["lag"].max(), 1.04 * table["lag"].max())
-    floor = "Of the beliefs that became right (Kaplan–Meier). An agent that never changes its map stays at 1."
-    return Chart(figure, table, notes(table[table["lag"] == 0], shared, floor))
+    by = [name for name in listed(by) if name not in ("attribute", "agent", "suite")]
+    ideal = [name for name in _IDEAL if name in selection.run.beliefs]
+    rows = belief_rows(selection, [*by, *ideal, *["last_seen"] * (since == "last_seen")])
+    beliefs, shared = labelled(rows, by, incidental_to_beliefs(rows))
+    # A column of `by` may be one that the curves themselves read, so the groups get columns of their own.
+    keys = {f"_by_{name}": name for name in by}
+    for key, name in keys.items():
+        is_whole = bins is None and beliefs[name].nunique() <= _MOST_UNBINNED
+        beliefs[key] = beliefs[name] if is_whole else binned(beliefs[name], _BINS if bins is None else bins)
+    table = need(survival(beliefs, attribute, since, list(keys)), NO_BELIEFS)
+    x_label = "Turns since last seen" if since == "last_seen" else "Turns later"
+    drawn, titles = _arranged(table, keys)
+    width = COLUMN if len(titles) < 3 or (len(titles) < 5 and not by) else PAGE
+    figure = line_chart(drawn, "lag", (x_label, "Share still right"), width, "panel", titles)
+    if table["suite"].nunique() == 1:  # a board's actions far outnumber the turns in rooms
+        for ax in figure.axes:
+            ax.set_xlim(-0.04 * table["lag"].max(), 1.04 * table["lag"].max())
+    which = "were right when last seen" if since == "last_seen" else "became right"
+    said = [f"Of the beliefs that {which} (Kaplan–Meier). An agent that never changes its map stays at 1."]
+    said += ["The ideal observer revises lucky guesses too, and is shown on each agent's routes."] * (
+        "ideal" in table
+    )
+    small_print = notes(table[table["lag"] == 0], shared, *said)
+    line = table["series"] if not keys else table["series"] + ", " + _group_names(table, keys)
+    return Chart(figure, table.assign(series=line).rename(columns=keys), small_print)
+
+
+def _group_names(table: pd.DataFrame, keys: dict[str, str]) -> "pd.Series[str]":
+    def words(values: tuple[object, ...]) -> str:
+        texts = ("none" if pd.isna(v) else f"{v:g}" if isinstance(v, float) else str(v) for v in values)
+        return ", ".join(f"{name}={text}" for name, text in zip(keys.values(), texts, strict=True))
+
+    return pd.Series(map(words, table[list(keys)].itertuples(index=False)), table.index)
+
+
+def _arranged(table: pd.DataFrame, keys: dict[str, str]) -> tuple[pd.DataFrame, dict[str, str]]:
+    """The lines and their panels' titles. With `by`, each series has its own panels, with a line a group."""
+    panel = (table["suite"] + ": " if table["suite"].nunique() > 1 else "") + table["attribute"]
+    if not keys:
+        table = table.assign(panel=panel)
+        return table, {name: name for name in table.sort_values("suite", kind="stable")["panel"]}
+    if (count := len(table[list(keys)].drop_duplicates())) > MOST_LINES:
+        raise InputError(
+            f"by: {count} groups are more than the {MOST_LINES} that a panel can show. Group by less, or "
+            "give fewer bins; sk.stability_curve takes any number."
+        )
+    table = table.assign(panel=table["series"].map(lambda name: wrapped(name, 26)) + "\n" + panel)
+    order = table.assign(
+        at=table["attribute"].map(list(ATTRIBUTES).index), who=pd.factorize(table["series"])[0]
+    )
+    titles = {name: name for name in order.sort_values(["who", "at"])["panel"]}
+    lines = table.assign(series=_group_names(table, keys), source="group")
+    return lines.sort_values(list(keys), kind="stable"), titles

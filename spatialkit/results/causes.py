@@ -1,0 +1,59 @@
+"""One episode's lost points by cause, complete whatever its suite supplies."""
+
+import math
+from numbers import Real
+from typing import Any
+
+from spatialkit.core.episode import Episode, Json
+from spatialkit.core.errors import PluginError
+from spatialkit.core.suite import Rows, Suite
+
+UNEXPLAINED = "unexplained"
+_FAILED = ("unparsable", "truncated", "refused")
+_ROUNDING = 1e-9
+
+
+def lost_by_cause(suite: Suite[Any], episode: Episode, rows: Rows) -> list[Json]:
+    """Each cause once, with the turn at which it cost most. What no cause takes is unexplained."""
+    if (score := rows.results["score"]) is None or episode.status != "done":
+        return []
+    causes = [*map(_checked, rows.causes)] or _from_outcomes(suite, episode, rows, 1 - score)
+    if abs(rest := 1 - score - math.fsum(each["lost"] for each in causes)) > _ROUNDING:
+        causes.append({"cause": UNEXPLAINED, "lost": rest})
+    merged: dict[str, Json] = {}
+    for each in sorted(causes, key=lambda each: -each["lost"]):
+        total = merged.setdefault(each["cause"], {"cause": each["cause"], "lost": 0.0, "turn": None})
+        total["lost"] += each["lost"]
+        if total["turn"] is None and each["lost"] > 0:
+            total["turn"] = each.get("turn")
+        if each.get("chance") is not None:
+            total["chance"] = total.get("chance", 0.0) + each["chance"]
+    return list(merged.values())
+
+
+def _checked(cause: Json) -> Json:
+    amounts = cause.get("lost"), cause.get("chance") or 0, cause.get("turn") or 0
+    if not isinstance(cause.get("cause"), str) or not all(
+        isinstance(amount, Real) and math.isfinite(amount) for amount in amounts
+    ):
+        raise PluginError(f'each of the causes needs words as its "cause" and a number "lost": {cause!r:.80}')
+    return cause
+
+
+def _from_outcomes(suite: Suite[Any], episode: Episode, rows: Rows, lost: float) -> list[Json]:
+    """The loss, shared among the answers by what each missed, or else evenly among the turns."""
+    replies = [row for row in rows.answers if row["score"] is not None] or rows.turns
+    missed = [1 - row["score"] if rows.answers and "score" in row else 1 for row in replies]
+    if lost <= _ROUNDING or (total := sum(missed)) <= 0:
+        return []
+    # The default replay has a frame for each reply, after that of the start.
+    has_frames = type(suite).frames is Suite.frames and len(replies) == len(episode.calls)
+    return [
+        {
+            "cause": row["outcome"] if row.get("outcome") in _FAILED else UNEXPLAINED,
+            "lost": lost * part / total,
+            "turn": turn if has_frames else None,
+        }
+        for turn, (row, part) in enumerate(zip(replies, missed, strict=True), 1)
+        if part
+    ]

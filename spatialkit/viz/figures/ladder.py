@@ -1,0 +1,102 @@
+"""Scores up the levels of each suite, and the ranking of agents across suites."""
+
+import pandas as pd
+from matplotlib.ticker import FixedLocator
+
+from spatialkit.core.episode import Json
+from spatialkit.metrics.columns import conditions, suites_of
+from spatialkit.metrics.intervals import ratio_interval
+from spatialkit.viz.figures.charts import Chart, decimals, line_chart, row_chart
+from spatialkit.viz.figures.estimates import as_table, means
+from spatialkit.viz.figures.notes import notes
+from spatialkit.viz.figures.selection import Selection, melted, need
+from spatialkit.viz.figures.series import IDENTITY, labelled, labelled_by_suite
+from spatialkit.viz.figures.text import latex
+from spatialkit.viz.style import COLUMN, PAGE
+
+_ALL = "all suites"
+_ONE_LEVEL = "no suite of the run was played at two levels; vary the option `level`"
+
+
+def score_against_level(selection: Selection) -> Chart:
+    rows = selection.rows(selection.scored(), "episodes", ["score", "floor", "level"]).dropna(subset="level")
+    rows = need(rows[rows.groupby("suite")["level"].transform("nunique") > 1], _ONE_LEVEL)
+    swept = [name for suite in suites_of(rows) for name in suite.varied_by_default]
+    samples, shared = labelled_by_suite(melted(rows.astype({"level": int}), ["score"]), ["level", *swept])
+    table = means(samples, ["suite", "level"])
+    titles = {suite: suite for suite in sorted(table["suite"].unique())}
+    figure = line_chart(
+        table, "level", ("Level", "Score"), PAGE if len(titles) > 1 else COLUMN, "suite", titles
+    )
+    for ax in figure.axes:
+        ax.xaxis.set_major_locator(FixedLocator(sorted(table["level"].unique()), nbins=10))
+    return Chart(figure, table, notes(table, shared))
+
+
+def _in_common(rows: pd.DataFrame) -> pd.DataFrame:
+    """The conditions that every agent of a suite played, so that none gains by leaving out the hard ones."""
+    rows = rows.assign(condition=rows.groupby(conditions(rows), dropna=False).ngroup())
+    players = [rows.groupby(unit)["series"].transform("nunique") for unit in ("suite", "condition")]
+    return rows[players[0] == players[1]]
+
+
+def _mean(rows: pd.DataFrame) -> Json:
+    """Suites count equally, as do a suite's conditions, a condition's scenes and a scene's repeats."""
+    weights = 1 / rows.groupby(["condition", "scene_id"])["score"].transform("size")
+    for unit, part in (("condition", "scene_id"), ("suite", "condition")):
+        weights /= rows.groupby(unit)[part].transform("nunique")
+    parts, wholes = (
+        each.groupby(rows["scene_id"]).sum().to_numpy() for each in (weights * rows["score"], weights)
+    )
+    floor = (weights * rows["floor"].astype(float)).sum(skipna=False) / weights.sum()
+    estimate = ratio_interval(parts / wholes.mean(), wholes / wholes.mean())._asdict()
+    return estimate | {"episodes": len(rows), "floor": floor}
+
+
+def ranking(selection: Selection) -> Chart:
+    played = selection.rows(selection.scored(), "episodes", ["score", "floor"])
+    played["privileged"] = played.groupby("agent")["privileged"].transform("any")
+    played, _ = labelled(played, conditions(played))
+    rows = need(_in_common(played), "the agents have no condition in common; choose some with `where`")
+    suites, found = sorted(rows["suite"].unique()), []
+    for _, own in rows.groupby("series", sort=False):
+        parts = dict(iter(own.groupby("suite")))
+        parts = {_ALL: own} | parts if len(parts) == len(suites) > 1 else parts
+        who = own[IDENTITY[:-1]].iloc[0].to_dict()
+        found += [who | {"suite": suite, "measure": "score"} | _mean(part) for suite, part in parts.items()]
+    table = as_table(found)
+    table.insert(0, "rank", table.groupby("suite")["value"].rank("min", ascending=False).astype(int))
+    panels = [name for name in (_ALL, *suites) if name in {*table["suite"]}]
+    table = table.assign(panel=table["suite"].map(panels.index)).sort_values(["panel", "rank"], kind="stable")
+    table = table.drop(columns="panel").reset_index(drop=True)
+    figure = row_chart(table, "suite", [{name: name for name in panels}], PAGE, "Score")
+    said = [
+        "Suites count equally, and so do the conditions within one. Overlapping intervals leave an order open."
+    ]
+    if "level" in rows and rows["level"].notna().any():
+        levels = rows.dropna(subset="level").groupby("suite")["level"].unique()
+        each = (
+            f"{suite} {', '.join(f'{level:g}' for level in sorted(own))}" for suite, own in levels.items()
+        )
+        said.append(f"Levels: {'; '.join(each)}.")
+    if left_out := len(played) - len(rows):
+        said.append(f"Episodes left out, as not every agent played their condition: {left_out}.")
+    small_print = notes(table, "", *said)
+    return Chart(figure, table, small_print, _typeset(table, panels, selection.small_print(small_print)))
+
+
+def _typeset(table: pd.DataFrame, panels: list[str], small_print: list[str]) -> str:
+    cells = {
+        (row.series, row.suite): decimals(row.value)
+        + ("" if pd.isna(row.low) else rf" {{\tiny [{decimals(row.low)}, {decimals(row.high)}]}}")
+        for row in table.itertuples()
+    }
+    text = [r"% Needs \usepackage{booktabs}", rf"\begin{{tabular}}{{l{'l' * len(panels)}}}", r"\toprule"]
+    text += [" & ".join(["Agent", *map(latex, panels)]) + r" \\", r"\midrule"]
+    for name in table["series"].unique():
+        text.append(" & ".join([latex(name), *(cells.get((name, each), "--") for each in panels)]) + r" \\")
+    text.append(r"\bottomrule")
+    if small_print:
+        words = latex(" ".join(small_print))
+        text.append(rf"\multicolumn{{{len(panels) + 1}}}{{p{{0.95\linewidth}}}}{{\scriptsize {words}}}")
+    return "\n".join([*text, r"\end{tabular}", ""])
