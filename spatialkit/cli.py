@@ -108,7 +108,7 @@ def run(
 ) -> None:
     """Play a sweep, or resume it. Exits with 3 if episodes are left unfinished."""
     from spatialkit.results.run import load
-    from spatialkit.sweep.experiment import parse_experiment
+    from spatialkit.sweep.experiment import parse_experiments
     from spatialkit.sweep.sweep import Sweep
 
     agents: list[Any] = []
@@ -121,7 +121,7 @@ def run(
         for name, value in (flags | limits | {"out": out, "plugins": plugins}).items()
         if value is not None
     }
-    parsed = parse_experiment(experiment, _pairs(options, "--set") | given)
+    parsed = parse_experiments(experiment, _pairs(options, "--set") | given)
     if dry_run:
         from spatialkit.sweep.forecast import forecast, in_words
 

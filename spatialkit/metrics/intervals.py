@@ -137,12 +137,17 @@ def jackknife(
     return value, *bounds(np.asarray(value)[..., None] + pull, span, worth)
 
 
+def worth_of(weights: Floats) -> float:
+    """How many equal scenes these unequal ones are worth (Kish)."""
+    return round(float(weights.sum() ** 2 / (weights**2).sum()), 9)
+
+
 def ratio_interval(parts: Floats, wholes: Floats, span: Span = SHARE) -> Estimate:
     """The sum of the scenes' parts over the sum of their wholes."""
     by_scene = np.column_stack([parts, wholes])[(wholes > _ROUNDING) | (np.abs(parts) > _ROUNDING)]
     if not (scenes := int((wholes > _ROUNDING).sum())):
         return Estimate(math.nan, math.nan, math.nan, 0)
-    value, low, high = jackknife(lambda sums: sums[..., 0] / sums[..., 1], by_scene, span, scenes)
+    value, low, high = jackknife(lambda sums: sums[..., 0] / sums[..., 1], by_scene, span, worth_of(wholes))
     return Estimate(float(value), float(low), float(high), scenes)
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from spatialkit.core.errors import InputError
 from spatialkit.metrics.columns import groups, listed, require, warn_if_pooled
-from spatialkit.metrics.intervals import SHARE, SIGNED, Floats, jackknife
+from spatialkit.metrics.intervals import SHARE, SIGNED, Floats, jackknife, worth_of
 from spatialkit.results.causes import UNEXPLAINED
 from spatialkit.results.run import Run
 
@@ -62,7 +62,8 @@ def _shares(causes: pd.DataFrame, episodes: pd.DataFrame) -> pd.DataFrame:
     by_scene = np.hstack([lost, chance]) / episodes["scene_id"].value_counts()[scenes].to_numpy()[:, None]
     by_scene = by_scene[(np.abs(lost) > _ROUNDING).any(axis=1)]
     span = SIGNED if (lost < -_ROUNDING).any() else SHARE  # a suite may credit luck as a negative loss
-    share, low, high = jackknife(_beyond_chance, by_scene, span, np.full(len(names), len(by_scene)))
+    worth = worth_of(by_scene[:, : len(names)].sum(axis=1))
+    share, low, high = jackknife(_beyond_chance, by_scene, span, worth)
     lost, chance = np.split(by_scene.sum(axis=0), 2)
     table = pd.DataFrame(
         {"cause": names, "share": share, "low": low, "high": high, "n": len(by_scene)}

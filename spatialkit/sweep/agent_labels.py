@@ -88,7 +88,7 @@ def _labelled_agent(given: Any, suite: Suite[Any], source: str, beside: Path | N
             "A model is named with its provider, as in openai/MODEL."
         )
     baseline = suite.baselines[name].parse(fields, f"{source}: {name}")
-    return LabelledAgent(_tidy(label or name), ScriptedSpec.of(name, label, baseline))
+    return LabelledAgent(_tidy(label or name), ScriptedSpec.of(name, label and _tidy(label), baseline))
 
 
 def _as_begun(agent: LabelledAgent, recorded: Mapping[str, Json]) -> LabelledAgent:

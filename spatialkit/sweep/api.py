@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from spatialkit.core.plugins import Plugins
-from spatialkit.sweep.experiment import parse_experiment
+from spatialkit.sweep.experiment import parse_experiments
 from spatialkit.sweep.sweep import Sweep
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ def run(
         "plugins": plugins,
         **limits,
     }
-    sweep = Sweep(parse_experiment(suite, given), progress)
+    sweep = Sweep(parse_experiments(suite, given), progress)
     sweep.run()
     return _result(sweep)
 
@@ -77,7 +77,7 @@ async def arun(
     **arguments: Any,
 ) -> "Run":
     """`run`, with the same arguments, on the running event loop."""
-    sweep = Sweep(parse_experiment(suite, {**arguments, "agents": agents, "seeds": seeds}), progress)
+    sweep = Sweep(parse_experiments(suite, {**arguments, "agents": agents, "seeds": seeds}), progress)
     await sweep.run_here()
     return _result(sweep)
 
@@ -97,4 +97,4 @@ def forecast(
     """
     from spatialkit.sweep.forecast import forecast as estimate
 
-    return estimate(parse_experiment(suite, {**arguments, "agents": agents, "seeds": seeds}))
+    return estimate(parse_experiments(suite, {**arguments, "agents": agents, "seeds": seeds}))

@@ -7,7 +7,7 @@ import re
 import time
 import uuid
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, product
 from pathlib import Path
 from typing import Any
@@ -121,21 +121,42 @@ def _by_name(given: object, source: str) -> Json:
     return named
 
 
-def _read_file(path: Path) -> tuple[Suite[Any], Json]:
+def _read_file(path: Path) -> list[tuple[Suite[Any], Json]]:
+    """Each part of the file: a suite, and its own fields over those at the top."""
     fields = _by_name(read_yaml(path), str(path))
     load_plugins(fields.pop("plugins", None), path.parent)
-    if not fields.get("suite"):
+    listed = fields.pop("suites", None)
+    if bool(listed) == bool(fields.get("suite")):
         raise InputError(
-            f"{path}: needs a line such as `suite: rooms`. Choose from: {', '.join(suite_names())}."
+            f"{path}: needs a line such as `suite: rooms`, or else `suites` for several. "
+            f"Choose from: {', '.join(suite_names())}."
         )
-    try:
-        return get_suite(fields.pop("suite")), fields
-    except InputError as error:
-        raise InputError(f"{path}: suite: {error}") from None
+    if not isinstance(parts := listed or [{}], list):
+        raise InputError(f"{path}: suites: needs a list, such as [board, {{suite: rooms, seeds: 0-4}}]")
+    found = []
+    for part in parts:
+        own = _by_name({"suite": part} if isinstance(part, str) else part, f"{path}: suites")
+        for field in own.keys() & {"out", "plugins", "concurrency", "max_cost", "scheduler"}:
+            raise InputError(f"{path}: suites: {field}: is one for the whole sweep, so it goes at the top")
+        own = _overridden(fields, own, f"{path}: ")
+        try:
+            found.append((get_suite(own.pop("suite", "")), own))
+        except InputError as error:
+            raise InputError(f"{path}: suite: {error}") from None
+    return found
 
 
-def parse_experiment(target: str | os.PathLike[str], given: Mapping[str, Any]) -> Experiment:
-    """`target` is a suite's name or an experiment file. What is `given` overrides the file.
+def _overridden(saved: Json, fields: Json, prefix: str) -> Json:
+    """To set an option ends its being varied, and to vary it ends its being set."""
+    if saved.get("vary"):
+        vary = _by_name(saved["vary"], f"{prefix}vary")
+        saved = saved | {"vary": {option: values for option, values in vary.items() if option not in fields}}
+    varied = _by_name(fields.get("vary") or {}, "vary")
+    return {field: value for field, value in saved.items() if field not in varied} | fields
+
+
+def parse_experiments(target: str | os.PathLike[str], given: Mapping[str, Any]) -> list[Experiment]:
+    """`target` is a suite's name, or an experiment file with one part or several. `given` overrides the file.
 
     None is a value only for a suite's option. For the rest it means "not given", so it never lifts a cap.
     """
@@ -143,18 +164,34 @@ def parse_experiment(target: str | os.PathLike[str], given: Mapping[str, Any]) -
     fields = _by_name(set_here, "run")
     load_plugins(fields.pop("plugins", None))
     name = os.fspath(target) if isinstance(target, str | os.PathLike) else repr(target)
-    prefix, beside = "", None
     if not re.search(r"[./\\]", name):
-        suite = get_suite(name)
-    else:
-        suite, saved = _read_file(Path(name).expanduser())
-        prefix, beside = f"{name}: ", None if "agents" in fields else Path(name).expanduser().parent
-        if saved.get("vary"):
-            vary = _by_name(saved["vary"], f"{prefix}vary")
-            saved["vary"] = {option: values for option, values in vary.items() if option not in fields}
-        overridden = _by_name(fields.get("vary") or {}, "vary")
-        fields = {field: value for field, value in saved.items() if field not in overridden} | fields
-    return _experiment(suite, fields, prefix, beside)
+        return [_experiment(get_suite(name), fields, "", None)]
+    parts, prefix, experiments = _read_file(Path(name).expanduser()), f"{name}: ", []
+    beside = None if "agents" in fields else Path(name).expanduser().parent
+    options = {option for suite, _ in parts for option in suite.options_type.model_fields}
+    for suite, saved in parts:
+        of_others = options - suite.options_type.model_fields.keys()
+        own = {field: value for field, value in fields.items() if field not in of_others}
+        experiments.append(_experiment(suite, _overridden(saved, own, prefix), prefix, beside))
+    # An option in which the parts differ is varied within their folder.
+    differing = {field for _, a in parts for _, b in parts for field in a if a[field] != b.get(field, ...)}
+    return [replace(each, varied=each.varied | differing) for each in experiments]
+
+
+def parse_experiment(target: str | os.PathLike[str], given: Mapping[str, Any]) -> Experiment:
+    """For a caller that plays one suite."""
+    first, *others = parse_experiments(target, given)
+    if others:
+        raise InputError(f"{target}: has several suites, and this needs one")
+    return first
+
+
+def folder_of(experiments: list[Experiment]) -> Path:
+    """The one folder of an experiment's parts."""
+    if len(experiments) == 1 or experiments[0].out:
+        return experiments[0].folder()
+    name = content_hash(sorted(each.folder().name for each in experiments))[:8]
+    return Path("runs", f"suites-{name}").resolve()
 
 
 def _experiment(suite: Suite[Any], fields: Json, prefix: str, beside: Path | None) -> Experiment:

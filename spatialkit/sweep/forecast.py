@@ -25,8 +25,8 @@ from spatialkit.core.suite import Suite
 from spatialkit.records.folder import record_path, stamps
 from spatialkit.records.format import Record
 from spatialkit.results.scoring import cell
-from spatialkit.sweep.experiment import Experiment
-from spatialkit.sweep.jobs import Job, check_agents, check_worlds, plan, stem_of, unfinished
+from spatialkit.sweep.experiment import Experiment, folder_of
+from spatialkit.sweep.jobs import Job, check_agents, check_worlds, plan_parts, stem_of, unfinished
 from spatialkit.sweep.method_trials import completed, rehearse
 from spatialkit.sweep.progress import dollars
 from spatialkit.sweep.tokens import prompt_tokens, reply_tokens, tokens
@@ -185,12 +185,24 @@ class _Forecaster:
         return row | {"basis": "episodes" if done else "replies" if has_replied else "assumed"}
 
 
-def forecast(experiment: Experiment) -> "pd.DataFrame":
+def forecast(experiments: list[Experiment]) -> "pd.DataFrame":
     """One row for each agent and condition."""
     import pandas as pd
 
-    folder = experiment.folder()
-    jobs = plan(experiment, folder)
+    folder = folder_of(experiments)
+    parts = [part for part in zip(experiments, plan_parts(experiments, folder), strict=True) if part[1]]
+    played = [(each.suite.name, options) for each in experiments for options in each.conditions]
+    seen = defaultdict(set)
+    for suite, options in played:
+        for name, value in options.model_dump(mode="json").items():
+            seen[suite, name].add(cell(value))
+    varied = list(dict.fromkeys(name for (_, name), values in seen.items() if len(values) > 1))
+    varied = ["suite"] * (len(dict(played)) > 1) + varied
+    rows = [row for experiment, jobs in parts for row in _rows(experiment, jobs, folder, varied)]
+    return pd.DataFrame(rows).astype(dict.fromkeys(_COSTS, float))
+
+
+def _rows(experiment: Experiment, jobs: list[Job], folder: Path, varied: list[str]) -> list[Json]:
     to_play = unfinished(jobs, folder)
     check_worlds(experiment, to_play)
     try:
@@ -201,15 +213,14 @@ def forecast(experiment: Experiment) -> "pd.DataFrame":
     planned, left = Counter(stem_of(job.episode) for job in jobs), defaultdict(list)
     for job in to_play:
         left[stem_of(job.episode)].append(job)
-    conditions = [job.options.model_dump(mode="json") for job in groups.values()]
-    varied = [name for name in conditions[0] if any(each[name] != conditions[0][name] for each in conditions)]
+    conditions = [{"suite": job.suite} | job.options.model_dump(mode="json") for job in groups.values()]
     forecaster, rows = _Forecaster(experiment, folder, jobs), []
     for (stem, job), condition in zip(groups.items(), conditions, strict=True):
-        row = {"agent": job.agent.label} | {name: cell(condition[name]) for name in varied}
+        row = {"agent": job.agent.label} | {name: cell(condition.get(name)) for name in varied}
         row |= {"episodes": planned[stem], "to_play": len(left[stem])}
         row |= dict.fromkeys(_COUNTS + _COSTS, 0) | {"basis": "no calls"}
         rows.append(row | (forecaster.of(left[stem]) if left[stem] and job.agent.kind != "scripted" else {}))
-    return pd.DataFrame(rows).astype(dict.fromkeys(_COSTS, float))
+    return rows
 
 
 def in_words(table: "pd.DataFrame") -> str:

@@ -80,6 +80,24 @@ def plan(experiment: Experiment, folder: Path | None, any_suite: bool = False) -
     ]
 
 
+def plan_parts(experiments: list[Experiment], folder: Path | None) -> list[list[Job]]:
+    """The episodes of each part of an experiment. One that two parts name belongs to the first."""
+    suites = {each.suite.name for each in experiments}
+    recorded = {old.suite for old in recorded_kinds(folder)} if folder and len(suites) > 1 else set()
+    parts, planned = [], set[str]()
+    for experiment in experiments:
+        jobs = plan(experiment, folder, any_suite=bool(suites & recorded))
+        parts.append([job for job in jobs if job.episode not in planned])
+        planned.update(job.episode for job in jobs)
+    return parts
+
+
+def in_step(parts: list[list[Job]]) -> list[Job]:
+    """All parts advance together, so that a sweep that is cut short has some of each."""
+    placed = [(at / len(jobs), job) for jobs in parts for at, job in enumerate(jobs)]
+    return [job for _, job in sorted(placed, key=lambda each: each[0])]
+
+
 def unfinished(jobs: list[Job], folder: Path) -> list[Job]:
     return [job for job in jobs if not is_done(record_path(folder, job.episode))]
 

@@ -21,8 +21,8 @@ from spatialkit.records.format import discard_unanswered
 from spatialkit.sweep.budget import Budget, recorded_costs
 from spatialkit.sweep.dask import Dispatcher, connected
 from spatialkit.sweep.events import POLL_SECONDS, Events
-from spatialkit.sweep.experiment import Experiment
-from spatialkit.sweep.jobs import check_agents, check_scenes, check_worlds, plan, unfinished
+from spatialkit.sweep.experiment import Experiment, folder_of
+from spatialkit.sweep.jobs import check_agents, check_scenes, check_worlds, in_step, plan_parts, unfinished
 from spatialkit.sweep.method_trials import check_methods
 from spatialkit.sweep.open_files import within_file_limit
 from spatialkit.sweep.processes import cores, play_on_cores
@@ -42,23 +42,28 @@ def _temporary_folder() -> Path:
 class Sweep:
     """An experiment that has passed its checks, ready to run."""
 
-    def __init__(self, experiment: Experiment, show_progress: bool) -> None:
-        self._experiment, self._show_progress = experiment, show_progress
+    def __init__(self, experiments: list[Experiment], show_progress: bool) -> None:
+        # The parts have one folder, one cap and one cluster.
+        self._experiment = experiment = experiments[0]
+        self._show_progress = show_progress
+        agents = [agent for each in experiments for agent in each.agents]
         # Scripted episodes can be had again for nothing. Any others are kept.
-        scripted = all(agent.kind == "scripted" for agent in experiment.agents)
+        scripted = all(agent.kind == "scripted" for agent in agents)
         self.is_temporary = scripted and experiment.out is None and experiment.scheduler is None
-        self.folder = _temporary_folder() if self.is_temporary else experiment.folder()
+        self.folder = _temporary_folder() if self.is_temporary else folder_of(experiments)
         try:
-            self._jobs = plan(experiment, self.folder)
+            parts = plan_parts(experiments, self.folder)
         except InputError:  # a first try that never got a reply must not stand in the way of its correction
-            discard_unanswered(self.folder, {agent.label for agent in experiment.agents})
-            self._jobs = plan(experiment, self.folder)
-        self._to_play = unfinished(self._jobs, self.folder)
-        check_agents(experiment, self._to_play)
-        check_worlds(experiment, self._to_play)
+            discard_unanswered(self.folder, {agent.label for agent in agents})
+            parts = plan_parts(experiments, self.folder)
+        left = [unfinished(jobs, self.folder) for jobs in parts]
+        self._jobs, self._to_play = in_step(parts), in_step(left)
+        for part, jobs in zip(experiments, left, strict=True):
+            check_agents(part, jobs)
+            check_worlds(part, jobs)
         check_scenes(self._jobs, self.folder)
         check_methods(self._jobs, self.folder)
-        if experiment.out is None and {"model", "callable"} <= {each.kind for each in experiment.agents}:
+        if experiment.out is None and {"model", "callable"} <= {each.kind for each in agents}:
             warn(
                 "A sweep with a callable gets a new folder each time, so the same call would pay for its "
                 f"models again. To resume this one, give out={str(self.folder)!r}."

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import spatialkit as sk
-from spatialkit.sweep.experiment import parse_experiment
+from spatialkit.sweep.experiment import parse_experiments
 from spatialkit.sweep.forecast import forecast, in_words
 from tests.support.sweeps import BOARD, PRICE, run, scores
 
@@ -78,7 +78,7 @@ def test_image_limits_are_checked_before_any_call(server):
 
 def test_the_forecast_counts_what_is_left_and_makes_no_call(server):
     agents = [server.agent(price=PRICE | {"input": 2}), server.agent(model="unlisted"), "oracle"]
-    experiment = parse_experiment("board", {"agents": agents, "seeds": "0-4", "out": "out", **BOARD})
+    experiment = parse_experiments("board", {"agents": agents, "seeds": "0-4", "out": "out", **BOARD})
     table = forecast(experiment)
     assert not server.calls and not Path("out").exists()
     assert table["calls"].tolist() == [25, 25, 0]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import spatialkit as sk
-from spatialkit.sweep.experiment import parse_experiment, parse_seeds
+from spatialkit.sweep.experiment import parse_experiment, parse_experiments, parse_seeds
 from spatialkit.sweep.jobs import plan
 from tests.support.sweeps import run
 
@@ -115,4 +115,4 @@ def test_names_that_differ_only_in_case_or_signs_get_files_of_their_own():
 
 @pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)
 def test_the_shipped_experiments_are_valid(path):
-    assert len(plan(parse_experiment(path, {}), None)) >= 50
+    assert sum(len(plan(part, None)) for part in parse_experiments(path, {})) >= 50

@@ -60,6 +60,13 @@ def board_against_actions(selection: Selection) -> Chart:
 
 FIGURES = Figures(
     drawers=(board_accuracy, board_against_actions, board_by_kind, board_absolute_against_relative),
-    notebooks={"board": ["board"]},
-    examples={"board": {"agents": ["blind", "random", "forgetful", "oracle"], "seeds": "0-329"}},
+    notebooks={"ladder": ["board-levels"], "diagnosis": ["board"], "board": ["board"]},
+    examples={
+        "board-levels": {
+            "agents": ["blind", "forgetful", "oracle"],
+            "seeds": "0-21",
+            "vary": {"level": range(6)},
+        },
+        "board": {"agents": ["blind", "random", "forgetful", "oracle"], "seeds": "0-329"},
+    },
 )

@@ -70,9 +70,7 @@ def ranking(selection: Selection) -> Chart:
     table = table.assign(panel=table["suite"].map(panels.index)).sort_values(["panel", "rank"], kind="stable")
     table = table.drop(columns="panel").reset_index(drop=True)
     figure = row_chart(table, "suite", [{name: name for name in panels}], PAGE, "Score")
-    said = [
-        "Suites count equally, and so do the conditions within one. Overlapping intervals leave an order open."
-    ]
+    said = ["Suites count equally, as do the conditions in each. Overlapping intervals leave an order open."]
     if "level" in rows and rows["level"].notna().any():
         levels = rows.dropna(subset="level").groupby("suite")["level"].unique()
         each = (

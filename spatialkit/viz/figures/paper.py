@@ -2,10 +2,7 @@
 
 import base64
 import inspect
-import io
-import warnings
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,11 +12,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from spatialkit.core.episode import Json
-from spatialkit.core.errors import InputError, SpatialkitError, suggest
+from spatialkit.core.errors import InputError, suggest
 from spatialkit.records.folder import write_whole
 from spatialkit.results.run import Folder
 from spatialkit.viz.figures.catalogue import drawers
 from spatialkit.viz.figures.charts import Chart, add_notes
+from spatialkit.viz.figures.layout import fitted_png, saved, scale_type, settings
 from spatialkit.viz.figures.selection import NoData, Runs, Selection
 from spatialkit.viz.figures.text import csv
 from spatialkit.viz.style import styled
@@ -50,39 +48,10 @@ class PaperFigure:
         return data | {"image/png": base64.b64encode(self._png).decode()}, metadata | {"image/png": size}
 
 
-def _saved(figure: Figure, kind: str, **metadata: None) -> bytes:
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format=kind, metadata=metadata)
-    return buffer.getvalue()
-
-
-def _laid_out(name: str, figure: Figure) -> bytes:
-    """The PNG. matplotlib only warns when the parts do not fit, and draws them over each other."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("error", "constrained_layout not applied")
-        with suppress(UserWarning):
-            png = _saved(figure, "png")
-            keys = [legend.get_window_extent() for legend in figure.legends]
-            if not any(key.overlaps(ax.get_window_extent()) for key in keys for ax in figure.axes):
-                return png
-    raise SpatialkitError(
-        f"{name} does not fit its page, so nothing was written. Show less with where=, shorten names with "
-        "labels=, or use smaller type."
-    )
-
-
-def _style(rc: Mapping[str, Any] | None) -> dict[Any, Any]:
-    try:
-        # Unhinted text is as wide in the PNG as in the PDF, so one layout suits both.
-        return {"text.hinting": "no_hinting", **matplotlib.RcParams(rc or {})}
-    except (KeyError, TypeError, ValueError) as error:
-        raise InputError(f"rc: needs matplotlib's settings with their values: {error}") from None
-
-
 def _write(name: str, chart: Chart, png: bytes, folder: Path) -> str:
     engine = chart.figure.get_layout_engine()
     chart.figure.set_layout_engine("none")  # the PNG has settled the layout, which is the slow part
-    pdf = _saved(chart.figure, "pdf", CreationDate=None)
+    pdf = saved(chart.figure, "pdf", CreationDate=None)
     chart.figure.set_layout_engine(engine)
     files = {"png": png, "pdf": pdf, "csv": csv(chart.table).encode()}
     if chart.latex:
@@ -132,7 +101,8 @@ def paper_figure(
         raise InputError(f"{name} has no option {option!r}. {suggest(option, valid)}")
     selection = Selection(run, where, published, labels, small_print)
     folder = None if out is None else Path(out).expanduser()
-    with styled(), matplotlib.rc_context(_style(rc)):
+    style, scale = settings(rc)
+    with styled(), matplotlib.rc_context(style):
         try:
             chart = figures[name](selection, **options)
         except NoData as reason:
@@ -140,8 +110,10 @@ def paper_figure(
             stale = f" The {name}.png that is there is from an earlier call." if is_stale else ""
             said = f"Skipped {name}: {reason}.{stale}"
             return PaperFigure(None, pd.DataFrame(), str(reason), said, bool(folder))
+        if scale != 1:
+            scale_type(chart.figure, scale)
         add_notes(chart.figure, selection.small_print(chart.notes))
-        png = _laid_out(name, chart.figure)
+        png = fitted_png(name, chart.figure, scale > 1)
         said = _write(name, chart, png, folder) if folder else f"<Figure {name}>"
     caption = " ".join([*chart.notes, *selection.remarks.values()] if chart.notes else [])
     return PaperFigure(chart.figure, chart.table, None, said, bool(folder), png, caption)

@@ -31,6 +31,7 @@ FIGURES = Figures(
         "attribution": ["active"],
         "map_against_score": ["active"],
         "score_against_rooms": ["sizes"],
+        "diagnosis": ["active"],
     },
     examples={
         "example": {"agents": ["forgetful"], "seeds": 1},

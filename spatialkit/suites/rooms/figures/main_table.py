@@ -116,6 +116,4 @@ def main_table(selection: Selection) -> Chart:
         "leaves out exact updates; that of orientation is a mean over episodes."
     )
     small_print = notes(table, shared, how)
-    return Chart(
-        _drawn(blocks), table, small_print, _typeset(blocks, [*small_print, *selection.remarks.values()])
-    )
+    return Chart(_drawn(blocks), table, small_print, _typeset(blocks, selection.small_print(small_print)))
