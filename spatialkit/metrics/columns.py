@@ -73,10 +73,13 @@ def warn_if_pooled(table: pd.DataFrame, by: list[str], incidental: Collection[st
         warn(f"This pools episodes that differ in {named}. Filter the table, or add that to by=.")
 
 
-def binned(column: "pd.Series[Any]", bins: int | Sequence[float]) -> "pd.Series[Any]":
+def binned(
+    column: "pd.Series[Any]", bins: int | Sequence[float], among: "pd.Series[bool] | None" = None
+) -> "pd.Series[Any]":
     """Numbers in ranges, each named for the least and the most that it holds.
 
-    `bins` is a count of ranges of about equal size, or the values at which a new range begins.
+    `bins` is a count of ranges, with about as many of the rows `among` in each; or the values at
+    which a new range begins.
     """
     is_count = isinstance(bins, Integral)
     cuts = np.atleast_1d(bins)
@@ -86,7 +89,10 @@ def binned(column: "pd.Series[Any]", bins: int | Sequence[float]) -> "pd.Series[
         return column
     if is_count:
         shares = np.arange(1, cuts[0]) / cuts[0]
-        which = np.searchsorted(column.dropna().quantile(shares, "lower"), column.astype(float))
+        which = np.searchsorted(
+            (column if among is None else column[among]).dropna().quantile(shares, "lower"),
+            column.astype(float),
+        )
     else:
         which = np.searchsorted(np.sort(cuts), column.astype(float), side="right")
     ranges = column.groupby(which).agg(["min", "max"]).dropna()

@@ -89,7 +89,7 @@ def bounds(values: Floats, span: Span = SHARE, scenes: ArrayLike | None = None) 
             end = np.minimum(start + width * betaincinv(a, b, 1 - TAIL), scale[1])
         mean = (sign * values).mean(axis=-1)
         end = np.maximum(end, mean + unseen * (scale[1] - mean) if span == SHARE else mean)
-        ends.append(np.where(known, sign * end + 0.0, np.nan))
+        ends.append(np.where(known, sign * np.where(np.abs(end) < 1e-15, 0, end) + 0.0, np.nan))
     return ends[0], ends[1]
 
 

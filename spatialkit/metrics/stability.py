@@ -67,7 +67,9 @@ def survival_curves(
     needed = [*_BELIEF, "turn", "scene_id", *flags, *by, *["last_seen"] * (since == "last_seen")]
     require(beliefs, needed, "run.beliefs")
     probed = _on_schedule(beliefs, needed)
-    keys = probed[by] if bins is None else probed[by].apply(binned, bins=bins)
+    keys = (
+        probed[by] if bins is None else probed[by].apply(binned, bins=bins, among=beginnings(probed, since))
+    )
     curves = [
         _curve(spells).assign(attribute=name, **values)
         for name, flag in zip(attributes, flags, strict=True)
@@ -79,6 +81,11 @@ def survival_curves(
     return (
         pd.concat(curves)[[*by, *_COLUMNS]].astype(ranges).sort_values(by, kind="stable", ignore_index=True)
     )
+
+
+def beginnings(beliefs: pd.DataFrame, since: str) -> "pd.Series[bool]":
+    """The rows at which most spells begin, and which bins should therefore share out evenly."""
+    return ~beliefs.duplicated([*_BELIEF, *["last_seen"] * (since == "last_seen")])
 
 
 def _on_schedule(beliefs: pd.DataFrame, columns: list[str]) -> pd.DataFrame:

@@ -84,11 +84,15 @@ def plan_parts(experiments: list[Experiment], folder: Path | None) -> list[list[
     """The episodes of each part of an experiment. One that two parts name belongs to the first."""
     suites = {each.suite.name for each in experiments}
     recorded = {old.suite for old in recorded_kinds(folder)} if folder and len(suites) > 1 else set()
-    parts, planned = [], set[str]()
+    parts, planned, settings = [], set[str](), dict[object, Json]()
     for experiment in experiments:
         jobs = plan(experiment, folder, any_suite=bool(suites & recorded))
         parts.append([job for job in jobs if job.episode not in planned])
         planned.update(job.episode for job in jobs)
+        for label, agent in {job.agent.label: job.agent for job in jobs}.items():
+            owner = experiment.suite.name if agent.kind == "scripted" else None
+            if settings.setdefault((owner, label), agent.settings) != agent.settings:
+                raise InputError(f"suites: two different agents are called {label!r}. Give one a label.")
     return parts
 
 

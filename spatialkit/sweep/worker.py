@@ -56,7 +56,7 @@ class Worker:
         asked = deque(job for job in order.jobs if job.agent.kind != "scripted")
         lanes = min(max(1, order.concurrency // order.processes), -(-len(asked) // order.processes))
         async with AsyncExitStack() as stack:
-            for label, spec in {job.agent.label: job.agent.spec for job in order.jobs}.items():
+            for label, spec in {job.agent.label: job.agent.spec for job in asked}.items():
                 self._agents[label] = open_agent(spec)
                 stack.push_async_callback(self._agents[label].close)
             stack.callback(asyncio.create_task(self._inform_agents()).cancel)
@@ -154,7 +154,9 @@ class Worker:
 
     async def _drive(self, job: Job, driver: Driver) -> None:
         spec, episode = job.agent.spec, driver.journal.episode
-        agent = self._agents[job.agent.label].in_episode(episode.header)
+        # Each suite has scripted agents of its own, which may share a label.
+        opened = open_agent(job.agent.spec) if job.agent.kind == "scripted" else self._agents[job.agent.label]
+        agent = opened.in_episode(episode.header)
         caller = SweepCaller(agent, job, episode, self._slots[spec.service], self._control)
         is_checked = spec.kind == "scripted" or len(episode.calls) >= _PARSE_CHECK_AT
         player = MethodPlayer(spec, driver) if spec.method else None

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import spatialkit as sk
+from tests.support.sweeps import PRICE
 
 PARTS = """
 agents: [blind]
@@ -31,7 +32,7 @@ def test_the_parts_share_a_folder_and_resume():
 
 @pytest.mark.filterwarnings("ignore:.*unparsable")
 def test_one_cap_holds_over_all_parts(server):
-    path, agent = written(), server.agent(price={"input": 0, "output": 100}, max_tokens=100)
+    path, agent = written(), server.agent(price=PRICE, max_tokens=100)
     server.reply = lambda messages: "FINAL ANSWER: Term()"
     whole = sk.run(path, agent, out="whole", progress=False).episodes["cost_usd"].sum()
     with pytest.warns(UserWarning, match="Stopped at max_cost"):
@@ -45,6 +46,10 @@ def test_one_cap_holds_over_all_parts(server):
         ("suite: board\nsuites: [board]", "or else `suites`"),
         ("suites: {board: 1}", "needs a list"),
         ("suites: [{suite: board, max_cost: 1}]", "goes at the top"),
+        (
+            "agents: forgetful\nsuites: [board, {suite: board, agents: {name: forgetful, skip: 1}}]",
+            "two different",
+        ),
         ("suites: [bord]", "Did you mean 'board'"),
         ("suites: [{seeds: 1}]", "suite"),
         ("suites: [board, rooms]\nagents: blind\nsize: 6", "rooms has no option 'size'"),

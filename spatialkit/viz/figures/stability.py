@@ -6,7 +6,7 @@ import pandas as pd
 
 from spatialkit.core.errors import InputError
 from spatialkit.metrics.columns import binned, listed, require
-from spatialkit.metrics.stability import ATTRIBUTES, incidental_to_beliefs, survival_curves
+from spatialkit.metrics.stability import ATTRIBUTES, beginnings, incidental_to_beliefs, survival_curves
 from spatialkit.viz.figures.charts import MOST_LINES, Chart, line_chart
 from spatialkit.viz.figures.estimates import identity
 from spatialkit.viz.figures.notes import notes
@@ -62,8 +62,9 @@ def stability(
     # A column of `by` may be one that the curves themselves read, so the groups get columns of their own.
     keys = {f"_by_{name}": name for name in by}
     for key, name in keys.items():
-        is_whole = bins is None and beliefs[name].nunique() <= _MOST_UNBINNED
-        beliefs[key] = beliefs[name] if is_whole else binned(beliefs[name], _BINS if bins is None else bins)
+        beliefs[key] = beliefs[name]
+        if bins is not None or beliefs[name].nunique() > _MOST_UNBINNED:
+            beliefs[key] = binned(beliefs[name], _BINS if bins is None else bins, beginnings(beliefs, since))
     table = need(survival(beliefs, attribute, since, list(keys)), NO_BELIEFS)
     x_label = "Turns since last seen" if since == "last_seen" else "Turns later"
     drawn, titles = _arranged(table, keys)

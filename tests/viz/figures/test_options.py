@@ -7,8 +7,6 @@ import spatialkit as sk
 from spatialkit.viz.figures.charts import line_chart
 from tests.viz.figures.support import chart
 
-FORGETFUL = {"agent": "forgetful"}
-
 
 def test_many_groups_are_binned_and_the_table_has_their_column(rooms):
     table = chart("stability", rooms, by="context_chars", attribute="position").table
@@ -36,9 +34,7 @@ def test_many_series_get_a_panel_each():
     figure = line_chart(
         pd.DataFrame(lines).assign(source="model", agent="m", measure=""), "lag", ("", ""), 3.4
     )
-    assert [ax.get_title("left") for ax in figure.axes] == [
-        f"m{at}" for at in range(9)
-    ] and not figure.legends
+    assert [ax.get_title() for ax in figure.axes] == [f"m{at}" for at in range(9)] and not figure.legends
 
 
 def test_labels_type_and_small_print(board):
