@@ -84,6 +84,15 @@ FIGURES = Figures(
         filmstrips_marked,
         filmstrips_inferred,
     ),
-    notebooks={"tabletop": ["tabletop"]},
-    examples={"tabletop": {"agents": ["blind", "oracle"], "seeds": "0-1", "images": True}},
+    notebooks={"ladder": ["tabletop-levels"], "diagnosis": ["tabletop"], "tabletop": ["tabletop"]},
+    examples={
+        "tabletop-levels": {
+            "agents": ["blind", "oracle"],
+            "seeds": "0-2",
+            "task": "rotation_transfer",
+            "images": False,
+            "vary": {"level": [0, 2, 4]},
+        },
+        "tabletop": {"agents": ["blind", "oracle"], "seeds": "0-1", "images": True},
+    },
 )

@@ -32,11 +32,19 @@ FIGURES = Figures(
         "map_against_score": ["active"],
         "score_against_rooms": ["sizes"],
         "diagnosis": ["active"],
+        "ladder": ["rooms-levels"],
     },
     examples={
         "example": {"agents": ["forgetful"], "seeds": 1},
         "active": {"agents": _EXPLORERS, "seeds": "0-19", "revision": True},
         "passive": {"agents": _EXPLORERS, "seeds": "0-19", "mode": "passive", "probes": []},
+        "rooms-levels": {
+            "agents": ["blind", "forgetful", "oracle"],
+            "seeds": "0-1",
+            "probes": [],
+            "questions": 1,
+            "vary": {"level": [0, 2, 4]},
+        },
         "sizes": {
             "agents": ["random", "scout", "forgetful"],
             "seeds": "0-7",
