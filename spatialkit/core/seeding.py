@@ -6,6 +6,8 @@ import zlib
 
 import numpy as np
 
+_sorted_json = json.JSONEncoder(sort_keys=True).encode
+
 
 def stream(seed: int, purpose: str, *index: int) -> np.random.Generator:
     """An independent generator for one purpose of one seed."""
@@ -15,4 +17,4 @@ def stream(seed: int, purpose: str, *index: int) -> np.random.Generator:
 
 def content_hash(data: object) -> str:
     """Sixteen hex digits that identify JSON data, whatever the order of its keys."""
-    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:16]
+    return hashlib.sha256(_sorted_json(data).encode()).hexdigest()[:16]

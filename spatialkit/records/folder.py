@@ -15,6 +15,7 @@ from spatialkit.core.messages import Image
 
 EPISODES = "episodes"
 WORK = ".work"  # locks and caches, which may be deleted while nothing runs
+_APPENDING = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 Stamp = tuple[int, int]  # a file's size and the time of its last change
 
 
@@ -46,6 +47,18 @@ def write_whole(path: Path, content: bytes | Iterable[bytes], sync: bool = False
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def append(path: Path, content: bytes, sync: bool = False) -> None:
+    """With as few system calls as there can be, since each call to a model makes several of these."""
+    file = os.open(path, _APPENDING, 0o666)
+    try:
+        while content:
+            content = content[os.write(file, content) :]
+        if sync:
+            os.fsync(file)
+    finally:
+        os.close(file)
 
 
 def prepare(folder: Path) -> None:

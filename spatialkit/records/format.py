@@ -10,7 +10,7 @@ from typing import Any
 from spatialkit.core.episode import Call, Episode, Fact, Header, InnerCall, Journal, Json, Status
 from spatialkit.core.errors import RecordError
 from spatialkit.core.messages import Conversation, Message, Reply, Usage
-from spatialkit.records.folder import ImageStore, claim, record_path, stamps, writing
+from spatialkit.records.folder import ImageStore, append, claim, record_path, stamps, writing
 
 FORMAT = 1
 _CHECK = b',"check":"%08x"}'
@@ -165,7 +165,7 @@ class RecordWriter(Journal):
 
     def __init__(self, record: Record, header: Header) -> None:
         self._path, self._images, self._check = record.path, record.images, record.check
-        self._sound_bytes: int | None = record.sound_bytes  # None once the file is known to end there
+        self._sound_bytes, self._ends_there = record.sound_bytes, False
         self._numbers = {link.digest: number for number, link in enumerate(record.links)}
         self._n_messages = len(record.links)
         self._durable = header.agent_kind != "scripted"  # a scripted reply can be had again for nothing
@@ -235,20 +235,20 @@ class RecordWriter(Journal):
         body = encode(data).encode()[:-1]
         check = zlib.crc32(body, self._check)
         line = body + _CHECK % check + b"\n"
-        with writing(self._path), self._path.open("a+b") as file:
-            if self._sound_bytes is not None:
-                file.truncate(self._sound_bytes)
-                file.seek(max(0, self._sound_bytes - 1))
-                if file.read(1) not in (b"", b"\n"):
-                    file.write(b"\n")
-            # Kept until the write is through, so that a line torn by a full disk is cut off again.
-            self._sound_bytes = file.seek(0, os.SEEK_END)
-            file.write(line)
-            file.flush()
-            if sync:
-                os.fsync(file.fileno())
-        self._sound_bytes, self._check = None, check
+        with writing(self._path):
+            if not self._ends_there:
+                self._cut_torn_line()
+            self._ends_there = False  # a full disk may tear this one
+            append(self._path, line, sync)
+        self._sound_bytes, self._ends_there, self._check = self._sound_bytes + len(line), True, check
         return line
+
+    def _cut_torn_line(self) -> None:
+        with self._path.open("a+b") as file:
+            file.truncate(self._sound_bytes)
+            file.seek(max(0, self._sound_bytes - 1))
+            if file.read(1) not in (b"", b"\n"):
+                self._sound_bytes += file.write(b"\n")
 
 
 def read_episode(path: Path, size: int = -1) -> Episode:

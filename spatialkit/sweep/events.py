@@ -9,7 +9,7 @@ from pathlib import Path
 
 from spatialkit.core.episode import Json
 from spatialkit.core.seeding import content_hash
-from spatialkit.records.folder import WORK, writing
+from spatialkit.records.folder import WORK, append, writing
 
 POLL_SECONDS = 0.1
 
@@ -23,12 +23,13 @@ class Events:
     def __init__(self, folder: Path, sweep: str) -> None:
         self.path = folder / WORK / "sweeps" / sweep
         self._own = self.path / f"{socket.gethostname()}-{os.getpid()}.jsonl"
+        self._go = self.path / "go"
         self._offsets: dict[Path, int] = {}
 
     def open(self) -> None:
         with writing(self.path):
             self.path.mkdir(parents=True)
-            (self.path / "go").touch()
+            self._go.touch()
 
     def close(self) -> None:
         shutil.rmtree(self.path, ignore_errors=True)
@@ -36,11 +37,11 @@ class Events:
     def stop(self) -> None:
         """No process starts another call. Deleting a file works on a full disk too."""
         with suppress(OSError):
-            (self.path / "go").unlink()
+            self._go.unlink()
 
     @property
     def stopped(self) -> bool:
-        return not (self.path / "go").exists()
+        return not self._go.exists()
 
     def mark(self, what: str, name: str = "") -> None:
         """Leave a flag that every process of this sweep can see."""
@@ -71,8 +72,8 @@ class Events:
         shutil.rmtree(self.path / content_hash(agent), ignore_errors=True)
 
     def post(self, **event: object) -> None:
-        with writing(self._own), suppress(FileNotFoundError), self._own.open("ab") as file:
-            file.write(json.dumps(event).encode() + b"\n")
+        with writing(self._own), suppress(FileNotFoundError):
+            append(self._own, json.dumps(event).encode() + b"\n")
 
     def news(self) -> list[Json]:
         """What any end has posted since the last time."""

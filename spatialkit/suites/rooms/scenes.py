@@ -54,7 +54,7 @@ def scene_at(path: Path) -> Scene:
     return read_scene(read_json(path), str(path))
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=1024)  # a sweep draws all its scenes as a check, and then plays them
 def _generated(seed: int, layout: Layout) -> Scene:
     return generate(seed, layout, lambda scene: suits_every_task(scene, seed))
 

@@ -92,7 +92,11 @@ class BeliefMap:
         return direction, distance, in_cone and any(room in viewer.rooms for room in self.rooms[name])
 
     def visible(self, viewer: Viewpoint) -> list[str]:
-        return [name for name in self.members(viewer.rooms) if self.labels(name, viewer)[2]]
+        x, y, heading, rooms = viewer
+        places = self.places
+        return [
+            name for name in self.members(rooms) if locate(places[name].x - x, places[name].y - y, heading)[2]
+        ]
 
     def sighting(self, name: str, viewer: Viewpoint) -> Sighting | None:
         direction, distance, in_view = self.labels(name, viewer)

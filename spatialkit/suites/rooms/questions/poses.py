@@ -65,10 +65,11 @@ def draw_free_pose(truth: BeliefMap, rng: np.random.Generator) -> tuple[str, Vie
     """A viewpoint on an empty cell that sees two things or more, and the origin that it is given from."""
     assert truth.floor is not None
     rooms, viewers = list(truth.floor), []
+    taken = {room: {truth.places[name][:2] for name in truth.members((room,))} for room in rooms}
+    empty = {room: [cell for cell in truth.floor[room] if cell not in taken[room]] for room in rooms}
     for at_room, at_cell, at_heading in rng.random((POSE_DRAWS, 3)).tolist():
         room = rooms[int(at_room * len(rooms))]
-        taken = {truth.places[name][:2] for name in truth.members((room,))}
-        if free := [cell for cell in truth.floor[room] if cell not in taken]:
+        if free := empty[room]:
             viewer = Viewpoint(*free[int(at_cell * len(free))], HEADINGS[int(at_heading * 4)], (room,))
             if len(truth.visible(viewer)) >= 2:
                 viewers.append(viewer)

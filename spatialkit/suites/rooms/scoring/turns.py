@@ -114,7 +114,7 @@ def turn_rows(timeline: Timeline) -> Iterator[Json]:
     for step, knowledge in timeline.with_knowledge():
         if not (turn := step.turn) or not step.fact:
             continue
-        x, y, heading = step.truth[AGENT]
+        (x, y), heading = step.scene.to_global(step.pose.position), step.pose.facing
         row: Json = {"turn": turn.number, "phase": turn.phase, "action": turn.action, "ok": turn.ok}
         row |= {"fault": turn.fault, "cost": turn.cost, "x": x, "y": y, "heading": heading}
         row |= {"in_view": len(turn.seen), **_BLANK, **global_scores(step, timeline.scene.scale)}
