@@ -14,6 +14,7 @@ from spatialkit.core.messages import Usage
 from spatialkit.core.settings import Settings
 
 PRICES_VARIABLE = "SPATIALKIT_PRICES"
+BATCH_SHARE = 0.5  # of the live price, at OpenAI and at Anthropic
 _USUAL_PLACES = (Path("prices.yaml"), Path("data", "prices.yaml"))
 
 

@@ -25,7 +25,7 @@ from spatialkit.core.settings import Settings
 
 # These say how a model is reached and paid for. They leave its replies alone, so a resume may change them.
 _CONNECTION = {"base_url", "api_key_env", "concurrency", "timeout", "retries", "backoff", "stream"}
-_CONNECTION |= {"price", "max_images", "cache"}
+_CONNECTION |= {"price", "max_images", "cache", "batch"}
 _RESERVED_IN_BODY = {"model", "messages", "input", "system", "stream", "n"}
 _KEY_NAMES = {"api_key", "apikey", "key", "token", "authorization"}
 MESSAGES_MAX_TOKENS = 32_000  # that API has no default
@@ -57,6 +57,7 @@ class ModelSettings(CommonSettings):
     api_key_env: str | None = None
     max_images: NonNegativeInt | None = None
     cache: Literal["5m", "1h", "off"] = "5m"
+    batch: bool = False
     stream: bool = True
     timeout: PositiveFloat = 600
     retries: int = Field(7, ge=0, le=100)
@@ -157,6 +158,11 @@ class AgentSpec(Generic[Options]):
         return False
 
     @property
+    def is_batched(self) -> bool:
+        """Whether its side requests go in batches."""
+        return False
+
+    @property
     def service(self) -> str:
         """What its calls go to. Agents of one service share a limit on calls in flight."""
         return self.name
@@ -187,6 +193,10 @@ class ModelSpec(AgentSpec[ModelSettings]):
     @property
     def service(self) -> str:
         return self.address
+
+    @property
+    def is_batched(self) -> bool:
+        return self.options.batch
 
     @property
     def prefix(self) -> str:
@@ -324,6 +334,8 @@ def _model_spec(given: str, label: str | None, fields: Json, source: str) -> Mod
             "Put it in an environment variable, and name that in api_key_env."
         )
     options = ModelSettings.parse(fields, source)
+    if options.batch:
+        _require_batches(prefix, options, source)
     own_address = _own_address(prefix, source)
     address = options.base_url or own_address
     # Azure and vLLM are wherever the user says that they are.
@@ -346,6 +358,14 @@ def _model_spec(given: str, label: str | None, fields: Json, source: str) -> Mod
         raise InputError(f'{source}: ignores temperature and top_p while it thinks. Set effort to "none".')
     price = options.price or listed_price(name)
     return ModelSpec(name, label, options, price, address, at_own_address, thinks)
+
+
+def _require_batches(prefix: str, options: ModelSettings, source: str) -> None:
+    api = options.api or PROVIDERS[prefix].api
+    if prefix != ("anthropic" if api == "messages" else "openai"):
+        raise InputError(f"{source}: batch: only openai and anthropic models have it, each on its own API")
+    if options.method is not None:
+        raise InputError(f"{source}: batch: cannot go with a method, whose calls wait for each other")
 
 
 def _needs_thinking_on(model: str, options: ModelSettings, source: str) -> bool:

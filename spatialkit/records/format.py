@@ -10,6 +10,7 @@ from typing import Any
 from spatialkit.core.episode import Call, Episode, Fact, Header, InnerCall, Journal, Json, Status
 from spatialkit.core.errors import RecordError
 from spatialkit.core.messages import Conversation, Message, Reply, Usage
+from spatialkit.records.batch_notes import batch_notes
 from spatialkit.records.folder import ImageStore, append, claim, record_path, stamps, writing
 
 FORMAT = 1
@@ -263,7 +264,8 @@ def read_episode(path: Path, size: int = -1) -> Episode:
 
 def discard_unanswered(folder: Path, labels: Collection[str]) -> None:
     """Delete the records of each of these agents that has never replied here, as they hold nothing."""
-    empty: dict[str, list[str]] = {label: [] for label in labels}
+    awaited = {note.agent for note in batch_notes(folder)}
+    empty: dict[str, list[str]] = {label: [] for label in labels if label not in awaited}
     for name in stamps(folder):
         path = record_path(folder, name)
         if (begun := Record(path, header_only=True).episode) and (label := begun.header.agent) in empty:

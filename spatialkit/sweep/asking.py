@@ -18,6 +18,12 @@ async def in_order(driver: Driver, answer: Answer) -> None:
         await answer(request)
 
 
+async def turns_only(driver: Driver, answer: Answer) -> None:
+    """Side requests stay pending."""
+    while (request := next(reversed(driver.pending.values()), None)) and request.wait:
+        await answer(request)
+
+
 async def alongside(driver: Driver, answer: Answer) -> None:
     """Ask each request as soon as its prefix is warm. A failure is raised once nothing is in flight."""
     prefixes, begun = _Prefixes(), set[str]()

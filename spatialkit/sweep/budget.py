@@ -9,13 +9,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import fmean
 from typing import Literal
 
+from spatialkit.agents.prices import BATCH_SHARE
 from spatialkit.core.messages import Usage
 from spatialkit.core.seeding import content_hash
+from spatialkit.records.batch_notes import batch_notes
 from spatialkit.records.folder import WORK, file_lock, is_claimed, record_path, write_whole, writing
-from spatialkit.records.format import Record, is_done
-from spatialkit.sweep.jobs import Job, stem_of
+from spatialkit.records.format import Record
+from spatialkit.sweep.jobs import Job, stem_of, unfinished
 from spatialkit.sweep.tokens import PromptSize
 
 Verdict = Literal["go", "wait", "stop", "spent"]
@@ -23,6 +26,7 @@ Verdict = Literal["go", "wait", "stop", "spent"]
 RECENT_CALLS = 50
 MARGIN = 2.0  # without max_tokens, a call is taken to cost up to this many times the most expensive of late
 MARGIN_ALONE = 1.5  # the same for a call that goes alone, less the most expensive, which may be an outlier
+BATCH_GROWTH = 20  # without max_tokens, a batch has at most this many requests for each reply so far
 EPISODE_MARGIN = 1.25
 CALLS_AN_EPISODE = 1000  # assumed until one has finished; high, since calls cost more as the history grows
 
@@ -63,7 +67,13 @@ class _Ledger:
     playing: dict[str, str] = field(default_factory=dict)  # each episode's agent
     so_far: dict[str, float] = field(default_factory=dict)  # what each unfinished episode has cost
     held: dict[str, dict[str, float]] = field(default_factory=dict)  # by episode, then by request
+    parked: dict[str, tuple[str, float]] = field(default_factory=dict)  # its agent, and its likely rest
+    batched: dict[str, float] = field(default_factory=dict)  # what is set aside for each batch that is out
     refused: float = 0.0  # what the last call that did not fit might have cost
+
+    @property
+    def holds(self) -> list[float]:
+        return [amount for calls in self.held.values() for amount in calls.values()]
 
     def count(self, job: Job, cost: float) -> None:
         self.spent += cost
@@ -71,6 +81,7 @@ class _Ledger:
         self.recent[job.agent.label] = [*self.recent.get(job.agent.label, ()), cost][-RECENT_CALLS:]
 
     def finish(self, job: Job) -> None:
+        self.parked.pop(job.episode, None)
         conditions = self.finished.setdefault(job.agent.label, {})
         count, total = conditions.get(stem_of(job.episode), (0, 0.0))
         conditions[stem_of(job.episode)] = [count + 1, total + self.so_far.pop(job.episode, 0.0)]
@@ -81,7 +92,12 @@ class _Ledger:
 
     def still_needs(self, episode: str, label: str) -> float | None:
         """A generous estimate, or None if the agent has yet to reply."""
-        means = {stem: total / count for stem, (count, total) in self.finished.get(label, {}).items()}
+        means = {
+            stem_of(name): self.so_far.get(name, 0.0) + rest
+            for name, (agent, rest) in self.parked.items()
+            if agent == label and rest
+        }
+        means |= {stem: total / count for stem, (count, total) in self.finished.get(label, {}).items()}
         if means:
             whole = means.get(stem_of(episode), MARGIN * max(means.values()))
         elif label in self.recent:
@@ -118,11 +134,14 @@ class Budget:
             playing = {name: label for name, label in ledger.playing.items() if is_claimed(folder, name)}
             held = {name: calls for name, calls in ledger.held.items() if name in playing}
             vars(ledger).update(vars(_Ledger(0.0, playing=playing, held=held)))
+            left = {job.episode for job in unfinished(jobs, folder)}
+            for note in batch_notes(folder):
+                ledger.batched[note.token] = sum(held for name, held in note.held.items() if name in left)
             for job in jobs:
                 costs = recorded_costs(job, folder)
                 for cost in costs:
                     ledger.count(job, cost or 0.0)
-                if costs and is_done(record_path(folder, job.episode)):
+                if costs and job.episode not in left:
                     ledger.finish(job)
         return budget
 
@@ -162,13 +181,23 @@ class Budget:
             if left <= 0:
                 return "spent"
             needs = [ledger.still_needs(*each) for each in ledger.playing.items()]
+            parked = sum(rest for name, (_, rest) in ledger.parked.items() if name != job.episode)
+            promised = max(parked, sum(ledger.batched.values()))
             own = ledger.still_needs(job.episode, job.agent.label) or 0.0
             last_call = worst_cost(job, PromptSize(0, 0)) or 0.0  # it needs this much left, whatever it costs
-            if not needs or (None not in needs and sum(filter(None, needs)) + own + last_call <= left):
+            fits = None not in needs and sum(filter(None, needs)) + promised + own + last_call <= left
+            if fits or not (needs or promised):
                 ledger.playing[job.episode] = job.agent.label
                 return "go"
             self._drop_dead(ledger)
-            return "wait"
+            return "wait" if needs else "stop"  # until the batches are in
+
+    def park(self, job: Job, prompts: list[PromptSize]) -> None:
+        """Keep money for an episode's side requests, which are priced as uncached and with usual replies."""
+        with self._ledger() as ledger:
+            usual = fmean(ledger.recent.get(job.agent.label, [0.0]))
+            sent = job.agent.spec.cost(Usage(input_tokens=sum(prompt.likely for prompt in prompts))) or 0.0
+            ledger.parked[job.episode] = job.agent.label, BATCH_SHARE * (sent + usual * len(prompts))
 
     def leave(self, job: Job, is_finished: bool) -> None:
         with self._ledger() as ledger:
@@ -185,7 +214,10 @@ class Budget:
             if alone > left or left <= 0:
                 ledger.refused = alone
                 return "spent"
-            held = [amount for calls in ledger.held.values() for amount in calls.values()]
+            left -= sum(ledger.batched.values())
+            if alone > left:
+                return "stop"  # until the batches are in
+            held = ledger.holds
             out = sum(len(calls) for name, calls in ledger.held.items() if ledger.playing.get(name) == label)
             # With no limit on replies, no more calls are out than the replies that their price rests on.
             seen = len(ledger.recent.get(label, ()))
@@ -195,6 +227,31 @@ class Budget:
                 return "go"
             self._drop_dead(ledger)
             return "wait"
+
+    def hold_batch(self, token: str, items: list[tuple[Job, PromptSize]]) -> list[float]:
+        """Set money aside for as many of one agent's first items as fit, and give each amount."""
+        with self._ledger() as ledger:
+            left = self.cap - ledger.spent - sum(ledger.holds) - sum(ledger.batched.values())
+            job, prompt = items[0]
+            is_strict = worst_cost(job, prompt) is not None
+            if not is_strict and (seen := len(ledger.recent.get(job.agent.label, ()))) < RECENT_CALLS:
+                items = items[: max(1, BATCH_GROWTH * seen)]
+            amounts: list[float] = []
+            for job, prompt in items:
+                # An estimate is not halved, since the latest replies may have been batched too.
+                amount = ledger.amounts(job, prompt)[0] * (BATCH_SHARE if is_strict else 1)
+                if amount > left or left <= 0:
+                    ledger.refused = amount
+                    break
+                amounts.append(amount)
+                left -= amount
+            if amounts:
+                ledger.batched[token] = sum(amounts)
+            return amounts
+
+    def release_batch(self, token: str) -> None:
+        with self._ledger() as ledger:
+            ledger.batched.pop(token, None)
 
     def settle(self, job: Job, key: str, cost: float | None) -> None:
         """`cost` is None if the call failed."""

@@ -12,6 +12,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
+from spatialkit.agents.prices import BATCH_SHARE
 from spatialkit.agents.spec import AgentSpec
 from spatialkit.core.agent import ServiceError
 from spatialkit.core.driver import Driver
@@ -130,10 +131,11 @@ def _usages(episode: Episode, spec: AgentSpec[Any], habits: _Habits) -> Iterator
 def _totals(episodes: Iterable[Episode], spec: AgentSpec[Any], habits: _Habits) -> defaultdict[str, float]:
     """At today's prices."""
     totals = defaultdict[str, float](float)
-    for _, usage in (each for episode in episodes for each in _usages(episode, spec, habits)):
+    for call, usage in (each for episode in episodes for each in _usages(episode, spec, habits)):
         prompt, output = prompt_tokens(usage), reply_tokens(usage)
         costs = spec.cost(usage), spec.cost(Usage(input_tokens=prompt, output_tokens=output))
-        amounts = (1, prompt, usage.cache_read_tokens, output, *(cost or 0.0 for cost in costs))
+        share = BATCH_SHARE if spec.is_batched and call.kind != "act" else 1
+        amounts = (1, prompt, usage.cache_read_tokens, output, *(share * (cost or 0.0) for cost in costs))
         for name, amount in zip(_COUNTS + _COSTS, amounts, strict=True):
             totals[name] += amount
     return totals

@@ -1,5 +1,6 @@
 """The progress bar, and the warnings that save a user from paying for a useless sweep."""
 
+import sys
 from collections import Counter, defaultdict
 
 from spatialkit.core.episode import Json
@@ -7,6 +8,7 @@ from spatialkit.core.notices import is_watched, warn
 
 _FEWEST_CALLS = 10
 _COMMON = 0.2
+_WAITING = "Waiting for batches, which can take a day. You may interrupt: the same call collects them later."
 _ADVICE = {
     "truncated": "Raise the agent's max_tokens, or lower its effort.",
     "refused": "They score nothing, and are counted apart.",
@@ -33,6 +35,7 @@ class Progress:
         self._counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._warned: set[tuple[str, str]] = set()
         self._done_before = done
+        self._batched: dict[str, int] = {}  # requests that are out, for each agent
         self._bar = None
         if shown and done < total:
             from tqdm.auto import tqdm
@@ -63,6 +66,13 @@ class Progress:
             self.spent += event["cost"] or 0.0
         elif "only_reasoning" in event:
             self._counts[event["agent"]].update(["only_reasoning"])
+        elif "batched" in event:
+            if event["batched"] and not any(self._batched.values()) and self._bar is not None:
+                self._bar.write(_WAITING, file=sys.stderr)
+            self._batched[event["agent"]] = event["batched"]
+        elif "unbatched" in event and (event["agent"], "unbatched") not in self._warned:
+            self._warned.add((event["agent"], "unbatched"))
+            warn(f"{event['agent']}: what several batches left unanswered is asked live, at the full price.")
         elif "scored" in event:
             self._counts[event["agent"]].update(scored=event["scored"], unparsable=event["unparsable"])
         self.capped |= "capped" in event
@@ -74,6 +84,8 @@ class Progress:
             if self._unpriced:
                 spend = f"{spend} + unknown" if self.spent else "cost unknown"
             parts += [f"{self._calls:,} calls", spend]
+        if batched := sum(self._batched.values()):
+            parts.append(f"{batched:,} in batches")
         if failed := len(self.errors) + len(self.refused):
             parts.append(f"{failed} failed")
         return ", ".join(parts)

@@ -16,6 +16,7 @@ from typing import Any
 
 from spatialkit.core.errors import InputError, RecordError
 from spatialkit.core.notices import warn
+from spatialkit.records.batch_notes import batch_notes
 from spatialkit.records.folder import claim, prepare, record_path
 from spatialkit.records.format import discard_unanswered
 from spatialkit.sweep.budget import Budget, recorded_costs
@@ -176,6 +177,14 @@ class Sweep:
         return order if self._client else within_file_limit(order)
 
     async def _play(self, order: WorkOrder) -> None:
+        if any(job.agent.spec.is_batched for job in order.jobs) or batch_notes(self.folder):
+            from spatialkit.sweep.batches import play_in_rounds
+
+            await play_in_rounds(order, self._play_live)
+        else:
+            await self._play_live(order)
+
+    async def _play_live(self, order: WorkOrder) -> None:
         if self._client is None:
             await play_on_cores(order)
         else:

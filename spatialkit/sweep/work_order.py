@@ -19,6 +19,7 @@ class WorkOrder:
     slots: dict[str, int]  # calls in flight, for each service
     budget: Budget | None
     processes: int = 1  # which share both limits equally
+    batched: frozenset[str] = frozenset()  # episodes whose side requests are left for a batch
 
     def packed(self) -> bytes:
         """For `unpack` in another process, with the plug-ins that the jobs use."""

@@ -19,11 +19,12 @@ from spatialkit.core.messages import Request
 from spatialkit.core.registry import get_suite
 from spatialkit.records.folder import DiskError, claim, record_path
 from spatialkit.records.format import Record, RecordWriter, is_done
-from spatialkit.sweep.asking import alongside, in_order
+from spatialkit.sweep.asking import alongside, in_order, turns_only
 from spatialkit.sweep.calls import SweepCaller
 from spatialkit.sweep.control import Control
 from spatialkit.sweep.events import POLL_SECONDS
 from spatialkit.sweep.jobs import Job
+from spatialkit.sweep.tokens import PromptSizes
 from spatialkit.sweep.work_order import WorkOrder
 
 FAILURES_ALIKE = 5  # episodes of one model, with none finished between them, that stop a sweep
@@ -144,12 +145,14 @@ class Worker:
             self._events.post(ended=job.episode, error=describe(error))
             # A resume takes up the failed episodes first, and they must not keep the others from their turn.
             if isinstance(error, ServiceError) and job.agent.kind == "model" and not failed_before:
-                self._count_failure(job, describe(error))
+                self._count_failure(job, error)
 
-    def _count_failure(self, job: Job, cause: str) -> None:
-        alike = re.sub(r"[\w-]*\d[\w-]*", "", cause)  # less its counts and its request's id
-        if self._events.add_failure(job.agent.label, alike, job.episode) >= FAILURES_ALIKE:
-            message = f"{FAILURES_ALIKE} episodes in a row failed alike, so the sweep stopped. {cause}"
+    def _count_failure(self, job: Job, error: ServiceError) -> None:
+        cause = error.cause or re.sub(r"\d+", "", describe(error))
+        if self._events.add_failure(job.agent.label, cause, job.episode) >= FAILURES_ALIKE:
+            message = (
+                f"{FAILURES_ALIKE} episodes in a row failed alike, so the sweep stopped. {describe(error)}"
+            )
             self._control.fail(FatalServiceError(message))
 
     async def _drive(self, job: Job, driver: Driver) -> None:
@@ -177,7 +180,18 @@ class Worker:
 
         # A callable may keep notes on an episode, and so rely on the order of its requests.
         is_parallel = spec.kind == "model" and self._limits[spec.service] > 1
-        await (alongside if is_parallel else in_order)(driver, answer)
+        is_batched = job.episode in self._order.batched
+        await (turns_only if is_batched else alongside if is_parallel else in_order)(driver, answer)
+        if driver.pending:
+            self._park(job, driver)
+            raise Stopped
+
+    def _park(self, job: Job, driver: Driver) -> None:
+        """Only side requests are left, which the sweep's own process puts in a batch."""
+        if budget := self._control.budget_for(job):
+            sizes = PromptSizes(driver.journal.episode.calls.values())
+            budget.park(job, [sizes.of(request.conversation) for request in driver.pending.values()])
+        self._events.mark("parked", job.episode)
 
     def _check_parsing(self, job: Job, episode: Episode) -> None:
         """Only scoring can tell an unparsable reply, so an agent's first few are scored early."""

@@ -9,6 +9,7 @@ import pytest
 
 import spatialkit as sk
 from tests.conftest import lacking
+from tests.support.batch_server import BatchServer
 from tests.support.sweeps import PRICE, assert_same_tables, of_call, recorded, run, scores, wait_until
 
 
@@ -66,6 +67,33 @@ def test_a_fatal_fault_stops_every_worker(client, server):
     with pytest.raises(sk.FatalServiceError, match="no funds"):
         run(server.agent(), range(12), "out", scheduler=client, concurrency=3)
     assert server.calls.total() <= 3
+
+
+def test_an_outage_after_good_replies_in_other_episodes_is_retried(client, server, parrot, scripted):
+    def fault(messages):  # from the second episode's first call, more than a first contact would bear
+        return "dropped" if parrot.total >= 5 and server.faults.total() < 5 else None
+
+    server.fault = fault
+    agent = server.agent(backoff=0.1)
+    assert scores(run(agent, range(2), "out", scheduler=client, concurrency=1)) == scores(scripted)[:2]
+    assert server.faults.total() == 5
+
+
+def test_side_requests_share_the_limit_of_their_service(client, server, parrot):
+    server.reply, parrot.bar = parrot.until_barred, 0
+    with ThreadPoolExecutor(1) as thread:
+        sweep = thread.submit(run, server.agent(concurrency=7), range(2), "out", scheduler=client)
+        wait_until(lambda: parrot.total == 7)
+        parrot.bar = math.inf
+        assert len(sweep.result().calls) == 10
+    assert server.most_in_flight == 7
+
+
+def test_batches_follow_the_turns_on_workers(client, parrot, scripted):
+    with BatchServer(parrot) as server:
+        result = run(server.agent("openai", batch=True), range(3), "out", scheduler=client)
+    assert scores(result) == scores(scripted)[:3]
+    assert (len(server.batches), server.billed.total(), server.calls.total()) == (1, 15, 0)
 
 
 def test_a_scheduler_that_is_none_is_refused():

@@ -23,7 +23,7 @@ MAX_BACKOFF_SECONDS = 60.0
 MAX_RETRY_AFTER_SECONDS = 300.0
 _ATTEMPTS_AT_FIRST_CONTACT = 3
 _MAX_DETAIL_CHARS = 400
-_NO_SUMMARIES = "generate reasoning summaries"  # OpenAI gives them only to verified organisations
+NO_SUMMARIES = "generate reasoning summaries"  # OpenAI gives them only to verified organisations
 
 
 class _Stop:
@@ -116,7 +116,7 @@ class ModelAgent(Agent):
             reply = self.read(await self._transport.post(self._api.path, body), request)
         except Fault as fault:
             self._has_answered |= not isinstance(fault, Unreachable | FromProxy)
-            if not (with_summaries and _NO_SUMMARIES in fault.detail):
+            if not (with_summaries and NO_SUMMARIES in fault.detail):
                 return fault
             self._asks_for_summaries = False
         else:

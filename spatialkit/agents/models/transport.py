@@ -9,6 +9,8 @@ import importlib
 import json
 import os
 import re
+from collections.abc import Awaitable, Callable
+from typing import Any
 from urllib.parse import urlsplit
 
 import httpx2
@@ -66,6 +68,16 @@ class Transport:
                     error.__cause__ if isinstance(error, self._sdk.APIError) else error
                 ) from None
         return decode(received.decode("utf-8-sig", "replace"))
+
+    async def use(self, exchange: Callable[[Any, Json], Awaitable[Any]]) -> Any:
+        """Any other exchange, which is given the SDK's client and the headers to add. Raises `Fault`."""
+        try:
+            return await exchange(self._client, dict(self._headers))
+        except self._sdk.APIStatusError as error:
+            fault = service_fault(error.status_code, error.body or "", error.response.headers)
+        except (self._sdk.APIError, httpx2.RequestError, OSError) as error:
+            fault = _connection_fault(error.__cause__ if isinstance(error, self._sdk.APIError) else error)
+        raise fault
 
     async def _receive(self, path: str, body: bytes, received: bytearray) -> None:
         response = await self._client.post(

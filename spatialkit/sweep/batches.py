@@ -1,0 +1,304 @@
+"""Side requests in batches: bought once, whenever the process dies, and collected by any later run.
+
+A round plays the turns live, and parks each episode that has only side requests left. Those are then
+submitted together, and the round ends when no batch is out.
+"""
+
+import asyncio
+import time
+import uuid
+from collections import Counter
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from dataclasses import replace
+from typing import NamedTuple
+
+from spatialkit.agents.models.batches import BatchService, Rejected, Results, open_batches
+from spatialkit.agents.models.faults import Fault
+from spatialkit.agents.spec import ModelSpec
+from spatialkit.core.agent import FatalServiceError, Stopped
+from spatialkit.core.driver import Driver
+from spatialkit.core.messages import Request
+from spatialkit.core.seeding import content_hash
+from spatialkit.records.batch_notes import BatchNote, batch_notes
+from spatialkit.records.folder import claim, record_path
+from spatialkit.records.format import Record, RecordWriter
+from spatialkit.sweep.calls import no_counts
+from spatialkit.sweep.control import Control
+from spatialkit.sweep.events import POLL_SECONDS
+from spatialkit.sweep.jobs import Job, unfinished
+from spatialkit.sweep.tokens import PromptSize, PromptSizes
+from spatialkit.sweep.work_order import WorkOrder
+
+MOST_ITEMS = 10_000
+MOST_BYTES = 100_000_000  # half of the lower of the two services' limits
+MOST_TRIES = 3  # batches for one request, after which it is asked live
+LONGEST_POLL_SECONDS = 60.0
+ARRIVAL_SECONDS = 20.0  # how long a batch that was being created may take to be listed
+
+
+async def play_in_rounds(order: WorkOrder, play: Callable[[WorkOrder], Awaitable[None]]) -> None:
+    """`play` plays live, wherever the sweep runs. Batches are this process's work."""
+    control, jobs = Control(order), order.jobs
+    async with AsyncExitStack() as stack:
+        queues = []
+        for label, spec in {job.agent.label: job.agent.spec for job in jobs}.items():
+            if isinstance(spec, ModelSpec):
+                queues.append(BatchQueue(order, label, spec, control))
+                stack.push_async_callback(queues[-1].service.close)
+        while jobs and not control.must_stop():
+            out = {episode for note in batch_notes(order.folder) for episode in note.requests}
+            batched = frozenset(episode for queue in queues for episode in queue.batched)
+            await play(replace(order, jobs=[job for job in jobs if job.episode not in out], batched=batched))
+            have_ended = await asyncio.gather(*(queue.work() for queue in queues))
+            if control.failure:
+                raise control.failure
+            jobs = [
+                job for job in unfinished(jobs, order.folder) if not control.events.is_given_up(job.episode)
+            ]
+            if not any(have_ended):
+                return
+
+
+class _Item(NamedTuple):
+    job: Job
+    key: str
+    custom_id: str
+    content: bytes
+    prompt: PromptSize
+
+
+def _custom_id(token: str, driver: Driver, request: Request) -> str:
+    header = driver.journal.episode.header
+    return content_hash(
+        [token, header.episode, header.agent_settings, request.key, request.conversation.digest]
+    )
+
+
+class BatchQueue:
+    """One agent's batches. They are collected even if it no longer has `batch`, as they are paid for."""
+
+    def __init__(self, order: WorkOrder, label: str, spec: ModelSpec, control: Control) -> None:
+        self.service: BatchService = open_batches(spec)
+        self._folder, self._label, self._spec, self._control = order.folder, label, spec, control
+        self._jobs = {job.episode: job for job in order.jobs if job.agent.label == label}
+        self._budget = control.budget_for(next(iter(self._jobs.values())))
+        self.batched = set(self._jobs) if spec.options.batch else set()  # the others are asked live
+        self._tries = Counter[tuple[str, str]]()
+        self._missing_since: dict[str, float] = {}
+        self._most_items, self._one_at_a_time = MOST_ITEMS, False
+        self._faults = self._ended = 0
+        self._may_submit = True
+
+    async def work(self) -> bool:
+        """Submit and collect until no batch is out. Gives whether any ended."""
+        began, ended_before, self._may_submit = time.monotonic(), self._ended, True
+        try:
+            while await self._step():
+                await self._pause(min(LONGEST_POLL_SECONDS, POLL_SECONDS + (time.monotonic() - began) / 10))
+        except Stopped:
+            pass
+        except Exception as error:
+            self._control.fail(error)
+        return self._ended > ended_before
+
+    async def _step(self) -> bool:
+        """Whether there is more to wait for."""
+        try:
+            async with self._locked("batches-" + content_hash(self._label)):
+                for note in self._notes():
+                    await self._look_at(note)
+                while self._may_submit and not self._control.must_stop():
+                    self._may_submit = await self._submit()
+            self._faults = 0
+        except Fault as fault:
+            self._faults += 1
+            is_lasting = fault.scope != "attempt" or self._faults > self._spec.options.retries
+            cause = self.service.describe(fault)
+        else:
+            notes = self._notes()
+            self._control.events.post(agent=self._label, batched=sum(len(n.custom_ids) for n in notes))
+            return bool(notes)
+        if is_lasting:
+            paths = [str(note.path(self._folder)) for note in self._notes()]
+            advice = (
+                " Run the same command again to collect what is out. If the service no longer has a batch, "
+                f"delete its note to ask its requests again: {', '.join(paths[:3])}"
+            )
+            raise FatalServiceError(f"A batch failed. {cause}{advice if paths else ''}")
+        await self._pause(min(LONGEST_POLL_SECONDS, self._spec.options.backoff * 2.0**self._faults))
+        return True
+
+    def _notes(self) -> list[BatchNote]:
+        return [note for note in batch_notes(self._folder) if not self._jobs.keys().isdisjoint(note.requests)]
+
+    async def _pause(self, seconds: float) -> None:
+        end = time.monotonic() + seconds
+        while not self._control.must_stop():
+            if time.monotonic() >= end:
+                return
+            await asyncio.sleep(POLL_SECONDS)
+        raise Stopped
+
+    @asynccontextmanager
+    async def _locked(self, name: str) -> AsyncIterator[None]:
+        while not (lock := claim(self._folder, name)):
+            await self._pause(POLL_SECONDS)
+        try:
+            await asyncio.sleep(0)
+            yield
+        finally:
+            lock.release()
+
+    def _driver(self, episode: str) -> Driver | None:
+        """For an episode whose lock is held. None if it is done, damaged or gone."""
+        record = Record(record_path(self._folder, episode))
+        if record.damage or not record.episode or record.episode.status == "done":
+            return None
+        return Driver(RecordWriter(record, record.episode.header))
+
+    async def _submit(self) -> bool:
+        """Buy one batch. Gives whether another may follow before any has ended."""
+        notes, token = self._notes(), uuid.uuid4().hex
+        if notes and self._one_at_a_time:
+            return False
+        items, is_full = await self._gather(token, notes)
+        if not items:
+            return False
+        with self._held(token, items) as amounts:
+            if not amounts:
+                if not notes:
+                    self._control.cap()
+                return False
+            is_full &= len(amounts) == len(items)
+            note = BatchNote(token, self._label, await self.service.latest_creation(), {}, {})
+            for item, amount in zip(items, amounts, strict=False):
+                note.requests.setdefault(item.job.episode, {})[item.key] = item.custom_id
+                note.held[item.job.episode] = note.held.get(item.job.episode, 0.0) + amount
+            prepared = await self.service.prepare([item.content for item in items[: len(amounts)]])
+            await self._pause(0)
+            note.save(self._folder)
+        try:
+            note.id = await self.service.create(prepared, token)
+        except Fault as fault:
+            if fault.detail.startswith("HTTP 4") and not fault.detail.startswith("HTTP 408"):
+                self._close(note)  # a plain refusal; after anything else it may exist
+            raise
+        note.save(self._folder)
+        return is_full
+
+    async def _gather(self, token: str, notes: list[BatchNote]) -> tuple[list[_Item], bool]:
+        """Whole episodes first, so that a cap buys results. Also gives whether any were left out."""
+        out = {(episode, key) for note in notes for episode, keys in note.requests.items() for key in keys}
+        items: list[_Item] = []
+        size = 0
+        for episode, job in self._jobs.items():
+            if episode not in self.batched or not self._control.events.is_marked("parked", episode):
+                continue
+            async with self._locked(episode):
+                driver = self._driver(episode)
+            if driver is None:
+                continue
+            sizes = PromptSizes(driver.journal.episode.calls.values())
+            for key, request in driver.pending.items():
+                if request.wait or (episode, key) in out:
+                    continue
+                custom_id = _custom_id(token, driver, request)
+                content = self.service.item(custom_id, request)
+                size += len(content)
+                if items and (len(items) >= self._most_items or size > MOST_BYTES):
+                    return items, True
+                prompt = sizes.of(request.conversation).with_tools(request.tools)
+                items.append(_Item(job, key, custom_id, content, prompt))
+        return items, False
+
+    @contextmanager
+    def _held(self, token: str, items: list[_Item]) -> Iterator[list[float]]:
+        """What is set aside for each of the first items, as many as fit. A failure gives it back."""
+        if self._budget is None:
+            yield [0.0] * len(items)
+            return
+        try:
+            yield self._budget.hold_batch(token, [(item.job, item.prompt) for item in items])
+        except BaseException:
+            self._budget.release_batch(token)
+            raise
+
+    async def _look_at(self, note: BatchNote) -> None:
+        if note.id is None:
+            search = await self.service.find(note.token, note.custom_ids, note.since)
+            if search.id is None:
+                missing_for = time.monotonic() - self._missing_since.setdefault(note.token, time.monotonic())
+                if search.is_final and missing_for >= ARRIVAL_SECONDS:
+                    self._count_tries(note, {})
+                    self._close(note)
+                return
+            note.id = search.id
+            note.save(self._folder)
+        try:
+            results = await self.service.results(note.id)
+        except Rejected as fault:
+            # Most likely the account's queue is too short for it.
+            self._most_items, self._one_at_a_time = len(note.custom_ids) // 2, True
+            self._close(note)
+            if self._most_items:
+                return
+            raise Fault("sweep", fault.cause, fault.detail) from None
+        if results is not None:
+            await self._record(note, results)
+
+    async def _record(self, note: BatchNote, results: Results) -> None:
+        fatal: Fault | None = None
+        for episode in note.requests:
+            async with self._locked(episode):
+                faults = self._answer(episode, note, results)
+            fatal = fatal or next((fault for fault in faults if fault.scope == "sweep"), None)
+            if any(fault.scope == "episode" for fault in faults):
+                self.batched.discard(episode)  # a live call fails for free, and is recorded as its error
+        self._count_tries(note, results)
+        self._close(note)
+        if fatal:
+            raise fatal
+
+    def _answer(self, episode: str, note: BatchNote, results: Results) -> list[Fault]:
+        driver, job, faults = self._driver(episode), self._jobs.get(episode), []
+        if driver is None:
+            return []
+        for key, custom_id in note.requests[episode].items():
+            request = driver.pending.get(key)
+            if request is None or custom_id != _custom_id(note.token, driver, request):
+                continue  # it is answered already, or its episode was played afresh
+            reply = self.service.reply_in(results.get(custom_id), request)
+            if isinstance(reply, Fault):
+                results[custom_id] = reply
+                faults.append(reply)
+                continue
+            driver.answer(key, reply)
+            if job:
+                self._control.report(job, reply)
+            if job and self._budget:
+                self._budget.settle(job, key, reply.cost_usd)
+                if reply.cost_usd is None:
+                    self._control.fail(no_counts(job))
+        if job and not driver.pending:
+            self._control.events.post(ended=episode)
+            if self._budget:
+                self._budget.leave(job, is_finished=True)
+        return faults
+
+    def _count_tries(self, note: BatchNote, results: Results) -> None:
+        for episode, requests in note.requests.items():
+            failed = [
+                (episode, key) for key, name in requests.items() if not isinstance(results.get(name), dict)
+            ]
+            self._tries.update(failed)
+            if episode in self.batched and any(self._tries[each] >= MOST_TRIES for each in failed):
+                self.batched.discard(episode)
+                self._control.events.post(agent=self._label, unbatched=episode)
+
+    def _close(self, note: BatchNote) -> None:
+        note.discard(self._folder)
+        if self._budget:
+            self._budget.release_batch(note.token)
+        self._ended += 1
+        self._may_submit = True
