@@ -9,6 +9,14 @@ def lacking(what):
     (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(what)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        cache = tmp_path_factory.mktemp("cache")
+        patch.setattr("spatialkit.results.foreign.user_cache_path", lambda name: cache)
+        yield
+
+
 @pytest.fixture(scope="session")
 def reference():
     """The folder of the Theory of Space authors' data."""

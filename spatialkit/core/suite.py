@@ -257,3 +257,6 @@ class Suite(Extension, Generic[Options]):
     def import_log(self, path: Path) -> Episode:
         """One of `foreign_logs` as an episode. Raises `RecordError` if it is damaged."""
         raise RecordError(f"{path}: {self.name} imports no logs")
+
+    def add_pictures(self, episode: Episode, scenes: Path) -> None:
+        """Give an imported episode's facts the pictures that its log lacks, from the folder `scenes`."""

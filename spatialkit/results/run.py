@@ -18,7 +18,9 @@ from spatialkit.core.errors import InputError, suggest
 from spatialkit.core.notices import warn
 from spatialkit.core.plugins import Plugins, load_plugins
 from spatialkit.metrics.columns import numbers
-from spatialkit.results.sources import Source, open_source
+from spatialkit.records.folder import EPISODES, WORK
+from spatialkit.results.foreign import ForeignLogs
+from spatialkit.results.sources import Records, Source
 from spatialkit.results.tables import detail_table, episodes_table, summary_table
 
 Folder = str | os.PathLike[str]
@@ -213,16 +215,29 @@ def _short(folder: Path) -> str:
     return (folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder).as_posix()
 
 
-def load(*folders: Folder | Iterable[Folder], plugins: Plugins = None) -> Run:
+def _open(folder: Path, scenes: Path | None) -> Source:
+    if not folder.is_dir():
+        raise InputError(
+            f"{folder}: " + ("is a file; give the run's folder" if folder.exists() else "no such folder")
+        )
+    begun = (folder / WORK).is_dir() or any((folder / EPISODES).glob("*.jsonl"))
+    return Records(folder) if begun else ForeignLogs(folder, scenes)
+
+
+def load(*folders: Folder | Iterable[Folder], plugins: Plugins = None, scenes: Folder | None = None) -> Run:
     """Open a run, or a folder of the Theory of Space authors' logs. Several folders make one run.
 
     `plugins` are the files or modules that its episodes need. A record never causes an import by itself.
+    `scenes` holds the authors' scene folders, from which the replays of their vision logs get their pictures.
     """
     load_plugins(plugins)
+    pictures = None if scenes is None else Path(scenes).expanduser().resolve()
+    if pictures and not pictures.is_dir():
+        raise InputError(f"scenes: {pictures}: no such folder")
     given: list[Folder] = []
     for item in folders:
         given += item if isinstance(item, Iterable) and not isinstance(item, str) else [item]
     if not given or not all(isinstance(path, str | os.PathLike) for path in given):
         raise InputError("load: needs the folder of a run, or several. A Run has its own in .folders")
     paths = dict.fromkeys(Path(path).expanduser().resolve() for path in given)
-    return Run([open_source(path) for path in paths])
+    return Run([_open(path, pictures) for path in paths])

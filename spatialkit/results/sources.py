@@ -1,4 +1,4 @@
-"""Where a run's episodes come from: a folder of records with its cache, memory, or another tool's logs."""
+"""Where a run's episodes come from: a folder of records with its cache, or memory."""
 
 import hashlib
 import json
@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Protocol
 
 from spatialkit.core.episode import Episode, Json
-from spatialkit.core.errors import InputError, RecordError, SpatialkitError
 from spatialkit.core.notices import with_bar
 from spatialkit.core.plugins import fingerprint
-from spatialkit.core.registry import get_suite, plugins_of, suite_names
-from spatialkit.records.folder import EPISODES, WORK, DiskError, record_path, stamps, write_whole
+from spatialkit.core.registry import plugins_of
+from spatialkit.records.folder import WORK, DiskError, record_path, stamps, write_whole
 from spatialkit.records.format import Record, encode, read_episode
 from spatialkit.results.scoring import Trouble, score_episode
 
@@ -68,8 +67,7 @@ class Records:
         return read_episode(record_path(self.folder, name), self._stamps[name][0])
 
     def rows(self, table: str) -> dict[str, Json]:
-        # After an edit, this process may be running the old code or the new, so it keeps off the cache.
-        use_cache = _code_hash() == _CODE_AT_IMPORT
+        use_cache = code_is_unchanged()
         known = self._cached(table) if use_cache else {}
         fresh = [name for name in self._stamps if name not in known and name not in self._scored]
         try:
@@ -112,7 +110,7 @@ class Records:
                 "answers": {},
                 "calls": {},
             }
-        rows = _as_cached(score_episode(record.episode, trouble))
+        rows = as_cached(score_episode(record.episode, trouble))
         if not rows["episodes"]["trouble"]:
             header = record.episode.header
             self._note_plugins({key: fingerprint(key) for key in plugins_of(header.suite, header.options)})
@@ -126,11 +124,7 @@ class Records:
         return self.folder / WORK / "tables" / f"{table}.json"
 
     def _cached(self, table: str) -> dict[str, Json]:
-        try:
-            check, _, content = self._cache_path(table).read_bytes().partition(b"\n")
-        except OSError:
-            return {}
-        if check != _seal(content):
+        if not (content := unsealed(self._cache_path(table))):
             return {}
         plugins, entries = json.loads(content)
         if any(fingerprint(key) != mark for key, mark in plugins.items()):
@@ -151,7 +145,7 @@ class Records:
         with suppress(DiskError):  # a folder that cannot be written is scored each time
             if not (self.folder / WORK / ".gitignore").exists():
                 write_whole(self.folder / WORK / ".gitignore", b"*\n")
-            write_whole(self._cache_path(table), _seal(content) + b"\n" + content)
+            write_whole(self._cache_path(table), sealed(content))
 
 
 def _seal(content: bytes) -> bytes:
@@ -159,7 +153,25 @@ def _seal(content: bytes) -> bytes:
     return hashlib.sha256(_CODE_AT_IMPORT.encode() + content).hexdigest().encode()
 
 
-def _as_cached(rows: Json) -> Json:
+def sealed(content: bytes) -> bytes:
+    return _seal(content) + b"\n" + content
+
+
+def unsealed(path: Path) -> bytes | None:
+    """What `sealed` was given, if the file is whole and this code wrote it."""
+    try:
+        check, _, content = path.read_bytes().partition(b"\n")
+    except OSError:
+        return None
+    return content if check == _seal(content) else None
+
+
+def code_is_unchanged() -> bool:
+    """After an edit, this process may be running the old code or the new, so it must keep off the cache."""
+    return _code_hash() == _CODE_AT_IMPORT
+
+
+def as_cached(rows: Json) -> Json:
     plain: Json = json.loads(encode(rows))
     return plain
 
@@ -178,7 +190,7 @@ class InMemory:
         name = episode.header.episode
         while name in self._episodes:
             name += "+"
-        self._episodes[name], self._scored[name] = episode, _as_cached(score_episode(episode))
+        self._episodes[name], self._scored[name] = episode, as_cached(score_episode(episode))
 
     def rows(self, table: str) -> dict[str, Json]:
         return {name: rows.get(table, {}) for name, rows in self._scored.items()}
@@ -188,33 +200,3 @@ class InMemory:
 
     def refresh(self) -> bool:
         return False
-
-
-class ForeignLogs(InMemory):
-    """Another tool's episodes, read once. Nothing is written to their folder."""
-
-    def __init__(self, folder: Path) -> None:
-        super().__init__(folder)
-        for suite in map(get_suite, suite_names()):
-            for path in suite.foreign_logs(folder):
-                try:
-                    self._add(suite.import_log(path))
-                except Exception as error:  # another tool's file can be wrong in any way
-                    fault = str(error) if isinstance(error, SpatialkitError) else repr(error)
-                    damage = fault if str(path) in fault else f"{path}: {fault}"
-                    self._scored[str(path)] = {"episodes": {"trouble": ("damaged", damage)}}
-        if not self._scored:
-            runs = sorted(str(path.parent) for path in folder.glob(f"*/{EPISODES}") if stamps(path.parent))
-            hint = f" Runs inside it: {', '.join(runs[:10])}." if runs else ""
-            raise InputError(f"{folder}: holds no run, and no logs that a suite can import.{hint}")
-        if not self._episodes:
-            raise RecordError(next(iter(self._scored.values()))["episodes"]["trouble"][1])
-
-
-def open_source(folder: Path) -> Source:
-    if not folder.is_dir():
-        raise InputError(
-            f"{folder}: " + ("is a file; give the run's folder" if folder.exists() else "no such folder")
-        )
-    begun = (folder / WORK).is_dir() or any((folder / EPISODES).glob("*.jsonl"))
-    return Records(folder) if begun else ForeignLogs(folder)

@@ -160,5 +160,10 @@ class Rooms(Suite[RoomsOptions]):
     def import_log(self, path: Path) -> Episode:
         return logs.read(path)
 
+    def add_pictures(self, episode: Episode, scenes: Path) -> None:
+        from spatialkit.suites.rooms.tos_logs.pictures import add_pictures
+
+        add_pictures(episode, scenes)
+
 
 SUITE = Rooms()

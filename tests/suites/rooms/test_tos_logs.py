@@ -69,7 +69,7 @@ def test_stability_and_revision_are_the_recorded_ones(run, gpt):
     assert ours[list(expected)].to_dict() == pytest.approx(expected, abs=1e-9)
 
 
-def test_questions_keep_their_recorded_scores(run):
+def test_questions_without_their_text_keep_only_their_recorded_scores(run):
     assert run.answers["recorded"].all()
     assert run.answers["ceiling"].isna().all()
     assert run.answers.groupby("agent").size().to_dict() == {"gemini-3-pro-preview": 14, "gpt-5.2": 17}
@@ -145,15 +145,24 @@ def test_an_unfinished_revision_and_an_unscored_question_cost_only_themselves(gp
     assert "identification" not in episodes
 
 
-def test_a_passive_log_has_a_final_map_but_no_route(run, gpt):
-    (gpt / "false_belief_turn_logs.json").unlink()
+def test_a_passive_log_without_its_messages_has_no_route_and_no_ceiling(gpt):
     edit(
         gpt / "history_state.json",
         lambda s: s["observation_config"].update(exp_type="passive", proxy_agent="scout"),
     )
     row = sk.load(gpt).episodes.iloc[0]
-    assert row["map_overall"] == run.episodes.set_index("agent").loc["gpt-5.2", "map_overall"]
-    assert row[["information_gain", "action_cost"]].isna().all()
+    assert row["questions_answered"] == 17
+    assert row[["information_gain", "action_cost", "ceiling", "map_overall"]].isna().all()
+
+
+def test_tables_are_cached_elsewhere_until_a_file_changes(gpt, monkeypatch):
+    before, first = sorted(gpt.parent.rglob("*")), sk.load(gpt)
+    with monkeypatch.context() as patch, pytest.warns(UserWarning, match="logs 17 of the paper's"):
+        patch.setattr(SUITE, "import_log", None)
+        assert sk.load(gpt).beliefs.equals(first.beliefs)
+    assert sorted(gpt.parent.rglob("*")) == before
+    edit(gpt / "evaluation_turn_logs.json", lambda tasks: tasks.pop("PovEvaluationTask"))
+    assert len(sk.load(gpt).answers) < len(first.answers)
 
 
 def test_fog_probes_are_scored_again(gpt):

@@ -62,7 +62,7 @@ class Timeline:
         self.rules = rules_of(self.options)
         self.scene = Scene.from_dict(self.setup["scene"])
         self.changed = Scene.from_dict(self.setup["changed"]) if self.setup["changed"] else None
-        # An imported passive log that has lost its messages says only where the proxy ended.
+        # An imported log that has lost its turns says only where they ended.
         self.has_route = "final_pose" not in self.setup
         self.steps = list(self._steps())
 

@@ -136,6 +136,7 @@ class _Info(_Logged):
 class LoggedTurn(_Logged):
     """One turn as logged."""
 
+    user_message: str = ""
     assistant_raw_message: str = ""
     is_last_exp: bool = False
     agent_state: Thing | None = None
@@ -173,6 +174,13 @@ class LoggedQuestion(_Logged):
     """One question as logged."""
 
     evaluation_log: _Evaluation
+
+
+class LoggedMessage(_Logged):
+    """One message of the conversation as logged."""
+
+    role: str
+    content: str = ""
 
 
 def read_log(path: Path, missing: Any = None) -> Any:

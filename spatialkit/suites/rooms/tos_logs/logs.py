@@ -4,6 +4,7 @@ import json
 import re
 import warnings
 from dataclasses import replace
+from itertools import accumulate
 from pathlib import Path
 from string import ascii_uppercase
 
@@ -13,13 +14,24 @@ from spatialkit.core.messages import Conversation, Kind, Message, Reply
 from spatialkit.core.parsing import final_answer
 from spatialkit.suites.rooms import prompts
 from spatialkit.suites.rooms.options import RoomsOptions
-from spatialkit.suites.rooms.tos_logs.files import LoggedQuestion, LoggedTurn, State, read_log
+from spatialkit.suites.rooms.questions.belief_map import BeliefMap
+from spatialkit.suites.rooms.questions.catalogue import question_type
+from spatialkit.suites.rooms.questions.drawing import blind_answer
+from spatialkit.suites.rooms.tos_logs.files import LoggedMessage, LoggedQuestion, LoggedTurn, State, read_log
 from spatialkit.suites.rooms.tos_logs.following import follow
+from spatialkit.suites.rooms.tos_logs.questions import rebuild
 from spatialkit.suites.rooms.world.exploration import Exploration
+from spatialkit.suites.rooms.world.generate import Layout
 from spatialkit.suites.rooms.world.scene import Scene
 
 STATE, EXPLORING = "history_state.json", "exploration_turn_logs.json"
 REVISING, QUESTIONS = "false_belief_turn_logs.json", "evaluation_turn_logs.json"
+MESSAGES = "messages.json"
+ABLATIONS = {
+    "evaluation_turn_logs_prompt_cogmap.json": "map_first",
+    "evaluation_turn_logs_use_gt_cogmap.json": "true_map",
+    "evaluation_turn_logs_use_model_cogmap.json": "own_map",
+}
 FULL_SET = 27
 AUTHORS_PROTOCOL = 0  # their prompts and rules; ours count from 1
 # The image-clue variants and RotDual are left out, as they are from the published averages.
@@ -39,13 +51,19 @@ _KINDS: dict[str, Kind] = {"act": "act", "question": "question"}
 
 
 def find(folder: Path) -> list[Path]:
-    """A folder that has lost its state file is listed too, so that it is reported and not passed over."""
-    return sorted({path.parent for name in (STATE, EXPLORING, QUESTIONS) for path in folder.rglob(name)})
+    """Episodes' folders, and the files of their ablations.
+
+    A folder that has lost its state file is listed too, so that it is reported and not passed over.
+    """
+    files = list(folder.rglob("*.json"))
+    folders = {path.parent for path in files if path.name in (STATE, EXPLORING, QUESTIONS)}
+    return sorted([*folders, *(path for path in files if path.name in ABLATIONS)])
 
 
-def read(folder: Path) -> Episode:
+def read(path: Path) -> Episode:
+    """An ablation is the same exploring with other questions. The revision phase stays with the plain one."""
     try:
-        return _episode(folder)
+        return _episode(path.parent, path.name) if path.name in ABLATIONS else _episode(path, QUESTIONS)
     except InputError as fault:
         raise RecordError(str(fault)) from None
 
@@ -57,11 +75,26 @@ def _turns(path: Path) -> list[LoggedTurn]:
     return [LoggedTurn.parse(turn, f"{path}: turn {number}") for number, turn in enumerate(logged, 1)]
 
 
-def _episode(folder: Path) -> Episode:
+def _route(path: Path, state: State) -> list[LoggedTurn]:
+    """The proxy's turns, which a passive log has only in its first message."""
+    logged = read_log(path, missing=[])
+    if not isinstance(logged, list):
+        raise InputError(f"{path}: needs a list of messages")
+    text = "\n".join(LoggedMessage.parse(message, str(path)).content for message in logged)
+    steps = re.findall(r"(?m)^\d+\. Actions: (\[.*?\])", text)
+    turns = [LoggedTurn(assistant_raw_message=step, is_last_exp=step == "[Term()]") for step in steps]
+    if len(turns) > 1 and turns[-1].is_last:  # the one pose that is logged checks the whole route
+        turns[-2] = turns[-2].model_copy(update={"agent_state": state.agent_dict})
+    return turns
+
+
+def _episode(folder: Path, questions: str) -> Episode:
     raw = read_log(folder / STATE)
     state = State.parse(raw, str(folder / STATE))
     scene = state.room_dict.scene(state.agent_dict, folder / STATE)
-    exploring, revising = _turns(folder / EXPLORING), _turns(folder / REVISING)
+    passive, scaffold = state.observation_config.exp_type == "passive", ABLATIONS.get(questions, "none")
+    exploring = _route(folder / MESSAGES, state) if passive else _turns(folder / EXPLORING)
+    revising = [] if passive or questions != QUESTIONS else _turns(folder / REVISING)
     if revising and not revising[-1].is_last:
         warnings.warn(f"{folder / REVISING} is unfinished, so that phase is left out.", stacklevel=1)
         revising = []
@@ -72,35 +105,32 @@ def _episode(folder: Path) -> Episode:
             f"{folder / REVISING}: room_state: the changed scene is missing, or has other objects"
         )
     setup: Json = {"scene": scene.to_dict(), "scenario": None, "changed": changed and changed.to_dict()}
-    episode = Episode(_header(folder, raw, state, scene, setup | {"questions": []}), status="done")
+    episode = Episode(_header(folder, raw, state, scaffold, setup | {"questions": []}), status="done")
     in_words = "These are the Theory of Space authors' logs. What the model was shown is given in our words."
     episode.facts["briefing"] = Fact({"text": in_words})
-    if state.observation_config.exp_type == "passive":
+    if not exploring:
         episode.header.setup["final_pose"] = state.agent_dict.pose.to_dict()
-        _add(
-            episode, "global", 0, next(filter(None, (turn.probe("global") for turn in exploring[::-1])), None)
-        )
-    else:
-        world = Exploration(scene)
-        _replay(episode, world, exploring)
-        if changed:
-            world.revise(changed)
-            _replay(episode, world, revising)
-        if exploring and not exploring[-1].is_last:
-            episode.status = "stopped"
-    _add_questions(episode, folder / QUESTIONS)
+    world = Exploration(scene)
+    lengths = _context_lengths([*exploring, *revising])
+    _replay(episode, world, exploring, None if passive else lengths)
+    if changed:
+        world.revise(changed)
+        _replay(episode, world, revising, lengths)
+    if exploring and not exploring[-1].is_last:
+        episode.status = "stopped"
+    _add_questions(episode, folder / questions, scene)
     if 0 < (logged := len(episode.header.setup["questions"])) < FULL_SET:
         warnings.warn(
-            f"{folder} logs {logged} of the paper's {FULL_SET} questions. Its score is the mean of those, "
-            "and cannot be read beside the published ones.",
+            f"{folder / questions} logs {logged} of the paper's {FULL_SET} questions. Its score is the "
+            "mean of those, and cannot be read beside the published ones.",
             stacklevel=1,
         )
     return episode
 
 
-def _header(folder: Path, raw: Json, state: State, scene: Scene, setup: Json) -> Header:
+def _header(folder: Path, raw: Json, state: State, scaffold: str, setup: Json) -> Header:
     condition = state.observation_config
-    passive, rooms = condition.exp_type == "passive", len(scene.floor)
+    passive, rooms = condition.exp_type == "passive", len(Scene.from_dict(setup["scene"]).floor)
     model = raw.get("model_config")
     name = model.get("model_name") if isinstance(model, dict) else None
     if not isinstance(name, str):
@@ -110,7 +140,7 @@ def _header(folder: Path, raw: Json, state: State, scene: Scene, setup: Json) ->
     world_at = next((i for i in range(len(parts) - 1, 1, -1) if parts[i] == condition.render_mode), None)
     label = parts[world_at - 2] if world_at and re.fullmatch(r"[0-9a-f]{8,}", parts[world_at - 1]) else name
     label += "" if condition.prompt_config.enable_think else " (nothink)"
-    given: Json = {"world": condition.render_mode, "mode": condition.exp_type}
+    given: Json = {"world": condition.render_mode, "mode": condition.exp_type, "scaffold": scaffold}
     given |= {"proxy": condition.proxy_agent if passive else None, "rooms": None if rooms == 3 else rooms}
     options = RoomsOptions.parse(given, str(folder / STATE)).model_dump(mode="json")
     options["revision"] = None  # not a condition there: it is run later, and perhaps on some scenes only
@@ -122,6 +152,7 @@ def _header(folder: Path, raw: Json, state: State, scene: Scene, setup: Json) ->
         condition.render_mode,
         condition.exp_type,
         options["proxy"],
+        None if scaffold == "none" else scaffold,
         f"seed{state.seed}",
         header.scene_id[:6],
     )
@@ -133,12 +164,28 @@ def _add(episode: Episode, asked: str, number: int, text: str | None) -> None:
         episode.calls[f"{asked}/{number}"] = Call(_KINDS.get(asked, "probe"), _NO_PROMPT, Reply(text))
 
 
-def _replay(episode: Episode, world: Exploration, turns: list[LoggedTurn]) -> None:
+def _context_lengths(turns: list[LoggedTurn]) -> list[int | None]:
+    """The characters of the history after each turn. A turn's feedback is logged with the next."""
+    if not turns or not turns[0].user_message:
+        return [None] * len(turns)
+    feedback = [*(len(turn.user_message) for turn in turns[1:]), 0]
+    added = (len(turn.assistant_raw_message) + shown for turn, shown in zip(turns, feedback, strict=True))
+    return [*accumulate(added, initial=len(turns[0].user_message))][1:]
+
+
+def _replay(
+    episode: Episode, world: Exploration, turns: list[LoggedTurn], lengths: list[int | None] | None
+) -> None:
+    """A proxy's turns have no `lengths`, and are not the model's replies."""
     for logged in turns:
         turn, flag = follow(world, logged)
         number = world.commit(turn).number
         shown = {**turn.to_dict(), "text": prompts.feedback(turn, in_words=True), "log": flag}
         episode.facts[f"turn/{number}"] = Fact(shown)
+        if lengths is None:
+            continue
+        if length := lengths[number - 1]:
+            shown["context_chars"] = length
         _add(episode, "act", number, logged.assistant_raw_message)
         revised_map = logged.false_belief_log.cogmap_log.original_response
         _add(episode, "global", number, logged.probe("global") if revised_map is None else revised_map)
@@ -151,7 +198,8 @@ def _replay(episode: Episode, world: Exploration, turns: list[LoggedTurn]) -> No
             _add(episode, "fog", number, logged.probe("fog_probe"))
 
 
-def _add_questions(episode: Episode, path: Path) -> None:
+def _add_questions(episode: Episode, path: Path, scene: Scene) -> None:
+    truth, layout = BeliefMap.of(scene), Layout(rooms=len(scene.floor))
     by_class, questions = read_log(path, missing={}), episode.header.setup["questions"]
     if not isinstance(by_class, dict):
         raise InputError(f"{path}: needs questions by task")
@@ -165,15 +213,13 @@ def _add_questions(episode: Episode, path: Path) -> None:
             if log.score is None:
                 continue
             _add(episode, "question", len(questions), log.user_answer)
-            questions.append(
-                {
-                    "task": task,
-                    "text": log.evaluation_data.question or None,
-                    "truth": _truth_in_words(log.evaluation_data.answer),
-                    "answer": final_answer(log.user_answer) or None,
-                    "recorded": float(log.score),
-                }
-            )
+            text, stored = log.evaluation_data.question, log.evaluation_data.answer
+            if question := rebuild(task, text, stored, truth):
+                question["blind"] = blind_answer(question_type(task), question, truth, layout)
+            else:
+                answer = final_answer(log.user_answer) or None
+                question = {"task": task, "truth": _truth_in_words(stored), "answer": answer}
+            questions.append(question | {"text": text or None, "recorded": float(log.score)})
 
 
 def _truth_in_words(answer: object) -> str | None:
