@@ -41,7 +41,7 @@ def test_the_main_table_agrees_with_the_summary_and_the_published_file(both_mode
 
 def test_the_latex_has_each_figure_in_its_column_and_keeps_names_as_text(both_modes):
     lines = chart("main_table", both_modes).latex.splitlines()
-    assert r"\raggedright GPT-5.2 (published) & -- & 90.4 & 72.0 & 67.6 & 96.7 & 12.5 & 5.5 \\" in lines
+    assert r"\raggedright GPT-5.2 (published) & -- & 90.4 & 72.0 & 67.6 & 96.7 & 12.5 & 5.5 & -- \\" in lines
     name = r"\raggedright =my\_model \$x\textasciicircum{}2\$ \& \textless{}b\textgreater{}50\%\textless{}/b"
     assert [line for line in lines if line.startswith(name) and r"\textbackslash{}bye" in line]
     assert [line for line in lines if r"forgetful, max\_turns=8 (scripted, privileged) &" in line]

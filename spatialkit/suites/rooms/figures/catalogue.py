@@ -1,7 +1,7 @@
 """The figures of the rooms suite, their notebooks, and the scripted runs that they show by default."""
 
 from spatialkit.core.suite import Figures
-from spatialkit.suites.rooms.figures import causes, main_table, over_time, overlay, scores
+from spatialkit.suites.rooms.figures import causes, longer, main_table, over_time, overlay, scores
 
 _EXPLORERS = ["blind", "random", "scout", "strategist", "forgetful"]
 
@@ -10,6 +10,7 @@ FIGURES = Figures(
         overlay.overlay_strip,
         over_time.information_gain,
         over_time.map_over_turns,
+        longer.exploring_longer,
         scores.scores_by_task,
         scores.active_against_passive,
         scores.text_against_vision,

@@ -14,7 +14,7 @@ from spatialkit.viz.figures.series import labelled
 from spatialkit.viz.style import COLUMN, PAGE, new_figure
 
 _NO_REVISION = "no episode of the run has the revision phase; set revision=True"
-_INCIDENTAL_TO_REVISION = ("revision", "questions", "probes")
+_INCIDENTAL_TO_REVISION = ("revision", "questions", "ask_every", "probes")
 
 
 def inertia(selection: Selection) -> pd.DataFrame:
@@ -67,12 +67,12 @@ def revision_outcomes(selection: Selection) -> Chart:
 
 def attribution(selection: Selection) -> Chart:
     titles = {
-        "loss_exploration": "Exploration: 1 − ceiling",
-        "loss_belief": "Belief: ceiling − own map",
-        "loss_reasoning": "Reasoning: own map − score",
+        "loss_exploration": "Exploration:\nwhat the views left open",
+        "loss_belief": "Belief:\nideal map − own map",
+        "loss_reasoning": "Reasoning:\nthe rest",
     }
     answers = selection.rows(selection.finished("rooms"), "answers", list(titles)).dropna(subset=list(titles))
-    reason = "no answer of the run has both a ceiling and a final map (imported questions have neither)"
+    reason = "no answer of the run has both a ceiling and a final map"
     samples = melted(need(answers, reason), list(titles))
     samples, shared = labelled(samples, (), incidental_to_scores(samples))
     table = means(samples)
@@ -84,10 +84,11 @@ def belief_faults(selection: Selection) -> Chart:
     titles = {"perception_faults": "Never right\n(perception)", "memory_faults": "Right, then lost\n(memory)"}
     reason = "no episode of the run was probed for its map whenever it first saw an object"
     samples = need(selection.samples("rooms", list(titles)), reason)
-    samples, shared = labelled(samples, (), [*AFTERWARDS, "questions", "probes"])
+    samples, shared = labelled(samples, (), [*AFTERWARDS, "questions", "ask_every", "probes"])
     table = means(samples)
     figure = row_chart(table, "measure", [titles], COLUMN, "Share of seen objects", (0, 0.1))
-    return Chart(figure, table, notes(table, shared, "Objects that are wrong in the final map, by cause."))
+    how = "Objects that are wrong in the final map, by cause. A guess that fits what was seen is no fault."
+    return Chart(figure, table, notes(table, shared, how))
 
 
 def map_against_score(selection: Selection) -> Chart:

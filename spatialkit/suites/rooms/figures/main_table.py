@@ -15,10 +15,11 @@ from spatialkit.viz.style import GREY, INK, PAGE, new_figure
 
 Cell = tuple[str, str]  # a figure and its interval
 Blocks = dict[str, dict[str, list[Cell]]]  # by world, then by series
-_GROUPS = {"Score": 3, "Stability": 2, "Inertia": 2}
-_HEADS = ("floor", "passive", "active", "position", "facing", "position", "orientation")
+_GROUPS = {"Score": 3, "Stability": 2, "Inertia": 2, "Stale": 1}
+_HEADS = ("floor", "passive", "active", "position", "facing", "position", "orientation", "share")
 _MEASURES = ("score", "stability_position", "stability_facing", "position_inertia", "orientation_inertia")
-_COLUMNS = [("passive", "score"), *(("active", measure) for measure in _MEASURES)]
+_STALE = "revision_stale"
+_COLUMNS = [("passive", "score"), *(("active", measure) for measure in (*_MEASURES, _STALE))]
 _WORLDS = {"text": "Text", "vision": "Vision", "both": "Text and vision together"}
 
 
@@ -42,14 +43,14 @@ def _line(rows: pd.DataFrame) -> list[Cell]:
 
 def _drawn(blocks: Blocks) -> Figure:
     """In inches from the top left corner."""
-    labels = {name: wrapped(name, 31) for lines in blocks.values() for name in lines}
+    labels = {name: wrapped(name, 25) for lines in blocks.values() for name in lines}
     heights = {name: 0.05 + 0.115 * (label.count("\n") + 1) for name, label in labels.items()}
     height = 0.5 + sum(0.2 + sum(heights[name] for name in lines) for lines in blocks.values())
     figure = new_figure(PAGE, height + 0.08)
     ax = figure.add_subplot(xlim=(0, PAGE), ylim=(height, 0))
     ax.set_axis_off()
-    edges = [1.78, *(2.2 + 0.8 * column for column in range(len(_HEADS)))]
-    ends = [2.1, *(edge + 0.33 for edge in edges[1:-1])]  # where each column's figure ends
+    edges = [1.45, *(1.82 + 0.74 * column for column in range(len(_HEADS)))]
+    ends = [1.75, *(edge + 0.29 for edge in edges[1:-1])]  # where each column's figure ends
     first = 0
     for name, span in _GROUPS.items():
         left, right = edges[first] + 0.04, edges[first + span] - 0.06
@@ -83,7 +84,7 @@ def _typeset(blocks: Blocks, small_print: list[str]) -> str:
         rules += rf"\cmidrule(lr){{{first}-{first + span - 1}}}"
         first += span
     text = [r"% Needs \usepackage{booktabs}", r"\begingroup\footnotesize\setlength{\tabcolsep}{3pt}"]
-    text += [rf"\begin{{tabular}}{{p{{0.27\linewidth}}{'l' * len(_HEADS)}}}", r"\toprule"]
+    text += [rf"\begin{{tabular}}{{p{{0.2\linewidth}}{'l' * len(_HEADS)}}}", r"\toprule"]
     text += [rf"{groups} \\", rules, rf"Agent & {' & '.join(_HEADS)} \\"]
     for world, lines in blocks.items():
         text += [r"\midrule", rf"\multicolumn{{{width}}}{{l}}{{\emph{{{_WORLDS[world]}}}}} \\"]
@@ -97,7 +98,7 @@ def _typeset(blocks: Blocks, small_print: list[str]) -> str:
 
 def main_table(selection: Selection) -> Chart:
     scores = selection.samples("rooms", ["score"], keep=["floor"]).query("mode != 'described'")
-    beliefs = pd.concat([selection.samples("rooms", _MEASURES[1:3]), inertia(selection)])
+    beliefs = pd.concat([selection.samples("rooms", [*_MEASURES[1:3], _STALE]), inertia(selection)])
     ours = pd.concat([scores, beliefs.query("mode == 'active'")], ignore_index=True)
     need(ours, "no active or passive episode of the run has questions or probes")
     samples = beside(selection, ours, rooms_published(_MEASURES), [])
@@ -113,7 +114,8 @@ def main_table(selection: Selection) -> Chart:
     how = (
         "In percent. The floor is the best blind score. Stability is the authors' measure, on which "
         "repeating any map scores 100. Lower inertia is better. That of position is pooled over objects and "
-        "leaves out exact updates; that of orientation is a mean over episodes."
+        "leaves out exact updates, so a few stale beliefs can make it 100; that of orientation is a mean "
+        "over episodes. The stale share is of all changed objects."
     )
     small_print = notes(table, shared, how)
     return Chart(_drawn(blocks), table, small_print, _typeset(blocks, selection.small_print(small_print)))

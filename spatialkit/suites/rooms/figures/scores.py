@@ -25,7 +25,8 @@ NO_QUESTIONS = "no rooms episode of the run has questions"
 def incidental_to_scores(samples: pd.DataFrame) -> list[str]:
     """Probes are asked on the side, so they cannot change a score unless their maps are shown again."""
     shown_again = (samples["probe_style"] == "inline") | (samples["scaffold"] == "own_map")
-    return [*AFTERWARDS, "tolerance", "questions", *([] if shown_again.any() else ["probes", "probe_every"])]
+    of_probes = [] if shown_again.any() else ["probes", "probe_every"]
+    return [*AFTERWARDS, "tolerance", "questions", "ask_every", *of_probes]
 
 
 def _scores(selection: Selection, keep: Sequence[str] = ()) -> pd.DataFrame:

@@ -170,7 +170,7 @@ def _context_lengths(turns: list[LoggedTurn]) -> list[int | None]:
         return [None] * len(turns)
     feedback = [*(len(turn.user_message) for turn in turns[1:]), 0]
     added = (len(turn.assistant_raw_message) + shown for turn, shown in zip(turns, feedback, strict=True))
-    return [*accumulate(added, initial=len(turns[0].user_message))][1:]
+    return [len(turns[0].user_message) + length for length in accumulate(added)]
 
 
 def _replay(
