@@ -9,12 +9,12 @@ from spatialkit.suites.rooms.scoring.answers import AMBIGUOUS, TINY, WRONG_MAP, 
 from spatialkit.suites.rooms.scoring.belief_errors import UNCERTAIN, UNEXPLAINED
 
 _UNSEEN, _IMPRECISE = "unseen", "imprecise"
-_OF_EVIDENCE = {
+OF_EVIDENCE = {
     _UNSEEN: "never saw what was asked about",
     UNCERTAIN: "its views left the answer open",
     AMBIGUOUS: "the clue fits several cells",
 }
-_OF_MAPS = {
+OF_MAPS = {
     "mirrored": "map: mirrored",
     "turned": "map: turned",
     "viewer's frame": "map: left in the viewer's frame",
@@ -25,7 +25,7 @@ _OF_MAPS = {
     _IMPRECISE: "map: slightly off",
     **{outcome: f"map: {outcome}" for outcome in ("unparsable", "truncated", "refused")},
 }
-_OF_ANSWERS = {
+OF_ANSWERS = {
     slips.LEFT_RIGHT: "answer: left and right confused",
     slips.REVERSED: "answer: reference and target reversed",
     slips.WRONG_FRAME: "answer: in the wrong frame",
@@ -59,33 +59,33 @@ class _FinalMap:
             names = self.by_kind[kind]
             repaired = {**(marker.own_map or {}), **{name: marker.truth.places[name] for name in names}}
             score = marker.score(question, marker.from_map(question, repaired).text)
-            return round(score, 6), kind not in (*_OF_EVIDENCE, _IMPRECISE), len(asked.intersection(names))
+            return round(score, 6), kind not in (*OF_EVIDENCE, _IMPRECISE), len(asked.intersection(names))
 
         if not self.by_kind:
-            return _OF_EVIDENCE[UNCERTAIN], self.last
+            return OF_EVIDENCE[UNCERTAIN], self.last
         kind = max(self.by_kind, key=weight)
         names = asked.intersection(self.by_kind[kind]) or self.by_kind[kind]
         turn = min(self.since.get(name, self.last) for name in names)
-        return (_OF_MAPS | _OF_EVIDENCE).get(kind, UNEXPLAINED), self.last if kind in _OF_EVIDENCE else turn
+        return (OF_MAPS | OF_EVIDENCE).get(kind, UNEXPLAINED), self.last if kind in OF_EVIDENCE else turn
 
 
 def _parts(final: _FinalMap, question: Json, row: Json) -> Iterator[tuple[float, str, int]]:
     """Down from full marks to the ceiling, to the agent's own map and to its score, never going up."""
     score, kind, last = row["score"], row["error_kind"], final.last
     if kind == AMBIGUOUS:
-        yield 1 - score, _OF_EVIDENCE[AMBIGUOUS], last
+        yield 1 - score, OF_EVIDENCE[AMBIGUOUS], last
         return
     ceiling = max(score, 1.0 if row["ceiling"] is None else row["ceiling"])
     if ceiling < 1:
         unseen = mentioned(question) - final.marker.timeline.explored.first_seen.keys()
         is_told = final.marker.told_truth
-        yield 1 - ceiling, _OF_EVIDENCE[AMBIGUOUS if is_told else _UNSEEN if unseen else UNCERTAIN], last
+        yield 1 - ceiling, OF_EVIDENCE[AMBIGUOUS if is_told else _UNSEEN if unseen else UNCERTAIN], last
     own = score if kind == WRONG_MAP else ceiling
     if kind == UNEXPLAINED and row["from_map"] is not None:
         own = min(ceiling, max(score, row["from_map"]))
     if ceiling - own > TINY:
         yield ceiling - own, *final.blamed(question)
-    yield own - score, _OF_ANSWERS.get(kind, str(kind)), last
+    yield own - score, OF_ANSWERS.get(kind, str(kind)), last
 
 
 def causes(marker: Marker, answers: list[Json], beliefs: list[Json]) -> list[Json]:

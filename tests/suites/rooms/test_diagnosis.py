@@ -1,0 +1,168 @@
+"""An ideal agent shows no fault, and a planted one shows as itself."""
+
+import json
+from collections import Counter
+from typing import get_args
+
+import pytest
+
+from spatialkit.suites.rooms.baselines.planted import AnswerFault, MapFault
+from spatialkit.suites.rooms.probes.maps import true_map, write_map
+from spatialkit.suites.rooms.questions.catalogue import question_type
+from spatialkit.suites.rooms.scoring.causes import OF_ANSWERS, OF_EVIDENCE, OF_MAPS
+from spatialkit.suites.rooms.suite import SUITE
+from tests.support.rooms import except_for, rows
+
+IDEAL = ("random", "scout", "strategist")
+FAULTS = ("loss_belief", "loss_reasoning", "perception_faults", "memory_faults")
+NO_FAULT = (None, "uncertain", "ambiguous")
+
+
+def planted(fault):
+    return SUITE.baselines["planted"](fault=fault)
+
+
+def lost(found):
+    """By cause, having checked that nothing is lost twice or left out."""
+    points = {cause["cause"]: cause["lost"] for cause in found.causes}
+    assert sum(points.values()) == pytest.approx(1 - found.episode["score"])
+    assert all(0 <= cause["turn"] <= found.episode["turns"] for cause in found.causes)
+    return points
+
+
+def assert_faultless(agent, seed, **options):
+    found = rows(agent, seed, probes=["global"], **options)
+    assert [found.episode[name] for name in FAULTS] == pytest.approx([0] * 4, abs=1e-9)
+    assert all(row["error_kind"] in NO_FAULT for row in (*found.beliefs, *found.answers))
+    assert lost(found).keys() <= {*OF_EVIDENCE.values()}
+    for row in (row for row in found.beliefs if row["phase"] == "explore"):
+        assert (row["ideal_position_ok"], row["ideal_facing_ok"]) == (row["position_ok"], row["facing_ok"])
+    return found
+
+
+def test_an_ideal_agent_is_uncertain_but_never_at_fault():
+    found = assert_faultless("random", 0, questions=1)
+    assert found.episode["loss_exploration"] > 0.1
+    assert any(row["error_kind"] == "uncertain" for row in found.beliefs)
+    assert_faultless("scout", 1, questions=1, level=4)
+
+
+def test_a_picture_leaves_no_cell_uncertain(gl):
+    options = {"world": "vision", "image_size": 128, "max_turns": 3, "questions": 1}
+    assert {row["position_error"] for row in assert_faultless("scout", 0, **options).beliefs} == {0}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("world", ["text", "vision"])
+@pytest.mark.parametrize("agent", IDEAL)
+def test_ideal_agents_on_100_seeds(agent, world, monkeypatch):
+    # Neither these agents nor the scoring reads the pictures, and drawing them would take most of the time.
+    monkeypatch.setattr("spatialkit.suites.rooms.vision.choice.open_renderer", lambda *given: None)
+    for seed in range(100):
+        assert_faultless(agent, seed, questions=1, world=world)
+
+
+def confusion(fault, seeds, **options):
+    """The kinds of the beliefs or answers that a fault made wrong, and the causes of the points it lost."""
+    kinds, points, terms = Counter(), Counter(), Counter()
+    for seed in seeds:
+        found = rows(planted(fault), seed, probes=["global"], **options)
+        table = found.beliefs if fault in get_args(MapFault) else found.answers
+        kinds.update(row["error_kind"] for row in table if row["error_kind"] not in NO_FAULT)
+        if found.answers:
+            points.update({k: v for k, v in lost(found).items() if k not in OF_EVIDENCE.values()})
+            terms.update({name: found.episode[name] / len(seeds) for name in FAULTS[:2]})
+    return kinds, points, terms
+
+
+def expected(fault):
+    return "unexplained" if "random" in fault else fault
+
+
+@pytest.mark.parametrize("fault", get_args(MapFault))
+def test_a_planted_fault_of_the_map_is_named(fault):
+    kinds, *_ = confusion(fault, [0, 1], questions=0, max_turns=12)
+    assert kinds[expected(fault)] > 0.75 * kinds.total()
+
+
+@pytest.mark.parametrize("fault", get_args(AnswerFault))
+def test_a_planted_slip_is_named(fault):
+    kinds, points, _ = confusion(fault, [0], tasks=["direction", "alloc.map"], questions=4, probe_every=20)
+    assert kinds[expected(fault)] > 0.75 * kinds.total()
+    assert points.most_common(1)[0][0] == OF_ANSWERS.get(fault, "unexplained")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("fault", [*get_args(MapFault), *get_args(AnswerFault)])
+def test_the_confusion_table(fault):
+    """With -s it prints the rows of the table in docs/diagnosis.md."""
+    kinds, points, terms = confusion(fault, range(25))
+    share = points[(OF_MAPS | OF_ANSWERS).get(fault, "unexplained")] / points.total()
+    named = {kind: round(count / kinds.total(), 3) for kind, count in kinds.most_common()}
+    print(
+        f"\n{fault}: {kinds.total()} {named}; points {share:.3f}; { ({k: round(v, 3) for k, v in terms.items()}) }"
+    )
+    assert named[expected(fault)] >= 0.9 and share >= 0.9
+    own, other = FAULTS[:2] if fault in get_args(MapFault) else FAULTS[1::-1]
+    assert terms[own] > 0.03 and abs(terms[other]) < 0.02
+
+
+def test_points_lost_to_a_map_open_the_turn_at_which_it_went_wrong():
+    found = rows(planted("lost pose"), 0, probes=["global"], tasks=["alloc.map"])
+    [cause] = [cause for cause in found.causes if cause["cause"] == OF_MAPS["lost pose"]]
+    assert cause["turn"] in {row["first_seen"] for row in found.beliefs if row["error_kind"] == "lost pose"}
+
+
+def test_an_exact_map_is_not_blamed_for_choosing_another_cell_that_fits_the_clue():
+    def last_that_fits(request):
+        question, truth = request.context.question, request.context.truth
+        task = question_type("view2loc")
+        return task.write(task.solution(question, truth.redrawn(truth.places)).answers[-1])
+
+    agent = except_for("oracle", question=last_that_fits)
+    found = rows(agent, probes=["global"], probe_every=20, tasks=["view2loc"], questions=12)
+    ambiguous = [row for row in found.answers if row["ambiguous"]]
+    assert any(row["score"] < row["from_map"] for row in ambiguous)
+    assert {row["loss_reasoning"] for row in ambiguous} == {0}
+    assert lost(found).keys() == {OF_EVIDENCE["ambiguous"]}
+    for row in found.answers:
+        assert sum(row[name] for name in row if name.startswith("loss_")) == pytest.approx(1 - row["score"])
+
+
+def test_an_unparsable_map_of_the_revision_phase_has_its_own_verdict():
+    def rambles_later(request):
+        situation = request.context
+        return (
+            "Hmm."
+            if situation.phase == "revise"
+            else write_map(true_map(situation.scene, situation.standing[1]))
+        )
+
+    found = rows(
+        except_for("oracle", **{"global": rambles_later}), probes=["global"], questions=0, revision=True
+    )
+    assert (found.episode["revision_unparsable"], found.episode["revision_wrong"]) == (1, 0)
+    assert found.episode["orientation_inertia"] is None
+    assert {row["error_kind"] for row in found.beliefs if row["phase"] == "revise"} == {"unparsable"}
+
+
+def test_a_changed_object_is_stale_only_once_it_has_been_seen_again():
+    agent = SUITE.baselines["forgetful"](position_drift=0, facing_drift=0, inertia=1)
+    found = rows(agent, probes=["global"], questions=0, revision=True)
+    kinds = {(row["error_kind"], row["last_seen"] > found.episode["turns"]) for row in found.beliefs}
+    assert kinds - {(None, True), (None, False)} == {("stale", True), ("uncertain", False)}
+
+
+def test_beliefs_say_when_and_how_often_each_entity_was_seen(two_rooms):
+    acts = {f"act/{turn}": f"[Rotate({angle}), Observe()]" for turn, angle in enumerate((0, 180, 180), 1)}
+    found = rows(except_for("oracle", **acts), scene=two_rooms, max_turns=3, probes=["global"], questions=0)
+    chair = [row for row in found.beliefs if row["entity"] == "chair"]
+    assert [(row["last_seen"], row["times_seen"]) for row in chair] == [(1, 1), (1, 1), (3, 2)]
+    assert 1000 < chair[0]["context_chars"] < chair[1]["context_chars"] < chair[2]["context_chars"]
+
+
+def test_replies_that_cannot_be_read_are_causes_of_their_own():
+    found = rows(except_for("oracle", question="Let me think. " * 500), probes=[], tasks=["direction"])
+    assert lost(found)["unparsable"] > 0.8
+    found = rows(except_for("blind", **{"global": json.dumps([])}), probes=["global"], tasks=["direction"])
+    assert lost(found).keys() == {OF_EVIDENCE["unseen"]}
