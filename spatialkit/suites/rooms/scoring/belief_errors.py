@@ -23,6 +23,7 @@ _CELLS = 100  # about how many a wrong belief could have been in
 _FACING_BITS = math.log2(3)
 _COST_IF_RIGHT, _COST_IF_WRONG = 2, 1  # of a belief that an account fails on
 _ENOUGH_FOR_A_MAP, _ENOUGH_FOR_A_VIEW, _ENOUGH_FOR_A_SWAP = 3.5, 8, 3
+_ENOUGH_AGAINST_STALE = 12  # a guess that was kept needs no other account
 _NORTH = Place(0, 0, "north")
 
 
@@ -107,8 +108,9 @@ class BeliefErrors:
             accounts = [*self._wrong_frames(step, faulty), *self._swaps(step, faulty)]
             # The strongest goes first, and of equals the simplest, which is listed first.
             explained: dict[str, str] = {}
-            for _, kind, names in sorted(accounts, key=_strength, reverse=True):
-                explained = dict.fromkeys(names, kind) | explained
+            for bits, kind, names in sorted(accounts, key=_strength, reverse=True):
+                taken = (name for name in names if kinds[name] != "stale" or bits >= _ENOUGH_AGAINST_STALE)
+                explained = dict.fromkeys(taken, kind) | explained
             kinds |= explained
         return kinds
 

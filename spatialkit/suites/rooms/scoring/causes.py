@@ -41,8 +41,13 @@ class _FinalMap:
         self.marker, self.last = marker, marker.timeline.explored.number
         self.since: dict[str, int] = {}
         kinds = dict.fromkeys(marker.timeline.scene.entities, _UNSEEN)
+        guesses: dict[str, tuple[float, float]] = {}  # the latest that fitted the evidence
         for row in (row for row in beliefs if row["turn"] <= self.last):
-            kind = row["error_kind"] or (UNCERTAIN if row["fits"] else _IMPRECISE)
+            cell = row["x"], row["y"]
+            if row["fits"]:
+                guesses[row["entity"]] = cell
+            near_miss = "stale" if guesses.get(row["entity"]) == cell else _IMPRECISE
+            kind = row["error_kind"] or (UNCERTAIN if row["fits"] else near_miss)
             if kinds[row["entity"]] != kind:
                 kinds[row["entity"]], self.since[row["entity"]] = kind, row["turn"]
         self.by_kind: dict[str, list[str]] = {}
