@@ -72,6 +72,8 @@ def _row(step: Step, name: str, belief: Place | None, ideal: Places, tolerance: 
 
 def belief_rows(timeline: Timeline, revised: dict[tuple[int, str], Json]) -> Iterator[Json]:
     """`revised` has more columns for the turn and name at which a changed object was seen again."""
+    if not any(step.probed for step in timeline.steps):
+        return
     at_first_sight: dict[str, Json] = {}
     once_right: set[str] = set()
     sightings, possible = _Sightings(), Possible(timeline)
