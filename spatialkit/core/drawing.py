@@ -81,3 +81,9 @@ class Frame:
     draw: Callable[[], Drawing] | None = None
     scores: dict[str, float] = field(default_factory=dict)  # points of the score curves, each in [0, 1]
     went_wrong: tuple[str, ...] = ()  # beliefs that are wrong here and were not before
+    # What the agent was not told. Each measure has its unit in its name, and a scale of its own from 0.
+    measures: dict[str, float] = field(default_factory=dict)
+    remark: str = ""
+    with_goal: Callable[[], tuple[Image, ...]] | None = (
+        None  # renders the pictures anew, with the goal marked
+    )

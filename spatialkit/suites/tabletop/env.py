@@ -1,5 +1,7 @@
 """The loop of a tabletop episode: a briefing, then one call and one picture a step."""
 
+import sys
+from dataclasses import replace
 from typing import Any
 
 import gymnasium
@@ -10,9 +12,9 @@ from spatialkit.core.errors import SpatialkitError
 from spatialkit.core.messages import Pixels
 from spatialkit.core.parsing import ANSWER_LABEL
 from spatialkit.core.spaces import AnyText, observation_space
-from spatialkit.suites.tabletop import tools
+from spatialkit.suites.tabletop import aids, tools
 from spatialkit.suites.tabletop.levels import LEVELS, Dials
-from spatialkit.suites.tabletop.options import BUDGET
+from spatialkit.suites.tabletop.options import BUDGET, Aid
 from spatialkit.suites.tabletop.parsing import Unreadable, read_action
 from spatialkit.suites.tabletop.physics.pose import CM
 from spatialkit.suites.tabletop.physics.scene import GRID, IMAGE_SIZE, OBLIQUE_FOV
@@ -38,8 +40,8 @@ the table are {grid:g} cm apart, and the two dark ones cross at the origin. {cam
 Forces are limited. A motion stops where it meets something solid, nothing snaps into place, and you are not \
 told when a motion stops short: only the pictures show it.
 
-You have {budget} steps. Every reply uses one, valid or not. When they run out, the scene is scored as it \
-stands. Think as you wish, then end each reply with exactly one call, like this:
+{aid}You have {budget} steps. Every reply uses one, valid or not. When they run out, the scene is scored as \
+it stands. Think as you wish, then end each reply with exactly one call, like this:
 {label} {example}"""
 _SCALE_BAR = "A scale bar is true at the middle of the scene, and nearer things look larger."
 _NO_SCALE_BAR = "Nearer things look larger."
@@ -60,10 +62,16 @@ class TabletopEnv(gymnasium.Env[dict[str, Any], str]):
     """
 
     def __init__(
-        self, task: str, images: bool = True, budget: int = BUDGET, dials: Dials = LEVELS[0]
+        self,
+        task: str,
+        images: bool = True,
+        budget: int = BUDGET,
+        dials: Dials = LEVELS[0],
+        aid: Aid = "none",
     ) -> None:
         self._task_type, self.images, self.dials = get_task(task, dials.variant), images, dials
         self.budget = self._task_type.budget(dials, budget)
+        self.marks_goal, self.gives_state = aid in ("goal", "both"), aid in ("state", "both")
         self.action_space = AnyText()
         self.observation_space = observation_space(IMAGE_SIZE, IMAGE_SIZE)
         self.steps, self.over = 0, True
@@ -78,7 +86,8 @@ class TabletopEnv(gymnasium.Env[dict[str, Any], str]):
     def load(self, seed: int, state: Json | None = None) -> None:
         """Build a seed's world, at its start or in a state from `save`."""
         self.task = self._task_type(seed, self.dials)
-        self.world = World(self.task.scene)
+        self.world, self._seed = World(self.task.scene), seed
+        self._goal: tuple[World, list[str]] | None = None
         self.tools: tuple[tools.Tool, ...] = (*self.task.tools(), tools.submit)
         self.steps, self.over = 0, False
         if state is None:
@@ -92,6 +101,39 @@ class TabletopEnv(gymnasium.Env[dict[str, Any], str]):
     def restore(self, state: Json) -> None:
         self.steps, self.over = state["steps"], state["over"]
         self.world.restore(state)
+
+    def picture(self, camera: str, goal: bool = False) -> Pixels:
+        """A camera's picture. The goal is marked in a world of its own, so that it can change nothing."""
+        if not (goal or self.marks_goal):
+            return picture(self.world, camera)
+        marked, _ = self._find_goal()
+        marked.restore(self.world.save())
+        return picture(marked, camera)
+
+    def _find_goal(self) -> tuple[World, list[str]]:
+        """A world that shows where the oracle leaves things, and the same in words."""
+        if self._goal is None:
+            env = TabletopEnv(self.task.name, False, sys.maxsize, replace(self.dials, spare_steps=None))
+            env.load(self._seed)
+            start, before = World(env.task.scene), env._in_words()
+            start.restore(env.world.save())
+            for call in env.task.solve(env.world):
+                env.step(call)
+            self._goal = World(aids.marked(start, env.world)), aids.changed(env._in_words(), before)
+        return self._goal
+
+    def _in_words(self) -> list[str]:
+        return aids.lines(self.task.in_view(self.world))
+
+    def _aid(self) -> str:
+        paragraphs = []
+        if self.gives_state:
+            paragraphs.append([aids.STATE_GIVEN, *self._in_words()])
+        if self.marks_goal:
+            paragraphs.append([aids.GOAL_MARKED])
+        if self.marks_goal and self.gives_state:
+            paragraphs[-1] += [aids.GOAL_GIVEN, *self._find_goal()[1]]
+        return "".join("\n".join(paragraph) + "\n\n" for paragraph in paragraphs)
 
     def briefing(self) -> dict[str, Any]:
         world, words = self.world, tools.choices(self.world)
@@ -110,13 +152,14 @@ class TabletopEnv(gymnasium.Env[dict[str, Any], str]):
                 f"{axis} from {a:g} to {b:g} cm" for axis, a, b in zip("xyz", low, high, strict=True)
             ),
             size=IMAGE_SIZE,
+            aid=self._aid(),
             budget=self.budget,
             label=ANSWER_LABEL,
             example=tools.written(tools.look, world.camera) if tools.look in self.tools else "Submit()",
         )
         pictures: dict[str, Pixels] = {}
         if self.images:
-            pictures = {f"camera {camera}": picture(world, camera) for camera in world.scene.cameras}
+            pictures = {f"camera {camera}": self.picture(camera) for camera in world.scene.cameras}
             state = world.save()
             pictures |= self.task.references(world)
             world.restore(state)
@@ -127,6 +170,8 @@ class TabletopEnv(gymnasium.Env[dict[str, Any], str]):
         """`info["ok"]` says that the call was valid, and nothing of whether a move went all the way."""
         if self.over:
             raise NoEpisodeError("No episode is under way. Call reset() first.")
+        before = self._in_words() if self.gives_state else []
+        self.world.share_made, self.world.not_reached = None, []
         try:
             info, fault = self._carry_out(action)
             submitted = info["action"] == tools.written(tools.submit)
@@ -143,8 +188,9 @@ class TabletopEnv(gymnasium.Env[dict[str, Any], str]):
         lines.append(f"Steps used: {self.steps} of {self.budget}.")
         lines.append(f"The picture is from camera {self.world.camera}.")
         lines += ["The episode is over."] if self.over else []
-        images = (picture(self.world, self.world.camera),) if self.images else ()
-        observation = {"text": " ".join(lines), "images": images}
+        images = (self.picture(self.world.camera),) if self.images else ()
+        news = aids.changed(self._in_words(), before) if self.gives_state else []
+        observation = {"text": "\n".join([" ".join(lines), *news]), "images": images}
         return observation, reward, submitted, self.over and not submitted, {**info, "steps": self.steps}
 
     def _carry_out(self, reply: str) -> tuple[Json, str]:
@@ -157,6 +203,7 @@ class TabletopEnv(gymnasium.Env[dict[str, Any], str]):
             action.tool(self.world, *action.arguments)
         except tools.InvalidCall as fault:
             self.world.restore(before)
+            self.world.share_made = None
             parsed = not isinstance(fault, Unreadable)
             return {"ok": False, "action": call, "parsed": parsed}, str(fault)
         if action.tool not in (tools.look, tools.submit):

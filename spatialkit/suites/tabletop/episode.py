@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from spatialkit.core.episode import Fact, Header, Journal, Json
 from spatialkit.core.errors import RecordError
 from spatialkit.core.messages import Conversation, Image, Message, Request
+from spatialkit.core.seeding import stream
 from spatialkit.core.suite import Play
 from spatialkit.suites.tabletop.options import TabletopOptions
 from spatialkit.suites.tabletop.tasks import get_task
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 def new_env(options: TabletopOptions) -> "TabletopEnv":
     from spatialkit.suites.tabletop.env import TabletopEnv
 
-    return TabletopEnv(options.task, options.images, options.max_steps, options.dials)
+    return TabletopEnv(options.task, options.images, options.max_steps, options.dials, options.aid)
 
 
 def new_task(options: TabletopOptions, seed: int) -> "TabletopTask":
@@ -36,6 +37,7 @@ class Simulator:
     def __init__(self, header: Header) -> None:
         self.header, self.options = header, TabletopOptions.parse(header.options, header.episode)
         self.turn = 0
+        self._clumsy: dict[tuple[float, float, int], list[str]] = {}
 
     @cached_property
     def env(self) -> "TabletopEnv":
@@ -53,9 +55,22 @@ class Simulator:
         """The oracle's calls, worked out in a world of their own."""
         from spatialkit.suites.tabletop.scripted import SUBMIT, play_oracle
 
-        env = new_env(self.options.model_copy(update={"images": False}))
+        return [*play_oracle(self._rehearsal()), SUBMIT]
+
+    def clumsy_solution(self, cm: float, degrees: float, repeat: int) -> list[str]:
+        """The same, where each call is off by normal errors of these sizes."""
+        from spatialkit.suites.tabletop.scripted import SUBMIT, misjudged, play_oracle
+
+        if (key := (cm, degrees, repeat)) not in self._clumsy:
+            rng = stream(self.header.seed, f"tabletop/clumsy/{self.options.task}", repeat)
+            env = self._rehearsal()
+            self._clumsy[key] = [*play_oracle(env, partial(misjudged, env, rng, cm, degrees)), SUBMIT]
+        return self._clumsy[key]
+
+    def _rehearsal(self) -> "TabletopEnv":
+        env = new_env(self.options.model_copy(update={"images": False, "aid": "none"}))
         env.load(self.header.seed)
-        return [*play_oracle(env), SUBMIT]
+        return env
 
     def briefing(self) -> Fact:
         return self._fact(self.env.briefing())
@@ -66,8 +81,12 @@ class Simulator:
         return self._fact(observation, **info, submitted=submitted, score=reward if self.env.over else None)
 
     def _fact(self, observation: dict[str, Any], **more: Any) -> Fact:
+        from spatialkit.suites.tabletop.measuring import measured
+
         images = tuple(map(Image.from_pixels, observation["images"]))
-        return Fact({"text": observation["text"], "state": self.env.save(), **more}, images)
+        data = {"text": observation["text"], "state": self.env.save(), **more}
+        # Only `text` and the images go on to the agent.
+        return Fact(data | {"measured": measured(self.env)}, images)
 
 
 def play(header: Header, journal: Journal) -> Play:

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from spatialkit.core.suite import Figures
+from spatialkit.suites.tabletop.aid_figure import tabletop_aids
 from spatialkit.suites.tabletop.filmstrips import filmstrips_inferred, filmstrips_marked
 from spatialkit.suites.tabletop.tasks import task_names
 from spatialkit.viz.figures.charts import Chart, decimals, row_chart
@@ -80,19 +81,35 @@ FIGURES = Figures(
     drawers=(
         tabletop_scores,
         tabletop_goals,
+        tabletop_aids,
         tabletop_published_scores,
         filmstrips_marked,
         filmstrips_inferred,
     ),
-    notebooks={"ladder": ["tabletop-levels"], "diagnosis": ["tabletop"], "tabletop": ["tabletop"]},
+    notebooks={
+        "ladder": ["tabletop-levels"],
+        "diagnosis": ["tabletop"],
+        "tabletop": ["tabletop"],
+        "tabletop_aids": ["tabletop_aids"],
+    },
     examples={
         "tabletop-levels": {
-            "agents": ["blind", "oracle"],
+            "agents": ["blind", {"name": "clumsy", "degrees": 10}, "oracle"],
             "seeds": "0-2",
             "task": "rotation_transfer",
             "images": False,
             "vary": {"level": [0, 2, 4]},
         },
-        "tabletop": {"agents": ["blind", "oracle"], "seeds": "0-1", "images": True},
+        "tabletop": {"agents": ["blind", "clumsy", "oracle"], "seeds": "0-1", "images": True},
+        "tabletop_aids": {
+            "agents": [
+                {"name": "clumsy", "degrees": 8, "errs_in": source, "label": f"clumsy in {source}"}
+                for source in ("seeing", "goal", "moving")
+            ],
+            "seeds": "0-11",
+            "task": "rotation_transfer",
+            "images": False,
+            "vary": {"aid": ["none", "goal", "state", "both"]},
+        },
     },
 )

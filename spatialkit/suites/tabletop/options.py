@@ -1,6 +1,7 @@
 """The options of the tabletop suite."""
 
 from dataclasses import fields, replace
+from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
@@ -10,6 +11,7 @@ from spatialkit.suites.tabletop.levels import LEVELS, Cameras, Dials, Variant
 from spatialkit.suites.tabletop.tasks import TASK_KIND, task_names
 
 BUDGET = 100
+Aid = Literal["none", "goal", "state", "both"]
 
 
 class TabletopOptions(Settings):
@@ -26,11 +28,17 @@ class TabletopOptions(Settings):
     scale_bar: bool | None = None
     spare_steps: int | None = Field(None, ge=0, le=1000)
     tolerance: float | None = Field(None, ge=0.5, le=1.5)
+    aid: Aid = "none"
 
     @property
     def dials(self) -> Dials:
         given = {dial.name: getattr(self, dial.name) for dial in fields(Dials)}
         return replace(LEVELS[self.level], **{name: each for name, each in given.items() if each is not None})
+
+    @field_validator("aid", mode="before")
+    @classmethod
+    def _no_aid(cls, aid: Any) -> Any:
+        return "none" if aid is None else aid
 
     @field_validator("task")
     @classmethod

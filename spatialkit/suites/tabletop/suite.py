@@ -10,7 +10,7 @@ from spatialkit.core.gl import require_gl
 from spatialkit.core.messages import Request, ToolDefinition
 from spatialkit.core.suite import Control, Figures, Play, Rows, Suite
 from spatialkit.suites.tabletop import scoring
-from spatialkit.suites.tabletop.baselines import Blind, Oracle, Random
+from spatialkit.suites.tabletop.baselines import Blind, Clumsy, Oracle, Random
 from spatialkit.suites.tabletop.episode import Simulator, new_env, new_task, play, scene_of
 from spatialkit.suites.tabletop.options import TabletopOptions
 from spatialkit.suites.tabletop.tasks import TASK_KIND, get_task, task_names
@@ -42,7 +42,7 @@ class Tabletop(Suite[TabletopOptions]):
 
     name = "tabletop"
     protocol = 1
-    baselines: ClassVar = {"oracle": Oracle, "random": Random, "blind": Blind}
+    baselines: ClassVar = {"oracle": Oracle, "clumsy": Clumsy, "random": Random, "blind": Blind}
     forecaster = "random"  # it uses every step, which is what a model that fails costs
     atoms = _Atoms()
     varied_by_default: ClassVar = {"task": tuple(task_names())}

@@ -143,14 +143,6 @@ class TabletopTask(Extension):
         counted = (self.tolerance, self.tolerance_degrees)
         return {name: float(worst[name]) for name, limit in zip(worst, counted, strict=True) if limit}
 
-    def miss(self, measured: Mapping[str, float]) -> float | None:
-        """The larger of the two errors, in tolerances."""
-        limits = {"position_error_cm": (self.tolerance or 0) / CM, "angle_error_deg": self.tolerance_degrees}
-        return max(
-            (measured[name] / limit for name, limit in limits.items() if limit and name in measured),
-            default=None,
-        )
-
     def in_view(self, world: World) -> Mapping[str, Pose | ArrayLike]:
         """What perfect sight would give, for `aid="state"`: poses, points in metres, and angles in degrees.
 

@@ -105,7 +105,7 @@ def test_a_changed_scene_is_not_resumed():
     setup = {**episode.header.setup, "scene": {**episode.header.setup["scene"], "mjcf": "<mujoco/>"}}
     episode.header = replace(episode.header, setup=setup)
     with pytest.raises(RecordError, match="another scene"):
-        Driver(Journal(episode)).answer(Reply("Look(top)"))
+        Driver(Journal(episode)).answer("act/2", Reply("Look(top)"))
 
 
 def test_instability_leaves_no_score(monkeypatch):
@@ -115,7 +115,7 @@ def test_instability_leaves_no_score(monkeypatch):
     episode = played(new_episode(), "oracle", turns=2)
     monkeypatch.setattr(World, "check_stable", unstable)
     with pytest.raises(UnstableError):
-        Driver(Journal(episode)).answer(Reply("Submit()"))
+        Driver(Journal(episode)).answer("act/3", Reply("Submit()"))
     assert episode.status != "done" and SUITE.rows(episode).episode["score"] is None
 
 

@@ -23,6 +23,7 @@ OVERLAP = 0.002 * MM  # less than this is rounding
 STANDOFF = 0.05 * MM  # left between a stopped part and what stopped it, so that it can then slide along
 _LEVER = SPEED / TURN_SPEED
 _HOLD_STEPS = 12
+_MOST_SAMPLES = 16
 
 _State = tuple[float, Array, Array]  # the share of the path, qpos and qvel
 
@@ -85,6 +86,8 @@ def _drive(world: World, joint: str, change: Array) -> None:
     world.hold(held)
     world.unmove_held(path.at(share))
     world.share_made = share
+    samples = min(_MOST_SAMPLES, int(np.ceil((1 - share) * path.length / (3 * MM))))
+    world.not_reached = [path.at(each) for each in np.linspace(1, share, samples, endpoint=False)]
 
 
 def _rigid_geoms(world: World, driven: slice) -> Array:

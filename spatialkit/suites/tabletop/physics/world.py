@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from spatialkit.core.episode import Json
 from spatialkit.core.errors import SpatialkitError
-from spatialkit.suites.tabletop.physics.pose import Pose
+from spatialkit.suites.tabletop.physics.pose import Array, Pose
 from spatialkit.suites.tabletop.physics.scene import Scene
 
 _CLAMP = 1e8  # the inertia added to a held joint, which no force in a scene can then move
@@ -31,9 +31,10 @@ class World:
         self.data = mujoco.MjData(self.model)
         self.camera = next(iter(scene.cameras))
         self.memory: Json = {}  # whatever else a task must keep between steps, such as a grasp
-        self.share_made: float | None = (
-            None  # of the latest motion; it is measured, and is no part of the state
-        )
+        # Of the latest motion, for measuring, and no part of the state: the share of its path that was made,
+        # and `qpos` at points along the rest.
+        self.share_made: float | None = None
+        self.not_reached: list[Array] = []
         self._armature, self._inertia = self.model.dof_armature.copy(), self.model.dof_M0.copy()
         self.hold(scene.held)
         self.refresh()
