@@ -32,12 +32,13 @@ def test_the_parts_share_a_folder_and_resume():
 
 @pytest.mark.filterwarnings("ignore:.*unparsable")
 def test_one_cap_holds_over_all_parts(server):
-    path, agent = written(), server.agent(price=PRICE, max_tokens=100)
+    path, agent = written(), server.agent(price=PRICE, max_tokens=16)
     server.reply = lambda messages: "FINAL ANSWER: Term()"
-    whole = sk.run(path, agent, out="whole", progress=False).episodes["cost_usd"].sum()
+    whole = sk.run(path, agent, "0-3", out="whole", progress=False).episodes["cost_usd"].sum()
     with pytest.warns(UserWarning, match="Stopped at max_cost"):
-        capped = sk.run(path, agent, out="capped", max_cost=0.6 * whole, progress=False)
+        capped = sk.run(path, agent, "0-3", out="capped", max_cost=0.6 * whole, progress=False)
     assert 0 < capped.episodes["cost_usd"].sum() <= 0.6 * whole
+    assert set(capped.calls["suite"]) == {"board", "rooms"}
 
 
 @pytest.mark.parametrize(

@@ -64,8 +64,8 @@ FIGURES = Figures(
     examples={
         "board-levels": {
             "agents": ["blind", "forgetful", "oracle"],
-            "seeds": "0-21",
-            "vary": {"level": range(6)},
+            "seeds": "0-10",
+            "vary": {"level": [0, 1, 2, 4]},
         },
         "board": {"agents": ["blind", "random", "forgetful", "oracle"], "seeds": "0-329"},
     },
