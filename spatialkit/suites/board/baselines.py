@@ -1,7 +1,7 @@
 """Scripted agents. The problem that they read is no more than the prompt states, so none is privileged."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -57,14 +57,17 @@ class Forgetful(Baseline):
 
 
 class Mistaken(Baseline):
-    """Follows every action, but by one wrong rule."""
+    """Follows every action, but by one wrong rule; or by the right ones, but for one action."""
 
-    rule: WrongRule = "clockwise"
+    rule: Literal[WrongRule, "skip_one"] = "clockwise"
 
     def reply(self, request: Request, seed: int, repeat: int) -> str:
         asked: Asked = request.context
+        actions = asked.problem["actions"][: asked.turn]
+        if self.rule == "skip_one":
+            skipped = int(stream(seed, "board skip", repeat).random() * len(asked.problem["actions"]))
+            return _reply_from(simulate(asked.problem, actions[:skipped] + actions[skipped + 1 :]), request)
         if request.kind == "probe":
-            actions = asked.problem["actions"][: asked.turn]
             return _reply_from(state_under(self.rule, asked.problem, actions), request)
         return f"{ANSWER_LABEL} {spell(answer_under(self.rule, asked.problem))}"
 

@@ -16,10 +16,10 @@ WrongRule = Literal[
 # Where two rules give the same answer, the earlier one is named.
 WRONG_RULES: dict[WrongRule, str] = {
     "plain_rows": "tiles in plain rows",
+    "not_turned": "the board not turning its particles",
     "clockwise": "turning clockwise",
     "no_wrap": "no wrap-around",
     "not_carried": "the board not carrying its particles",
-    "not_turned": "the board not turning its particles",
     "world_directions": "moving in world directions",
     "no_flips": "flips ignored",
 }

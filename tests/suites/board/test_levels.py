@@ -3,6 +3,7 @@
 from collections import Counter
 from functools import cache
 from itertools import pairwise
+from pathlib import Path
 from statistics import mean
 
 import pytest
@@ -11,6 +12,7 @@ from spatialkit.core.errors import InputError
 from spatialkit.core.headers import id_stem
 from spatialkit.suites.board.actions import ACTION_KINDS, kind_of
 from spatialkit.suites.board.generate import blind_answer, problem_for
+from spatialkit.suites.board.levels import LEVELS
 from spatialkit.suites.board.problem import load_problem
 from spatialkit.suites.board.prompts import prompt
 from spatialkit.suites.board.queries import CASES, answer_to, spell, truth_of
@@ -129,6 +131,15 @@ def test_levels_get_no_easier():
     for easier, harder in pairwise(dials):
         assert easier.actions < harder.actions
         assert easier.trays <= harder.trays and easier.indirect <= harder.indirect
+
+
+def test_the_manual_has_the_bundles_and_real_prompts():
+    docs = Path(__file__).parents[3] / "docs"
+    for dial in ("size", "particles", "max_step", "trays", "indirect"):
+        values = " | ".join(f"{getattr(level, dial):g}" for level in LEVELS)
+        assert f"| `{dial}` | {values} |" in (docs / "board.md").read_text("utf-8")
+    for level in (0, 3, 5):
+        assert prompt(problem_at(level, 1), False) in (docs / "board-gallery.md").read_text("utf-8")
 
 
 def test_screening_ends_when_every_problem_has_a_shortcut():
