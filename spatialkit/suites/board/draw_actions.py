@@ -21,8 +21,9 @@ def basic_actions(
 ) -> list[Json]:
     """One row of draws an action, so that a longer problem continues a shorter one of the same seed."""
     actions: list[Json] = []
+    parts = [kind.split("_") for kind in kinds]
     for kind_draw, who_draw, how_draw in rng.random((length, 3)).tolist():
-        mover, verb = kinds[int(kind_draw * len(kinds))].split("_")
+        mover, verb = parts[int(kind_draw * len(parts))]
         ways = RELATIVE if verb == "move" else ANGLES
         who = BOARD if mover == BOARD else names[int(who_draw * len(names))]
         actions.append({"who": who, verb: ways[int(how_draw * len(ways))]})

@@ -35,7 +35,7 @@ _ATOMS_BY_KIND = {
 def _track(problem: Json, pictured: bool) -> Fact:
     """What each action changes, and the picture of the start."""
     fields = 3 if is_basic(problem) else None  # a basic problem has no flips and one carrier
-    changes = [{name: list(pose[:fields]) for name, pose in effect.items()} for effect in effects(problem)]
+    changes = [{name: [*pose[:fields]] for name, pose in effect.items()} for effect in effects(problem)]
     return Fact({"effects": changes}, (Image.from_pixels(picture(problem)),) if pictured else ())
 
 

@@ -1,6 +1,7 @@
 """The simulator. Every coordinate is a multiple of a half, so floats hold it exactly."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from spatialkit.core.episode import Json
@@ -45,6 +46,7 @@ State = dict[str, Pose]  # every mover, each after what carries it
 Sizes = Mapping[str, int]  # of the board and each tray; any other mover is a particle
 
 _ORIGIN = Pose(0, 0, "north")
+_pose = partial(tuple.__new__, Pose)  # half the cost of `Pose(...)`, which is most of the simulator's
 
 
 def sizes_of(problem: Json) -> Sizes:
@@ -84,10 +86,10 @@ def _shift(state: State, who: str, dx: float, dy: float, sizes: Sizes) -> State:
         to_x = carrier.x + wrapped(x + dx - carrier.x, size)
         to_y = carrier.y + wrapped(y + dy - carrier.y, size)
         if who not in sizes:
-            return {who: Pose(to_x, to_y, facing, flipped, on)}
+            return {who: _pose((to_x, to_y, facing, flipped, on))}
         dx, dy = to_x - x, to_y - y
     return {
-        name: Pose(x + dx, y + dy, facing, flipped, on)
+        name: _pose((x + dx, y + dy, facing, flipped, on))
         for name, (x, y, facing, flipped, on) in _with_riders(state, who, sizes).items()
     }
 
@@ -100,11 +102,13 @@ def _step(state: State, who: str, heading: str, steps: int, sizes: Sizes) -> Sta
 def _rotate(state: State, who: str, angle: int, sizes: Sizes) -> State:
     if not angle % 360:
         return {}
-    after, centre = _TURNED[angle], state[who]
-    (cos, sin), x, y = VECTOR[after["east"]], centre.x, centre.y
+    after, (x, y, facing, flipped, on) = _TURNED[angle], state[who]
+    if who not in sizes:
+        return {who: _pose((x, y, after[facing], flipped, on))}
+    cos, sin = VECTOR[after["east"]]
     return {
-        name: Pose(x + (a - x) * cos - (b - y) * sin, y + (a - x) * sin + (b - y) * cos, after[facing], f, on)
-        for name, (a, b, facing, f, on) in _with_riders(state, who, sizes).items()
+        name: _pose((x + (a - x) * cos - (b - y) * sin, y + (a - x) * sin + (b - y) * cos, after[way], f, on))
+        for name, (a, b, way, f, on) in _with_riders(state, who, sizes).items()
     }
 
 
@@ -136,8 +140,9 @@ def effect(state: State, action: Json, sizes: Sizes) -> State:
     if "rotate" in action:
         return _rotate(state, who, action["rotate"], sizes)
     if "move" in action:
-        heading = state[action.get("frame", who)].heading(action["move"])
-        return _step(state, who, heading, action.get("steps", 1), sizes)
+        dx, dy = VECTOR[state[action.get("frame", who)].heading(action["move"])]
+        steps = action.get("steps", 1)
+        return _shift(state, who, dx * steps, dy * steps, sizes)
     if "turn" in action:
         return _face(state, who, state[who].heading(action["turn"]), sizes)
     if "flip" in action:
