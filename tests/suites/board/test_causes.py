@@ -55,7 +55,13 @@ def test_a_reply_with_no_answer_is_its_own_cause():
 @pytest.mark.parametrize(
     "given",
     [
-        {"seeds": range(10), "level": 2, "actions": 22, "screened": False},
+        {
+            "seeds": range(10),
+            "level": 2,
+            "actions": 22,
+            "screened": False,
+            "queries": "tile,particle_location",
+        },
         pytest.param({"seeds": range(100), "level": 2}, marks=pytest.mark.slow),
     ],
     ids=["few", "many"],
