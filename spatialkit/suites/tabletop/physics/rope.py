@@ -102,13 +102,14 @@ def pull(world: World, dx: float, dy: float, dz: float) -> None:
     if world.memory["grasp"] is None or length < 1e-9:
         return
     check_workspace(world, start + shift)
-    spring = _Spring(world)
+    spring, world.share_made = _Spring(world), 1.0
     for share in profile(length / SPEED, world.model.opt.timestep)[0]:
         world.data.mocap_pos[0] = start + share * shift
         # A rope that is already taut may still be eased.
         if hypot(*(stretch := spring.step())) > _TAUT and stretch @ shift > 0:
             ahead = stretch @ shift / length**2
-            world.data.mocap_pos[0] = start + max(0, share - ahead) * shift
+            world.share_made = float(max(0, share - ahead))
+            world.data.mocap_pos[0] = start + world.share_made * shift
             break
 
 

@@ -1,4 +1,4 @@
-"""Structures of polycubes in a box of 3 × 3 × 3 cells, and what their three views leave open.
+"""Structures of polycubes in a box of 3 × 3 × 3 cells, and what their views leave open.
 
 A structure is an array over x, y and z that holds each piece's number from 1, and 0 in an empty cell.
 """
@@ -10,6 +10,8 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
+from spatialkit.suites.tabletop.physics import polycubes
+from spatialkit.suites.tabletop.physics.lattice import Cell, beside
 from spatialkit.suites.tabletop.physics.polycubes import QUARTER_TURNS, Cells
 
 SIZE = 3
@@ -62,3 +64,40 @@ def stacked(pieces: Sequence[Shape], rng: np.random.Generator) -> Cells | None:
             return None
         structure[rng.choice(masks[fits])] = number
     return structure
+
+
+def heaped(pieces: int, cubes: int, rng: np.random.Generator) -> Cells | None:
+    """Pieces of random shapes, each grown on the last with no gap beneath it; None if one finds no room."""
+    structure = np.zeros((SIZE,) * 3, int)
+
+    def rests(cell: Cell, piece: list[Cell]) -> bool:
+        if min(cell) < 0 or max(cell) >= SIZE or structure[cell]:
+            return False
+        below = beside(cell, 2, -1)
+        return cell[2] == 0 or below in piece or bool(structure[below])
+
+    for number in range(1, pieces + 1):
+        firsts = [cell for cell in np.ndindex(structure.shape) if rests(cell, [])]
+        lowest = [cell for cell in firsts if cell[2] == min(z for *_, z in firsts)]
+        cells = polycubes.grown(rng, [lowest[rng.integers(len(lowest))]], cubes, rests)
+        if cells is None:
+            return None
+        structure[tuple(cells.T)] = number
+    return structure
+
+
+def shape_of(structure: Cells, number: int) -> Shape:
+    """A piece's shape, which is written the same however the piece is turned."""
+    forms = map(polycubes.form, polycubes.attitudes(np.argwhere(structure == number)))
+    return tuple((x, y, z) for x, y, z in min(map(sorted, forms)))
+
+
+def count_packings(pieces: Sequence[Shape], filled: NDArray[np.bool_]) -> int:
+    """In how many ways the pieces go into the filled cells without overlapping."""
+    bits, taken = 1 << np.arange(SIZE**3), [0]
+    for shape in pieces:
+        masks = placements(shape)
+        inside = masks[~(masks & ~filled).any(axis=(1, 2, 3))]
+        options = (inside.reshape(len(inside), SIZE**3) @ bits).tolist()
+        taken = [used | option for used in taken for option in options if not used & option]
+    return len(taken)

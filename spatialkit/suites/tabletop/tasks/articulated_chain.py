@@ -11,28 +11,40 @@ and the headings of both bases.
 Score: A share for each joint within 10° of the model's, counted from the base up to the first that is not.
 When all are, a last share for the tip being within 2 cm and 20° of its place.
 
+Hard: Seven links meet at right angles, and each swings about the one before it. The model is all of one
+colour and hangs at a random tilt, so its corners must be matched across the views, and each twist read with
+its handedness. The score is a share for each joint that is right, from the base up to the first that is not.
+
 Atoms: axis of a feature, handedness, matching across views, infer a rotation, apply a rotation, chain
 kinematics.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
 from spatialkit.suites.tabletop.physics import pose, servo, shapes
 from spatialkit.suites.tabletop.physics.pose import CM, MM, Array, Pose, signed
 from spatialkit.suites.tabletop.physics.scene import Scene, frame
 from spatialkit.suites.tabletop.physics.world import World
+from spatialkit.suites.tabletop.sampling import first_accepted
 from spatialkit.suites.tabletop.task import TabletopTask
 from spatialkit.suites.tabletop.tools import Tool, check_degrees, look, written
 
 JOINTS = ("red", "green", "blue", "yellow", "purple")
 COLOURS = (shapes.RED, shapes.GREEN, shapes.BLUE, shapes.YELLOW, shapes.PURPLE)
-LIMIT, TIP_DEGREES = 110, 20
+LIMIT = 110
 POST, THICKNESS = 4 * CM, 9 * MM
 CORNER = np.array([8.5, -8.5, 0]) * CM  # the chain's base; the model's is opposite
 REACH = 8 * CM  # along x and y from a base, so that neither chain hides the other
+
+TWISTS = dict(zip(JOINTS, COLOURS, strict=True)) | {"orange": shapes.ORANGE, "cyan": shapes.CYAN}
+LINK, LINK_RADIUS, TWIST_STEP = 4 * CM, 4 * MM, 45
+HUB = np.array([10, 0, 12]) * CM  # the chain's first joint; the model hangs opposite
+HARD_REACH = 9 * CM  # from there, along each axis
 
 
 def turn(world: World, joint: str, degrees: float) -> None:
@@ -57,6 +69,11 @@ def _link(length: float, colour: shapes.Colour) -> list[shapes.Geom]:
     ]
 
 
+def _errors(world: World, wanted: Array) -> Array:
+    """How many degrees each joint is from where it should be."""
+    return np.array(np.abs((np.degrees(world.data.qpos) - wanted + 180) % 360 - 180))
+
+
 class ArticulatedChain(TabletopTask):
     """The task of bending a chain to match a model."""
 
@@ -64,12 +81,16 @@ class ArticulatedChain(TabletopTask):
     instructions = (
         "Two chains of hinged links stand on arrow-shaped bases, which point different ways. The model, on "
         "the orange base, is fixed. Turn the joints of the chain on the cyan base until it has the model's "
-        "shape, each relative to its own base. Each joint within 10 degrees of the model's earns a share of "
-        "the score, counting from the base up to the first that is wrong. When all are right, the last share "
-        "is for the tip being within 2 cm and 20 degrees of its place."
+        "shape, each relative to its own base. Each joint within ${degrees} degrees of the model's earns a "
+        "share of the score, counting from the base up to the first that is wrong. When all are right, the "
+        "last share is for the tip being within ${cm} cm and ${tip} degrees of its place."
     )
-    tolerance = 2 * CM
-    tolerance_degrees = 10.0
+    steps_needed = len(JOINTS)
+    tolerance: float = 2 * CM
+    tolerance_degrees: float = 10.0
+
+    def stated_numbers(self) -> dict[str, float]:
+        return super().stated_numbers() | {"tip": 2 * self.tolerance_degrees}
 
     def build(self, scene: Scene, rng: np.random.Generator) -> None:
         self.lengths = rng.uniform(3, 3.8, len(JOINTS)) * CM
@@ -78,8 +99,8 @@ class ArticulatedChain(TabletopTask):
             for height in (POST, *self.lengths[:-1])
         ]
         self.base = Pose.at(CORNER, pose.turn(rz=rng.uniform(0, 360)))
-        model = Pose.at(-CORNER, pose.turn(rz=signed(rng, 60, 180)) * self.base.rotation)
-        self.start, self.wanted = self._choose_angles(rng, model)
+        self.model = model = Pose.at(-CORNER, pose.turn(rz=signed(rng, 60, 180)) * self.base.rotation)
+        self.start, self.wanted = first_accepted(self._draw_angles, rng)
 
         scene.fixed(_base(shapes.ORANGE), model)
         for link, length, colour in zip(self._links(model, self.wanted), self.lengths, COLOURS, strict=True):
@@ -111,7 +132,7 @@ class ArticulatedChain(TabletopTask):
         links = zip(self._links(base, angles), self.lengths, strict=True)
         return np.array([link.apply((0, 0, length)) for link, length in links])
 
-    def _choose_angles(self, rng: np.random.Generator, model: Pose) -> tuple[Array, Array]:
+    def _draw_angles(self, rng: np.random.Generator) -> tuple[Array, Array] | None:
         """A start and a goal that stay in view, with a clear way between them one joint at a time.
 
         Every joint starts wrong, so that doing nothing earns nothing.
@@ -121,14 +142,14 @@ class ArticulatedChain(TabletopTask):
             return np.array(np.abs(self._ends(base, angles) - base.position)[..., :2].max(axis=(0, 2)))
 
         progress = np.clip(np.linspace(0, len(JOINTS), 60)[:, None] - np.arange(len(JOINTS)), 0, 1)
-        while True:
-            size = (2, 500, len(JOINTS))
-            starts, goals = rng.uniform(15, 80, size) * rng.choice([-1, 1], size)
-            widest = np.max([reach(self.base, starts), reach(self.base, goals), reach(model, goals)], axis=0)
-            for index in np.flatnonzero((widest < REACH) & (np.abs(starts - goals).min(axis=1) > 20)):
-                swept = self._ends(self.base, starts[index] + progress * (goals[index] - starts[index]))
-                if swept[..., 2].min() > 3 * CM and (swept @ CORNER).min() > 2 * CM * np.linalg.norm(CORNER):
-                    return starts[index], goals[index]
+        size = (2, 500, len(JOINTS))
+        starts, goals = rng.uniform(15, 80, size) * rng.choice([-1, 1], size)
+        widest = np.max([reach(self.base, starts), reach(self.base, goals), reach(self.model, goals)], axis=0)
+        for index in np.flatnonzero((widest < REACH) & (np.abs(starts - goals).min(axis=1) > 20)):
+            swept = self._ends(self.base, starts[index] + progress * (goals[index] - starts[index]))
+            if swept[..., 2].min() > 3 * CM and (swept @ CORNER).min() > 2 * CM * np.linalg.norm(CORNER):
+                return starts[index], goals[index]
+        return None
 
     def tools(self) -> Sequence[Tool]:
         return look, turn
@@ -137,15 +158,35 @@ class ArticulatedChain(TabletopTask):
         world.data.qpos[:] = np.radians(self.start)
         world.refresh()
 
+    def _tips(self, world: World) -> list[Pose]:
+        """Where the tip is, and where it should be."""
+        ends = (self._links(self.base, each)[-1] for each in (np.degrees(world.data.qpos), self.wanted))
+        return [end @ Pose.at((0, 0, self.lengths[-1])) for end in ends]
+
     def score(self, world: World) -> float:
-        angles = np.degrees(world.data.qpos)
-        tip, wanted = (
-            self._links(self.base, each)[-1] @ Pose.at((0, 0, self.lengths[-1]))
-            for each in (angles, self.wanted)
+        tip, wanted = self._tips(world)
+        in_place = (
+            tip.distance(wanted) <= self.tolerance and tip.degrees(wanted) <= 2 * self.tolerance_degrees
         )
-        in_place = tip.distance(wanted) <= self.tolerance and tip.degrees(wanted) <= TIP_DEGREES
-        right = np.abs(angles - self.wanted) <= self.tolerance_degrees
+        right = _errors(world, self.wanted) <= self.tolerance_degrees
         return float(np.cumprod([*right, in_place]).mean())
+
+    def measure(self, world: World) -> dict[str, float]:
+        """The errors of the tip's place, and of the worst joint."""
+        tip, wanted = self._tips(world)
+        worst = float(_errors(world, self.wanted).max())
+        return {"position_error_cm": tip.distance(wanted) / CM, "angle_error_deg": worst}
+
+    def in_view(self, world: World) -> Mapping[str, Pose | ArrayLike]:
+        seen: dict[str, Pose | ArrayLike] = {}
+        chains = {"chain": (self.base, np.degrees(world.data.qpos)), "model": (self.model, self.wanted)}
+        for name, (base, angles) in chains.items():
+            seen[f"the point of the {name}'s base"] = base.apply((4.5 * CM, 0, 0))
+            for joint, link in zip(JOINTS, self._links(base, angles), strict=True):
+                seen[f"the {name}'s {joint} joint"] = link.position
+                seen[f"the black end of the {name}'s {joint} axle"] = link.apply((11 * MM, 0, 0))
+            seen[f"the {name}'s tip"] = self._ends(base, angles)[-1]
+        return seen
 
     def solve(self, world: World) -> Iterator[str]:
         for joint, degrees in zip(JOINTS, self.wanted - self.start, strict=True):
@@ -153,6 +194,133 @@ class ArticulatedChain(TabletopTask):
 
     def near_misses(self, world: World) -> Iterator[str]:
         for joint in JOINTS:
+            world.data.joint(joint).qpos += np.radians(2 * self.tolerance_degrees)
+            world.refresh()
+            yield joint
+
+
+def corners(twists: Array) -> Array:
+    """The ends of the two fixed links and of those that swing, from the first joint, for each row of twists.
+
+    At a twist of 0 a link runs against the link two before it.
+    """
+    links = [np.broadcast_to(axis, (*twists.shape[:-1], 3)) for axis in ((-1.0, 0, 0), (0, 0, 1.0))]
+    for angle in np.radians(np.moveaxis(twists, -1, 0))[..., None]:
+        links.append(-links[-2] * np.cos(angle) + np.cross(links[-2], links[-1]) * np.sin(angle))
+    points = np.cumsum([0 * links[0], *links], axis=0)
+    return np.moveaxis(points - points[2], 0, -2) * LINK
+
+
+def _closest(points: Array) -> float:
+    """How near two links come that have at least two others between them."""
+    along = np.linspace(points[..., :-1, :], points[..., 1:, :], 5, axis=-2)
+    first, second = np.triu_indices(along.shape[-3], 3)
+    return float(
+        np.linalg.norm(along[..., first, :, None, :] - along[..., second, None, :, :], axis=-1).min()
+    )
+
+
+def _draw_twists(rng: np.random.Generator) -> tuple[Array, Array] | None:
+    """Compact shapes, wrong from the first joint on, with a clear way between them one joint at a time."""
+    options = rng.integers(360 // TWIST_STEP, size=(60, len(TWISTS))) * float(TWIST_STEP)
+    compact = options[np.linalg.norm(corners(options), axis=-1).max(axis=-1) < HARD_REACH]
+    clear = [twists for twists in compact if _closest(corners(twists)) > 2.5 * CM]
+    progress = np.clip(np.linspace(0, len(TWISTS), 150)[:, None] - np.arange(len(TWISTS)), 0, 1)
+    for start, goal in pairwise(clear):
+        change = (goal - start + 180) % 360 - 180
+        swept = corners(start + progress * change)
+        if change[0] and swept[..., 2].min() > 2 * CM - HUB[2] and _closest(swept) > 1.8 * CM:
+            return start, start + change
+    return None
+
+
+def _bar(start: ArrayLike, end: ArrayLike, colour: shapes.Colour) -> list[shapes.Geom]:
+    """A link, with a ball at its far end."""
+    ball = shapes.sphere(end, LINK_RADIUS + 1.5 * MM, colour)
+    return [shapes.capsule(start, end, LINK_RADIUS, colour), *shapes.ghost([ball])]
+
+
+class HardArticulatedChain(TabletopTask):
+    """The task of twisting a chain to match a plain, tilted model."""
+
+    goal = "inferred"
+    variant = "hard"
+    instructions = (
+        "Two chains hang in the air. Each has two black links and then seven more, all 4 cm long and each at "
+        "a right angle to the one before. The model, whose seven are all grey, is fixed at some tilt and is "
+        "not solid. Turn the joints of the coloured chain, whose black links are fixed, until it has the "
+        "model's shape, and not its mirror image. Every joint needs a turn by a multiple of 45 degrees, "
+        "which may be 0 for any but red. The coloured chain cannot pass through itself or the table. Each "
+        "joint within ${degrees} degrees of the model's earns a seventh of the score, counting from red up "
+        "to the first that is wrong."
+    )
+    steps_needed = len(TWISTS)
+    tolerance_degrees: float = 10.0
+
+    @staticmethod
+    def turn(world: World, joint: str, degrees: float) -> None:
+        """Swing the link of this colour, and all beyond it, by this many degrees about the link before it.
+        Positive is by the right-hand rule, with the thumb along that earlier link towards the chain's free
+        end. A joint can go all the way round."""
+        turn(world, joint, degrees)
+
+    def build(self, scene: Scene, rng: np.random.Generator) -> None:
+        self.start, self.wanted = first_accepted(_draw_twists, rng)
+        self.base = Pose(HUB, pose.turn(rz=rng.uniform(0, 360)))
+        shape = pose.turn(rz=rng.uniform(0, 360)) * pose.turn(rng.uniform(50, 130), 0, 0) * self.base.rotation
+        points = shape.apply(corners(self.wanted))
+        self.model = points - (points.min(axis=0) + points.max(axis=0)) / 2 + HUB * (-1, 1, 1)
+        for index, (start, end) in enumerate(pairwise(self.model)):
+            scene.fixed(shapes.ghost(_bar(start, end, shapes.DARK if index < 2 else shapes.GREY)))
+
+        chain, next_joint = "", Pose.at((LINK, 0, 0), pose.turn(ry=90))
+        for index, (joint, colour) in reversed(list(enumerate(TWISTS.items()))):
+            inside = scene.hinge(joint, (0, 0, 1)) + scene.mjcf(_bar((0, 0, 0), next_joint.position, colour))
+            chain = f'<body name="{joint}" {frame(next_joint if index else Pose())}>{inside}{chain}</body>'
+        fixed = [
+            geom for start, end in pairwise(corners(self.start)[:3]) for geom in _bar(start, end, shapes.DARK)
+        ]
+        scene.bodies.append(f'<body name="base" {frame(self.base)}>{scene.mjcf(fixed)}{chain}</body>')
+        scene.sections.append(f'<contact><exclude body1="base" body2="{JOINTS[0]}"/></contact>')
+        scene.choices["joint"] = list(TWISTS)
+        for name, azimuth, elevation in (("front", 0, 30), ("low", 0, 0), ("back", 180, 10), ("top", 0, 90)):
+            scene.camera(name, (0, 0, HUB[2]), 38 * CM, azimuth, elevation)
+
+    def tools(self) -> Sequence[Tool]:
+        return look, self.turn
+
+    def prepare(self, world: World) -> None:
+        world.data.qpos[:] = np.radians(self.start)
+        world.refresh()
+
+    def score(self, world: World) -> float:
+        return float(np.cumprod(_errors(world, self.wanted) <= self.tolerance_degrees).mean())
+
+    def measure(self, world: World) -> dict[str, float]:
+        errors = _errors(world, self.wanted)
+        return {
+            "angle_error_deg": float(errors.max()),
+            "joints_right": int((errors <= self.tolerance_degrees).sum()),
+        }
+
+    def in_view(self, world: World) -> Mapping[str, Pose | ArrayLike]:
+        chains = {
+            "coloured chain": self.base.apply(corners(np.degrees(world.data.qpos))),
+            "model": self.model,
+        }
+        return {
+            f"point {number} of the {name}, from its black end": point
+            for name, points in chains.items()
+            for number, point in enumerate(points, 1)
+        }
+
+    def solve(self, world: World) -> Iterator[str]:
+        for joint, degrees in zip(TWISTS, self.wanted - self.start, strict=True):
+            if degrees:
+                yield written(turn, joint, degrees)
+
+    def near_misses(self, world: World) -> Iterator[str]:
+        for joint in TWISTS:
             world.data.joint(joint).qpos += np.radians(2 * self.tolerance_degrees)
             world.refresh()
             yield joint

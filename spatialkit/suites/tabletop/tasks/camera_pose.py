@@ -10,25 +10,36 @@ distance, aim and roll.
 
 Score: 1 if the lens is within 2 cm of the right position and 5° of the right attitude; otherwise 0.
 
+Hard: Twelve towers of like cubes stand in a pattern that is the same after a quarter turn, but for their
+heights. The photograph shows some of them, at any roll. There is one move, and a third of the usual spare
+ones, so the pose must be worked out and cannot be crept up on. The tolerances are 3 cm and 8°.
+
 Atoms: own pose from a view, another's viewpoint, matching across views, ego to world, distance, depth order.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.distance import pdist
 
 from spatialkit.core.messages import Pixels
-from spatialkit.suites.tabletop.physics import servo, shapes
+from spatialkit.suites.tabletop.physics import polycubes, servo, shapes
 from spatialkit.suites.tabletop.physics.pose import CM, MM, Array, Pose, signed, turn
 from spatialkit.suites.tabletop.physics.scene import Scene, View, viewpoint
 from spatialkit.suites.tabletop.physics.world import World
 from spatialkit.suites.tabletop.pictures import picture
+from spatialkit.suites.tabletop.sampling import first_accepted
 from spatialkit.suites.tabletop.task import TabletopTask
 from spatialkit.suites.tabletop.tools import Tool, check_degrees, check_workspace, look, written
 
 CAMERA = "mobile"
 COLOURS = (shapes.RED, shapes.GREEN, shapes.BLUE, shapes.YELLOW, shapes.PURPLE, shapes.ORANGE)
+COLOUR_NAMES = ("red", "green", "blue", "yellow", "purple", "orange")
+LANDMARKS = ("cylinder's top", "ball's middle", "box's top")  # of each kind of solid
 CRUISING_HEIGHT = 16 * CM  # clear of every solid
+FIELD_OF_VIEW = 55
+CUBE, TOWER_RINGS = 2.4 * CM, np.array([5, 9.5, 13]) * CM
 
 
 def move_camera(world: World, dx: float, dy: float, dz: float, pan: float, tilt: float, roll: float) -> None:
@@ -57,6 +68,18 @@ def _solid(kind: int, width: float, height: float, colour: shapes.Colour) -> lis
     return [shapes.box((0, 0, height / 2), (width, width, height), colour)]
 
 
+def _add_mobile(scene: Scene, start: Pose) -> None:
+    # A camera looks along its -z, so its body is all behind the lens.
+    body = [
+        shapes.cylinder((0, 0, 0), (0, 0, 1.5 * CM), 8 * MM, shapes.CYAN),
+        shapes.box((0, 0, 2.5 * CM), (4 * CM, 2.4 * CM, 2 * CM), shapes.DARK),
+        shapes.box((0, 1.3 * CM, 2.5 * CM), (3.2 * CM, 2 * MM, 1.4 * CM), shapes.WHITE),
+    ]
+    scene.part(CAMERA, body, start, inside=f'<camera name="{CAMERA}" fovy="{FIELD_OF_VIEW}"/>')
+    scene.cameras[CAMERA] = View(centres=False)
+    scene.workspace = np.array([(-0.32, -0.32, -0.05), (0.32, 0.32, 0.32)])
+
+
 class CameraPose(TabletopTask):
     """The task of finding where a photograph was taken."""
 
@@ -65,35 +88,34 @@ class CameraPose(TabletopTask):
         "The reference photograph was taken with the camera called mobile, which has since been moved. The "
         "other cameras see it as a dark box with a white top and a cyan lens. Its pictures span 55 degrees "
         "and have no scale bar. Put it back, so that its picture matches the photograph. The score is 1 if "
-        "it ends within 2 cm and 5 degrees of where the photograph was taken, and otherwise 0."
+        "it ends within ${cm} cm and ${degrees} degrees of where the photograph was taken, and otherwise 0."
     )
-    tolerance = 2 * CM
-    tolerance_degrees = 5.0
+    centres = "The mobile camera turns about the middle of the front of its lens."
+    steps_needed = 3
+    tolerance: float = 2 * CM
+    tolerance_degrees: float = 5.0
 
     def build(self, scene: Scene, rng: np.random.Generator) -> None:
         layout = rng.uniform(0, 360)
+        self.landmarks: dict[str, Array] = {}
         for place, index in enumerate(rng.permutation(len(COLOURS))):
             bearing = turn(rz=layout + 72 * place + rng.uniform(-12, 12))
             position = bearing.apply((rng.uniform(7, 10) * CM if place else rng.uniform(0, 2) * CM, 0, 0))
-            solid = _solid(place % 3, rng.uniform(2, 3.2) * CM, rng.uniform(2, 8) * CM, COLOURS[index])
+            width, height = rng.uniform(2, 3.2) * CM, rng.uniform(2, 8) * CM
+            solid = _solid(place % 3, width, height, COLOURS[index])
+            self.landmarks[f"the {COLOUR_NAMES[index]} {LANDMARKS[place % 3]}"] = np.append(
+                position[:2], height
+            )
             scene.fixed(solid, Pose.at(position, turn(rz=rng.uniform(0, 90))))
 
         azimuth, aim = rng.uniform(0, 360), np.append(rng.uniform(-3, 3, 2), 3) * CM
         level = viewpoint(aim, azimuth, rng.uniform(20, 55), rng.uniform(21, 27) * CM)
         self.target = level @ Pose.at(rotation=turn(rz=rng.uniform(-20, 20)))
         start = viewpoint((0, 0, 3 * CM), azimuth + signed(rng, 60, 180), rng.uniform(25, 45), 26 * CM)
-        # A camera looks along its -z, so its body is all behind the lens.
-        body = [
-            shapes.cylinder((0, 0, 0), (0, 0, 1.5 * CM), 8 * MM, shapes.CYAN),
-            shapes.box((0, 0, 2.5 * CM), (4 * CM, 2.4 * CM, 2 * CM), shapes.DARK),
-            shapes.box((0, 1.3 * CM, 2.5 * CM), (3.2 * CM, 2 * MM, 1.4 * CM), shapes.WHITE),
-        ]
-        scene.part(CAMERA, body, start, inside=f'<camera name="{CAMERA}" fovy="55"/>')
-        scene.cameras[CAMERA] = View(centres=False)
+        _add_mobile(scene, start)
         scene.camera("front", (0, 0, 10 * CM), 66 * CM, 0, 12)
         scene.camera("side", (0, 0, 10 * CM), 66 * CM, 90, 12)
         scene.camera("top", (0, 0, 0), 72 * CM, 0, 90)
-        scene.workspace = np.array([(-0.32, -0.32, -0.05), (0.32, 0.32, 0.32)])
 
     def tools(self) -> Sequence[Tool]:
         return look, move_camera
@@ -103,6 +125,18 @@ class CameraPose(TabletopTask):
         # Drawn axes would give the attitude away.
         bare = View(axes=False, centres=False)
         return {"the reference photograph": picture(world, CAMERA, "reference", bare)}
+
+    def goal_poses(self, world: World) -> Mapping[str, Sequence[Pose]]:
+        return {CAMERA: [self.target]}
+
+    def in_view(self, world: World) -> Mapping[str, Pose | ArrayLike]:
+        mobile = world.pose(CAMERA)
+        return {
+            "the mobile camera's lens": mobile.position,
+            "the point 10 cm ahead of that lens": mobile.apply((0, 0, -10 * CM)),
+            "the point 10 cm from that lens towards the top of its picture": mobile.apply((0, 10 * CM, 0)),
+            **self.landmarks,
+        }
 
     def score(self, world: World) -> float:
         pose = world.pose(CAMERA)
@@ -117,3 +151,61 @@ class CameraPose(TabletopTask):
         angles = (_pan_tilt_roll(self.target) - _pan_tilt_roll(start) + 180) % 360 - 180
         yield written(move_camera, *(goal - start.position)[:2] / CM, 0, *angles)
         yield written(move_camera, *(goal - world.pose(CAMERA).position) / CM, 0, 0, 0)
+
+
+def _draw_towers(rng: np.random.Generator) -> tuple[list[Pose], polycubes.Cells, Pose] | None:
+    """Where the towers stand, their heights in cubes, and a view of them that no quarter turn repeats."""
+    quarter = [
+        Pose(rotation=turn(rz=rng.uniform(0, 90))) @ Pose.at((radius, 0, 0), turn(rz=rng.uniform(0, 90)))
+        for radius in TOWER_RINGS
+    ]
+    feet = [Pose(rotation=turn(rz=90 * turns)) @ foot for turns in range(4) for foot in quarter]
+    heights = rng.integers(1, 4, len(feet))
+    aim = np.append(rng.uniform(-5, 5, 2), 2) * CM
+    target = viewpoint(aim, rng.uniform(0, 360), rng.uniform(35, 55), rng.uniform(20, 24) * CM)
+    target = target @ Pose(rotation=turn(rz=signed(rng, 30, 180)))
+    ends = [
+        [foot.position, foot.apply((0, 0, height * CUBE))] for foot, height in zip(feet, heights, strict=True)
+    ]
+    seen = target.inverse().apply(np.reshape(ends, (-1, 3))).reshape(-1, 2, 3)
+    edge = -seen[..., 2:] * np.tan(np.radians(FIELD_OF_VIEW / 2))
+    whole = (np.abs(seen[..., :2]) < edge - CUBE / 2).all(axis=(1, 2))
+    differing = min((heights != np.roll(heights, turns * len(quarter)))[whole].sum() for turns in (1, 2, 3))
+    apart = pdist([foot.position for foot in feet]).min() > 2 * CUBE
+    return (feet, heights, target) if apart and differing >= 3 else None
+
+
+class HardCameraPose(CameraPose):
+    """The task of working out where a rolled photograph of look-alike towers was taken."""
+
+    variant = "hard"
+    instructions = (
+        "The reference photograph was taken with the camera called mobile, which has since been moved. It "
+        "may have been rolled by any angle, even upside down. The other cameras see it as a dark box with a "
+        "white top and a cyan lens. Its pictures span 55 degrees. It starts upright, and aimed at the origin "
+        "from 30 cm away. The towers are made of 2.4 cm cubes. Put the camera back, so that its picture "
+        "matches the photograph. The score is 1 if it ends within ${cm} cm and ${degrees} degrees of where "
+        "the photograph was taken, and otherwise 0."
+    )
+    steps_needed = 1
+    spare_share = 1 / 3
+    tolerance = 3 * CM
+    tolerance_degrees = 8.0
+
+    def build(self, scene: Scene, rng: np.random.Generator) -> None:
+        feet, heights, self.target = first_accepted(_draw_towers, rng)
+        self.landmarks = {}
+        for number, (foot, height) in enumerate(zip(feet, heights, strict=True), 1):
+            cells = np.outer(np.arange(height), (0, 0, 1))
+            scene.fixed(polycubes.edged(cells, CUBE, shapes.ORANGE), foot.shifted((0, 0, CUBE / 2)))
+            self.landmarks[f"the top of tower {number}"] = foot.apply((0, 0, height * CUBE))
+        azimuth = _pan_tilt_roll(self.target)[0] + rng.uniform(45, 315)
+        _add_mobile(scene, viewpoint((0, 0, 0), azimuth, rng.uniform(40, 55), 30 * CM))
+        scene.camera("front", (0, 0, 2 * CM), 32 * CM, 0, 35)
+        scene.camera("back", (0, 0, 10 * CM), 60 * CM, 180, 25)
+        scene.camera("top", (0, 0, 2 * CM), 36 * CM, 0, 90)
+
+    def solve(self, world: World) -> Iterator[str]:
+        start = world.pose(CAMERA)
+        angles = (_pan_tilt_roll(self.target) - _pan_tilt_roll(start) + 180) % 360 - 180
+        yield written(move_camera, *(self.target.position - start.position) / CM, *angles)

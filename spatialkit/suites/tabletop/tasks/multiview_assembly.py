@@ -10,22 +10,28 @@ Varies: The shapes and colours of the pieces, where and how they lie, and the st
 Score: The share of pieces in place once all have been let go and have settled. A piece is in place when each
 of its cubes is within 7.5 mm of a right cell along every axis, so any turn that looks the same is as good.
 
+Hard: The target is shown all in one colour, so the pieces must be fitted into it, which they do in one way
+only. Each has five cubes, and at least three are not flat. A piece sinks as soon as another is moved.
+
 Atoms: projection, parts to whole, matching across views, depth order, infer a rotation, image to world, order
 of operations, support.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
 from spatialkit.core.messages import Pixels
-from spatialkit.suites.tabletop.physics import polycubes, shapes, structures
+from spatialkit.suites.tabletop.physics import lattice, polycubes, servo, shapes, structures
 from spatialkit.suites.tabletop.physics.pose import CM, MM, Array, Pose, turn
 from spatialkit.suites.tabletop.physics.scene import Scene, View, frame, viewpoint
 from spatialkit.suites.tabletop.physics.world import World
 from spatialkit.suites.tabletop.pictures import picture
+from spatialkit.suites.tabletop.sampling import first_accepted
 from spatialkit.suites.tabletop.task import TabletopTask
 from spatialkit.suites.tabletop.tools import move_to
 
@@ -45,18 +51,21 @@ VIEW_SPAN = 18 * CM
 # Where the pieces lie: clear of the mat in the level views, and of the axes that are drawn in a corner.
 SPOTS = np.array([(12, 7), (-7, 12), (-12, -7), (7, -12)]) * CM
 CARRYING_HEIGHT = 16 * CM  # at which a piece can turn clear of the structure
+HARD_CUBES = 5
+HARD_SPOTS = np.array([(12, 0, 0), (0, 12, 0), (-12, 0, 0), (0, -12, 0)]) * CM
+STUDIO = np.array([20.0, 0, 0])  # where the plain target stands, beyond the range of the agent's cameras
 
 
-def _choose(rng: np.random.Generator) -> tuple[list[structures.Shape], polycubes.Cells]:
+def _draw(rng: np.random.Generator) -> tuple[list[structures.Shape], polycubes.Cells] | None:
     """Pieces in the order of building, and a structure in which at least two rest on others."""
-    while True:
-        pieces = [SHAPES[index] for index in rng.permutation(len(SHAPES))[: len(COLOURS)]]
-        if (structure := structures.stacked(pieces, rng)) is None:
-            continue
-        above, below = structure[..., 1:], structure[..., :-1]
-        resting = set(above[above > below])
-        if len(resting) >= 2 and len(list(structures.arrangements(pieces, structures.views(structure)))) == 1:
-            return pieces, structure
+    pieces = [SHAPES[index] for index in rng.permutation(len(SHAPES))[: len(COLOURS)]]
+    if (structure := structures.stacked(pieces, rng)) is None:
+        return None
+    above, below = structure[..., 1:], structure[..., :-1]
+    resting = set(above[above > below])
+    if len(resting) >= 2 and len(list(structures.arrangements(pieces, structures.views(structure)))) == 1:
+        return pieces, structure
+    return None
 
 
 def _centre(cells: polycubes.Cells) -> Array:
@@ -69,16 +78,18 @@ class MultiviewAssembly(TabletopTask):
     goal = "inferred"
     instructions = (
         "The three target pictures show one structure from the front, the side and the top, without "
-        "perspective. Only one arrangement of the four pieces looks like that. Build it on the grey mat of "
-        "3 by 3 cells, placed and facing as in the pictures. A cell is 3 cm wide and high, and a cube 2 mm "
+        "perspective. Only one arrangement of the four pieces looks like that. Build it on the grey mat of 3 "
+        "by 3 cells, placed and facing as in the pictures. A cell is 3 cm wide and high, and a cube 2 mm "
         "less. A piece stays where you leave it until the end, when all are let go and settle. The score is "
-        "the share of pieces that then have every cube within 7.5 mm of its place along each axis."
+        "the share of pieces that then have every cube within ${mm} mm of its place along each axis."
     )
-    tolerance = PITCH / 4
+    centres = "A piece has the colour of its name, and its centre is the mean of the centres of its cubes."
+    steps_needed = 12
+    tolerance: float = PITCH / 4
     tolerance_degrees = None
 
     def build(self, scene: Scene, rng: np.random.Generator) -> None:
-        self.pieces, self.structure = _choose(rng)
+        self.pieces, self.structure = first_accepted(_draw, rng)
         self.order = [str(name) for name in rng.permutation(list(COLOURS))]
         self.cubes: dict[str, Array] = {}  # in a piece's own frame
         self.places: dict[str, Array] = {}
@@ -111,6 +122,27 @@ class MultiviewAssembly(TabletopTask):
         poses = (Pose(centre, Rotation.from_matrix(matrix)) for matrix in polycubes.QUARTER_TURNS)
         return [pose for pose in poses if self._fit(name, pose) < 1 * MM]
 
+    def goal_poses(self, world: World) -> Mapping[str, Sequence[Pose]]:
+        return self._goals
+
+    @cached_property
+    def _goals(self) -> dict[str, list[Pose]]:
+        return {name: self.goals(name) for name in COLOURS}
+
+    def measure(self, world: World) -> dict[str, float]:
+        misfits = [self._fit(name, world.pose(name)) for name in COLOURS]
+        placed = sum(misfit <= self.tolerance for misfit in misfits)
+        return {"position_error_cm": max(misfits) / CM, "pieces_in_place": placed}
+
+    def in_view(self, world: World) -> Mapping[str, Pose | ArrayLike]:
+        seen: dict[str, Pose | ArrayLike] = {"the middle of the grey mat": (0, 0, 0)}
+        for name in COLOURS:
+            seen[f"the {name} piece"] = world.pose(name)
+            # Sorted by place, since the order in which a piece was made could tell how it goes in.
+            cubes = sorted(world.pose(name).apply(self.cubes[name]).round(6).tolist())
+            seen |= {f"cube {number} of the {name} piece": at for number, at in enumerate(cubes, 1)}
+        return seen
+
     def references(self, world: World) -> dict[str, Pixels]:
         for name in COLOURS:
             world.place(name, self.goals(name)[0])
@@ -127,7 +159,109 @@ class MultiviewAssembly(TabletopTask):
     def solve(self, world: World) -> Iterator[str]:
         for name in self.order:
             start = world.pose(name)
-            goal = min(self.goals(name), key=start.degrees)
+            goal = min(self._goals[name], key=start.degrees)
             for pose in (start, goal):
                 yield move_to(world, name, pose.shifted((0, 0, CARRYING_HEIGHT - pose.position[2])))
             yield move_to(world, name, goal)
+
+
+def _draw_packing(rng: np.random.Generator) -> polycubes.Cells | None:
+    """A structure whose outside shows from the four sides, and which its pieces fill in one way only."""
+    if (structure := structures.heaped(len(COLOURS), HARD_CUBES, rng)) is None:
+        return None
+    numbers, heights = range(1, len(COLOURS) + 1), (structure > 0).sum(axis=2)
+    flat = sum(np.ptp(np.argwhere(structure == number), axis=0).min() == 0 for number in numbers)
+    if flat > 1 or heights[1, 1] < heights.ravel()[1::2].min():  # no view would see into a pit
+        return None
+    pieces = [structures.shape_of(structure, number) for number in numbers]
+    return structure if structures.count_packings(pieces, structure > 0) == 1 else None
+
+
+def _lying(built: polycubes.Cells, rng: np.random.Generator) -> polycubes.Cells:
+    """A piece laid low, in an attitude from which no turn about one world axis builds it in."""
+    one_axis = (polycubes.QUARTER_TURNS.diagonal(axis1=1, axis2=2) == 1).any(axis=1)
+    options = polycubes.attitudes(built)
+    easy = {polycubes.form(cells) for cells, single in zip(options, one_axis, strict=True) if single}
+    return min(
+        (options[index] for index in rng.permutation(len(options))),
+        key=lambda cells: (polycubes.form(cells) in easy, (cells[:, 2] - cells[:, 2].min()).sum()),
+    )
+
+
+class HardMultiviewAssembly(MultiviewAssembly):
+    """The task of fitting pieces into a structure that is shown in one colour."""
+
+    variant = "hard"
+    instructions = (
+        "The four target pictures show one solid of 20 cubes from four sides, all in one colour. None of its "
+        "cubes has a gap beneath it. The four pieces, of five cubes each, fill it in one way only. Build it "
+        "on the dark mat at the origin, placed and facing as in the pictures. A cell is 3 cm wide and high, "
+        "and a cube 1 mm less. Each piece starts squarely in the cells of a pale mat, whose middle is 12 cm "
+        "from the origin. The piece that you moved last stays where you left it, in the air too. After each "
+        "move the others sink straight down, without tipping, until they meet something, and at the end all "
+        "do. The score is the share of pieces that then have every cube within ${mm} mm of its place along "
+        "each axis."
+    )
+    centres = "A piece has the colour of its name, and its centre is that of its cube with white dots."
+
+    def build(self, scene: Scene, rng: np.random.Generator) -> None:
+        self.structure = first_accepted(_draw_packing, rng)
+        self.order = [str(name) for name in rng.permutation(list(COLOURS))]
+        self.cubes, self.places = {}, {}
+        for name, spot in zip(COLOURS, rng.permutation(HARD_SPOTS), strict=True):
+            built = np.argwhere(self.structure == self.order.index(name) + 1)
+            cells = polycubes.about_middle(_lying(built, rng))
+            self.cubes[name], self.places[name] = cells * PITCH, _centre(built)
+            piece = polycubes.edged(cells, PITCH, COLOURS[name]) + polycubes.dots(PITCH)
+            scene.part(name, piece, Pose.at(spot + _centre(-cells.min(axis=0))))
+            scene.fixed(lattice.mat(spot, structures.SIZE, PITCH))
+        mat = lattice.mat((0, 0, 0), structures.SIZE, PITCH, (0.25, 0.27, 0.3, 1))
+        scene.fixed(mat)
+        scene.fixed(mat, Pose.at(STUDIO))
+        plain = polycubes.edged(np.argwhere(self.structure), PITCH, shapes.WHITE)
+        scene.fixed(shapes.ghost(plain), Pose.at(STUDIO + _centre(np.zeros(3, int))))
+        for number, (name, azimuth) in enumerate(lattice.SIDES.items(), 1):
+            pose = viewpoint(np.add(STUDIO, (0, 0, 4 * CM)), azimuth + 28, 38, 40 * CM)
+            scene.bodies.append(f'<camera name="target {number}" {frame(pose)} fovy="28"/>')
+            scene.camera(name, (0, 0, 3 * CM), 38 * CM, azimuth, 35)
+
+    def goals(self, name: str) -> list[Pose]:
+        return polycubes.poses_on((self.cubes[name] / PITCH).round().astype(int), self.places[name], PITCH)
+
+    def in_view(self, world: World) -> Mapping[str, Pose | ArrayLike]:
+        pieces = {name: at for name, at in super().in_view(world).items() if "mat" not in name}
+        cubes = enumerate(_centre(np.argwhere(self.structure)), 1)
+        return pieces | {f"cube {number} of the target": at for number, at in cubes}
+
+    def references(self, world: World) -> dict[str, Pixels]:
+        names = [f"target {number}" for number in range(1, len(lattice.SIDES) + 1)]
+        return {name: picture(world, name, view=View(centres=False)) for name in names}
+
+    def prepare(self, world: World) -> None:
+        world.memory["left at"] = {name: world.data.joint(name).qpos.tolist() for name in COLOURS}
+
+    def after_step(self, world: World) -> None:
+        left = world.memory["left at"]
+        moved = [name for name in COLOURS if not np.allclose(world.data.joint(name).qpos, left[name])]
+        if moved:
+            self._sink(world, [name for name in COLOURS if name not in moved])
+            self.prepare(world)
+
+    def finish(self, world: World) -> None:
+        self._sink(world, list(COLOURS))
+
+    def _sink(self, world: World, names: list[str]) -> None:
+        """Lower the pieces until none goes further. One that is a gap from the table is left on its cells."""
+        share_made = world.share_made
+
+        def lowest(name: str) -> float:
+            return float(world.pose(name).apply(self.cubes[name])[:, 2].min() - PITCH / 2)
+
+        for _ in names:  # each round brings at least one more to rest
+            before = world.data.qpos.copy()
+            for name in sorted(names, key=lowest):
+                if lowest(name) > 0.1 * MM:
+                    servo.move(world, name, (0, 0, -lowest(name)), (0, 0, 0))
+            if np.abs(world.data.qpos - before).max() < 0.1 * MM:
+                break
+        world.share_made = share_made
