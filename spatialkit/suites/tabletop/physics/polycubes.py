@@ -39,7 +39,7 @@ def edged(cells: Cells, pitch: float, colour: shapes.Colour, gap: float = NARROW
     """Cubes of one colour, with dark edges by which they can be counted. Cell (0, 0, 0) is at the origin."""
     geoms, side = [], pitch - gap
     for centre in cells * pitch:
-        faces = (np.where(axis, side + 0.2 * MM, side - pitch / 14) for axis in np.eye(3))
+        faces = (np.where(axis, side + 0.3 * MM, side - pitch / 14) for axis in np.eye(3))
         geoms.append(shapes.box(centre, [side] * 3, shapes.DARK))
         geoms += shapes.ghost(shapes.box(centre, sides, colour) for sides in faces)
     return geoms
@@ -47,7 +47,7 @@ def edged(cells: Cells, pitch: float, colour: shapes.Colour, gap: float = NARROW
 
 def dots(pitch: float, gap: float = NARROW_GAP) -> list[shapes.Geom]:
     """A white dot on each face of the `edged` cube at the origin."""
-    ends = np.eye(3) * ((pitch - gap) / 2 + 0.25 * MM)
+    ends = np.eye(3) * ((pitch - gap) / 2 + 0.35 * MM)
     return shapes.ghost(shapes.cylinder(-end, end, pitch / 4.5, shapes.WHITE) for end in ends)
 
 
@@ -75,6 +75,11 @@ def poses_on(cells: Cells, places: Array, pitch: float) -> list[Pose]:
         for matrix, turned in zip(QUARTER_TURNS, attitudes(cells), strict=True)
         if form(turned) == wanted
     ]
+
+
+def touches_one(cell: lattice.Cell, shape: Sequence[lattice.Cell]) -> bool:
+    """A shape that grows by such cells is open, so that all its cubes can be seen."""
+    return sum(each in shape for each in lattice.neighbours(cell)) == 1
 
 
 def grown(

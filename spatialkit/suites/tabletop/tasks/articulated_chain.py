@@ -42,6 +42,7 @@ CORNER = np.array([8.5, -8.5, 0]) * CM  # the chain's base; the model's is oppos
 REACH = 8 * CM  # along x and y from a base, so that neither chain hides the other
 
 TWISTS = dict(zip(JOINTS, COLOURS, strict=True)) | {"orange": shapes.ORANGE, "cyan": shapes.CYAN}
+BROWN = (0.6, 0.42, 0.26, 1)
 LINK, LINK_RADIUS, TWIST_STEP = 4 * CM, 4 * MM, 45
 HUB = np.array([10, 0, 12]) * CM  # the chain's first joint; the model hangs opposite
 HARD_REACH = 9 * CM  # from there, along each axis
@@ -235,8 +236,8 @@ def _draw_twists(rng: np.random.Generator) -> tuple[Array, Array] | None:
 
 
 def _bar(start: ArrayLike, end: ArrayLike, colour: shapes.Colour) -> list[shapes.Geom]:
-    """A link, with a ball at its far end."""
-    ball = shapes.sphere(end, LINK_RADIUS + 1.5 * MM, colour)
+    """A link, with a white ball at its far end."""
+    ball = shapes.sphere(end, LINK_RADIUS + 1.5 * MM, shapes.WHITE)
     return [shapes.capsule(start, end, LINK_RADIUS, colour), *shapes.ghost([ball])]
 
 
@@ -247,7 +248,7 @@ class HardArticulatedChain(TabletopTask):
     variant = "hard"
     instructions = (
         "Two chains hang in the air. Each has two black links and then seven more, all 4 cm long and each at "
-        "a right angle to the one before. The model, whose seven are all grey, is fixed at some tilt and is "
+        "a right angle to the one before. The model, whose seven are all brown, is fixed at some tilt and is "
         "not solid. Turn the joints of the coloured chain, whose black links are fixed, until it has the "
         "model's shape, and not its mirror image. Every joint needs a turn by a multiple of 45 degrees, "
         "which may be 0 for any but red. The coloured chain cannot pass through itself or the table. Each "
@@ -271,7 +272,7 @@ class HardArticulatedChain(TabletopTask):
         points = shape.apply(corners(self.wanted))
         self.model = points - (points.min(axis=0) + points.max(axis=0)) / 2 + HUB * (-1, 1, 1)
         for index, (start, end) in enumerate(pairwise(self.model)):
-            scene.fixed(shapes.ghost(_bar(start, end, shapes.DARK if index < 2 else shapes.GREY)))
+            scene.fixed(shapes.ghost(_bar(start, end, shapes.DARK if index < 2 else BROWN)))
 
         chain, next_joint = "", Pose.at((LINK, 0, 0), pose.turn(ry=90))
         for index, (joint, colour) in reversed(list(enumerate(TWISTS.items()))):

@@ -186,10 +186,10 @@ class HardBentRodInsertion(TabletopTask):
         "bends are through and only the straight leg with the knob is in the hole. The rod is 6 mm thick. "
         "Its four legs meet at right angles, and would each be 5 cm long if the corners were sharp; each "
         "corner is rounded to a quarter circle of radius 2 cm. The rod starts with its legs along the world "
-        "axes and its white band at (-13, 0, 13) cm. The wall is solid and 8 mm thick. Its heading and its "
-        "lean are multiples of 15 degrees. The hole goes squarely through it, is ${hole} mm wide, and has "
-        "its middle at (3, 0, 13) cm. The score is 1 when the three bends are past the middle of the hole, "
-        "and otherwise a sixth for each that is."
+        "axes and its white band at (-13, 0, 13) cm. The wall is solid and 8 mm thick. Its blue foot is on "
+        "the table, and its heading and its lean are multiples of 15 degrees. The hole goes squarely through "
+        "it, is ${hole} mm wide, and has its middle at (3, 0, 13) cm. The score is 1 when the three bends "
+        "are past the middle of the hole, and otherwise a sixth for each that is."
     )
     centres = "The rod's centre is in the middle of its white band, halfway along the second leg."
     steps_needed = 15

@@ -158,14 +158,14 @@ class HardBlindKeyedInsertion(TabletopTask):
     variant = "hard"
     instructions = (
         "Lower all three shafts into their housings, until only their coloured lids show. The shafts are "
-        "alike. Each has twelve ribs, 30 degrees apart, that hang from its top and are 1 to 5 blocks long. A "
-        "block is 1 cm high, and from the top the rows of blocks are red, yellow, blue, white and cyan. The "
-        "black on a housing is a soft flap that stops nothing, but hides an exact mould of the ribs: twelve "
-        "slots, each as deep as its own rib is long. Each mould faces its own way. A shaft starts centred "
-        "over its housing, 6 cm above home, and turned from its mould by a multiple of 30 degrees, never 0. "
-        "At a wrong heading it stops as soon as any rib meets the bottom of a slot. The shallower slots "
-        "block a turn, so lift a shaft before you turn it. The score is 1 if all three end within ${mm} mm "
-        "of home, and otherwise 0."
+        "alike. Each has twelve ribs, 30 degrees apart, that hang from its top and are 1 to 5 blocks long, "
+        "and the white pointer on each lid points at the same rib. A block is 1 cm high, and from the top "
+        "the rows of blocks are red, yellow, blue, white and cyan. The black on a housing is a soft flap "
+        "that stops nothing, but hides an exact mould of the ribs: twelve slots, each as deep as its own rib "
+        "is long. Each mould faces its own way. A shaft starts centred over its housing, 6 cm above home, "
+        "and turned from its mould by a multiple of 30 degrees, never 0. At a wrong heading it stops as soon "
+        "as any rib meets the bottom of a slot. The shallower slots block a turn, so lift a shaft before you "
+        "turn it. The score is 1 if all three end within ${mm} mm of home, and otherwise 0."
     )
     centres = "A shaft is named after the colour of its lid, and its centre is the middle of that lid."
     steps_needed = 7 * len(SHAFTS)  # three pushes, with a lift and a turn between them

@@ -11,7 +11,7 @@ starting and final poses.
 Score: A third for each wall that the whole block is past, and a third for being within 5 mm and 10° of the
 mark. An opening leaves 3 mm on each side.
 
-Hard: The block is seven cubes in three layers, and each opening is smaller than any of its outlines. It
+Hard: The block is eight cubes in three layers, and each opening is smaller than any of its outlines. It
 passes a layer at a time, with a sideways shift inside the wall, in at most two of its 24 attitudes. The score
 is as above.
 
@@ -21,7 +21,8 @@ free path.
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations, product
+from functools import lru_cache
+from itertools import product
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -43,7 +44,8 @@ WALLS, THICKNESS = (-5.5 * CM, 5.5 * CM), 1 * CM
 STOPS = (-11.5 * CM, 0, 11.5 * CM)  # where there is room to turn
 FACING_X = turn(90, 0, 90)  # a wall's z is the world's x, and its y is up
 
-CUBES, OPEN_CELLS, MOST_ATTITUDES = 7, 4, 2
+Outline = frozenset[lattice.Cell]  # of cells in y and z
+CUBES, MOST_OPEN, MOST_ATTITUDES = 8, 6, 2
 HARD_WALLS, HARD_STOPS, LEVEL = (-8 * CM, 8 * CM), (-16 * CM, 0, 16 * CM), 9 * CM
 PANEL = list(product((-1, 0, 1), repeat=2))  # the cells of a wall that may be open, in y and z
 OFFSETS = set(product(range(-3, 4), repeat=2))  # in y and z, at which the block may meet a panel
@@ -153,11 +155,11 @@ class LBlockTwoDoors(TabletopTask):
 class _Door:
     """The open cells of a panel, and the way through them in each of the `QUARTER_TURNS` that has one."""
 
-    opening: Sequence[lattice.Cell]
+    opening: Outline
     ways: dict[int, list[lattice.Cell]]
 
 
-def _panelled_wall(opening: Sequence[lattice.Cell], colour: shapes.Colour) -> list[shapes.Geom]:
+def _panelled_wall(opening: Outline, colour: shapes.Colour) -> list[shapes.Geom]:
     """A clear wall about the middle of its panel, whose shut cells are coloured."""
     spare = 2 * MM - polycubes.NARROW_GAP / 2
     frame = shapes.rectangle(3 * SIDE + 2 * spare, 3 * SIDE + 2 * spare)
@@ -169,21 +171,26 @@ def _panelled_wall(opening: Sequence[lattice.Cell], colour: shapes.Colour) -> li
     return geoms
 
 
-def _fits(cells: polycubes.Cells, opening: Sequence[lattice.Cell]) -> dict[int, set[lattice.Cell]]:
-    """For each layer of the block along x, the offsets in y and z at which it lies in the opening."""
-    layers: dict[int, set[lattice.Cell]] = {}
-    for x, y, z in cells.tolist():
-        offsets: set[lattice.Cell] = {(open_y - y, open_z - z) for open_y, open_z in opening}
-        layers[x] = layers.get(x, offsets) & offsets
-    return layers
+def layers(cells: polycubes.Cells) -> dict[int, Outline]:
+    """The block's cross-section at each x."""
+    listed = cells.tolist()
+    return {
+        at: frozenset((y, z) for x, y, z in listed if x == at) for at in sorted({x for x, _, _ in listed})
+    }
 
 
-def passage(cells: polycubes.Cells, opening: Sequence[lattice.Cell]) -> list[lattice.Cell] | None:
+@lru_cache(10_000)
+def fits(outline: Outline, opening: Outline) -> Outline:
+    """The offsets in y and z at which an outline lies in an opening."""
+    return frozenset.intersection(*(frozenset((a - y, b - z) for a, b in opening) for y, z in outline))
+
+
+def passage(sections: dict[int, Outline], opening: Outline) -> list[lattice.Cell] | None:
     """The cells at which the block's centre stops, on the shortest way through a wall at x = 0."""
-    layers = _fits(cells, opening)
-    if not all(layers[x] & layers.get(x + 1, layers[x]) for x in layers):
+    offsets = {x: fits(section, opening) for x, section in sections.items()}
+    if not all(offsets[x] & offsets.get(x + 1, offsets[x]) for x in offsets):
         return None
-    free = {(x, *offset) for x in range(-4, 5) for offset in layers.get(-x, OFFSETS)}
+    free = {(x, *offset) for x in range(-4, 5) for offset in offsets.get(-x, OFFSETS)}
     return lattice.routes(free, (-4, 0, 0)).get((4, 0, 0))
 
 
@@ -193,29 +200,53 @@ def _without_outer_corners(way: list[lattice.Cell]) -> list[lattice.Cell]:
     return [cell for index, cell in enumerate(way) if set(xs[index : index + 3]) not in ({-4}, {4})]
 
 
-def _draw_door(rng: np.random.Generator, turned: list[polycubes.Cells]) -> _Door | None:
-    """An opening that the block passes in few attitudes, never straight."""
-    cells = polycubes.grown(rng, [(0, 0)], OPEN_CELLS, lambda cell, _: cell in PANEL)
-    assert cells is not None
-    opening = [tuple(cell) for cell in cells.tolist()]
-    if any(set.intersection(*_fits(each, opening).values()) for each in turned):
-        return None
-    ways = {index: way for index, each in enumerate(turned) if (way := passage(each, opening))}
-    return _Door(opening, ways) if 0 < len(ways) <= MOST_ATTITUDES else None
+def _openings(cells: polycubes.Cells) -> Iterator[Outline]:
+    """Those in a panel that take the block's first two layers and, a little aside, its last two."""
+    if len(sections := layers(cells)) < 3:
+        return
+    rear, middle, front = sections.values()
+    for dy, dz in PANEL:
+        shifted = {(y + dy, z + dz) for y, z in middle | rear} | {(y + dy, z) for y, z in middle}
+        opening = front | middle | shifted
+        ys, zs = zip(*opening, strict=True)
+        if len(opening) <= MOST_OPEN and max(max(ys) - min(ys), max(zs) - min(zs)) < 3:
+            yield frozenset((y - min(ys) - 1, z - min(zs) - 1) for y, z in opening)
 
 
 def _draw_block(rng: np.random.Generator) -> tuple[polycubes.Cells, list[_Door]] | None:
-    """A block with no symmetry, and two unlike doors that it passes in different attitudes."""
-    cells = polycubes.grown(rng, [(0, 0, 0)], CUBES, lambda cell, _: max(map(abs, cell)) <= 1)
-    assert cells is not None
-    turned = polycubes.attitudes(cells)
-    if np.ptp(cells, axis=0).max() < 2 or len(set(map(polycubes.form, turned))) < len(turned):
+    """A block with no symmetry, and two unlike doors that it passes in few attitudes, and never straight."""
+
+    def branches(cell: lattice.Cell, block: list[lattice.Cell]) -> bool:
+        compact = all(max(along) - min(along) < 3 for along in zip(cell, *block, strict=True))
+        return compact and polycubes.touches_one(cell, block)
+
+    if (grown := polycubes.grown(rng, [(0, 0, 0)], CUBES, branches)) is None:
         return None
-    doors = [door for _ in range(5) if (door := _draw_door(rng, turned))]
-    for first, second in combinations(doors, 2):
-        if not first.ways.keys() & second.ways.keys():
-            return cells, [first, second]
-    return None
+    cells = polycubes.about_middle(grown)
+    attitudes = polycubes.attitudes(cells)
+    outlines = [frozenset((y, z) for _, y, z in each.tolist()) for each in attitudes]
+    ahead = (rng.choice(np.flatnonzero(polycubes.QUARTER_TURNS[:, 0, axis])) for axis in range(3))
+    openings = [
+        opening
+        for index in ahead
+        for opening in _openings(attitudes[index])
+        if not any(fits(outline, opening) for outline in outlines)
+    ]
+    room_to_turn = (cells**2).sum(axis=1).max() <= 6
+    if len(openings) < 2 or not room_to_turn or len(set(map(polycubes.form, attitudes))) < len(attitudes):
+        return None
+    turned, doors = [layers(each) for each in attitudes], []
+    for door, pick in enumerate(rng.permutation(len(openings))[:2]):
+        opening = openings[pick]
+        if door:  # turned over, so that the block must be turned between the walls
+            opening = frozenset((z, y) for y, z in opening)
+        ways = {index: way for index, sections in enumerate(turned) if (way := passage(sections, opening))}
+        if not 0 < len(ways) <= MOST_ATTITUDES:
+            return None
+        doors.append(_Door(opening, ways))
+    first, second = (np.pad(sorted(door.opening), ((0, 0), (0, 1))) for door in doors)
+    alike = polycubes.form(first) in map(polycubes.form, polycubes.attitudes(second))
+    return None if alike or doors[0].ways.keys() & doors[1].ways.keys() else (cells, doors)
 
 
 def _draw_attitude(rng: np.random.Generator, unlike: Iterable[int]) -> Rotation:
@@ -233,13 +264,13 @@ class HardLBlockTwoDoors(LBlockTwoDoors):
     instructions = (
         "Take the orange block through the opening in the blue wall, then through the opening in the purple "
         "wall, and leave it on the green mark, within ${mm} mm and ${degrees} degrees. The mark is not "
-        "solid. The block is seven cubes, in cells of 2 cm, and starts square to the axes with its dotted "
+        "solid. The block is eight cubes, in cells of 2 cm, and starts square to the axes with its dotted "
         "cube at (-16, 0, 9) cm. The mark has the same shape, with its dotted cube at (16, 0, 9) cm. The "
         "walls are clear but solid, 1 cm thick, and centred on x = -8 and x = 8 cm, and there is no way over "
-        "or round them. Each has a panel of 3 by 3 such cells, centred on y = 0 and z = 9 cm, in which four "
-        "cells are open, with 2 mm to spare, and the coloured ones are shut. No straight push takes the "
-        "block through: it must also shift sideways while it is in the wall. The score is a third for each "
-        "wall that the whole block is past, and a third for the final pose."
+        "or round them. Each has a panel of 3 by 3 such cells, centred on y = 0 and z = 9 cm, of which the "
+        "coloured ones are shut and the rest are open, with 2 mm to spare. No straight push takes the block "
+        "through: it must also shift sideways while it is in the wall. The score is a third for each wall "
+        "that the whole block is past, and a third for the final pose."
     )
     centres = "The block's centre is that of its cube with white dots."
     steps_needed = 15

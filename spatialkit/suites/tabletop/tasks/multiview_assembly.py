@@ -215,7 +215,7 @@ class HardMultiviewAssembly(MultiviewAssembly):
             piece = polycubes.edged(cells, PITCH, COLOURS[name]) + polycubes.dots(PITCH)
             scene.part(name, piece, Pose.at(spot + _centre(-cells.min(axis=0))))
             scene.fixed(lattice.mat(spot, structures.SIZE, PITCH))
-        mat = lattice.mat((0, 0, 0), structures.SIZE, PITCH, (0.25, 0.27, 0.3, 1))
+        mat = lattice.mat((0, 0, 0), structures.SIZE, PITCH, (0.17, 0.18, 0.2, 1))
         scene.fixed(mat)
         scene.fixed(mat, Pose.at(STUDIO))
         plain = polycubes.edged(np.argwhere(self.structure), PITCH, shapes.WHITE)

@@ -228,7 +228,7 @@ class HardRopeTwoRings(RopeTwoRings):
         return [*stops[1:], np.append(self.rings[1].apply((9 * CM, 0, 0))[:2], 1 * CM)]
 
     def _way_round(self, start: Array, end: Array) -> list[Array]:
-        """At most two points by which a line from `start` to `end` keeps clear of the rings, seen from above."""
+        """At most two points by which a way from `start` to `end` clears the rings, seen from above."""
         beside = [ring.apply((x * CM, y * ROUND, 0)) for ring in self.rings for x in (-2, 2) for y in (-1, 1)]
         wires = np.vstack(
             [ring.apply(np.outer(np.linspace(-1, 1, 9), (0, self.radius, 0))) for ring in self.rings]

@@ -41,13 +41,14 @@ CLEAR, MOST_TILT = 2 * CM, 5.0
 _EXACT_SOLVER = '<option tolerance="1e-14"/>'
 
 # Cell (0, 0, 0) lies on the table and has a corner at the origin.
-PITCH, CUBES, MAT = 3 * CM, 16, 8
+PITCH, CUBES, MAT = 3 * CM, 18, 8
 SEAT = list(product((-1, 0), (-1, 0), (1,)))  # the load's cells that rest on the support
 PROPS = {"blue": (2, shapes.BLUE), "yellow": (3, shapes.YELLOW)}  # with their heights in cells
 PROP_STARTS = ((-4, -4), (3, 3))
 HARD_PROP_WIDTH, HOVER = 1.8 * CM, 1 * CM
-SURELY, BARELY = 5 * MM, PITCH / 2  # how far the balance point may be from the line between the props
-MOST_LUCK = 0.12  # the share of the pairs of cubes that could carry the load
+# How far the balance point may be from the line between the props: in the oracle's pair, and in any pair.
+SURELY, BARELY = 5 * MM, HARD_PROP_WIDTH / 2
+MOST_LUCK = 0.1  # the share of the pairs of cubes that could carry the load
 
 
 def _gap(world: World, first: str, second: str) -> float:
@@ -176,11 +177,11 @@ def pairs(cells: polycubes.Cells) -> dict[tuple[lattice.Cell, ...], float]:
 
 
 def _branches(cell: lattice.Cell, load: list[lattice.Cell]) -> bool:
-    """A new cube touches one other, so that the load is open and all of it can be seen."""
+    """Whether a load may grow by this cell."""
     inside = all(abs(each + 0.5) < MAT / 2 - 1 for each in cell[:2]) and 1 <= cell[2] <= 3
     # A cube at the lowest level would be no place for a prop, so most are higher.
     low = cell[2] == 1 and sum(z == 1 for *_, z in load) > len(SEAT)
-    return inside and not low and sum(each in load for each in lattice.neighbours(cell)) == 1
+    return inside and not low and polycubes.touches_one(cell, load)
 
 
 def prop_routes(cells: polycubes.Cells, pair: Sequence[lattice.Cell]) -> list[list[lattice.Cell]] | None:
@@ -225,7 +226,7 @@ class HardWithdrawSupport(TabletopTask):
     instructions = (
         "The white load rests on the red support. Leave it standing on the blue and yellow props alone, with "
         "every cube within ${mm} mm of where it is now, and the support at least 2 cm clear of all three. "
-        "The load is one rigid piece of 16 equally heavy cubes, which fill cells 3 cm wide and high over the "
+        "The load is one rigid piece of 18 equally heavy cubes, which fill cells 3 cm wide and high over the "
         "cells of the mat. Four of them lie on the support, around the z axis, in the second layer from the "
         "table. The load is loose: it rides along on whatever carries it, and it can fall. The support "
         "starts 1 cm above the table, so it can be lowered. The props are 1.8 cm square and start in corner "
@@ -253,8 +254,8 @@ class HardWithdrawSupport(TabletopTask):
         scene.loose("load", cubes, Pose(centre((0, 0, 0))))
         scene.sections.append(_EXACT_SOLVER)
         for name in ("front", "right", "back"):
-            scene.camera(name, (0, 0, 5 * CM), 32 * CM, lattice.SIDES[name], 10 if name != "front" else 30)
-        scene.camera("top", (0, 0, 5 * CM), 32 * CM, 0, 90)
+            scene.camera(name, (0, 0, 5 * CM), 35 * CM, lattice.SIDES[name], 10 if name != "front" else 30)
+        scene.camera("top", (0, 0, 5 * CM), 35 * CM, 0, 90)
 
     def finish(self, world: World) -> None:
         world.release(*PROPS)
