@@ -209,7 +209,7 @@ def corners(twists: Array) -> Array:
     for angle in np.radians(np.moveaxis(twists, -1, 0))[..., None]:
         links.append(-links[-2] * np.cos(angle) + np.cross(links[-2], links[-1]) * np.sin(angle))
     points = np.cumsum([0 * links[0], *links], axis=0)
-    return np.moveaxis(points - points[2], 0, -2) * LINK
+    return np.array(np.moveaxis(points - points[2], 0, -2) * LINK)
 
 
 def _closest(points: Array) -> float:
@@ -223,7 +223,7 @@ def _closest(points: Array) -> float:
 
 def _draw_twists(rng: np.random.Generator) -> tuple[Array, Array] | None:
     """Compact shapes, wrong from the first joint on, with a clear way between them one joint at a time."""
-    options = rng.integers(360 // TWIST_STEP, size=(60, len(TWISTS))) * float(TWIST_STEP)
+    options = (rng.integers(360 // TWIST_STEP, size=(60, len(TWISTS))) * TWIST_STEP).astype(float)
     compact = options[np.linalg.norm(corners(options), axis=-1).max(axis=-1) < HARD_REACH]
     clear = [twists for twists in compact if _closest(corners(twists)) > 2.5 * CM]
     progress = np.clip(np.linspace(0, len(TWISTS), 150)[:, None] - np.arange(len(TWISTS)), 0, 1)

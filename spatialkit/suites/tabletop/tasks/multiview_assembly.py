@@ -183,7 +183,7 @@ def _lying(built: polycubes.Cells, rng: np.random.Generator) -> polycubes.Cells:
     options = polycubes.attitudes(built)
     easy = {polycubes.form(cells) for cells, single in zip(options, one_axis, strict=True) if single}
     return min(
-        (options[index] for index in rng.permutation(len(options))),
+        (options[int(index)] for index in rng.permutation(len(options))),
         key=lambda cells: (polycubes.form(cells) in easy, (cells[:, 2] - cells[:, 2].min()).sum()),
     )
 
@@ -211,7 +211,7 @@ class HardMultiviewAssembly(MultiviewAssembly):
         for name, spot in zip(COLOURS, rng.permutation(HARD_SPOTS), strict=True):
             built = np.argwhere(self.structure == self.order.index(name) + 1)
             cells = polycubes.about_middle(_lying(built, rng))
-            self.cubes[name], self.places[name] = cells * PITCH, _centre(built)
+            self.cubes[name], self.places[name] = np.array(cells * PITCH), _centre(built)
             piece = polycubes.edged(cells, PITCH, COLOURS[name]) + polycubes.dots(PITCH)
             scene.part(name, piece, Pose.at(spot + _centre(-cells.min(axis=0))))
             scene.fixed(lattice.mat(spot, structures.SIZE, PITCH))

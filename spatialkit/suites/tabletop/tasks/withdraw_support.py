@@ -155,7 +155,7 @@ class WithdrawSupport(TabletopTask):
 
 
 def centre(cells: ArrayLike) -> Array:
-    return (np.array(cells) + 0.5) * PITCH
+    return np.array((np.array(cells) + 0.5) * PITCH)
 
 
 def undersides(cells: polycubes.Cells) -> dict[lattice.Cell, int]:
