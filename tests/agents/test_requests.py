@@ -9,6 +9,7 @@ import pytest
 from spatialkit.core.messages import Conversation, Message, Reply
 from tests.support import wire
 from tests.support.asking import ask, history, opening, picture
+from tests.support.sdk_types import API, assert_fits_the_sdk
 from tests.support.server import Raw
 
 
@@ -196,22 +197,7 @@ def test_older_openai_models_get_one_cache_key_an_episode_and_no_marks(server, m
     assert "prompt_cache_options" not in later
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("prefix", ["openai", "anthropic", "compatible"])
 def test_requests_fit_the_sdk_s_own_types(server, prefix):
-    from anthropic.types.message_create_params import MessageCreateParamsStreaming
-    from openai.types.chat.completion_create_params import CompletionCreateParamsStreaming
-    from openai.types.responses.response_create_params import ResponseCreateParamsStreaming
-    from pydantic import TypeAdapter
-
-    def unrolled(value):
-        """Pydantic checks an iterable only as it is read, and leaves out the fields that it does not know."""
-        if isinstance(value, dict):
-            return {name: unrolled(item) for name, item in value.items()}
-        return value if isinstance(value, str | int) else [unrolled(item) for item in value]
-
     conversation = history(1, True).hear(ask(server.agent(prefix))).say("next")
     body = sent(server, prefix, conversation, model="gpt-6-sol", effort="low", max_tokens=99, cache="1h")
-    types = {"openai": ResponseCreateParamsStreaming, "anthropic": MessageCreateParamsStreaming}
-    adapter = TypeAdapter(types.get(prefix, CompletionCreateParamsStreaming))
-    assert unrolled(adapter.validate_python(body)) == body
+    assert_fits_the_sdk(API[prefix], body)

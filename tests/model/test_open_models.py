@@ -45,6 +45,18 @@ def test_a_vision_model_finishes_an_episode(vision_model, tmp_path):
         assert any(message.images for message in call.conversation.messages())
 
 
+def test_a_text_model_plays_through_a_method(text_model, tmp_path):
+    agent = text_model | {"method": "notebook"}
+    run = sk.run("rooms", agent, out=tmp_path, probes=[], tasks=["direction"], **SHORT)
+    print(f"\n{run.calls[['key', 'finish', 'raw_finish', 'input_tokens', 'output_tokens']]}")
+    assert run.episodes["status"].tolist() == ["done"]
+    assert run.calls["request"].tolist() == ["act/1", "act/2", "act/2", "question/0"]
+    assert (run.calls["output_tokens"] > 0).all()
+    written = run[0].paid_calls["act/2#2"].reply.readable.strip()
+    assert run[0].calls["act/2"].reply.notes == {"notes": written}
+    assert written in run[0].paid_calls["question/0#1"].conversation.messages()[2].text
+
+
 @pytest.mark.parametrize(("colour", "pixel"), [("red", (255, 0, 0)), ("blue", (0, 0, 255))])
 def test_the_vision_model_sees_what_is_sent(vision_model, colour, pixel):
     picture = Image.from_pixels(np.full((64, 64, 3), pixel, np.uint8))

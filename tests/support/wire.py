@@ -46,14 +46,17 @@ def plain_messages(api, body):
     items = body["input" if api == "responses" else "messages"]
     if "system" in body:
         items = [{"role": "system", "content": body["system"]}, *items]
+    items = [{"role": "tool", "content": item["output"]} if "output" in item else item for item in items]
     return [{"role": item["role"], "content": _plain(item["content"])} for item in items if "role" in item]
 
 
 def _plain(content):
     if isinstance(content, str):
         return content
-    shown = [part for part in content if "thinking" not in part["type"]]
-    return "\n\n".join(part.get("text", "<image>") for part in shown)
+    shown = [part for part in content or () if "thinking" not in part["type"] and part["type"] != "tool_use"]
+    return "\n\n".join(
+        _plain(part["content"]) if "content" in part else part.get("text", "<image>") for part in shown
+    )
 
 
 def document(api, text, ending, prompt_tokens):

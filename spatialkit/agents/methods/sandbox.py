@@ -41,9 +41,10 @@ def _run(code: str, seconds: float) -> str:
             ending = "" if value is None else repr(value)
         except (monty.MontyError, ValueError, RecursionError) as error:  # the last two from `repr`
             ending = _worded(error, seconds)
-    if len(ending) > MAX_OUTPUT_BYTES:
-        ending = _TOO_LONG
-    return (printed.output + ending).strip() or "Nothing was printed."
+    output = printed.output
+    if ending == _TOO_LONG or len(output) + len(ending) > MAX_OUTPUT_BYTES:
+        output, ending = output[:_MAX_ERROR_CHARS], _TOO_LONG
+    return "\n".join(filter(None, (output.rstrip(), ending))) or "Nothing was printed."
 
 
 def _worded(error: Exception, seconds: float) -> str:

@@ -16,7 +16,8 @@ from spatialkit.viz.figures.bundled import bundled
 from tests.viz.figures.support import AWKWARD, play
 
 FIGURES = catalogue.drawers()
-NOTEBOOKS = sorted(bundled("notebooks").glob("*.ipynb"))
+# methods.ipynb plays a study of its own, and is tested with the methods.
+NOTEBOOKS = sorted(path for path in bundled("notebooks").glob("*.ipynb") if path.stem != "methods")
 
 
 def papermill(notebook, folder, *arguments):
