@@ -26,11 +26,9 @@ def best_answer(question: Json, belief_maps: Sequence[BeliefMap]) -> Best:
     Where none has an answer, the blind one is given.
     """
     task = question_type(question["task"])
-    solved = [
-        (belief_map, solution)
-        for belief_map in belief_maps
-        if (solution := task.solution(question, belief_map))
-    ]
+    distinct = {id(belief_map): belief_map for belief_map in belief_maps}
+    solutions = {key: task.solution(question, belief_map) for key, belief_map in distinct.items()}
+    solved = [(belief_map, solution) for belief_map in belief_maps if (solution := solutions[id(belief_map)])]
     if not solved:
         return Best(question["blind"], False)
     least = min(solution.misfit for _, solution in solved)

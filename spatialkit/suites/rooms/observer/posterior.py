@@ -44,8 +44,12 @@ class Posterior:
         evidence, rng = self.evidence, stream(0, "unseen")
         unseen = [name for name in evidence.objects if name not in evidence.facings]
         spots = self._hidden_spots(self.positions, rng) if unseen else None
-        belief_maps = []
+        belief_maps, alike = list[BeliefMap](), dict[bytes, BeliefMap]()
         for sample, cells in enumerate(self.positions.tolist()):
+            key = self.positions[sample].tobytes()
+            if key in alike and not unseen:  # one object for equal samples, so that it is solved once
+                belief_maps.append(alike[key])
+                continue
             places = {
                 n: Place(x, y, f) for (n, f), (x, y) in zip(evidence.facings.items(), cells, strict=True)
             }
@@ -60,7 +64,8 @@ class Posterior:
                 rooms = rooms | {
                     n: (i,) for n, i in zip(unseen, (chosen // SPOTS_PER_ROOM).tolist(), strict=True)
                 }
-            belief_maps.append(BeliefMap(places, rooms, evidence.walls))
+            alike[key] = BeliefMap(places, rooms, evidence.walls)
+            belief_maps.append(alike[key])
         return belief_maps
 
     def _hidden_spots(self, positions: Ints, rng: np.random.Generator) -> tuple[Ints, Bools]:

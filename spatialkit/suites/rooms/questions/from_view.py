@@ -63,7 +63,16 @@ def _clue_after(truth: BeliefMap, viewer: Viewpoint, step: list[int], rng: np.ra
 
 
 class PerspectiveDecision(QuestionType[str]):
-    """Which object is this view seen from?"""
+    """Which object is this view seen from?
+
+    Given: Up to three sightings, from an object and as it faces.
+
+    Answer: That object.
+
+    Score: 1 if the view from the answer has those sightings.
+
+    Fair: The view is from a stated step away, no observation can repeat it, and only one object fits it.
+    """
 
     name, level = "perc.dec", "route"
     open_ended = True
@@ -125,7 +134,16 @@ class PerspectiveDecision(QuestionType[str]):
 
 
 class ViewToAction(QuestionType[Route]):
-    """Which actions lead to this view?"""
+    """Which actions lead to this view?
+
+    Given: Up to three sightings, from an object or door.
+
+    Answer: Turns and jumps from the start.
+
+    Score: 1 if every jump is allowed and the last view has those sightings.
+
+    Fair: The view is from a stated step away, no observation can repeat it, and only one pose fits it.
+    """
 
     name, level = "view2act", "route"
     open_ended = True
@@ -220,7 +238,16 @@ def _could_be_floor(belief_map: BeliefMap, room: int, cell: Point) -> bool:
 
 
 class ViewToLocation(QuestionType[Point]):
-    """At which cell is this view seen?"""
+    """At which cell is this view seen?
+
+    Given: A heading, up to three sightings from an empty cell, and the start or a door as the origin.
+
+    Answer: The cell.
+
+    Score: exp(−error / the true cell's distance from the origin).
+
+    Fair: No observation can repeat the view, and only one cell fits it, wherever the walls are.
+    """
 
     name, level = "view2loc", "survey"
 

@@ -29,7 +29,14 @@ def _size(available: int, rng: np.random.Generator) -> int:
 
 
 class AllocentricMap(QuestionType[Points]):
-    """What are the coordinates of these objects?"""
+    """What are the coordinates of these objects?
+
+    Given: Three to five objects.
+
+    Answer: Their global coordinates.
+
+    Score: ½ for closeness, and ½ for the compass directions between them.
+    """
 
     name, level = "alloc.map", "survey"
 
@@ -94,7 +101,16 @@ def _sweep_angle(belief_map: BeliefMap, name: str, clockwise: bool) -> float:
 
 
 class MentalRotation(QuestionType[Order]):
-    """In what order do these objects pass during one full turn?"""
+    """In what order do these objects pass during one full turn?
+
+    Given: Three to five objects, over 30° apart from the start if the scene allows; and a way to turn.
+
+    Answer: Their order.
+
+    Score: 1 for the exact order.
+
+    Fair: The objects need be only 2° apart.
+    """
 
     name, level = "ment.rot", "survey"
 

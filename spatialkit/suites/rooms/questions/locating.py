@@ -63,6 +63,11 @@ class LocatingQuestion(QuestionType[Labels]):
         assert solution is not None and not solution.misfit
         return question, solution.answers[0]
 
+    def if_step_matters(self, question: Json, truth: BeliefMap) -> tuple[Json, Labels] | None:
+        """The question with its answer, unless that can be copied from the view before its step."""
+        drawn, unstepped = self.answered(question, truth), self.solution(question | {"step": None}, truth)
+        return None if unstepped and drawn[1] in unstepped.answers else drawn
+
 
 def _look(belief_map: BeliefMap, viewer: Viewpoint, target: str, misfit: int = 0) -> Solution[Labels] | None:
     if target not in belief_map.places:
@@ -72,7 +77,14 @@ def _look(belief_map: BeliefMap, viewer: Viewpoint, target: str, misfit: int = 0
 
 
 class Direction(LocatingQuestion):
-    """Where is one thing from another, on the map?"""
+    """Where is one thing from another, on the map?
+
+    Given: Two objects.
+
+    Answer: A compass direction, and a distance.
+
+    Score: ½ for each label.
+    """
 
     name, level = "direction", "route"
     directions = COMPASS
@@ -94,7 +106,16 @@ class Direction(LocatingQuestion):
 
 
 class PerspectiveTaking(LocatingQuestion):
-    """Where is one thing, as another sees it?"""
+    """Where is one thing, as another sees it?
+
+    Given: An object to stand on and face as it does, and a target in view.
+
+    Answer: A direction in the view, and a distance.
+
+    Score: ½ for each label.
+
+    Fair: The viewer then steps onto an empty cell, which changes the answer.
+    """
 
     name, level = "persp.take", "route"
 
@@ -109,7 +130,7 @@ class PerspectiveTaking(LocatingQuestion):
             return None
         anchor, step = stepped
         targets = [name for name in truth.visible(truth.standing_on(anchor).stepped(step)) if name != anchor]
-        return self.answered({"names": [pick(rng, targets), anchor], "step": step}, truth)
+        return self.if_step_matters({"names": [pick(rng, targets), anchor], "step": step}, truth)
 
     def text(self, question: Json) -> str:
         target, anchor = question["names"]
@@ -147,22 +168,33 @@ def _likeliest(belief_map: BeliefMap, viewer: Viewpoint, step: Json) -> tuple[li
 
 
 class ActionToView(LocatingQuestion):
-    """Where is a thing after these actions?"""
+    """Where is a thing after these actions?
+
+    Given: Turns and two jumps from the start, each onto what is seen with stated labels; and a target.
+
+    Answer: A direction in the view, and a distance.
+
+    Score: ½ for each label.
+
+    Fair: Three jumps, and then a step onto an empty cell, which changes the answer.
+    """
 
     name, level = "act2view", "route"
 
     def draw(self, truth: BeliefMap, rng: np.random.Generator) -> tuple[Json, Labels] | None:
         route = draw_route(truth, 2, rng)
-        return self._asked(truth, *route, {}, rng) if route else None
+        return self.answered(self._asked(truth, *route, {}, rng), truth) if route else None
 
     def draw_fair(self, truth: BeliefMap, rng: np.random.Generator) -> tuple[Json, Labels] | None:
         route = draw_route(truth, 3, rng)
         step = draw_step(truth, route[1], rng) if route else None
-        return self._asked(truth, *route, {"step": step}, rng) if route and step else None
+        if not route or not step:
+            return None
+        return self.if_step_matters(self._asked(truth, *route, {"step": step}, rng), truth)
 
     def _asked(
         self, truth: BeliefMap, jumps: list[str], end: Viewpoint, last: Json, rng: np.random.Generator
-    ) -> tuple[Json, Labels]:
+    ) -> Json:
         here, heading, steps = AGENT, truth.standing_on(AGENT).heading, []
         for action in truth.walk(truth.places[AGENT], jumps, end.heading):
             if action.verb == "Rotate":
@@ -177,7 +209,7 @@ class ActionToView(LocatingQuestion):
             steps.append({**step, "among": len(by_side), **ranks})
         in_view = truth.visible(end.stepped(last.get("step")))
         target = pick(rng, [name for name in in_view if name != here])
-        return self.answered({"steps": steps, "names": [target], **last}, truth)
+        return {"steps": steps, "names": [target], **last}
 
     def text(self, question: Json) -> str:
         lines = ["You are back on your starting cell, facing as you did at the start. You then:"]
@@ -215,7 +247,14 @@ class ActionToView(LocatingQuestion):
 
 
 class LocationToView(LocatingQuestion):
-    """Where is a thing, as seen from this cell and heading?"""
+    """Where is a thing, as seen from this cell and heading?
+
+    Given: An empty cell, counted from the start or from a door of its room; a heading; and a target.
+
+    Answer: A direction in the view, and a distance.
+
+    Score: ½ for each label.
+    """
 
     name, level = "loc2view", "survey"
 

@@ -26,6 +26,7 @@ SECTOR_MARGIN = 1  # degrees from a sector's edge, so that no answer hangs on th
 WALK_GUESSES = range(4, 31)
 FEWEST_IN_VIEW = 3
 TRIES_PER_CHANGE = 12
+_LIST_NUMBER = re.compile(r"^ {0,9}\d{1,2}[.)] ", re.M)
 
 
 def _angle(belief_map: BeliefMap, names: Sequence[str]) -> float:
@@ -134,14 +135,11 @@ class DoorRoute(QuestionType[Walk]):
         return Solution(walks, not walks[0][0]) if walks else None
 
     def read(self, question: Json, answer: str, truth: BeliefMap) -> Walk | None:
-        """A colour alone names its door. Of several numbers, only one that comes with "steps" counts."""
+        """A colour alone names its door. Two different numbers are no length."""
         doors = {name: name for name in question["doors"]}
         short = {name.removesuffix(" door"): name for name in doors} | doors
-        said = words_and_names(answer, [*short, *truth.objects()])
-        rest = " ".join("door" if word in short else word for word in said)
-        numbers = set(re.findall(r"\b\d{1,6}\b", rest))
-        if len(numbers) > 1 and not re.search(r"\d (?:steps )?(?:or |to )?\d+ steps?\b", rest):
-            numbers = set(re.findall(r"\b(\d{1,6}) steps?\b", rest))
+        said = words_and_names(_LIST_NUMBER.sub("", answer), [*short, *truth.objects()])
+        numbers = {word for word in said if re.fullmatch("[0-9]{1,6}", word)}
         passed = tuple(short[word] for word in said if word in short) or None
         length = int(numbers.pop()) if len(numbers) == 1 else None
         return None if passed is None and length is None else (passed, length)

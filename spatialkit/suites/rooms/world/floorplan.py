@@ -59,8 +59,8 @@ class Box(NamedTuple):
 
     def gap(self, other: Box, axis: int) -> int:
         """The cells between two floors along an axis. Below 0, it is how many they have side by side."""
-        end = min(box.corner[axis] + box.sides[axis] for box in (self, other))
-        return max(self.corner[axis], other.corner[axis]) - end
+        a, b = self.corner[axis], other.corner[axis]
+        return max(a, b) - min(a + self.sides[axis], b + other.sides[axis])
 
     def adjoins(self, other: Box) -> bool:
         """Whether one wall lies between them, with a place for a door."""
@@ -79,7 +79,7 @@ def varied(rng: np.random.Generator, rooms: int, size: int, loops: int) -> tuple
             continue
         sites = (_beside(rng, boxes, (width, depth)) for _ in range(SITE_DRAWS))
         options = [
-            site for site in sites if all(max(site.gap(box, 0), site.gap(box, 1)) > 0 for box in boxes)
+            site for site in sites if all(site.gap(box, 0) > 0 or site.gap(box, 1) > 0 for box in boxes)
         ]
         if not options:
             return None

@@ -21,7 +21,7 @@ MAX_STAR_ROOMS = 4
 SPACING = 2
 FEWEST_IN_A_ROOM = 2
 MIN_ALTITUDE = 0.4  # three things closer to a line than this are collinear
-SCENE_ATTEMPTS, ROOM_ATTEMPTS = 40, 25
+SCENE_ATTEMPTS, ROOM_ATTEMPTS, FREE_ROOM_ATTEMPTS = 40, 25, 200
 
 
 @dataclass(frozen=True)
@@ -122,11 +122,14 @@ def _counts(rng: np.random.Generator, layout: Layout) -> list[int]:
 
 
 def _furnish(rng: np.random.Generator, empty: Scene, layout: Layout) -> Scene | None:
-    counts, place = _counts(rng, layout), _place_freely if layout.free else _place_on_lattice
+    counts = _counts(rng, layout)
+    place, attempts = (
+        (_place_freely, FREE_ROOM_ATTEMPTS) if layout.free else (_place_on_lattice, ROOM_ATTEMPTS)
+    )
     cells: list[tuple[Cell, int]] = []
     for (room, floor), count in zip(empty.floor.items(), counts, strict=True):
         doors = [door.position for door in empty.doors if room in door.rooms]
-        tries = (place(rng, floor, doors, count, room == 1, layout) for _ in range(ROOM_ATTEMPTS))
+        tries = (place(rng, floor, doors, count, room == 1, layout) for _ in range(attempts))
         placed = next(filter(None, tries), None)
         if placed is None:
             return None
