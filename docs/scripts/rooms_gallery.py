@@ -1,4 +1,4 @@
-"""Write docs/rooms-tasks.md and its pictures from the task cards and real episodes. Run it after a change."""
+"""Write docs/rooms-tasks.md and its pictures from the task cards and real episodes."""
 
 import re
 from pathlib import Path
@@ -12,15 +12,15 @@ from spatialkit.suites.rooms.questions.catalogue import BUILT_IN
 from spatialkit.suites.rooms.suite import SUITE
 
 DOCS = Path(__file__).resolve().parents[1]
-SEED, SHOWN_LEVELS, TILE, GAP = 1, (0, 3, 5), 256, 4
+SEED, SHOWN_LEVELS, TILE, GAP = 3, (0, 3, 5), 256, 4
 HEADINGS = {"Given": "Given", "Answer": "Answer", "Score": "Score", "Fair": "With `fair_questions`"}
 INTRODUCTION = f"""\
 # Rooms gallery
 
 <!-- Written by docs/scripts/rooms_gallery.py from the docstrings of the question types. -->
 
-Real prompts and pictures for seed {SEED}, and a card for each task. [Rooms](rooms.md) has the rules and the levels.
-Scores are those with partial credit.
+Real prompts and pictures for seed {SEED}, and a card for each task. [Rooms](rooms.md) has the rules and
+the levels. Scores are those with partial credit.
 """
 
 

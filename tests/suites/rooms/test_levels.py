@@ -31,6 +31,7 @@ from spatialkit.suites.rooms.world.sight import observe
 from spatialkit.suites.rooms.world.survey import is_fixed_by_views
 from tests.suites.rooms.test_observer import broken_rules
 from tests.support.rooms import except_for, play, rows
+from tests.viz.figures.support import chart
 
 ABOVE_0 = range(1, 6)
 SEEDS = [2, pytest.param(50, marks=pytest.mark.slow)]
@@ -148,6 +149,7 @@ def test_without_query_it_fails_and_tells_nothing():
     observation, reward, *_ = env.step(f"Query({name})")
     assert reward == 0 and "no such action" in observation["text"] and " is at " not in observation["text"]
     assert "Query" not in env.step("Rotate(90)")[0]["text"]
+    assert "Query" not in [tool.name for tool in SUITE.tools(oracle(2, 0).header)]
 
 
 def test_every_dial_is_an_option_that_defaults_to_the_level():
@@ -214,6 +216,35 @@ def test_without_partial_credit_half_right_earns_nothing():
         0.5,
         0,
     ]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("level", [2, 5])
+@pytest.mark.parametrize(
+    ("agent", "options", "least"),
+    [
+        *((name, {"revision": True}, 0) for name in ("random", "scout", "blind", "forgetful", "planted")),
+        ("strategist", {"revision": True}, 0.8),
+        ("strategist", {"mode": "passive"}, 1),
+        ("strategist", {"mode": "described"}, 1),
+        ("strategist", {"scaffold": "true_map", "max_turns": 1}, 1),
+        ("strategist", {"placement": "lattice", "pair_lines": True, "room_shapes": "equal"}, 0.8),
+    ],
+)
+def test_every_scripted_agent_and_mode_plays_a_level(agent, options, least, level):
+    episode = play(agent, 1, level=level, questions=1, probe_every=10, **options)
+    figures = SUITE.rows(episode).episode
+    assert episode.status == "done" and SUITE.frames(episode)
+    assert figures["score"] >= least and figures["unparsable"] == 0 and not figures["failed_turns"]
+
+
+def test_published_results_are_only_beside_level_0_with_no_dial_turned():
+    def sources(**options):
+        run = sk.run("rooms", "blind", [0], questions=1, probes=[], progress=False, **options)
+        return set(chart("scores_by_task", run).table["source"])
+
+    assert sources() == {"scripted", "published"}
+    assert sources(vary={"level": [0, 2]}) == sources(pair_lines=False) == {"scripted"}
 
 
 def test_a_plain_floor_has_no_lines_and_the_briefing_gives_the_lens(gl):

@@ -21,13 +21,14 @@ from spatialkit.suites.rooms.questions.drawing import grade
 from spatialkit.suites.rooms.suite import SUITE
 from spatialkit.suites.rooms.world.scene import AGENT, Pose, Scene
 from spatialkit.suites.rooms.world.sight import AROUND, DIRECTIONS, DISTANCES, observe
+from tests.suites.rooms.test_levels import oracle
 
 CASES = [(2, 4), (5, 4), *(pytest.param(level, 50, marks=pytest.mark.slow) for level in range(1, 6))]
 
 
 @cache
 def problem(level, seed):
-    setup = SUITE.setup(SUITE.options({"level": level, "questions": 1}), seed)
+    setup = oracle(level, seed).header.setup
     scene = Scene.from_dict(setup["scene"])
     return scene, BeliefMap.of(scene), setup["questions"]
 

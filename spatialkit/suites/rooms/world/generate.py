@@ -21,7 +21,8 @@ MAX_STAR_ROOMS = 4
 SPACING = 2
 FEWEST_IN_A_ROOM = 2
 MIN_ALTITUDE = 0.4  # three things closer to a line than this are collinear
-SCENE_ATTEMPTS, ROOM_ATTEMPTS, FREE_ROOM_ATTEMPTS = 40, 25, 200
+SCENE_ATTEMPTS, ROOM_ATTEMPTS = 40, 25
+FREE_SCENE_ATTEMPTS, FREE_ROOM_ATTEMPTS = 5, 200
 
 
 @dataclass(frozen=True)
@@ -57,14 +58,16 @@ def generate(seed: int, layout: Layout, accept: Callable[[Scene], bool] = lambda
     if objects > MAX_OBJECTS:
         raise InputError(f"objects_per_room: {objects} objects in all, but there are {MAX_OBJECTS} names")
     spots = (layout.room_size if layout.free else math.ceil(layout.room_size / SPACING)) ** 2
-    has_plan = layout.objects_per_room + 1 > spots  # then the plan is not what is at fault
-    for attempt in range(0 if has_plan else SCENE_ATTEMPTS):
+    is_crowded, plans, unfurnished = layout.objects_per_room + 1 > spots, 0, 0
+    for attempt in range(0 if is_crowded else SCENE_ATTEMPTS):
         rng = stream(seed, "scene", attempt)
         if empty := _draw_plan(rng, layout):
-            has_plan, scene = True, _furnish(rng, empty, layout)
-            if scene and accept(scene):
+            if (scene := _furnish(rng, empty, layout)) and accept(scene):
                 return scene
-    if not has_plan:
+            plans, unfurnished = plans + 1, unfurnished + (scene is None)
+            if layout.free and unfurnished == FREE_SCENE_ATTEMPTS:
+                break
+    if not plans and not is_crowded:
         raise InputError(
             f"loops: no plan of {layout.room_count} rooms with {layout.loops} loops was found (seed {seed}); "
             "use fewer loops or more rooms"

@@ -50,8 +50,8 @@ def sightings(scene, pose, size):
         yield columns.size, abs(middle - math.degrees(math.atan2(right, ahead)))
 
 
-def survey(preset, seeds, size):
-    scenes = [scene_of(RoomsOptions(preset=preset), seed) for seed in seeds]
+def survey(preset, seeds, size, level=0):
+    scenes = [scene_of(RoomsOptions(preset=preset, level=level), seed) for seed in seeds]
     views = [(scene, pose) for scene in scenes for pose in every_pose(scene)]
     pixels, errors = np.array([row for view in views for row in sightings(*view, size)]).T
     print(
@@ -72,6 +72,11 @@ def test_the_segmentation_agrees_with_the_sight_rule():
 @pytest.mark.parametrize(("preset", "seeds"), [("paper", range(50)), ("grid", range(0, 36, 6))])
 def test_the_segmentation_agrees_over_many_seeds(preset, seeds):
     assert survey(preset, seeds, 512) < 0.02
+
+
+@pytest.mark.slow
+def test_few_things_are_hidden_at_level_5():
+    assert survey("paper", range(4), 512, level=5) < 0.02
 
 
 def test_recorded_pixels_are_those_of_the_segmentation():
