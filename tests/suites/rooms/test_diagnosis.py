@@ -164,3 +164,13 @@ def test_replies_that_cannot_be_read_are_causes_of_their_own():
     assert lost(found)["unparsable"] > 0.8
     found = rows(except_for("blind", **{"global": json.dumps([])}), probes=["global"], tasks=["direction"])
     assert lost(found).keys() == {OF_EVIDENCE["unseen"]}
+
+
+@pytest.mark.parametrize("scenes", [1, pytest.param(25, marks=pytest.mark.slow)])
+def test_forgetting_is_named(scenes):
+    points = Counter()
+    for seed in range(scenes):
+        points.update(lost(rows("forgetful", seed, probes=["global"], questions=1)))
+    faults = sum(share for cause, share in points.items() if cause not in OF_EVIDENCE.values())
+    print(f"\nforgetful: {points[OF_MAPS['forgotten']] / faults:.3f} of {dict(points)}")
+    assert points[OF_MAPS["forgotten"]] >= 0.9 * faults

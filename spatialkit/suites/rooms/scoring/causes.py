@@ -8,7 +8,7 @@ from spatialkit.suites.rooms.scoring import slips
 from spatialkit.suites.rooms.scoring.answers import AMBIGUOUS, TINY, WRONG_MAP, Marker, answered
 from spatialkit.suites.rooms.scoring.belief_errors import UNCERTAIN, UNEXPLAINED
 
-_UNSEEN, _IMPRECISE = "unseen", "imprecise"
+_UNSEEN, _IMPRECISE, _FORGOTTEN = "unseen", "imprecise", "forgotten"
 OF_EVIDENCE = {
     _UNSEEN: "never saw what was asked about",
     UNCERTAIN: "its views left the answer open",
@@ -22,6 +22,7 @@ OF_MAPS = {
     "swapped": "map: objects swapped",
     "stale": "map: not updated",
     "dropped": "map: objects dropped",
+    _FORGOTTEN: "map: right, then lost for good",
     _IMPRECISE: "map: slightly off",
     **{outcome: f"map: {outcome}" for outcome in ("unparsable", "truncated", "refused")},
 }
@@ -34,24 +35,32 @@ OF_ANSWERS = {
 }
 
 
+def _last_kind(rows: list[Json]) -> tuple[str, int]:
+    """From one entity's beliefs in order: the kind of error that it ends with, and since which turn."""
+    kind, since, guess = _UNSEEN, 0, None
+    for row in rows:
+        cell = row["x"], row["y"]
+        guess = cell if row["fits"] else guess
+        now = row["error_kind"] or (UNCERTAIN if row["fits"] else "stale" if cell == guess else _IMPRECISE)
+        if now != kind:
+            kind, since = now, row["turn"]
+    # A belief that is wrong anew at each probe is noise, and has not been forgotten.
+    is_settled = len({(row["x"], row["y"], row["facing"]) for row in rows[-2:]}) == 1
+    return _FORGOTTEN if kind == UNEXPLAINED and rows[-1]["fault"] == "memory" and is_settled else kind, since
+
+
 class _FinalMap:
     """The entities that the last map has not exactly right, by kind of error, and since which turn."""
 
     def __init__(self, marker: Marker, beliefs: list[Json]) -> None:
         self.marker, self.last = marker, marker.timeline.explored.number
-        self.since: dict[str, int] = {}
-        kinds = dict.fromkeys(marker.timeline.scene.entities, _UNSEEN)
-        guesses: dict[str, tuple[float, float]] = {}  # the latest that fitted the evidence
+        histories: dict[str, list[Json]] = {name: [] for name in marker.timeline.scene.entities}
         for row in (row for row in beliefs if row["turn"] <= self.last):
-            cell = row["x"], row["y"]
-            if row["fits"]:
-                guesses[row["entity"]] = cell
-            near_miss = "stale" if guesses.get(row["entity"]) == cell else _IMPRECISE
-            kind = row["error_kind"] or (UNCERTAIN if row["fits"] else near_miss)
-            if kinds[row["entity"]] != kind:
-                kinds[row["entity"]], self.since[row["entity"]] = kind, row["turn"]
+            histories[row["entity"]].append(row)
+        self.since: dict[str, int] = {}
         self.by_kind: dict[str, list[str]] = {}
-        for name, kind in kinds.items():
+        for name, rows in histories.items():
+            kind, self.since[name] = _last_kind(rows)
             place, true = (marker.own_map or {}).get(name), marker.truth.places[name]
             if place is None or place[:2] != true[:2] or true.facing not in (None, place.facing):
                 self.by_kind.setdefault(kind, []).append(name)
@@ -70,7 +79,7 @@ class _FinalMap:
             return OF_EVIDENCE[UNCERTAIN], self.last
         kind = max(self.by_kind, key=weight)
         names = asked.intersection(self.by_kind[kind]) or self.by_kind[kind]
-        turn = min(self.since.get(name, self.last) for name in names)
+        turn = min(self.since[name] for name in names)
         return (OF_MAPS | OF_EVIDENCE).get(kind, UNEXPLAINED), self.last if kind in OF_EVIDENCE else turn
 
 
