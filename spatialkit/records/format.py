@@ -1,4 +1,4 @@
-"""Format 1: one append-only JSON Lines file an episode. docs/record.md describes each line."""
+"""One append-only JSON Lines file an episode. docs/record.md describes each line."""
 
 import json
 import os
@@ -10,10 +10,13 @@ from typing import Any
 from spatialkit.core.episode import Call, Episode, Fact, Header, InnerCall, Journal, Json, Status
 from spatialkit.core.errors import RecordError
 from spatialkit.core.messages import Conversation, Message, Reply, Usage
+from spatialkit.core.registry import get_suite
 from spatialkit.records.batch_notes import batch_notes
 from spatialkit.records.folder import ImageStore, append, claim, record_path, stamps, writing
+from spatialkit.records.shared_text import SharedText, whole_text
 
 FORMAT = 1
+FORMAT_WITH_SHARED_TEXT = 2  # only where it saves much, since earlier releases cannot read it
 _CHECK = b',"check":"%08x"}'
 _CHECK_BYTES = len(_CHECK % 0)
 _DONE = b'\n{"type":"end","status":"done"'
@@ -67,6 +70,7 @@ class Record:
         self.episode: Episode | None = None
         self.damage: str | None = None
         self.is_later = False  # what `damage` names is sound, and was written by a later release
+        self.format = FORMAT
         self.links: list[Conversation] = []
         self.sound_bytes = 0
         self.check = 0  # a CRC-32 that runs through the file, so a lost or moved line shows too
@@ -110,6 +114,7 @@ class Record:
         if episode is None:
             if "scene" not in _typed(line["header"])["setup"]:
                 raise ValueError
+            self.format = line["format"]
             self.episode = Episode(Header(**_known(line["header"], Header)))
         elif line["type"] == "end":
             episode.status, episode.error = line["status"], line["error"]
@@ -130,7 +135,9 @@ class Record:
                 message = Message("assistant", said.text, native=said.native)
             else:
                 images = self.images.get(stored.get("images", ()))
-                message = Message(stored["role"], stored["text"], images, stored.get("native"))
+                message = Message(
+                    stored["role"], whole_text(stored, self.links), images, stored.get("native")
+                )
             link = Conversation(message, link)
             self.links.append(link)
         if link is None:
@@ -145,9 +152,9 @@ class Record:
 
 
 def _require_known_format(line: Json) -> None:
-    if line["format"] != FORMAT:
+    if line["format"] not in (FORMAT, FORMAT_WITH_SHARED_TEXT):
         kind = _LaterRelease if type(line["format"]) is int and line["format"] > FORMAT else RecordError
-        raise kind(f"has format {line['format']!r:.20}, and this release reads format {FORMAT}")
+        raise kind(f"has format {line['format']!r:.20}, and this release reads formats 1 and 2")
 
 
 def is_done(path: Path) -> bool:
@@ -170,11 +177,13 @@ class RecordWriter(Journal):
         self._numbers = {link.digest: number for number, link in enumerate(record.links)}
         self._n_messages = len(record.links)
         self._durable = header.agent_kind != "scripted"  # a scripted reply can be had again for nothing
-        episode = record.episode
+        episode, version = record.episode, record.format
         if episode is None:
-            line = self._append({"type": "header", "format": FORMAT, "header": vars(header)})
+            version = FORMAT_WITH_SHARED_TEXT if get_suite(header.suite).repeats_text(header) else FORMAT
+            line = self._append({"type": "header", "format": version, "header": vars(header)})
             episode = Episode(Header(**json.loads(line)["header"]))
         super().__init__(episode)
+        self._shared = SharedText(record.links) if version == FORMAT_WITH_SHARED_TEXT else None
         self._said = {call.reply.text: key for key, call in episode.calls.items()}
 
     def add_call(self, key: str, call: Call) -> None:
@@ -204,7 +213,10 @@ class RecordWriter(Journal):
             },
             sync=self._durable,
         )
-        self._numbers |= {link.digest: number for number, link in enumerate(new, self._n_messages)}
+        for number, link in enumerate(new, self._n_messages):
+            self._numbers[link.digest] = number
+            if self._shared:
+                self._shared.add(number, link.last.text)
         self._n_messages += len(new)
         if not isinstance(call, InnerCall):
             self._said[call.reply.text] = key
@@ -220,7 +232,8 @@ class RecordWriter(Journal):
                 continue
             images = self._images.put(message.images, self._durable)
             extras = {"images": images, "native": message.native}
-            yield {"role": message.role, "text": message.text} | {k: v for k, v in extras.items() if v}
+            text = self._shared.stored(message.text) if self._shared else {"text": message.text}
+            yield {"role": message.role, **text} | {k: v for k, v in extras.items() if v}
 
     def add_fact(self, key: str, fact: Fact) -> Fact:
         """Returns the fact as a resume would read it, so that both play alike."""
