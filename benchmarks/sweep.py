@@ -1,5 +1,6 @@
-"""What a sweep costs beyond its model. Name parts to run only those: start, turns, throughput, cache, tables.
+"""What a sweep costs beyond its model.
 
+Name parts to run only those: start, turns, episode, throughput, cache, tables.
 `turns` compares with inspect-ai, whose Python is $INSPECT_PYTHON or that of .venv-inspect.
 """
 
@@ -12,17 +13,15 @@ import tempfile
 import time
 import tracemalloc
 from pathlib import Path
-from typing import ClassVar
 
 import spatialkit as sk
 from benchmarks.measure import cpu_seconds, report, unit
-from spatialkit import suites
 from spatialkit.core.episode import Fact
 from spatialkit.core.messages import Conversation, Message, Request
 from spatialkit.core.settings import Settings
 from spatialkit.core.suite import Rows, Suite
 from tests.support.server import ModelServer
-from tests.support.sweeps import Parrot, renamed
+from tests.support.sweeps import Parrot, assert_same_tables, renamed
 
 ROOT = Path(__file__).parents[1]
 EPISODES, TURNS, IN_FLIGHT = 200, 20, 64
@@ -52,8 +51,6 @@ class Talk(Suite):
     """A conversation with no world behind it, which is what inspect-ai is given too."""
 
     name, protocol, options_type = "talk", 1, Settings
-    baselines: ClassVar = {}
-    make = frames = None
 
     def setup(self, options, seed):
         return {"scene": seed}
@@ -84,7 +81,7 @@ def cpu_a_turn(suite, folder, **options):
 
 
 def turns(folder):
-    suites._loaded["talk"] = Talk()
+    sk.register(Talk)
     bare, rooms = cpu_a_turn("talk", folder), cpu_a_turn("rooms", folder, **ONLY_TURNS)
     python = os.environ.get("INSPECT_PYTHON") or ROOT / ".venv-inspect" / "bin" / "python"
     target = None
@@ -100,7 +97,57 @@ def turns(folder):
     else:
         print("inspect-ai is not measured. `make benchmarks` installs it.")
     report("a turn of the same conversation, spatialkit", bare, target)
-    report("a turn of rooms, with its scene and its scoring", rooms)
+    report("a turn of rooms, with its scene and its scoring", rooms, target)
+
+
+class CachingServer(ModelServer):
+    """Counts the characters that a cache would serve. A prefix counts only once a reply to it has begun."""
+
+    def __init__(self, reply, delay):
+        super().__init__(reply, delay=delay)
+        self.first_call_at = None
+        self.total = self.any_prefix = self.at_breakpoints = 0
+        self._sent, self._marked = set(), set()
+
+    def respond(self, path, headers, body):
+        self.first_call_at = self.first_call_at or time.monotonic()
+        blocks = _blocks(body)
+        prefixes = [tuple(text for text, _ in blocks[: end + 1]) for end in range(len(blocks))]
+        marks = [end for end, (_, is_marked) in enumerate(blocks) if is_marked]
+        # The service looks for an entry up to 20 blocks before each breakpoint.
+        reached = {prefix for end in marks for prefix in prefixes[max(0, end - 19) : end + 1]}
+        with self._lock:
+            self.total += _length(prefixes[-1])
+            self.any_prefix += max(map(_length, self._sent.intersection(prefixes)), default=0)
+            self.at_breakpoints += max(map(_length, self._marked & reached), default=0)
+        response = super().respond(path, headers, body)
+        with self._lock:
+            self._sent.update(prefixes)
+            self._marked.update(prefixes[end] for end in marks)
+        return response
+
+
+def episode(folder):
+    """Wall time from the first call to the tables, so it needs a quiet machine."""
+    parrot = Parrot(sk.run("rooms", "scout", [0], progress=False))
+    with ModelServer(parrot) as server:
+        agent = server.agent("anthropic", concurrency=1)
+        serial = sk.run("rooms", agent, [0], out=folder / "serial", progress=False)
+    with CachingServer(parrot, delay=1.0) as server:
+        run = sk.run("rooms", server.agent("anthropic"), [0], out=folder / "run", progress=False)
+        seconds = time.monotonic() - server.first_call_at
+    assert_same_tables(run, serial)
+    n_turns = (run.calls["kind"] == "act").sum()
+    what = f"{len(run.calls)} calls, {n_turns} of them turns, on a one-second server"
+    show(what, f"{seconds:.1f} s", f"{n_turns + 4} s", seconds <= n_turns + 4)
+    _show_cached([server], "that episode")
+
+
+def _show_cached(servers, subject):
+    total = sum(server.total for server in servers)
+    for what, name in {"any prefix cache": "any_prefix", "our cache breakpoints": "at_breakpoints"}.items():
+        share = sum(getattr(server, name) for server in servers) / total
+        show(f"input of {subject} served by {what}", f"{share:.1%}", "85%", share > 0.85)
 
 
 def _serve(pipe):
@@ -141,29 +188,11 @@ def _blocks(body):
 def cache(folder):
     """In characters, from the requests that the Anthropic SDK sent while a model repeated the scout."""
     parrot = Parrot(sk.run("rooms", "scout", range(10), progress=False))
-    total = any_prefix = at_breakpoints = 0
-    for seed in range(10):
-        with ModelServer(parrot, keep=True) as server:
+    servers = [CachingServer(parrot, delay=0.2) for _ in range(10)]
+    for seed, server in enumerate(servers):
+        with server:
             sk.run("rooms", server.agent("anthropic"), [seed], out=folder / "run", progress=False)
-        sent, marked = set(), set()
-        for request in server.seen:
-            blocks = _blocks(request.body)
-            prefixes = [tuple(text for text, _ in blocks[: end + 1]) for end in range(len(blocks))]
-            marks = [end for end, (_, is_marked) in enumerate(blocks) if is_marked]
-            # The service looks for an entry up to 20 blocks before each breakpoint.
-            reached = {prefix for end in marks for prefix in prefixes[max(0, end - 19) : end + 1]}
-            total += _length(prefixes[-1])
-            any_prefix += max(map(_length, sent.intersection(prefixes)), default=0)
-            at_breakpoints += max(map(_length, marked & reached), default=0)
-            sent.update(prefixes)
-            marked.update(prefixes[end] for end in marks)
-    for what, served in {"any prefix cache": any_prefix, "our cache breakpoints": at_breakpoints}.items():
-        show(
-            f"input of a paper episode served by {what}",
-            f"{served / total:.1%}",
-            "85%",
-            served > 0.85 * total,
-        )
+    _show_cached(servers, "a paper episode")
 
 
 def _length(texts):
@@ -195,7 +224,7 @@ def tables(folder):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (start, turns, throughput, cache, tables)}
+    parts = {part.__name__: part for part in (start, turns, episode, throughput, cache, tables)}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
             parts[name](Path(scratch))
