@@ -55,6 +55,8 @@ def tabletop_aids(selection: Selection) -> Chart:
     )
     found = as_table(table)
     left_out = [f"Scenes left out for lack of an aid: {unpaired}."] if unpaired else []
+    tasks = samples["task"].unique()
+    shared += f", task={tasks[0]}" if len(tasks) == 1 else f", {len(tasks)} tasks"
     return Chart(
         row_chart(found, "term", [_TITLES], PAGE, "Score"), found, notes(found, shared, _METHOD, *left_out)
     )

@@ -14,8 +14,8 @@ from spatialkit.suites.tabletop.physics.world import World
 from spatialkit.suites.tabletop.tools import euler_angles
 
 GOAL_MARKED = (
-    "As a help, a see-through copy of each thing that has to move, tinted magenta, shows one right way for "
-    "it to end. The copies are not solid."
+    "As a help, a pale or see-through copy of each thing that has to move shows one right way for it to end. "
+    "The copies are not solid."
 )
 STATE_GIVEN = (
     "As a help, exact positions follow, and after each step those that have changed. A point is (x, y, z) in "
@@ -23,7 +23,7 @@ STATE_GIVEN = (
     "from a reference attitude of the thing's own, which like things share."
 )
 GOAL_GIVEN = "At that right end:"
-_MAGENTA, _TINT, _OPACITY = np.array([1, 0.1, 0.8]), 0.45, 0.4
+_OPACITY = 0.45
 
 Seen = Mapping[str, Pose | ArrayLike]
 
@@ -49,8 +49,8 @@ def changed(now: list[str], before: list[str]) -> list[str]:
     return [line for line in now if line not in before]
 
 
-def marked(start: World, end: World) -> Scene:
-    """The scene, with a see-through copy of each body that the oracle has moved, where it left it."""
+def marked(start: World, end: World, shift: ArrayLike) -> Scene:
+    """The scene, with a copy of each body that the oracle has moved, where it left it."""
     model, copies = end.model, []
     shifted = np.linalg.norm(end.data.xpos - start.data.xpos, axis=1) > 3 * MM
     turned = np.abs(end.data.xmat - start.data.xmat).max(axis=1) > np.radians(2)
@@ -66,9 +66,10 @@ def marked(start: World, end: World) -> Scene:
                 model.mesh_pos[mesh], Rotation.from_quat(model.mesh_quat[mesh], scalar_first=True)
             ).inverse()
             shape = f'mesh="{model.mesh(mesh).name}"'
-        colour = [*(_TINT * _MAGENTA + (1 - _TINT) * geom.rgba[:3]), min(_OPACITY, geom.rgba[3])]
+        # A copy that stands apart hides nothing, and is easier to read if it is opaque.
+        colour = (geom.rgba + 1) / 2 if np.any(shift) else np.minimum(geom.rgba, (1, 1, 1, _OPACITY))
         look = f'rgba="{numbers(colour)}" contype="0" conaffinity="0"'
         copies.append(f'<geom type="{kind}" {shape} {frame(pose)} {look}/>')
     scene = copy.copy(end.scene)
-    scene.bodies = [*scene.bodies, f"<body>{''.join(copies)}</body>"]
+    scene.bodies = [*scene.bodies, f'<body pos="{numbers(shift)}">{"".join(copies)}</body>']
     return scene

@@ -119,7 +119,8 @@ class TabletopEnv(gymnasium.Env[dict[str, Any], str]):
             start.restore(env.world.save())
             for call in env.task.solve(env.world):
                 env.step(call)
-            self._goal = World(aids.marked(start, env.world)), aids.changed(env._in_words(), before)
+            marked = World(aids.marked(start, env.world, env.task.mark_shift))
+            self._goal = marked, aids.changed(env._in_words(), before)
         return self._goal
 
     def _in_words(self) -> list[str]:

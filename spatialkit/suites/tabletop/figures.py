@@ -103,10 +103,10 @@ FIGURES = Figures(
         "tabletop": {"agents": ["blind", "clumsy", "oracle"], "seeds": "0-1", "images": True},
         "tabletop_aids": {
             "agents": [
-                {"name": "clumsy", "degrees": 8, "errs_in": source, "label": f"clumsy in {source}"}
+                {"name": "clumsy", "degrees": 12, "errs_in": source, "label": f"clumsy in {source}"}
                 for source in ("seeing", "goal", "moving")
             ],
-            "seeds": "0-11",
+            "seeds": "0-7",
             "task": "rotation_transfer",
             "images": False,
             "vary": {"aid": ["none", "goal", "state", "both"]},

@@ -48,6 +48,7 @@ class TabletopTask(Extension):
     spare_share: ClassVar[float] = 1.0  # of the spare steps; less where they would let trial and error win
     tolerance: float | None = None  # metres; None where position does not count
     tolerance_degrees: float | None = None
+    mark_shift: ArrayLike = (0, 0, 0)  # where position does not count, takes the goal's mark to a clear place
     needs_detour: ClassVar[bool] = False  # one straight move to the final pose fails
     settle_seconds: ClassVar[float] = 1.0  # the longest wait for loose things after a step
 

@@ -1,8 +1,9 @@
-"""What every task must be. Select one with `-k its_name`; `-m slow` takes seeds 0-49."""
+"""What every task must be. Select one with `-k its_name`; `-m slow` takes seeds 0-49 at each level."""
 
 import json
 import re
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pytest
@@ -10,8 +11,11 @@ import pytest
 from spatialkit.core.seeding import stream
 from spatialkit.suites.tabletop import tools
 from spatialkit.suites.tabletop.env import BUDGET, TabletopEnv
+from spatialkit.suites.tabletop.levels import LEVELS
+from spatialkit.suites.tabletop.measuring import misses
 from spatialkit.suites.tabletop.physics.pose import MM, Pose, turn
-from spatialkit.suites.tabletop.pictures import photograph
+from spatialkit.suites.tabletop.physics.scene import IMAGE_SIZE
+from spatialkit.suites.tabletop.pictures import photograph, project
 from spatialkit.suites.tabletop.scripted import SUBMIT, play_oracle, random_call
 from spatialkit.suites.tabletop.suite import SUITE
 from spatialkit.suites.tabletop.task import CARD_HEADINGS
@@ -20,6 +24,8 @@ from spatialkit.suites.tabletop.tasks import get_task, task_names
 FEW, ALL = range(3), range(50)
 MAX_PENETRATION = 0.5 * MM
 MIN_CHANGED_PIXELS = 30  # by more than a tenth of the range, in some channel
+# The other levels have the solids, or the solids and cameras, of one of these, as a test below shows.
+SOLIDS, VIEWS = (0, 3, 5), (0, 2, 3, 5)
 
 
 @pytest.fixture(params=task_names())
@@ -27,26 +33,41 @@ def name(request):
     return request.param
 
 
-def only(condition):
-    return pytest.mark.parametrize("name", [name for name in task_names() if condition(get_task(name))])
+def task_at(name, level):
+    return get_task(name, LEVELS[level].variant)
 
 
-def seeds(few, many):
+def cases(few, many, levels=SOLIDS, quick=(), only=lambda task: True):
+    """By default, `few` seeds at level 0 and one at each level in `quick`. When slow, `many` at `levels`."""
+    plans = [(0, few, "few"), *((level, range(1), "few") for level in quick)]
+    plans += [(level, many, "many") for level in levels]
     return pytest.mark.parametrize(
-        "seeds", [pytest.param(few, id="few"), pytest.param(many, id="many", marks=pytest.mark.slow)]
+        "name, level, seeds",
+        [
+            pytest.param(
+                name,
+                level,
+                seeds,
+                id=f"{name}-level{level}-{size}",
+                marks=[pytest.mark.slow] * (size == "many"),
+            )
+            for name in task_names()
+            for level, seeds, size in plans
+            if only(task_at(name, level))
+        ],
     )
 
 
-def started(name, seed, **options):
-    env = TabletopEnv(name, **{"images": False} | options)
-    env.load(seed)
+def started(name, seed, level=0, state=None, **options):
+    env = TabletopEnv(name, **{"images": False, "dials": LEVELS[level]} | options)
+    env.load(seed, state)
     return env
 
 
 @cache
-def solution(name, seed):
+def solution(name, seed, level=0):
     """The oracle's calls, and the state before each of them and after the last."""
-    env = started(name, seed)
+    env = started(name, seed, level)
     states, step = [env.save()], env.step
 
     def recording(call):
@@ -60,10 +81,8 @@ def solution(name, seed):
     return play_oracle(env), states
 
 
-def at_step(name, seed, step):
-    env = TabletopEnv(name, images=False)
-    env.load(seed, solution(name, seed)[1][step])
-    return env
+def at_step(name, seed, step, level=0):
+    return started(name, seed, level, solution(name, seed, level)[1][step])
 
 
 def test_the_card_is_complete(name):
@@ -73,26 +92,23 @@ def test_the_card_is_complete(name):
     assert re.findall(r"\w+", task.card["Tools"]) == [tools.tool_name(tool) for tool in task(0).tools()]
 
 
-@seeds(FEW, ALL)
-def test_the_oracle_scores_one_and_blind_scores_nothing(name, seeds):
+@cases(FEW, ALL, quick=[2, 3, 5])
+def test_the_oracle_scores_one_and_blind_scores_nothing(name, level, seeds):
     for seed in seeds:
-        calls, states = solution(name, seed)
-        env = at_step(name, seed, -1)
-        assert len(calls) < BUDGET
+        calls, states = solution(name, seed, level)
+        env = at_step(name, seed, -1, level)
+        assert len(calls) <= env.task.steps_needed < env.budget <= BUDGET, seed
         assert env.step(SUBMIT)[1:4] == (1, True, False), seed
         env.restore(states[0])
         assert env.world.penetration() < MAX_PENETRATION, seed
         assert env.step(SUBMIT)[1] == 0, seed
 
 
-@pytest.mark.parametrize(
-    "seeds, budget",
-    [pytest.param(range(1), 20, id="few"), pytest.param(ALL, BUDGET, id="many", marks=pytest.mark.slow)],
-)
-def test_random_play_scores_little_and_never_sinks_into_things(name, seeds, budget):
-    scores = []
+@cases(range(1), ALL)
+def test_random_play_scores_little_and_never_sinks_into_things(name, level, seeds):
+    scores, budget = [], 20 if len(seeds) == 1 else BUDGET
     for seed in seeds:
-        env, rng = started(name, seed, budget=budget), stream(seed, "test")
+        env, rng = started(name, seed, level, budget=budget), stream(seed, "test")
         while not env.over:
             _, reward, *_ = env.step(random_call(env, rng))
             assert env.world.penetration() < MAX_PENETRATION, (seed, env.steps)
@@ -110,13 +126,37 @@ def test_a_seed_has_one_start_and_a_restored_state_one_future(name):
     assert env.save() == states[middle + 1]
 
 
-@seeds(range(1), range(49))
-def test_one_seeds_solution_does_not_solve_the_next(name, seeds):
+@cases(range(1), range(49))
+def test_one_seeds_solution_does_not_solve_the_next(name, level, seeds):
     for seed in seeds:
-        env = at_step(name, seed + 1, 0)
-        for call in solution(name, seed)[0]:
+        env = at_step(name, seed + 1, 0, level)
+        for call in solution(name, seed, level)[0]:
             env.step(call)
         assert env.step(SUBMIT)[1] < 1, seed
+
+
+def test_the_levels_that_are_not_played_here_repeat_those_that_are(name):
+    def scene(level):
+        return task_at(name, level)(0, LEVELS[level]).scene.xml()
+
+    def solids(level):
+        return [line for line in scene(level).splitlines() if not line.startswith("<camera")]
+
+    assert scene(1) == scene(0) and scene(4) == scene(3) and solids(2) == solids(0)
+
+
+@pytest.mark.parametrize("level", [1, 2, 5])
+def test_a_briefing_states_its_level_and_nothing_of_its_seed(name, level):
+    env = at_step(name, 0, 0, level) if level > 1 else started(name, 0, level, solution(name, 0)[1][0])
+    text = env.briefing()["text"]
+    assert text == started(name, 1, level).briefing()["text"]
+    assert (
+        f"You have {env.budget} steps." in text
+        and env.budget <= env.task.steps_needed + LEVELS[level].spare_steps
+    )
+    assert not re.search(r"\$|small ring|A scale bar", text)
+    assert not env.task.scene.parts or (not env.task.scene.rings and env.task.centres in text)
+    assert env.task.variant == LEVELS[level].variant
 
 
 def test_no_text_tells_of_poses_or_contacts(name):
@@ -131,16 +171,17 @@ def test_no_text_tells_of_poses_or_contacts(name):
         assert observation["text"] == plain or not info["ok"]
 
 
-@only(lambda task: "Move" in re.findall(r"\w+", task.card["Tools"]))  # the others test their own tools
-@seeds(range(1), range(10))
-def test_repeated_pushes_neither_sink_in_nor_align(name, seeds):
+# The tasks without `Move` test their own tools.
+@cases(range(1), range(10), only=lambda task: "Move" in re.findall(r"\w+", task.card["Tools"]))
+def test_repeated_pushes_neither_sink_in_nor_align(name, level, seeds):
     """The oracle's last move is made askew, again and again. The part must stay on the commanded line."""
     for seed in seeds:
-        calls, _ = solution(name, seed)
+        calls, _ = solution(name, seed, level)
         moves = [index for index, call in enumerate(calls) if call.startswith("Move(")]
         part = calls[moves[-1]].removeprefix("Move(").partition(",")[0]
-        goal = at_step(name, seed, moves[-1] + 1).world.pose(part)
-        env = at_step(name, seed, moves[-1])
+        goal = at_step(name, seed, moves[-1] + 1, level).world.pose(part)
+        env = at_step(name, seed, moves[-1], level)
+        env.budget = BUDGET
         env.step(tools.move_to(env.world, part, env.world.pose(part).turned(turn(5, -4, 6))))
         askew = env.world.pose(part)
         direction = goal.position - askew.position
@@ -154,24 +195,23 @@ def test_repeated_pushes_neither_sink_in_nor_align(name, seeds):
             assert np.linalg.norm(np.cross(end.position - askew.position, direction)) < 0.02 * MM
 
 
-@only(lambda task: task.needs_detour)
-@seeds(FEW, ALL)
-def test_going_straight_fails_where_the_point_is_a_detour(name, seeds):
+@cases(FEW, ALL, quick=[5], only=lambda task: task.needs_detour)
+def test_going_straight_fails_where_the_point_is_a_detour(name, level, seeds):
     straight = []
     for seed in seeds:
-        env = at_step(name, seed, -1)
+        env = at_step(name, seed, -1, level)
         goals: dict[str, Pose] = {part: env.world.pose(part) for part in env.task.scene.parts}
-        env.restore(solution(name, seed)[1][0])
+        env.restore(solution(name, seed, level)[1][0])
         for part, goal in goals.items():
             env.step(tools.move_to(env.world, part, goal))
         straight.append(env.step(SUBMIT)[1])
     assert 1 not in straight
 
 
-@seeds(range(1), range(10))
-def test_an_error_of_twice_the_tolerance_shows(name, seeds, gl):
+@cases(range(1), range(10), VIEWS)
+def test_an_error_of_twice_the_tolerance_shows(name, level, seeds, gl):
     for seed in seeds:
-        env = at_step(name, seed, -1)
+        env = at_step(name, seed, -1, level)
         world, solved, misses = env.world, env.world.save(), 0
         right = {camera: photograph(world, camera).astype(int) for camera in world.scene.cameras}
         for miss in env.task.near_misses(world):
@@ -182,6 +222,23 @@ def test_an_error_of_twice_the_tolerance_shows(name, seeds, gl):
             world.restore(solved)
             misses += 1
         assert misses
+
+
+@cases(range(1), ALL, VIEWS, quick=[2, 5])
+def test_each_part_starts_and_ends_in_the_frame_of_two_cameras(name, level, seeds):
+    for seed, step in product(seeds, (0, -1)):
+        world = at_step(name, seed, step, level).world
+        for part in world.scene.parts:
+            spots = [project(world, each, world.pose(part).position) for each in world.scene.cameras]
+            assert sum(min(spot) > 0 and max(spot[:2]) < IMAGE_SIZE for spot in spots) >= 2, (seed, part)
+
+
+@cases(FEW, ALL, quick=[5])
+def test_the_measured_errors_are_within_tolerance_when_solved(name, level, seeds):
+    for seed in seeds:
+        start, end = (at_step(name, seed, step, level) for step in (0, -1))
+        first, last = (max(misses(env.task, env.task.measure(env.world))) for env in (start, end))
+        assert last <= 1 < first, seed
 
 
 def test_the_briefing_names_each_of_its_pictures(name, gl):

@@ -75,6 +75,7 @@ class RotationTransfer(TabletopTask):
         before = Rotation.from_matrix(rng.choice(polycubes.QUARTER_TURNS))
         start = Pose.at((10 * CM, -10 * CM, HEIGHT), Rotation.from_quat(rng.normal(size=4)))
         self.target = start.turned(change)
+        self.mark_shift = np.array([-1, 19, 10]) * CM
 
         self.shown: dict[str, Pose | ArrayLike] = {}
         # On a diagonal, none of the three hides another from any camera.
@@ -188,6 +189,7 @@ class HardRotationTransfer(RotationTransfer):
         start = Pose.at(next(spots), Rotation.from_quat(rng.normal(size=4)))
         scene.part("block", _edged(_chiral(rng), shapes.PURPLE), start)
         self.target = start.turned(second.inv() * first)
+        self.mark_shift = start.position * (-1, -1, 0)  # to the middle of the five
         # From high up, so that the five seldom hide each other.
         for name, azimuth, elevation in (
             ("corner", 35, 45),
