@@ -1,10 +1,13 @@
-"""The CPU cost of one tabletop step, from the reply's text to the picture. The render thread is counted."""
+"""The CPU cost of a tabletop scene, and of a step from its text to its picture, render thread included."""
 
+from functools import partial
 from statistics import median
 
 from benchmarks.measure import cpu_seconds, report, unit
 from spatialkit.suites.tabletop.env import TabletopEnv
+from spatialkit.suites.tabletop.levels import LEVELS
 from spatialkit.suites.tabletop.scripted import play_oracle
+from spatialkit.suites.tabletop.tasks import task_names
 
 REPEATS = 15
 
@@ -47,7 +50,17 @@ def rope_pull() -> None:
     report("a 5 cm rope pull with its picture", step_seconds(env, "Pull(3, 0, 4)"), 1 / 3)
 
 
+def level_five_scenes() -> None:
+    """Drawn, compiled and settled; the slowest of ten seeds."""
+    for name in task_names():
+        env = TabletopEnv(name, images=False, dials=LEVELS[5])
+        report(
+            f"a level 5 scene of {name}", max(cpu_seconds(partial(env.load, seed)) for seed in range(10)), 1
+        )
+
+
 if __name__ == "__main__":
     print(f"C = {unit():.2f} s")
     rigid_moves()
     rope_pull()
+    level_five_scenes()

@@ -1,5 +1,7 @@
-"""Write docs/tabletop-tasks.md and its pictures from the task cards. Run it after a task changes."""
+"""Write docs/tabletop-tasks.md and its pictures from the task cards. Name tasks to draw only theirs."""
 
+import sys
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -7,26 +9,34 @@ from PIL import Image
 
 from spatialkit.core.taxonomy import FAMILIES
 from spatialkit.suites.tabletop.env import TabletopEnv
+from spatialkit.suites.tabletop.levels import LEVELS
+from spatialkit.suites.tabletop.options import BUDGET
 from spatialkit.suites.tabletop.pictures import picture
 from spatialkit.suites.tabletop.scripted import SUBMIT, play_oracle
 from spatialkit.suites.tabletop.task import CARD_HEADINGS
 from spatialkit.suites.tabletop.tasks import get_task, task_names
 
 DOCS = Path(__file__).resolve().parents[1]
-SEED, TILE, GAP, COLUMNS = 0, 256, 4, 5
-INTRODUCTION = f"""\
+TILE, GAP, COLUMNS = 256, 4, 5
+SEEDS = {0: 0, 3: 0, 5: 1}  # by level
+INTRODUCTION = """\
 # Tabletop tasks
 
 <!-- Written by docs/scripts/tabletop_gallery.py from the docstrings of the task files. -->
 
-Each picture shows what an agent is given for seed {SEED}, at half size, and last the scene as `oracle` leaves
-it. [Tabletop](tabletop.md) has the rules that all tasks share.
+Each picture shows what an agent is given at a level, at half size, and last the scene as `oracle` leaves it.
+Levels 0 and 3 show seed 0, and level 5 seed 1. A card describes level 0, and under "Hard" what changes from
+level 3. [Tabletop](tabletop.md) has the rules that all tasks share, and the [levels](tabletop.md#levels).
 """
 
 
-def contact_sheet(name: str) -> Image.Image:
-    env = TabletopEnv(name)
-    tiles = list(env.reset(seed=SEED)[0]["images"])
+def picture_name(name: str, level: int) -> str:
+    return f"{name}-level{level}.webp" if level else f"{name}.webp"
+
+
+def contact_sheet(name: str, level: int) -> Image.Image:
+    env = TabletopEnv(name, dials=LEVELS[level])
+    tiles = list(env.reset(seed=SEEDS[level])[0]["images"])
     camera, env.images = env.world.camera, False
     play_oracle(env)
     env.step(SUBMIT)
@@ -61,15 +71,17 @@ def page() -> str:
                 for heading in CARD_HEADINGS
                 if heading in task.card
             )
-            sections.append(
-                f"### `{task.name}`\n\n{title}\n\n![{title}](images/tabletop/{task.name}.webp)\n\n{facts}"
-            )
+            sections.append(f"### `{task.name}`\n\n{title}\n\n{facts}")
+            for level in SEEDS:
+                steps = get_task(task.name, LEVELS[level].variant).budget(LEVELS[level], BUDGET)
+                image = f"![{task.name} at level {level}](images/tabletop/{picture_name(task.name, level)})"
+                sections.append(f"Level {level}, with {steps} steps:\n\n{image}\n")
     return "\n".join([*sections, "## Atoms\n", atom_table()])
 
 
 if __name__ == "__main__":
     folder = DOCS / "images" / "tabletop"
     folder.mkdir(parents=True, exist_ok=True)
-    for name in task_names():
-        contact_sheet(name).save(folder / f"{name}.webp", quality=85)
+    for name, level in product(sys.argv[1:] or task_names(), SEEDS):
+        contact_sheet(name, level).save(folder / picture_name(name, level), quality=85)
     (DOCS / "tabletop-tasks.md").write_text(page(), encoding="utf-8")

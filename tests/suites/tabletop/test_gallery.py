@@ -1,5 +1,6 @@
 """The gallery in the docs follows the task cards."""
 
+import re
 import runpy
 from pathlib import Path
 
@@ -12,4 +13,6 @@ def test_the_gallery_is_up_to_date():
     script = DOCS / "scripts" / "tabletop_gallery.py"
     written = (DOCS / "tabletop-tasks.md").read_text(encoding="utf-8")
     assert written == runpy.run_path(str(script))["page"](), f"Run {script}"
-    assert sorted(path.stem for path in (DOCS / "images" / "tabletop").glob("*.webp")) == task_names()
+    pictures = {path.name for path in (DOCS / "images" / "tabletop").glob("*.webp")}
+    assert pictures == set(re.findall(r"images/tabletop/(.*)\)", written))
+    assert len(pictures) == 3 * len(task_names())
