@@ -1,6 +1,7 @@
 """What the tasks on a lattice of cells share: a mat that shows the cells, and routes through them."""
 
 from collections.abc import Collection
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -32,8 +33,9 @@ def beside(cell: Cell, axis: int, step: int) -> Cell:
     return (*cell[:axis], cell[axis] + step, *cell[axis + 1 :])
 
 
-def neighbours(cell: Cell) -> list[Cell]:
-    return [beside(cell, axis, step) for axis, step in product(range(len(cell)), (-1, 1))]
+@cache
+def neighbours(cell: Cell) -> frozenset[Cell]:
+    return frozenset(beside(cell, axis, step) for axis, step in product(range(len(cell)), (-1, 1)))
 
 
 def routes(free: Collection[Cell], start: Cell) -> dict[Cell, list[Cell]]:

@@ -79,7 +79,7 @@ def poses_on(cells: Cells, places: Array, pitch: float) -> list[Pose]:
 
 def touches_one(cell: lattice.Cell, shape: Sequence[lattice.Cell]) -> bool:
     """A shape that grows by such cells is open, so that all its cubes can be seen."""
-    return sum(each in shape for each in lattice.neighbours(cell)) == 1
+    return len(lattice.neighbours(cell).intersection(shape)) == 1
 
 
 def grown(

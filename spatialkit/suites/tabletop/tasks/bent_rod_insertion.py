@@ -12,7 +12,7 @@ Otherwise up to 0.5, for the length that is through. The hole leaves about 3 mm 
 
 Hard: The rod has four legs and three right-angled bends in different planes, and the wall leans. Each bend
 must be turned through the hole about its own axis. The score is 1 when only the knob's leg is left in the
-hole, and otherwise a sixth for each bend that is through.
+hole, 0.4 for two bends through, and 0.1 for one.
 
 Atoms: 3D attitude, axis of a feature, image to world, matching across views, compose motions, clearance,
 coupled turn and advance, threading.
@@ -37,6 +37,7 @@ HALF_ARC, SEGMENTS = 65, 10  # degrees on each side of the marked centre
 MOST_WITHOUT_POSE = 0.5
 LEG, BEND_RADIUS, HARD_THICKNESS = 5 * CM, 2 * CM, 8 * MM  # a leg is measured from corner to corner
 BENDS, PER_BEND = 3, 6  # each bend is made of this many straight pieces
+BEND_SCORES = (0.0, 0.1, 0.4, 1.0)
 HARD_HOLE = np.array([3, 0, 13]) * CM
 HARD_START = np.array([-13, 0, 13]) * CM
 
@@ -160,10 +161,7 @@ def _stations(rng: np.random.Generator) -> list[Pose]:
 
     No leg runs against another, so that the rod never comes back to the wall.
     """
-    axes = np.eye(3)[[(0, 1, 2, 0), (0, 1, 2, 1), (0, 1, 0, 2)][rng.integers(3)],] * (
-        1,
-        *rng.choice([-1, 1], 2),
-    )
+    axes = np.eye(3)[[0, 1, 2, rng.integers(2)]] * (1, *rng.choice([-1, 1], 2))
     stations = [Pose()]
     for index, (leg, following) in enumerate(pairwise(axes)):
         start = stations[-1].shifted(-leg * (LEG - BEND_RADIUS * (2 if index else 1)))
@@ -189,7 +187,7 @@ class HardBentRodInsertion(TabletopTask):
         "axes and its white band at (-13, 0, 13) cm. The wall is solid and 8 mm thick. Its blue foot is on "
         "the table, and its heading and its lean are multiples of 15 degrees. The hole goes squarely through "
         "it, is ${hole} mm wide, and has its middle at (3, 0, 13) cm. The score is 1 when the three bends "
-        "are past the middle of the hole, and otherwise a sixth for each that is."
+        "are past the middle of the hole, 0.4 when two are, and 0.1 when one is."
     )
     centres = "The rod's centre is in the middle of its white band, halfway along the second leg."
     steps_needed = 15
@@ -234,19 +232,20 @@ class HardBentRodInsertion(TabletopTask):
         """The rod with one of its stations in the middle of the hole."""
         return self.hole @ Pose(rotation=turn(rx=roll)) @ self.stations[station].inverse()
 
-    def _through(self, world: World) -> float:
+    def _bends_through(self, world: World) -> int:
         spine = (self.hole.inverse() @ world.pose("rod")).apply(self.spine)
-        return _pieces_through(spine, 0, self.hole_radius)
+        return int(_pieces_through(spine, 0, self.hole_radius)) // (PER_BEND + 1)
 
     def score(self, world: World) -> float:
-        bends = self._through(world) // (PER_BEND + 1)
-        return 1.0 if bends == BENDS else MOST_WITHOUT_POSE * bends / BENDS
+        return BEND_SCORES[self._bends_through(world)]
 
     def measure(self, world: World) -> dict[str, float]:
         """How far the knob's leg is from the middle of the hole, and how many bends are through."""
         leg = (self.hole.inverse() @ world.pose("rod")).apply(self.spine[-2:])
-        bends = self._through(world) // (PER_BEND + 1)
-        return {"position_error_cm": _distance_from_origin(leg) / CM, "bends_through": bends}
+        return {
+            "position_error_cm": _distance_from_origin(leg) / CM,
+            "bends_through": self._bends_through(world),
+        }
 
     def in_view(self, world: World) -> Mapping[str, Pose | ArrayLike]:
         spine = world.pose("rod").apply(self.spine)

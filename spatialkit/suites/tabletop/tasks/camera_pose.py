@@ -201,9 +201,9 @@ class HardCameraPose(CameraPose):
             self.landmarks[f"the top of tower {number}"] = foot.apply((0, 0, height * CUBE))
         azimuth = _pan_tilt_roll(self.target)[0] + rng.uniform(45, 315)
         _add_mobile(scene, viewpoint((0, 0, 0), azimuth, rng.uniform(40, 55), 30 * CM))
-        scene.camera("front", (0, 0, 2 * CM), 32 * CM, 0, 35)
-        scene.camera("back", (0, 0, 10 * CM), 60 * CM, 180, 25)
-        scene.camera("top", (0, 0, 2 * CM), 36 * CM, 0, 90)
+        scene.camera("front", (0, 0, 2 * CM), 32 * CM, 0, 50)
+        scene.camera("back", (0, 0, 12 * CM), 64 * CM, 180, 25)
+        scene.camera("top", (0, 0, 14 * CM), 56 * CM, 0, 90)
 
     def solve(self, world: World) -> Iterator[str]:
         start = world.pose(CAMERA)

@@ -163,12 +163,13 @@ def undersides(cells: polycubes.Cells) -> dict[lattice.Cell, int]:
     return {(x, y): z for x, y, z in sorted(cells.tolist(), reverse=True)}
 
 
-def pairs(cells: polycubes.Cells) -> dict[tuple[lattice.Cell, ...], float]:
+def pairs(cells: polycubes.Cells, weights: ArrayLike | None = None) -> dict[tuple[lattice.Cell, ...], float]:
     """Each pair of columns that the props fit, and the balance point's distance from the line between them.
 
-    The distance is along x or y, as the props are square.
+    The distance is along x or y, as the props are square. The balance point is that of the cells
+    `weights`, or else of all.
     """
-    columns, balance = undersides(cells), cells.mean(axis=0)[:2]
+    columns, balance = undersides(cells), np.array(cells if weights is None else weights).mean(axis=0)[:2]
     fitting = ([column for column in columns if columns[column] == height] for height, _ in PROPS.values())
     choices = list(product(*fitting))
     ends = np.reshape(choices, (-1, 2, 2))
@@ -214,7 +215,9 @@ def _draw_load(rng: np.random.Generator) -> tuple[polycubes.Cells, tuple[lattice
     misses = pairs(cells)
     if not 0 < sum(miss < BARELY for miss in misses.values()) <= MOST_LUCK * len(misses):
         return None
-    pair = min(misses, key=misses.__getitem__)
+    pair, across = min(misses, key=misses.__getitem__), pairs(cells, SEAT)
+    if misses[min(across, key=across.__getitem__)] < BARELY + 2 * MM:
+        return None  # the support would give the balance point away
     return (cells, pair) if misses[pair] < SURELY and prop_routes(cells, pair) else None
 
 
