@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import offset_copy
 
 from spatialkit.viz.figures.text import wrapped
 from spatialkit.viz.style import FAINT, GREY, INK, MARKERS, PAGE, PALETTE, PAPER, SKY, VERMILION, new_figure
@@ -23,6 +24,7 @@ _BARS = {"scripted": {"color": "#c3cad3"}, "published": {"color": PAPER, "edgeco
 _LIMITS = {
     "floor": ("^", VERMILION, 0.048),
     "ceiling": ("v", INK, -0.048),
+    "matched": ("v", INK, -0.048),
     "chance": ("^", VERMILION, 0.048),
 }  # marker, colour, offset
 _DASHES = ("-", "-.", (0, (1, 1)), (0, (5, 1, 1, 1, 1, 1)))
@@ -206,7 +208,13 @@ def draw_lines(ax: Axes, table: pd.DataFrame, x: str, look_of: Mapping[str, Look
         if line.empty:
             continue
         apart = len(line) // 4 if len(line) > 8 else 1
-        ax.fill_between(line[x], line["low"], line["high"], color=look["color"], alpha=0.13, linewidth=0)
+        if x == "level":  # side by side, since wide bands over a few points hide each other
+            shift = offset_copy(
+                ax.transData, ax.get_figure(root=True), 1.5 * place - 0.75 * (len(look_of) - 1), 0, "points"
+            )
+            ax.vlines(line[x], line["low"], line["high"], look["color"], lw=0.7, alpha=0.7, transform=shift)
+        else:
+            ax.fill_between(line[x], line["low"], line["high"], color=look["color"], alpha=0.13, linewidth=0)
         ax.plot(line[x], line["value"], markevery=(place % apart, apart), clip_on=False, **look)
         if "floor" in line:
             ax.plot(line[x], line["floor"], **_FLOOR)

@@ -29,6 +29,7 @@ def diagnosis(selection: Selection) -> Chart:
     for suite, rows in table.groupby("suite"):
         largest = rows["value"].abs().groupby(rows["cause"]).max().sort_values(ascending=False)
         shown = rows.set_index("cause").loc[largest.index[largest >= _LEAST_SHOWN]].reset_index()
+        shown["matched"] = shown["matched"].where(shown["chance"].notna())
         series = list(rows["series"].unique())
         for first in range(0, len(series), _ACROSS):
             bands.append((suite, shown, series[first : first + _ACROSS], Rows(shown, PAGE, "cause")))
@@ -51,7 +52,9 @@ def diagnosis(selection: Selection) -> Chart:
 def _small_print(table: pd.DataFrame, episodes: pd.DataFrame) -> list[str]:
     said = [f"95% intervals over the scenes that lost points. Causes below {_LEAST_SHOWN:.0%} are not drawn."]
     if table["chance"].notna().any():
-        said.append("Lucky matches count as unexplained; chance is what random mistakes would match.")
-    if "level" in episodes and episodes["level"].nunique() > 1:
+        said.append(
+            "A bar is what matched less the lucky matches. Chance is what random mistakes would match."
+        )
+    if "level" in episodes and episodes.groupby("suite")["level"].nunique().max() > 1:
         said.append("Levels are pooled.")
     return said

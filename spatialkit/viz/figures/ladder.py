@@ -18,8 +18,14 @@ _ALL = "all suites"
 _ONE_LEVEL = "no suite of the run was played at two levels; vary the option `level`"
 
 
+def _scores(selection: Selection) -> pd.DataFrame:
+    """An agent that is privileged in one suite is tagged so in all, and so keeps one label and one colour."""
+    rows = selection.rows(selection.scored(), "episodes", ["score", "floor", "level"])
+    return rows.assign(privileged=rows.groupby("agent")["privileged"].transform("any"))
+
+
 def score_against_level(selection: Selection) -> Chart:
-    rows = selection.rows(selection.scored(), "episodes", ["score", "floor", "level"]).dropna(subset="level")
+    rows = _scores(selection).dropna(subset="level")
     rows = need(rows[rows.groupby("suite")["level"].transform("nunique") > 1], _ONE_LEVEL)
     swept = [name for suite in suites_of(rows) for name in suite.varied_by_default]
     samples, shared = labelled_by_suite(melted(rows.astype({"level": int}), ["score"]), ["level", *swept])
@@ -54,8 +60,7 @@ def _mean(rows: pd.DataFrame) -> Json:
 
 
 def ranking(selection: Selection) -> Chart:
-    played = selection.rows(selection.scored(), "episodes", ["score", "floor"])
-    played["privileged"] = played.groupby("agent")["privileged"].transform("any")
+    played = _scores(selection)
     played, _ = labelled(played, conditions(played))
     rows = need(_in_common(played), "the agents have no condition in common; choose some with `where`")
     suites, found = sorted(rows["suite"].unique()), []
@@ -71,12 +76,14 @@ def ranking(selection: Selection) -> Chart:
     table = table.drop(columns="panel").reset_index(drop=True)
     figure = row_chart(table, "suite", [{name: name for name in panels}], PAGE, "Score")
     said = ["Suites count equally, as do the conditions in each. Overlapping intervals leave an order open."]
-    if "level" in rows and rows["level"].notna().any():
+    if rows["level"].notna().any():
         levels = rows.dropna(subset="level").groupby("suite")["level"].unique()
         each = (
             f"{suite} {', '.join(f'{level:g}' for level in sorted(own))}" for suite, own in levels.items()
         )
         said.append(f"Levels: {'; '.join(each)}.")
+    if _ALL in panels and (table["suite"] == _ALL).sum() < table["series"].nunique():
+        said.append("Agents that lack a suite come last, with no overall score.")
     if left_out := len(played) - len(rows):
         said.append(f"Episodes left out, as not every agent played their condition: {left_out}.")
     small_print = notes(table, "", *said)

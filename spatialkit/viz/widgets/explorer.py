@@ -60,9 +60,10 @@ def _traces(curve: pd.DataFrame, slot: int) -> list[Any]:
         ["" if pd.isna(row.low) else f"[{row.low:.3f}, {row.high:.3f}]", row.n, row.scenes, half_life]
         for row in curve.itertuples()
     ]
+    bounded = curve.dropna(subset="low")  # a lag that only one scene reaches has no interval
     band = go.Scatter(
-        x=lags + lags[::-1],
-        y=curve["high"].tolist() + curve["low"].tolist()[::-1],
+        x=bounded["lag"].tolist() + bounded["lag"].tolist()[::-1],
+        y=bounded["high"].tolist() + bounded["low"].tolist()[::-1],
         mode="none",
         fill="toself",
         fillcolor=colour,
