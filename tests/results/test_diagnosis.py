@@ -1,10 +1,14 @@
 """`sk.diagnose`, with a suite that supplies causes and with one that does not."""
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import spatialkit as sk
 from spatialkit import extend
 from spatialkit.core.registry import REGISTERED
+from spatialkit.results.diagnosis import _shares
+from tests.metrics.test_coverage import assert_covers, covered
 from tests.viz.figures.support import chart, row
 
 
@@ -87,3 +91,20 @@ def test_a_malformed_cause_breaks_the_contract(monkeypatch):
     )
     with pytest.raises(sk.InputError, match="each of the causes needs"):
         extend.check(Guessing)
+
+
+@pytest.mark.slow
+def test_the_share_beyond_chance_is_covered():
+    """Some mistakes follow a rule, and three in ten of the rest match it by luck."""
+    rng, found = np.random.default_rng(0), {}
+    for scenes in (10, 100):
+        episodes = pd.DataFrame({"episode": range(scenes), "scene_id": range(scenes)})
+        for planted in (0, 0.4, 0.9):
+            ends = []
+            for matched in rng.random((150, scenes)) < planted + 0.3 * (1 - planted):
+                rule = episodes.assign(cause="rule", lost=1.0 * matched, chance=0.3, turn=1)
+                rest = rule.assign(cause="unexplained", lost=1.0 * ~matched, chance=np.nan)
+                shares = _shares(pd.concat([rule, rest], ignore_index=True), episodes)
+                ends += shares[shares["cause"] == "rule"][["low", "high"]].to_numpy().tolist()
+            found[scenes, planted] = covered(*np.transpose(ends), planted)
+    assert_covers(found)

@@ -1,7 +1,6 @@
 """Scores up the levels of each suite, and the ranking of agents across suites."""
 
 import pandas as pd
-from matplotlib.ticker import FixedLocator
 
 from spatialkit.core.episode import Json
 from spatialkit.metrics.columns import conditions, suites_of
@@ -34,8 +33,6 @@ def score_against_level(selection: Selection) -> Chart:
     figure = line_chart(
         table, "level", ("Level", "Score"), PAGE if len(titles) > 1 else COLUMN, "suite", titles
     )
-    for ax in figure.axes:
-        ax.xaxis.set_major_locator(FixedLocator(sorted(table["level"].unique()), nbins=10))
     return Chart(figure, table, notes(table, shared))
 
 
