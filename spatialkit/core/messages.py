@@ -8,7 +8,7 @@ import io
 import struct
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from itertools import takewhile
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -76,16 +76,17 @@ class Conversation:
 
     last: Message
     before: Conversation | None = None
+    _digest: str = field(default="", init=False)
 
-    def __post_init__(self) -> None:
-        _ = self.digest  # computed link by link, so that a long history never recurses
-
-    @cached_property
+    @property
     def digest(self) -> str:
-        images = [image.digest for image in self.last.images]
-        return content_hash(
-            [self.before.digest if self.before else "", self.last.role, self.last.text, images]
-        )
+        """Computed when first needed, and link by link, so that a long history never recurses."""
+        if not self._digest:
+            for link in reversed([*takewhile(lambda each: not each._digest, self.links())]):
+                before, last = link.before._digest if link.before else "", link.last
+                images = [image.digest for image in last.images]
+                object.__setattr__(link, "_digest", content_hash([before, last.role, last.text, images]))
+        return self._digest
 
     def add(self, message: Message) -> Conversation:
         return Conversation(message, self)

@@ -28,7 +28,7 @@ MARGIN = 2.0  # without max_tokens, a call is taken to cost up to this many time
 MARGIN_ALONE = 1.5  # the same for a call that goes alone, less the most expensive, which may be an outlier
 BATCH_GROWTH = 20  # without max_tokens, a batch has at most this many requests for each reply so far
 EPISODE_MARGIN = 1.25
-CALLS_AN_EPISODE = 1000  # assumed until one has finished; high, since calls cost more as the history grows
+CALLS_AN_EPISODE = 1000  # until one of its condition has finished; high, since later calls cost more
 
 
 def is_paid(job: Job) -> bool:
@@ -98,8 +98,8 @@ class _Ledger:
             if agent == label and rest
         }
         means |= {stem: total / count for stem, (count, total) in self.finished.get(label, {}).items()}
-        if means:
-            whole = means.get(stem_of(episode), MARGIN * max(means.values()))
+        if stem_of(episode) in means:
+            whole = means[stem_of(episode)]
         elif label in self.recent:
             whole = CALLS_AN_EPISODE * max(self.recent[label])
         else:

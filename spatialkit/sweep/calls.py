@@ -1,8 +1,7 @@
 """One call to an agent: take a slot, set money aside, ask, record, settle and report."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Callable
 
 from spatialkit.core.agent import Agent, FatalServiceError, ServiceError, Stopped
 from spatialkit.core.episode import Episode
@@ -51,36 +50,31 @@ class SweepCaller(Caller):
             await asyncio.sleep(0)
             if self.is_halted or self._control.must_stop():
                 raise Stopped
-            async with self._accounted(request) as replies:
+            return await self._accounted(request, record)
 
-                def noted(reply: Reply) -> None:
-                    replies.append(reply)
-                    record(reply)
-
-                return await super().call(request, noted)
-
-    @asynccontextmanager
-    async def _accounted(self, request: Request) -> AsyncIterator[list[Reply]]:
-        """A reply that is put in the list is counted, even if recording it fails."""
+    async def _accounted(self, request: Request, record: Recorder) -> Reply:
+        """A reply is counted even if recording it fails."""
         job, budget, control = self._job, self._budget, self._control
         if budget:
             prompt = self._sizes.of(request.conversation).with_tools(request.tools)
             await control.hold(lambda: "stop" if self.is_halted else budget.hold(job, request.key, prompt))
-        replies: list[Reply] = []
+        reply = None
         try:
-            yield replies
+            reply = await self._agent.reply(request)
+            record(reply)
         except (FatalServiceError, DiskError) as error:
             control.fail(error)
             raise
         finally:
             if budget:
-                budget.settle(job, request.key, replies[0].cost_usd if replies else None)
-            for reply in replies:
+                budget.settle(job, request.key, reply.cost_usd if reply else None)
+            if reply:
                 control.report(job, reply)
         if budget:
-            self._sizes.learn(request.conversation, replies[0])
-            if replies[0].cost_usd is None:
+            self._sizes.learn(request.conversation, reply)
+            if reply.cost_usd is None:
                 control.fail(no_counts(job))
+        return reply
 
 
 def no_counts(job: Job) -> ServiceError:

@@ -1,7 +1,7 @@
 """Side requests through a stand-in for the batch APIs."""
 
 import itertools
-import json
+import multiprocessing
 import signal
 import sys
 import threading
@@ -13,7 +13,7 @@ import spatialkit as sk
 from spatialkit.records.batch_notes import batch_notes
 from spatialkit.sweep import batches
 from tests.support.batch_server import BatchServer
-from tests.support.sweeps import BOARD, PRICE, Parrot, finish, run, scores, start
+from tests.support.sweeps import PRICE, Parrot, run, scores, wait_until
 
 both_sdks = pytest.mark.parametrize("prefix", ["openai", "anthropic"])
 ROOMS = {"probe_every": 10, "questions": 1, "progress": False}
@@ -71,15 +71,22 @@ def test_turns_stay_live_and_the_rest_costs_half(server, prefix, api):
 @pytest.mark.parametrize(("prefix", "step", "when"), STEPS)
 def test_killed_at_each_step_it_buys_once(server, scripted, prefix, step, when):
     def kill(*moment):
-        if moment == (step, when) and process.poll() is None:
+        if moment == (step, when) and not killed:
             process.kill()
-            process.wait()
+            killed.append(moment)
             raise ConnectionError
 
+    killed = []
     agent, server.on_step = server.agent(prefix, batch=True), kill
-    Path("batch.yaml").write_text(json.dumps({"suite": "board", "agents": [agent], "seeds": "0-2", **BOARD}))
-    process = start("run", "batch.yaml", "--out", "out")
-    finish(process, -signal.SIGKILL)
+    context = multiprocessing.get_context("forkserver")  # so that the SDKs are imported only once
+    context.set_forkserver_preload(
+        ["openai", "anthropic", "spatialkit.sweep.batches", "tests.support.sweeps"]
+    )
+    process = context.Process(target=run, args=(agent, range(3), "out"))
+    process.start()
+    wait_until(lambda: killed)
+    process.join()
+    assert process.exitcode == -signal.SIGKILL
     assert_bought_once(server, run(agent, range(3), "out"), scripted)
     assert len(server.batches) == 1
 

@@ -97,7 +97,7 @@ class RoomsEpisode:
     def _probes(self, turn: Turn) -> Play:
         """Those that follow a turn. The global one after the last turn is asked apart, in every mode."""
         options = self.options
-        if turn.final == "Observe":
+        if turn.final == "Observe" and "fog" in options.probes:
             self._floor_seen |= floor_in_view(self.game.stage.scene, turn.pose)
         if turn.number % options.probe_every or turn.final == "Term":
             return

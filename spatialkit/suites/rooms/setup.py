@@ -32,6 +32,8 @@ def draw_world(options: RoomsOptions, seed: int) -> Json:
 
 def draw_setup(options: RoomsOptions, seed: int) -> Json:
     world = draw_world(options, seed)
+    if not options.questions:
+        return {**world, "questions": []}
     scene = Scene.from_dict(world["scene"])
     # Blind answers are tuned on scenes like this one; for a given scene, the paper's of as many rooms.
     layout = Layout(rooms=len(scene.floor)) if options.scene else options.layout(seed)
