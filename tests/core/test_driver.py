@@ -72,7 +72,7 @@ def rewritten(folder, change):
 @pytest.mark.parametrize(
     "change",
     [
-        lambda lines: lines[0].update(format=2),
+        lambda lines: lines[0].update(format=3),
         lambda lines: lines[0]["header"].update(mood="new"),
         lambda lines: lines[0]["header"].update(protocol=9),
         lambda lines: lines[0]["header"]["options"].update(gravity=True),
