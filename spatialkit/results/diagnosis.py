@@ -8,7 +8,7 @@ import pandas as pd
 
 from spatialkit.core.errors import InputError
 from spatialkit.metrics.columns import groups, listed, require, warn_if_pooled
-from spatialkit.metrics.intervals import SHARE, SIGNED, Floats, jackknife, worth_of
+from spatialkit.metrics.intervals import SHARE, SIGNED, Floats, Span, jackknife, worth_of
 from spatialkit.results.causes import UNEXPLAINED
 from spatialkit.results.run import Run
 
@@ -63,7 +63,7 @@ def _shares(causes: pd.DataFrame, episodes: pd.DataFrame) -> pd.DataFrame:
     by_scene = by_scene[(np.abs(lost) > _ROUNDING).any(axis=1)]
     span = SIGNED if (lost < -_ROUNDING).any() else SHARE  # a suite may credit luck as a negative loss
     worth = worth_of(by_scene[:, : len(names)].sum(axis=1))
-    share, low, high = jackknife(_beyond_chance, by_scene, span, worth)
+    share, low, high = net_shares(by_scene, span, worth)
     lost, chance = np.split(by_scene.sum(axis=0), 2)
     table = pd.DataFrame(
         {"cause": names, "share": share, "low": low, "high": high, "n": len(by_scene)}
@@ -80,6 +80,20 @@ def _shares(causes: pd.DataFrame, episodes: pd.DataFrame) -> pd.DataFrame:
     table = table.merge(best.rename(columns={"episode": "example"})[["cause", "example", "turn"]], how="left")
     table = table[(table[["share", "matched"]].abs() > _ROUNDING).any(axis=1)]
     return table.sort_values("share", ascending=False, kind="stable")
+
+
+def net_shares(by_scene: Floats, span: Span, worth: float) -> tuple[Floats, Floats, Floats]:
+    """Each cause's share beyond chance, with its interval. That a few scenes all match may be luck too."""
+    share, low, high = jackknife(_beyond_chance, by_scene, span, worth)
+    lost, chance = np.split(by_scene, 2, axis=-1)
+    _, least, most = jackknife(lambda sums: sums / sums.sum(axis=-1, keepdims=True), lost, span, worth)
+    luck = np.clip(chance.sum(axis=0) / lost.sum(axis=0).sum(axis=-1, keepdims=True), 0, 1 - _ROUNDING)
+    # The ends of the interval of what matched, less the luck that goes with each, must be held too.
+    ends = (np.stack([least, most]) - luck) / (1 - luck)
+    ends[..., 0] /= np.maximum(1 - luck.sum(axis=-1), _ROUNDING)
+    least, most = np.clip(ends, span[0], 1)
+    low, high = np.minimum(low, least), np.maximum(high, most)
+    return share, low, high
 
 
 def _beyond_chance(sums: Floats) -> Floats:

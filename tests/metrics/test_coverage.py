@@ -80,8 +80,8 @@ def test_from_25_scenes_intervals_are_little_wider_than_students(scenes):
                 students = 2 * stats.t.ppf(0.975, scenes - 1) * values.std() / scenes**0.5
                 ratios[law, mean, span] = np.median(high - low) / students
     print(f"width at {scenes} scenes: {min(ratios.values()):.2f} to {max(ratios.values()):.2f} of Student's")
-    # Smooth scores near an end must leave room for the 11% of zeros that 25 scenes can miss.
-    assert ratios.pop(("smooth", 0.8, SHARE)) < 1.9
+    # Smooth scores off the middle must leave room for the 11% of 0s or 1s that 25 scenes can miss.
+    assert all(ratios.pop(("smooth", mean, SHARE)) < 1.9 for mean in (0.3, 0.8))
     assert max(ratios.values()) < 1.5 and np.median([*ratios.values()]) < 1.2
 
 

@@ -1,13 +1,13 @@
 """`sk.diagnose`, with a suite that supplies causes and with one that does not."""
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import spatialkit as sk
 from spatialkit import extend
 from spatialkit.core.registry import REGISTERED
-from spatialkit.results.diagnosis import _shares
+from spatialkit.metrics.intervals import SHARE
+from spatialkit.results.diagnosis import net_shares
 from tests.metrics.test_coverage import assert_covers, covered
 from tests.viz.figures.support import chart, row
 
@@ -56,7 +56,9 @@ def test_a_planted_cause_is_named_and_lucky_matches_are_not():
     table = sk.diagnose(run)
     planted = row(table, agent="planted", cause="reversed")
     assert (planted.share, planted.chance, planted.n, planted.lost, planted.turn) == (1, 0.25, 8, 0.5, 1)
-    assert planted.low == pytest.approx(0.63, abs=0.01) and run[planted.example].header.seed % 2
+    assert (
+        planted.low == pytest.approx((0.63 - 0.25) / 0.75, abs=0.01) and run[planted.example].header.seed % 2
+    )
     assert row(table, agent="random", cause="unexplained").share == 1
     lucky = row(table, agent="random", cause="reversed")
     assert (lucky.share, lucky.low, lucky.matched) == (0, 0, 0.25)
@@ -93,18 +95,14 @@ def test_a_malformed_cause_breaks_the_contract(monkeypatch):
         extend.check(Guessing)
 
 
-@pytest.mark.slow
 def test_the_share_beyond_chance_is_covered():
     """Some mistakes follow a rule, and three in ten of the rest match it by luck."""
     rng, found = np.random.default_rng(0), {}
-    for scenes in (10, 100):
-        episodes = pd.DataFrame({"episode": range(scenes), "scene_id": range(scenes)})
+    for scenes in (2, 10, 25, 100):
         for planted in (0, 0.4, 0.9):
-            ends = []
-            for matched in rng.random((150, scenes)) < planted + 0.3 * (1 - planted):
-                rule = episodes.assign(cause="rule", lost=1.0 * matched, chance=0.3, turn=1)
-                rest = rule.assign(cause="unexplained", lost=1.0 * ~matched, chance=np.nan)
-                shares = _shares(pd.concat([rule, rest], ignore_index=True), episodes)
-                ends += shares[shares["cause"] == "rule"][["low", "high"]].to_numpy().tolist()
-            found[scenes, planted] = covered(*np.transpose(ends), planted)
+            matched = 1.0 * (rng.random((scenes, 2000)) < planted + 0.3 * (1 - planted))
+            by_scene = np.stack([1 - matched, matched, 0 * matched, 0 * matched + 0.3], axis=-1)
+            _, low, high = net_shares(by_scene, SHARE, scenes)
+            found[scenes, planted] = covered(low[:, 1], high[:, 1], planted)
+            found[scenes, planted, "unexplained"] = covered(low[:, 0], high[:, 0], 1 - planted)
     assert_covers(found)
