@@ -103,6 +103,15 @@ def test_with_turns_enough_the_strategist_finds_every_cell_as_the_briefing_promi
         assert believed == true_map(scene, scene.start)
 
 
+@pytest.mark.parametrize("seed", [14, 26, 27])
+def test_loose_rooms_in_a_loop_leave_many_scenes(seed):
+    """Few samples of a loose room close a loop, and those few would pass for certainty."""
+    walker = Walker(scene := scene_at(5, seed), rules := rules_of(SUITE.options({"level": 5}).model_dump()))
+    route("strategist", walker, stream(seed, "test"), 17)
+    samples = sample_positions(Evidence.gather(scene, walker.world.turns, rules), 100)
+    assert len(np.unique(samples, axis=0)) > 50
+
+
 def test_a_room_is_fixed_only_if_nothing_can_move_unnoticed():
     assert not is_fixed_by_views([(0, 0), (0, 6), (0, 12)])
     assert is_fixed_by_views([(0, 0), (0, 2), (2, 0), (2, 2)])

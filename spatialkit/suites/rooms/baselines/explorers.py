@@ -1,6 +1,6 @@
 """The routes of the scripted explorers. As in the paper's proxies, only travel uses true positions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -54,14 +54,17 @@ def _entries(scene: Scene) -> dict[int, str]:
     return entries
 
 
+def _headings(scene: Scene, room: int, entry: str) -> Sequence[str]:
+    """Those that cover a room from its entry."""
+    if entry == AGENT:
+        return HEADINGS
+    inward = turned(scene.wall_of(scene.entities[entry], room), 180)
+    return [turned(inward, angle) for angle in ((0, 90, 270) if scene.is_rectangular else (0, 90, 270, 180))]
+
+
 def _sweep(walker: Walker, room: int, entry: str, unseen: set[str]) -> Iterator[Turn]:
     scene = walker.scene
-    headings = HEADINGS
-    if entry != AGENT:
-        inward = turned(scene.wall_of(scene.entities[entry], room), 180)
-        angles = (0, 90, 270) if scene.is_rectangular else (0, 90, 270, 180)
-        headings = tuple(turned(inward, angle) for angle in angles)  # type: ignore[assignment]
-    for heading in headings:
+    for heading in _headings(scene, room, entry):
         if not unseen:
             return
         turn = walker.look(entry, heading)
@@ -143,7 +146,9 @@ def strategist(walker: Walker, budgeted: bool = False) -> Iterator[Turn]:
 
 def surveyor(walker: Walker) -> Iterator[Turn]:
     """Sweep every room, then take the most telling view until only one scene fits the words of all views."""
-    yield from scout(walker)
+    for room, entry in _entries(walker.scene).items():  # in full, so that each door is seen from both sides
+        for heading in _headings(walker.scene, room, entry):
+            yield walker.look(entry, heading)
     in_words = replace(walker.world.rules, exact_cells=False)
     for _ in range(len(HEADINGS) * len(walker.scene.entities)):
         view = best_view(Evidence.gather(walker.scene, walker.world.turns, in_words))

@@ -48,6 +48,8 @@ def allows(relation: Relation, offsets: Ints) -> Bools:
             return outside
         case "near", heading, direction:
             return _among(offsets, nearby_offsets(heading, direction))
+        case "among", allowed:
+            return _among(offsets, allowed)
         case ("apart",):
             return ~_among(offsets, NEAR_OFFSETS)
         case "toward", heading:

@@ -5,7 +5,9 @@ joined at their doors. That enumerates all solutions while they are few. When th
 share of them is kept at each step, so the result stays close to uniform.
 """
 
+from collections.abc import Iterator
 from functools import cache, lru_cache, reduce
+from itertools import combinations
 from typing import Literal
 
 import numpy as np
@@ -13,6 +15,7 @@ import numpy as np
 from spatialkit.core.seeding import stream
 from spatialkit.suites.rooms.observer.evidence import Evidence, Relation, Rule
 from spatialkit.suites.rooms.observer.relations import REACH, Bools, Ints, allows
+from spatialkit.suites.rooms.world.scene import AGENT
 
 BEAM = 1000  # partial solutions kept
 EFFORTS = (1, 8, 64)  # the beam widens while too few of them survive
@@ -147,27 +150,55 @@ def _join(
     return np.concatenate([old[apart], new[apart]], axis=1)
 
 
+def _tightest_first(rooms: dict[int, list[str]], counts: dict[int, int]) -> dict[int, list[str]]:
+    """An order in which each room adjoins an earlier one, and those with few solutions come early."""
+    ordered: dict[int, list[str]] = {}
+    while len(ordered) < len(rooms):
+        placed = set[str]().union(*ordered.values())
+        waiting = (room for room in rooms if room not in ordered)
+        room = min(waiting, key=lambda room: (placed.isdisjoint(rooms[room]), counts[room]))
+        ordered[room] = rooms[room]
+    return ordered
+
+
+def _doors_as_placed(worlds: Ints, placed: dict[str, int], shared: list[str]) -> Iterator[Rule]:
+    """What the rooms placed so far allow of the doors that the next one shares with them."""
+    for a, b in combinations(shared, 2):
+        offsets = worlds[:, placed[b]] - worlds[:, placed[a]]
+        yield Rule(
+            a, b, ("among", frozenset(map(tuple, offsets[abs(offsets).max(axis=1) <= REACH].tolist())))
+        )
+
+
 def _place_all(evidence: Evidence, count: int, effort: int) -> Ints:
     rooms = {room: names for room, names in evidence.members.items() if len(names) > 1}
-    placed_with: dict[str, int] = {}
-    for order, names in enumerate(rooms.values()):
-        placed_with = dict.fromkeys(names, order) | placed_with
-    inside: dict[int, list[Rule]] = {room: [] for room in rooms}
-    across: list[list[Rule]] = [[] for _ in rooms]
+    inside, across = {room: list[Rule]() for room in rooms}, list[Rule]()
     for rule in evidence.rules():
         common = [room for room in evidence.rooms[rule.source] if room in evidence.rooms[rule.target]]
-        (inside[common[0]] if common else across[max(map(placed_with.__getitem__, rule[:2]))]).append(rule)
-    worlds, placed = np.zeros((1, 1, 2), np.int16), {next(iter(evidence.facings)): 0}
-    closes_loop = [
-        sum(placed_with[name] < order for name in names) > 1 for order, names in enumerate(rooms.values())
-    ]
-    for order, (room, names) in enumerate(rooms.items()):
-        solutions = _solve_room(tuple(names), tuple(inside[room]), effort)
-        size = 2 * count * effort * (LOOP_SURPLUS if any(closes_loop[order + 1 :]) else 1)
-        worlds = _join(worlds, placed, solutions, names, across[order], size)
+        (inside[common[0]] if common else across).append(rule)
+    solved = {room: _solve_room(tuple(names), tuple(inside[room]), effort) for room, names in rooms.items()}
+    has_loop = 0 < len(rooms) <= sum(map(len, rooms.values())) - len(set[str]().union(*rooms.values()))
+    if has_loop:  # a sample of a loose room would seldom hold the doors that a tight one needs
+        rooms = _tightest_first(rooms, {room: len(solutions) for room, solutions in solved.items()})
+    worlds, placed = np.zeros((1, 1, 2), np.int16), {next(iter(rooms.values()), [AGENT])[0]: 0}
+    for order, (room, names) in enumerate(rooms.items(), 1):
+        solutions, shared = solved[room], [name for name in names if name in placed]
+        if len(shared) > 1 and len(solutions) >= BEAM:
+            rules = (*inside[room], *_doors_as_placed(worlds, placed, shared))
+            solutions = _solve_room(tuple(names), rules, effort)
+        if first := names.index(shared[0]):
+            solutions = np.roll(solutions - solutions[:, first, None], -first, axis=1)
+            names = names[first:] + names[:first]
+        known = placed.keys() | names
+        due = [
+            r for r in across if known >= {r.source, r.target} and not placed.keys() >= {r.source, r.target}
+        ]
+        size = 2 * count * effort * (LOOP_SURPLUS if has_loop and order < len(rooms) else 1)
+        worlds = _join(worlds, placed, solutions, names, due, size)
         if not len(worlds):
             return worlds
-    return worlds[:, [placed[name] for name in evidence.facings]]
+    from_start: Ints = worlds[:, [placed[name] for name in evidence.facings]] - worlds[:, placed[AGENT], None]
+    return from_start
 
 
 def sample_positions(evidence: Evidence, count: int) -> Ints | None:
