@@ -24,7 +24,7 @@ async def run_python(code: str, seconds: float = 5) -> str:
     return await asyncio.to_thread(_run, code, seconds)
 
 
-def _run(code: str, seconds: float) -> str:
+def _run(code: str, seconds: float, is_second_try: bool = False) -> str:
     import pydantic_monty as monty
 
     printed = monty.CollectString(MAX_OUTPUT_BYTES)
@@ -40,6 +40,9 @@ def _run(code: str, seconds: float) -> str:
             value = session.feed_run(code, print_callback=printed)
             ending = "" if value is None else repr(value)
         except (monty.MontyError, ValueError, RecursionError) as error:  # the last two from `repr`
+            # Ctrl-C reaches the interpreter's process too, and that is no fault of the code.
+            if isinstance(error, monty.MontyCrashedError) and not (error.timed_out or is_second_try):
+                return _run(code, seconds, is_second_try=True)
             ending = _worded(error, seconds)
     output = printed.output
     if ending == _TOO_LONG or len(output) + len(ending) > MAX_OUTPUT_BYTES:
@@ -50,7 +53,7 @@ def _run(code: str, seconds: float) -> str:
 def _worded(error: Exception, seconds: float) -> str:
     """Monty's own words for a limit hold measurements, which differ from one run to the next."""
     text = str(error)
-    if text.startswith("TimeoutError: feed"):
+    if text.startswith("TimeoutError: feed") or getattr(error, "timed_out", False):
         return f"TimeoutError: the code ran for more than {seconds:g} seconds."
     if text.startswith("MemoryError"):
         is_output = text.endswith(f"> {MAX_OUTPUT_BYTES} bytes")
