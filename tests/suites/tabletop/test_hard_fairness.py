@@ -1,6 +1,5 @@
 """The hard variants can be solved from what they show and state, and their scores follow their scenes."""
 
-from collections import Counter
 from dataclasses import replace
 from itertools import product
 
@@ -88,28 +87,19 @@ def test_the_moulds_are_found_from_the_ribs_and_the_stops(seeds):
         assert env.steps <= env.task.steps_needed and env.step(SUBMIT)[1] == 1, seed
 
 
-def slid(walls, cell, aim):
-    """Where a move from one cell towards another ends."""
-    step = np.sign(np.subtract(aim, cell))
-    while cell != aim and not walls[tuple(cell + step)]:
-        cell = tuple((cell + 2 * step).tolist())
-    return cell
-
-
 @SEEDS
 def test_the_maze_is_crossed_from_the_plan_and_the_stops(seeds):
-    """The player makes the move that most of the layouts which still fit would make."""
     for seed in seeds:
         env = started("blocked_move_recovery", seed)
-        here, mark, layouts = env.task.route[0], env.task.route[-1], maze.layouts(env.task.plan)
-        while here != mark:
-            firsts = (maze.routes(walls, here).get(mark, [None])[0] for walls in layouts)
-            ((aim, _),) = Counter(filter(None, firsts)).most_common(1)
+        here, mark = env.task.route[0], env.task.route[-1]
+        layouts = [walls for walls in maze.layouts(env.task.plan) if mark in maze.routes(walls, here)]
+        while here != mark and env.steps < env.task.steps_needed:
+            aim = maze.next_aim(layouts, here, mark)
             env.step(move_to(env.world, "piece", Pose(maze.place(aim))))
             x, y = (env.world.pose("piece").position[:2] / maze.PITCH).round().astype(int) * 2 + maze.CELLS
-            layouts = [walls for walls in layouts if slid(walls, here, aim) == (x, y)]
+            layouts = [walls for walls in layouts if maze.slid(walls, here, aim) == (x, y)]
             here = (int(x), int(y))
-        assert env.steps <= env.task.steps_needed and env.step(SUBMIT)[1] == 1, seed
+        assert env.step(SUBMIT)[1] == 1, seed
 
 
 def test_the_picture_of_the_plan_shows_the_plan():

@@ -19,6 +19,7 @@ Atoms: position from views, image to world, invert a motion, free path, contact 
 hidden geometry, revise.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -44,7 +45,8 @@ MOST_WITHOUT_POSE = 0.9
 # A maze is an array that is true for a wall. Its cells are at odd indices, with walls and corners between.
 Maze = NDArray[np.bool_]
 CELLS, PITCH, WALL = 7, 4 * CM, 4 * MM  # the plan has one more cell each way
-LEGS, LEAST_DETOUR = 12, 10  # of the best route: its straight moves, and its cells beyond the direct way
+LEGS, LEAST_DETOUR = 12, 14  # of the best route: its straight moves, and its cells beyond the direct way
+PROBES = 5  # the further moves that find out how the maze lies
 PUCK_RADIUS, PUCK_LEVEL, CLOTH = 1.6 * CM, 7 * MM, 2 * CM
 
 
@@ -154,6 +156,35 @@ def routes(maze: Maze, start: lattice.Cell) -> dict[lattice.Cell, list[lattice.C
     return lattice.routes(set(map(tuple, np.argwhere(~maze).tolist())), start)
 
 
+def slid(maze: Maze, cell: lattice.Cell, aim: lattice.Cell) -> lattice.Cell:
+    """Where a move from one cell straight towards another ends."""
+    step = np.sign(np.subtract(aim, cell))
+    while cell != aim and not maze[tuple(cell + step)]:
+        cell = tuple((cell + 2 * step).tolist())
+    return cell
+
+
+def next_aim(mazes: list[Maze], here: lattice.Cell, mark: lattice.Cell) -> lattice.Cell:
+    """The first move of a route in one of these mazes: that whose stop tells most, then the shortest."""
+
+    def worth(way: list[lattice.Cell]) -> tuple[int, int]:
+        stops = Counter(slid(maze, here, way[0]) for maze in mazes)
+        return sum(count**2 for count in stops.values()), len(way)
+
+    return min((routes(maze, here)[mark] for maze in mazes), key=worth)[0]
+
+
+def _can_be_felt(mazes: list[Maze], maze: Maze, here: lattice.Cell, mark: lattice.Cell) -> bool:
+    """Whether a player who knows only the plan and its own stops gets to the mark in time."""
+    mazes = [each for each in mazes if mark in routes(each, here)]
+    for _ in range(LEGS + PROBES):
+        aim = next_aim(mazes, here, mark)
+        if (stop := slid(maze, here, aim)) == mark:
+            return True
+        mazes, here = [each for each in mazes if slid(each, here, aim) == stop], stop
+    return False
+
+
 def _draw_maze(rng: np.random.Generator) -> tuple[Maze, Maze, list[lattice.Cell]] | None:
     """A plan, the maze, and the corners of a route through it from the start to the mark."""
     plan = _draw_plan(rng)
@@ -163,7 +194,7 @@ def _draw_maze(rng: np.random.Generator) -> tuple[Maze, Maze, list[lattice.Cell]
         if len(legs) == LEGS and x % 2 and y % 2:
             steps = np.diff([start, *legs], axis=0)
             if np.abs(steps).sum() - np.abs(steps.sum(axis=0)).sum() >= 2 * LEAST_DETOUR:
-                return plan, maze, [start, *legs]
+                return (plan, maze, [start, *legs]) if _can_be_felt(mazes, maze, start, (x, y)) else None
     return None
 
 
@@ -187,7 +218,7 @@ class HardBlockedMoveRecovery(TabletopTask):
         "is a way from it to the mark. The score is 1 on the mark, and otherwise 0."
     )
     centres = "The piece's centre is under the middle of its cap, 7 mm above the table."
-    steps_needed = LEGS + 6  # with the moves that find out how the maze lies
+    steps_needed = LEGS + PROBES
     spare_share = 1 / 3
     tolerance: float = 1 * CM
     needs_detour = True

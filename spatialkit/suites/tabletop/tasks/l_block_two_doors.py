@@ -297,9 +297,9 @@ class HardLBlockTwoDoors(LBlockTwoDoors):
         scene.fixed(shapes.ghost(mark), self.target)
         scene.workspace = np.array([(-20, -6.5, 0), (20, 6.5, 15.5)]) * CM
         for name, x, span, azimuth, elevation in (
-            ("front", -3, 36, 0, 25),
-            ("start", -10, 22, -90, 25),
-            ("end", 10, 22, 90, 25),
+            ("front", 0, 42, 0, 25),
+            ("start", -12, 22, -90, 15),
+            ("end", 12, 22, 90, 25),
             ("back", 0, 40, 180, 10),
         ):
             scene.camera(name, (x * CM, 0, LEVEL), span * CM, azimuth, elevation)
