@@ -161,7 +161,7 @@ def _stations(rng: np.random.Generator) -> list[Pose]:
 
     No leg runs against another, so that the rod never comes back to the wall.
     """
-    axes = np.eye(3)[[0, 1, 2, rng.integers(2)]] * (1, *rng.choice([-1, 1], 2))
+    axes = np.eye(3)[[0, 1, 2, int(rng.integers(2))]] * (1, *rng.choice([-1, 1], 2))
     stations = [Pose()]
     for index, (leg, following) in enumerate(pairwise(axes)):
         start = stations[-1].shifted(-leg * (LEG - BEND_RADIUS * (2 if index else 1)))
