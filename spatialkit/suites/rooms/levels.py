@@ -29,21 +29,31 @@ class Dials:
     partial_credit: bool = True
 
 
+_FORGIVING = ("direction", "perc.dec", "view2act", "ment.rot")  # a rough map often answers these
 # What each level changes in the one before.
 _CHANGES: tuple[dict[str, Any], ...] = (
     {"placement": "free", "fair_questions": True},
     {"room_shapes": "varied", "room_size": 7, "loops": 1, "tasks": tuple(BUILT_IN)}
     | {"pair_lines": False, "allow_query": False},
-    {"rooms": 4, "floor_lines": False, "partial_credit": False, "question_steps": 3},
-    {"room_size": 8, "objects_per_room": 5, "close_calls": 3, "question_steps": 4},
-    {"room_size": 10, "objects_per_room": 6, "loops": 2, "close_calls": 10, "question_steps": 5}
-    | {"tasks": tuple(name for name in BUILT_IN if name not in ("direction", "perc.dec", "view2act"))},
+    {"rooms": 4, "room_size": 10, "objects_per_room": 6, "loops": 2, "floor_lines": False}
+    | {"partial_credit": False, "close_calls": 3, "question_steps": 3},
+    {"rooms": 3, "room_size": 17, "objects_per_room": 7, "loops": 1, "placement": "scattered"}
+    | {"close_calls": 8, "question_steps": 4},
+    {"room_size": 26, "objects_per_room": 11, "close_calls": 16, "question_steps": 6}
+    | {"tasks": tuple(name for name in BUILT_IN if name not in _FORGIVING)},
 )
 LEVELS = [Dials()]
 for _changes in _CHANGES:
     LEVELS.append(replace(LEVELS[-1], **_changes))
+# With pictures the rooms stay small, as what stands 20 cells away would test eyesight.
+_WITH_PICTURES: dict[int, dict[str, Any]] = {
+    3: {"rooms": 4, "room_size": 7, "objects_per_room": 4, "loops": 1, "placement": "free"},
+    4: {"rooms": 4, "room_size": 8, "objects_per_room": 5, "loops": 1, "placement": "free"},
+    5: {"rooms": 4, "room_size": 10, "objects_per_room": 6, "loops": 2, "placement": "free"},
+}
+PICTURE_LEVELS = [replace(dials, **_WITH_PICTURES.get(level, {})) for level, dials in enumerate(LEVELS)]
 # Turns for each object, beyond those of one look round every room. Level 0 has the paper's budget.
-LOOKS_PER_OBJECT = {1: 0.8, 2: 0.8, 3: 0.75, 4: 0.7, 5: 0.7}
+LOOKS_PER_OBJECT = {1: 0.8, 2: 0.8, 3: 0.7, 4: 1.15, 5: 1.0}
 
 SIZES = ("rooms", "objects_per_room", "room_size")
 DIALS = tuple(field.name for field in fields(Dials) if field.name not in SIZES)
@@ -52,7 +62,8 @@ DIALS = tuple(field.name for field in fields(Dials) if field.name not in SIZES)
 def dials_of(options: Mapping[str, Any]) -> Dials:
     """The level's dials, but for those that are given. `options` may be those of an older record."""
     given = {name: value for name in (*SIZES, *DIALS) if (value := options.get(name)) is not None}
-    return replace(LEVELS[int(options.get("level", 0))], **given)
+    levels = LEVELS if options["world"] == "text" else PICTURE_LEVELS
+    return replace(levels[int(options.get("level", 0))], **given)
 
 
 def rules_of(options: Mapping[str, Any]) -> Rules:
@@ -62,6 +73,7 @@ def rules_of(options: Mapping[str, Any]) -> Rules:
         prompts.VARIED_ROOMS: generated and dials.room_shapes == "varied",
         prompts.LOOPS: generated and dials.loops,
         prompts.FREE_PLACEMENT: generated and dials.placement == "free",
+        prompts.SCATTERED: generated and dials.placement == "scattered",
         prompts.CLOSE_CALLS: dials.close_calls > 1,
         prompts.NO_PARTIAL_CREDIT: not dials.partial_credit,
     }

@@ -34,7 +34,7 @@ class RoomsOptions(Settings):
     preset: Literal["paper", "grid"] = "paper"
     rooms: int | tuple[int, int] | None = None
     objects_per_room: Annotated[int, Field(ge=2)] | None = None
-    room_size: Annotated[int, Field(ge=3, le=20)] | None = None
+    room_size: Annotated[int, Field(ge=3, le=30)] | None = None
     max_turns: Annotated[int, Field(ge=1, le=1000)] | None = None
     scene: str | Json | None = None
     world: Literal["text", "vision", "both"] = "text"
@@ -53,7 +53,7 @@ class RoomsOptions(Settings):
     tolerance: Annotated[int, Field(ge=0)] = 1
     tasks: tuple[str, ...] | None = None  # question types
     # These, the sizes, `max_turns` and `tasks` are the dials. None means as the level has it.
-    placement: Literal["lattice", "free"] | None = None
+    placement: Literal["lattice", "free", "scattered"] | None = None
     room_shapes: Literal["equal", "varied"] | None = None
     loops: Annotated[int, Field(ge=0)] | None = None
     pair_lines: bool | None = None
@@ -176,7 +176,11 @@ class RoomsOptions(Settings):
             preset = Layout(GRID_SIZES[size], GRID_OBJECTS[objects], 8, lattice=True, allow_collinear=True)
         sizes = {name: value for name in SIZES if (value := getattr(self, name))}
         layout = replace(
-            preset, free=dials.placement == "free", varied=dials.room_shapes == "varied", **sizes
+            preset,
+            free=dials.placement != "lattice",
+            scattered=dials.placement == "scattered",
+            varied=dials.room_shapes == "varied",
+            **sizes,
         )
         return replace(layout, loops=min(dials.loops, layout.most_loops))
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from spatialkit.core.headings import COMPASS
 from spatialkit.core.parsing import ANSWER_LABEL
+from spatialkit.suites.rooms.world.generate import CLEARANCE
 from spatialkit.suites.rooms.world.rules import PAPER_RULES, Rules
 from spatialkit.suites.rooms.world.scene import Scene
 from spatialkit.suites.rooms.world.sight import AROUND, DISTANCES, Nearby, Sighting
@@ -46,6 +47,10 @@ VARIED_ROOMS = "The rooms differ in their sides and in how many objects they hol
 LOOPS = "Doors may form loops, so that there is more than one way from a room to another."
 FREE_PLACEMENT = (
     "An object may stand on any floor cell, beside another or not. Enough views fix every cell exactly."
+)
+SCATTERED = (
+    f"An object is over {CLEARANCE} cells from all else in its room, your start and the doors included, and "
+    "is in no row, column or diagonal with any of it. Enough views, taken together, fix every cell exactly."
 )
 CLOSE_CALLS = "The questions are chosen so that being one cell out often changes the answer."
 NO_PARTIAL_CREDIT = "Only an answer that is exactly right in every part earns anything."

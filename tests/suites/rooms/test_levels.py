@@ -93,11 +93,13 @@ def test_the_true_scene_and_every_sample_fit_the_evidence(level, seeds):
                 assert set.intersection(*(set(scene.rooms_at(scene.to_grid(truth[n][:2]))) for n in names))
 
 
-@pytest.mark.parametrize("seeds", SEEDS)
-def test_with_turns_enough_the_strategist_finds_every_cell_as_the_briefing_promises(seeds):
-    rules = rules_of(SUITE.options({"level": 5}).model_dump())
+@pytest.mark.parametrize(
+    ("level", "seeds"), [(3, 2), *(pytest.param(level, 20, marks=pytest.mark.slow) for level in (3, 5))]
+)
+def test_with_turns_enough_the_strategist_finds_every_cell_as_the_briefing_promises(level, seeds):
+    rules = rules_of(SUITE.options({"level": level}).model_dump())
     for seed in range(seeds):
-        walker = Walker(scene := scene_at(5, seed), rules)
+        walker = Walker(scene := scene_at(level, seed), rules)
         route("strategist", walker, stream(seed, "test"), None)
         believed = Posterior(Evidence.gather(scene, walker.world.turns, rules)).best_map()
         assert believed == true_map(scene, scene.start)
@@ -106,7 +108,7 @@ def test_with_turns_enough_the_strategist_finds_every_cell_as_the_briefing_promi
 @pytest.mark.parametrize("seed", [14, 26, 27])
 def test_loose_rooms_in_a_loop_leave_many_scenes(seed):
     """Few samples of a loose room close a loop, and those few would pass for certainty."""
-    walker = Walker(scene := scene_at(5, seed), rules := rules_of(SUITE.options({"level": 5}).model_dump()))
+    walker = Walker(scene := scene_at(3, seed), rules := rules_of(SUITE.options({"level": 3}).model_dump()))
     route("strategist", walker, stream(seed, "test"), 17)
     samples = sample_positions(Evidence.gather(scene, walker.world.turns, rules), 100)
     assert len(np.unique(samples, axis=0)) > 50
@@ -117,7 +119,7 @@ def test_a_room_is_fixed_only_if_nothing_can_move_unnoticed():
     assert is_fixed_by_views([(0, 0), (0, 2), (2, 0), (2, 2)])
 
 
-@pytest.mark.parametrize("level", [2, 5])
+@pytest.mark.parametrize("level", [2, 3])
 def test_varied_scenes_are_valid_oblong_and_looped(level):
     dials, scenes = LEVELS[level], [scene_at(level, seed) for seed in range(12)]
     for scene in scenes:
@@ -137,6 +139,20 @@ def test_free_objects_keep_to_no_lattice_and_no_spacing():
     assert (offsets(0) % 2 == 0).all(axis=1).mean() > 0.6
     assert (offsets(1) % 2 == 0).all(axis=1).mean() < 0.3
     assert offsets(1).max(axis=1).min() == 1
+
+
+def test_scattered_things_give_no_sighting_that_fixes_a_line_or_a_cell():
+    timeline = Timeline(oracle(5, 0))
+    sightings = [(turn.anchor, seen) for turn in timeline.turns(EXPLORE) for seen in turn.seen]
+    of_objects = [seen for anchor, seen in sightings if not (seen.wall and anchor.endswith("door"))]
+    assert len(of_objects) > 100
+    assert not any(s.direction == "front" or s.distance in ("near", "mid distance") for s in of_objects)
+
+
+def test_with_pictures_rooms_stay_small():
+    assert {
+        SUITE.options({"level": 5, "world": world}).layout(0).room_size for world in ("vision", "both")
+    } == {10}
 
 
 def test_a_dial_overrides_its_level_and_leaves_the_scene():
@@ -183,6 +199,7 @@ def test_a_list_of_tasks_is_the_default_only_at_a_level_that_has_it():
         ({"placement": "scattered"}, "placement"),
         ({"close_calls": 0}, "close_calls"),
         ({"question_steps": 9}, "question_steps"),
+        ({"level": 5, "room_size": 6}, "placement"),
         ({"loops": 1}, "loops"),
         ({"level": 5, "loops": 9}, "loops"),
         ({"level": 2, "scene": "some.json", "loops": 1}, "loops"),
@@ -205,7 +222,7 @@ def test_bad_dials_are_refused_by_name(options, named):
     ids=str,
 )
 def test_a_level_has_only_the_loops_that_its_rooms_allow(options):
-    scene = scene_at(5, 0, **options)
+    scene = scene_at(3, 0, **options)
     assert len(scene.doors) == {1: 0, 2: 1, 6: 7}[len(scene.floor)]
 
 

@@ -23,7 +23,7 @@ def asked(name, steps=2):
     """Scenes with two loops, each with a question's text and its true answer."""
     task = question_type(name)
     for seed in range(8):
-        scene = scene_of(SUITE.options({"level": 5}), seed)
+        scene = scene_of(SUITE.options({"level": 3}), seed)
         drawn = list(choose(task, BeliefMap.of(scene), seed, 4, Asking(fair=True, steps=steps), set()))
         assert len(drawn) == 4
         yield from ((scene, task.text(question), right) for question, right in drawn)

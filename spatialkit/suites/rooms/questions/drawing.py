@@ -24,6 +24,7 @@ from spatialkit.suites.rooms.world.scene import Scene
 REDRAWS = 20
 TRIAL_ROOMS, TRIAL_QUESTIONS = 120, 120  # simulated to find a task's best blind guess
 FEWEST_TRIALS, MAX_TRIAL_SIZE = 4, 30
+SCATTERED_TRIALS = 8  # scenes, as these are large and slow to draw
 TRIAL_SEED = 10**12  # far from the seeds that people run
 
 
@@ -74,7 +75,7 @@ def _trial_maps(layout: Layout) -> tuple[dict[int, BeliefMap], int]:
     if layout.room_size > MAX_TRIAL_SIZE:
         return {}, 0
     wanted, found = max(4, TRIAL_ROOMS // max(3, layout.room_count)), {}
-    for seed in range(TRIAL_SEED, TRIAL_SEED + wanted):
+    for seed in range(TRIAL_SEED, TRIAL_SEED + (SCATTERED_TRIALS if layout.scattered else wanted)):
         with suppress(InputError):
             found[seed] = BeliefMap.of(generate(seed, layout))
     if len(found) < FEWEST_TRIALS:

@@ -19,6 +19,7 @@ from spatialkit.suites.rooms.world.survey import is_fixed_by_views
 MAX_OBJECTS = len(KINDS) * len(COLOURS)
 MAX_STAR_ROOMS = 4
 SPACING = 2
+CLEARANCE = 4  # between scattered things
 FEWEST_IN_A_ROOM = 2
 MIN_ALTITUDE = 0.4  # three things closer to a line than this are collinear
 SCENE_ATTEMPTS, ROOM_ATTEMPTS = 40, 25
@@ -35,6 +36,7 @@ class Layout:
     lattice: bool = False  # otherwise up to four rooms form a star around room 1
     allow_collinear: bool = False
     free: bool = False  # objects stand anywhere, and not apart on every second cell
+    scattered: bool = False  # free, but never close to another thing or in line with it
     varied: bool = False  # rooms are oblongs of different sizes, with different numbers of objects
     loops: int = 0  # doors beyond those that connect the rooms
 
@@ -71,6 +73,12 @@ def generate(seed: int, layout: Layout, accept: Callable[[Scene], bool] = lambda
         raise InputError(
             f"loops: no plan of {layout.room_count} rooms with {layout.loops} loops was found (seed {seed}); "
             "use fewer loops or more rooms"
+        )
+    if layout.scattered:
+        raise InputError(
+            f"placement: {layout.objects_per_room} objects cannot be scattered over a room of size "
+            f"{layout.room_size} so that views fix their cells (seed {seed}); use about one for each 2.5 "
+            "cells of room_size, which must be 12 or more, or placement='free'"
         )
     if layout.free and layout.objects_per_room < spots / 4:
         raise InputError(
@@ -147,11 +155,25 @@ def _furnish(rng: np.random.Generator, empty: Scene, layout: Layout) -> Scene | 
     return Scene(empty.mask, shuffled, empty.doors, Pose(start, "north"))
 
 
+def _is_clear(a: Cell, b: Cell) -> bool:
+    """Whether a sighting of one from the other leaves several cells open, and no line of them."""
+    dx, dy = abs(a[0] - b[0]), abs(a[1] - b[1])
+    return dx != dy and min(dx, dy) > 0 and dx * dx + dy * dy > CLEARANCE**2
+
+
 def _place_freely(
-    rng: np.random.Generator, floor: list[Cell], doors: list[Cell], count: int, with_start: bool, _: Layout
+    rng: np.random.Generator,
+    floor: list[Cell],
+    doors: list[Cell],
+    count: int,
+    with_start: bool,
+    layout: Layout,
 ) -> list[Cell] | None:
     """Any cells at all, so long as views alone could tell exactly which."""
-    placed = [floor[i] for i in rng.permutation(len(floor))[: count + with_start]]
+    cells, placed = (floor[i] for i in rng.permutation(len(floor))), list[Cell]()
+    while len(placed) < count + with_start and (cell := next(cells, None)):
+        if not layout.scattered or all(_is_clear(cell, other) for other in doors + placed):
+            placed.append(cell)
     return placed if len(placed) == count + with_start and is_fixed_by_views(placed + doors) else None
 
 

@@ -51,7 +51,7 @@ def sightings(scene, pose, size):
 
 
 def survey(preset, seeds, size, level=0):
-    scenes = [scene_of(RoomsOptions(preset=preset, level=level), seed) for seed in seeds]
+    scenes = [scene_of(RoomsOptions(preset=preset, level=level, world="vision"), seed) for seed in seeds]
     views = [(scene, pose) for scene in scenes for pose in every_pose(scene)]
     pixels, errors = np.array([row for view in views for row in sightings(*view, size)]).T
     print(
