@@ -34,7 +34,7 @@ from tests.support.rooms import except_for, play, rows
 from tests.viz.figures.support import chart
 
 ABOVE_0 = range(1, 6)
-SEEDS = [2, pytest.param(50, marks=pytest.mark.slow)]
+SEEDS = [1, pytest.param(50, marks=pytest.mark.slow)]
 
 
 @cache

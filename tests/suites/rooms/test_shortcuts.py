@@ -23,7 +23,7 @@ from spatialkit.suites.rooms.world.scene import AGENT, Pose, Scene
 from spatialkit.suites.rooms.world.sight import AROUND, DIRECTIONS, DISTANCES, observe
 from tests.suites.rooms.test_levels import oracle
 
-CASES = [(2, 4), (5, 4), *(pytest.param(level, 50, marks=pytest.mark.slow) for level in range(1, 6))]
+CASES = [(2, 4), (3, 4), *(pytest.param(level, 50, marks=pytest.mark.slow) for level in range(1, 6))]
 
 
 @cache

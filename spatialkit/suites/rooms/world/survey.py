@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import product
 
-from spatialkit.core.headings import HEADINGS
+from spatialkit.core.headings import HEADINGS, VECTOR
 from spatialkit.suites.rooms.world.scene import MAX_ROOM_SIDE, Cell
 from spatialkit.suites.rooms.world.sight import locate, sighting_offsets
 
 Labels = tuple[tuple[str, str, str], ...]  # a heading, a direction and a distance; two on a diagonal
 
 
+@cache
 def _labels(offset: Cell) -> Labels:
     views = ((heading, *locate(*offset, heading)) for heading in HEADINGS)
     return tuple((heading, direction, distance) for heading, direction, distance, seen in views if seen)
@@ -23,6 +25,9 @@ def _offsets(labels: Labels) -> frozenset[Cell]:
 def is_fixed_by_views(cells: Sequence[Cell]) -> bool:
     """Whether no other arrangement gives the same labels between every two of these cells."""
     alike = {(a, b): _offsets(_labels((b[0] - a[0], b[1] - a[1]))) for a in cells for b in cells if a != b}
+    for (x, y), (dx, dy) in product(cells, VECTOR.values()):  # the usual fault, which is quick to find
+        if all((x + dx - a, y + dy - b) in alike[(a, b), (x, y)] for a, b in cells if (a, b) != (x, y)):
+            return False
 
     def has_rival(spots: dict[Cell, list[Cell]], differs: bool) -> bool:
         """`spots` holds where each thing that is not yet placed, named by its true cell, could still be."""
