@@ -141,7 +141,9 @@ def test_every_cube_shows_in_the_opening_pictures(name, pitch, seeds):
         cubes = {key: at for key, at in seen.items() if key.startswith("cube") and "target" not in key}
         env.world.model.geom_group[env.world.model.geom_rgba[:, 3] < 1] = 3  # clear walls hide nothing
         hidden = [key for key, at in cubes.items() if not shows(env.world, np.array(at), pitch - MM)]
-        assert cubes and not hidden, seed
+        stated = support.centre(support.SEAT) if name == "withdraw_support" else []  # by the briefing
+        unknown = [key for key in hidden if not any(np.allclose(cubes[key], at, atol=MM) for at in stated)]
+        assert cubes and not unknown, seed
 
 
 @SEEDS

@@ -50,7 +50,6 @@ VIEWS = {"front": (0, 0), "side": (90, 0), "top": (0, 90)}  # azimuth and elevat
 VIEW_SPAN = 18 * CM
 # Where the pieces lie: clear of the mat in the level views, and of the axes that are drawn in a corner.
 SPOTS = np.array([(12, 7), (-7, 12), (-12, -7), (7, -12)]) * CM
-CARRYING_HEIGHT = 16 * CM  # at which a piece can turn clear of the structure
 HARD_CUBES = 5
 HARD_SPOTS = np.array([(12, 0, 0), (0, 12, 0), (-12, 0, 0), (0, -12, 0)]) * CM
 STUDIO = np.array([20.0, 0, 0])  # where the plain target stands, beyond the range of the agent's cameras
@@ -87,6 +86,7 @@ class MultiviewAssembly(TabletopTask):
     steps_needed = 12
     tolerance: float = PITCH / 4
     tolerance_degrees = None
+    carrying_height = 16 * CM  # at which a piece can turn clear of the structure
 
     def build(self, scene: Scene, rng: np.random.Generator) -> None:
         self.pieces, self.structure = first_accepted(_draw, rng)
@@ -161,7 +161,7 @@ class MultiviewAssembly(TabletopTask):
             start = world.pose(name)
             goal = min(self._goals[name], key=start.degrees)
             for pose in (start, goal):
-                yield move_to(world, name, pose.shifted((0, 0, CARRYING_HEIGHT - pose.position[2])))
+                yield move_to(world, name, pose.shifted((0, 0, self.carrying_height - pose.position[2])))
             yield move_to(world, name, goal)
 
 
@@ -203,6 +203,7 @@ class HardMultiviewAssembly(MultiviewAssembly):
         "each axis."
     )
     centres = "A piece has the colour of its name, and its centre is that of its cube with white dots."
+    carrying_height = 21 * CM
 
     def build(self, scene: Scene, rng: np.random.Generator) -> None:
         self.structure = first_accepted(_draw_packing, rng)
