@@ -28,6 +28,8 @@ def client(tmp_path_factory):
         LocalCluster(n_workers=2, threads_per_worker=1, memory_limit=0, **place) as cluster,
         Client(cluster, set_as_default=False) as connected,
     ):
+        # A worker that is slow to import would have its first tasks stolen by the other.
+        connected.run(lambda: [__import__(name) and None for name in ("spatialkit.sweep.dask", "openai")])
         yield connected
 
 
@@ -43,11 +45,11 @@ def test_with_a_worker_killed_the_cap_holds_and_the_scores_are_the_local_ones(
         sweep = thread.submit(run, agent, range(12), "out", scheduler=client, max_cost=cap, concurrency=4)
         wait_until(lambda: parrot.total == 6 + 4)
         busy = {worker: len(tasks) for worker, tasks in client.processing().items()}
-        assert list(busy.values()) == [2, 2]
         safe = recorded(tmp_path / "out")
         os.kill(client.run(os.getpid)[min(busy)], getattr(signal, "SIGKILL", signal.SIGTERM))
         parrot.bar = math.inf
         capped = sweep.result()
+    assert list(busy.values()) == [2, 2]
     costs = {of_call(call): call.reply.cost_usd for episode in local for call in episode.calls.values()}
     billed = sum(costs[key] * count for key, count in parrot.asked.items())
     assert cap / 2 < capped.calls["cost_usd"].sum() < billed <= cap
