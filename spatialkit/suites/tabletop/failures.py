@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 NEAR = 2.5  # tolerances
 _WHOLE = 0.99  # a motion that made less than this share of its way was blocked
-_STILL = 0.01  # a change in the errors, in tolerances, that is no change
+_STILL, _FINE = 0.01, 0.5  # changes in the errors, in tolerances: none, and a fine correction
 
 
 @dataclass(frozen=True)
@@ -25,12 +26,17 @@ class Step:
     def blocked(self) -> bool | None:
         return None if self.progress is None else self.progress < _WHOLE
 
+    @property
+    def held_back(self) -> bool:
+        """Blocked on a path that led nearer to the goal, as far as is known."""
+        return bool(self.blocked) and (not self.aimed or sum(self.aimed) < sum(self.misses))
+
 
 def commonest_fault(steps: Sequence[Step]) -> str:
     return Counter(step.fault for step in steps if step.fault).most_common(1)[0][0]
 
 
-def failure(steps: Sequence[Step], submitted: bool, needed: int) -> tuple[str, int]:
+def failure(steps: Sequence[Step], submitted: bool, score: float, needed: int) -> tuple[str, int]:
     """The first account that fits, and the turn that shows it. `needed` is the task's `steps_needed`."""
     start, end = steps[0], steps[-1]
     used = steps[1:-1] if submitted else steps[1:]
@@ -52,18 +58,22 @@ def failure(steps: Sequence[Step], submitted: bool, needed: int) -> tuple[str, i
     half_right = len(aim) == 2 and aim[0] <= 1 < start.misses[0]  # in the right place, turned wrongly
     if submitted and last.blocked and half_right:
         return "wrong goal", last.turn
-    direct = len(moves) <= needed + 2
     closer = bool(aim) and max(aim) < max(start.misses) / 2
-    pushed_on = len(moves) >= 3 and all(step.blocked for step in moves[-3:])
-    if last.blocked and (pushed_on or closer or (submitted and direct)):
+    pushed_on = len(moves) >= 3 and all(step.held_back for step in moves[-3:])
+    if last.held_back and (pushed_on or closer or (submitted and len(moves) <= needed)):
         return "stuck", _first_blocked(moves)
     if not submitted:
-        under_way = closer or not aim or 4 * len(moves) <= len(used) or len(used) < needed
-        return "out of steps" if under_way else "unexplained", end.turn
+        # Of several parts, the worst may not have been reached yet, so the score counts too.
+        under_way = closer or score >= 0.25 or not aim or len(used) < needed
+        return "out of steps" if under_way or 4 * len(moves) <= len(used) else "unexplained", end.turn
     if 2 * len(moves) <= needed or (aim and _change(start, end) < _STILL):
         return "gave up", end.turn
-    settled = len(moves) >= 3 and _change(moves[-3], last) < 0.5  # the last two moves were fine corrections
-    return "wrong goal" if aim and (direct or settled or half_right) else "unexplained", last.turn
+    # Any motions beyond those needed ended in fine corrections, so this is where it meant to be.
+    settled = all(_change(*pair) < _FINE for pair in pairwise(moves[needed - 1 :][-3:]))
+    adrift = len(aim) == 2 and aim[0] > start.misses[0] / 2  # it did not even come to the place
+    return "wrong goal" if aim and (
+        (settled and not adrift) or half_right or score > 0
+    ) else "unexplained", last.turn
 
 
 def _change(first: Step, second: Step) -> float:

@@ -118,7 +118,7 @@ def rows(episode: Episode) -> Rows:
     account, causes = None, []
     if score is not None and score < 1:
         needed = record.measured[0].get("steps_needed") or _USUALLY_NEEDED
-        account, turn = failure(steps, last["submitted"], needed)
+        account, turn = failure(steps, last["submitted"], score, needed)
         cause = commonest_fault(steps) if account == "invalid calls" else account
         causes.append({"cause": cause, "lost": 1 - score, "turn": turn})
     summary = {

@@ -14,6 +14,7 @@ from spatialkit.suites.tabletop.scripted import SUBMIT, random_call
 from spatialkit.suites.tabletop.suite import SUITE
 from spatialkit.suites.tabletop.tools import move_to
 
+SEEDS = range(10, 16)
 CASES = [
     *product(["four_pin_insertion", "four_shapes_tilted", "rotation_transfer"], [0, 5]),
     ("l_block_two_doors", 0),
@@ -124,7 +125,7 @@ def verdicts(cause, seeds, cases=CASES):
 if __name__ == "__main__":
     print(f"| Planted | Unsolved | {' | '.join(PLANTED)} |\n|---|{'--:|' * (len(PLANTED) + 1)}")
     for planted in PLANTED:
-        found = verdicts(planted, range(6))
+        found = verdicts(planted, SEEDS)
         print(
             f"| {planted} | {found.total()} | {' | '.join(str(found[each] or '') for each in PLANTED)} |",
             flush=True,

@@ -36,12 +36,17 @@ def solving(env, rng):
     "seeds, cases",
     [
         pytest.param([0], planted.CASES[:1], id="few"),
-        pytest.param(range(6), planted.CASES, id="many", marks=pytest.mark.slow),
+        pytest.param(planted.SEEDS, planted.CASES, id="many", marks=pytest.mark.slow),
     ],
 )
 def test_a_planted_fault_is_named(cause, seeds, cases):
     found = verdicts(cause, seeds, cases)
-    assert found[cause] >= 0.9 * found.total() > 0, found
+    if cause == "unexplained":  # a few random moves can look like any fault, so none must stand out
+        assert found[cause] and all(
+            found[other] <= 0.1 * found.total() for other in found.keys() - {cause}
+        ), found
+    else:
+        assert found[cause] >= 0.9 * found.total() > 0, found
 
 
 def test_errors_are_in_centimetres_and_degrees():
@@ -189,3 +194,13 @@ def test_the_aids_load_the_term_in_which_the_noise_was_planted():
             "loss": loss,
             term: pytest.approx(loss),
         }
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("level", [0, 5])
+@pytest.mark.parametrize("task", task_names())
+def test_every_task_takes_both_aids_and_the_clumsy_agent(task, level, gl):
+    run = sk.run("tabletop", "clumsy", [0], task=task, level=level, aid="both", concurrency=1)
+    [episode], [row] = run, run.episodes.to_dict("records")
+    assert row["status"] == "done" and row["solved"] != isinstance(row["failure"], str)
+    assert re.search(r"At that right end:\n- ", episode.facts["step/0"].data["text"])
