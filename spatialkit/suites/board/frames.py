@@ -5,7 +5,7 @@ from functools import partial
 from spatialkit.core.drawing import Area, Drawing, Frame, Line, Mark, Point, box
 from spatialkit.core.episode import Episode
 from spatialkit.suites.board.probe import Belief
-from spatialkit.suites.board.prompts import action_texts, briefing, question
+from spatialkit.suites.board.prompts import briefing, question, with_sightings
 from spatialkit.suites.board.scoring import QUESTION, TRACK, Step, steps_of
 from spatialkit.suites.board.world import BOARD, Pose, Sizes, sizes_of
 
@@ -49,7 +49,7 @@ def _draw(step: Step, sizes: Sizes, path: list[Point], extent: Extent) -> Drawin
 def frames(episode: Episode) -> list[Frame]:
     """One frame an action. The last also holds the question and its answer."""
     problem, steps = episode.header.setup["scene"], list(steps_of(episode))
-    sizes, actions = sizes_of(problem), action_texts(problem)
+    sizes, actions = sizes_of(problem), with_sightings(problem)
     images = episode.facts[TRACK].images if TRACK in episode.facts else ()
     path = [(step.state[BOARD].x, step.state[BOARD].y) for step in steps]
     edges = (_edges(step.state[name], size) for step in steps for name, size in sizes.items())

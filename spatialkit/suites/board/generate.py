@@ -13,6 +13,7 @@ from spatialkit.suites.board.levels import Dials
 from spatialkit.suites.board.options import STANDARD_LENGTHS, BoardOptions
 from spatialkit.suites.board.queries import CASES, CHOICES, Answer, answer_to, case_of
 from spatialkit.suites.board.shortcuts import shortcut_answers
+from spatialkit.suites.board.sightings import with_unknowns
 from spatialkit.suites.board.world import BOARD, simulate, sizes_of, start_of, tile_centre
 
 MAX_SCREENING = 100_000  # simulated actions, after which the best problem so far is taken
@@ -30,7 +31,7 @@ def problem_for(options: BoardOptions, seed: int) -> Json:
         names = list(problem["particles"])
         problem["actions"] = basic_actions(stream(seed, "board actions"), length, dials.action_kinds, names)
         return problem
-    return _screened(seed, dials, cases[index], length)
+    return with_unknowns(_screened(seed, dials, cases[index], length), dials.unknowns)
 
 
 def _screened(seed: int, dials: Dials, case: str, length: int) -> Json:

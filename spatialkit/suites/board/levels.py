@@ -18,6 +18,7 @@ class Dials(NamedTuple):
     indirect: float = 0  # the share of particles' actions that say where the mover is, and not its name
     idle_turns: bool = True  # rotations of 0 and 360 degrees
     screened: bool = False  # a problem is drawn again while a shortcut gives its answer
+    unknowns: int = 0  # starting facings that must be worked out from later sightings
 
     @property
     def are_basic(self) -> bool:
@@ -42,10 +43,16 @@ _LAST = tuple(kind for kind in ACTION_KINDS if kind not in ("face_as", "particle
 
 
 def _level(
-    size: int, particles: int, actions: int, kinds: tuple[str, ...], trays: int, indirect: float
+    size: int,
+    particles: int,
+    actions: int,
+    kinds: tuple[str, ...],
+    trays: int,
+    indirect: float,
+    unknowns: int = 0,
 ) -> Dials:
     in_order = tuple(kind for kind in ACTION_KINDS if kind in kinds)
-    return Dials(size, particles, actions, in_order, _PLACES, 4, trays, indirect, False, True)
+    return Dials(size, particles, actions, in_order, _PLACES, 4, trays, indirect, False, True, unknowns)
 
 
 LEVELS = (
@@ -53,6 +60,6 @@ LEVELS = (
     _level(5, 3, 24, _FIRST, trays=0, indirect=0),
     _level(7, 3, 40, _SECOND, trays=0, indirect=0),
     _level(7, 4, 70, ACTION_KINDS, trays=1, indirect=0.15),
-    _level(9, 5, 120, _LAST, trays=2, indirect=0.3),
-    _level(11, 6, 200, _LAST, trays=3, indirect=0.5),
+    _level(9, 5, 120, _LAST, trays=2, indirect=0.3, unknowns=2),
+    _level(11, 6, 200, _LAST, trays=3, indirect=0.5, unknowns=4),
 )

@@ -20,6 +20,7 @@ from spatialkit.suites.board.problem import (
     load_problem,
 )
 from spatialkit.suites.board.queries import CASES
+from spatialkit.suites.board.sightings import MAX_UNKNOWNS
 
 STANDARD_LENGTHS = (10, 20, 50, 100, 200)
 MAX_PICTURE_SIZE = 40
@@ -44,11 +45,14 @@ class BoardOptions(Settings):
     indirect: Annotated[float, Field(ge=0, le=1)] | None = None
     idle_turns: bool | None = None
     screened: bool | None = None
+    unknowns: Annotated[int, Field(ge=0, le=MAX_UNKNOWNS)] | None = None
     world: Literal["text", "both"] = "text"
     probe_every: Annotated[int, Field(ge=0)] | None = None
     problem: Json | None = None
 
-    @field_validator(*_SPELLED_OUT, "actions", "max_step", "trays", "indirect", "probe_every", mode="before")
+    @field_validator(
+        *_SPELLED_OUT, "actions", "max_step", "trays", "indirect", "unknowns", "probe_every", mode="before"
+    )
     @classmethod
     def _not_a_flag(cls, value: Any) -> Any:
         if isinstance(value, bool):

@@ -19,6 +19,10 @@ def picture(problem: Json) -> Pixels:
     from PIL import Image, ImageDraw, ImageFont
 
     size, state, sizes = problem["size"], start_of(problem), sizes_of(problem)
+    unknown = problem.get("unknown", ())
+    state |= {
+        name: state[name]._replace(facing="north") for name in unknown
+    }  # so that no pixel depends on it
     board, half = state[BOARD], size / 2
     reach = max(max(map(abs, board.sees(state[name]))) + side / 2 for name, side in sizes.items())
     tile = (SIDE / 2 - _MARGIN) / reach
@@ -68,13 +72,22 @@ def picture(problem: Json) -> Pixels:
         tray, colour, side = state[name], _TRAY_COLOURS[index], sizes[name] / 2 - 0.08 * (index + 1)
         outline = [ahead(tray, side * x, side * y) for x, y in ((-1, 1), (1, 1), (1, -1), (-1, -1), (-1, 1))]
         pen.line(outline, colour, 2)
-        pen.line(outline[:2], colour, 6)
+        if name not in unknown:
+            pen.line(outline[:2], colour, 6)
         pen.circle(pixel(tray.x, tray.y), tile * (0.5 + 0.06 * index), outline=colour, width=2)
         write((SIDE - _MARGIN + 10, _MARGIN + 10 + 24 * index), name, 17, colour, "lm")
     if "trays" in problem:
-        write((SIDE / 2, 52), "Each tray is outlined, with a thick front edge and a ring at its centre.", 15)
+        write(
+            (SIDE / 2, 52),
+            "Each tray is outlined, with a ring at its centre and, if given, a thick front edge.",
+            14,
+        )
     for index, name in enumerate(problem["particles"]):
         pose = state[name]
-        pen.polygon([ahead(pose, *corner) for corner in _ARROW], _COLOURS[index % len(_COLOURS)], _INK)
+        colour = _COLOURS[index % len(_COLOURS)]
+        if name in unknown:
+            pen.circle(pixel(pose.x, pose.y), tile * 0.38, colour, _INK)
+        else:
+            pen.polygon([ahead(pose, *corner) for corner in _ARROW], colour, _INK)
         write(pixel(pose.x, pose.y), name, min(max(tile * 0.55, 11), 32), "black")
     return np.array(image)

@@ -15,6 +15,7 @@ from spatialkit.core.parsing import name_key
 from spatialkit.core.settings import Settings
 from spatialkit.suites.board.actions import VERBS, WITH_MOVER, WITH_POINT, WITH_STEPS
 from spatialkit.suites.board.queries import spell
+from spatialkit.suites.board.sightings import MAX_UNKNOWNS, sightings
 from spatialkit.suites.board.world import ANGLES, BOARD, ORIGIN
 
 MAX_ACTIONS = 10_000
@@ -110,6 +111,7 @@ class Problem(Settings):
     particles: Annotated[dict[str, Particle], Field(max_length=MAX_PARTICLES)]
     actions: list[Action]
     query: Query
+    unknown: Annotated[list[str], Field(max_length=MAX_UNKNOWNS)] = Field(default=[])
 
     @field_validator("actions", mode="before")
     @classmethod
@@ -120,7 +122,9 @@ class Problem(Settings):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        _check_places(self.as_json())
+        _check_places(problem := self.as_json())
+        if sightings(problem) is None:
+            raise ValueError("unknown: no sightings of the particles would settle the answer, so list fewer")
         return self
 
     def _spellings(self) -> dict[str, str]:
@@ -153,6 +157,10 @@ class Problem(Settings):
                 at |= {"on": mover(at["on"], f"{group}.{name}.on")} if "on" in at else {}
         for index, action in enumerate(data["actions"]):
             _name_parties(action, f"actions[{index}]", mover, data)
+        if self.unknown:
+            data["unknown"] = list(dict.fromkeys(mover(name, "unknown") for name in self.unknown))
+            if BOARD in data["unknown"]:
+                raise ValueError("unknown: only the facing of a tray or a particle can be withheld")
         query = data["query"]
         query.update({key: mover(query[key], f"query.{key}") for key in query if key != "kind"})
         if query["kind"].startswith("relative") != ("relative_to" in query):

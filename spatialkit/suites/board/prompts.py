@@ -5,9 +5,15 @@ from spatialkit.core.parsing import ANSWER_LABEL
 from spatialkit.suites.board.actions import has_flips, is_basic
 from spatialkit.suites.board.queries import spell
 from spatialkit.suites.board.rules import basic_rules, full_rules
+from spatialkit.suites.board.sightings import sightings
 from spatialkit.suites.board.world import BOARD, ORIGIN, sizes_of, start_of
 
 _PICTURE = "The image shows this start from above, with north up. Each arrow is a facing."
+_UNKNOWN = (
+    "Each facing that is not given is north, east, south or west. Work it out from the sightings among the "
+    "actions. A sighting is true, in world coordinates, at that point of the list, and changes nothing. All "
+    "facings that fit the sightings give the same answer."
+)
 
 _QUESTIONS = {
     "location": "Where is {of} now? Give its world coordinates as (x, y).",
@@ -89,6 +95,14 @@ def action_texts(problem: Json) -> list[str]:
     return texts
 
 
+def with_sightings(problem: Json) -> list[str]:
+    """Each action's text, followed by any sighting that is made just after it."""
+    texts = action_texts(problem)
+    for after, particle, at in sightings(problem) or ():
+        texts[after - 1] += f"\nSighting: particle {particle} is now at {spell(at)}."
+    return texts
+
+
 def briefing(problem: Json, pictured: bool) -> str:
     names, sizes, basic = _names(problem), sizes_of(problem), is_basic(problem)
     lines, flips = [], not basic and has_flips(problem)
@@ -97,13 +111,14 @@ def briefing(problem: Json, pictured: bool) -> str:
         if name != BOARD and "trays" in problem:
             line += f" has {sizes[name]} × {sizes[name]} tiles," if name in sizes else ""
             line += f" rides on {names[pose.on]} and"
-        line += f" is at {spell((pose.x, pose.y))}, facing {pose.facing}"
+        facing = "in a direction that is not given" if name in problem.get("unknown", ()) else pose.facing
+        line += f" is at {spell((pose.x, pose.y))}, facing {facing}"
         if flips:
             line += ", flipped" if pose.flipped else ", not flipped"
         lines.append(f"- {_sentence(line)}")
     rules = basic_rules(problem["size"]) if basic else full_rules(problem)
     start = "Start, in world coordinates and directions" if "trays" in problem else "Start"
-    return "\n".join([rules, "", start, *lines, *[_PICTURE] * pictured])
+    return "\n".join([rules, "", start, *lines, *[_UNKNOWN] * ("unknown" in problem), *[_PICTURE] * pictured])
 
 
 def question(problem: Json) -> str:
@@ -115,8 +130,13 @@ def question(problem: Json) -> str:
 
 
 def prompt(problem: Json, pictured: bool, ask: str | None = None, upto: int | None = None) -> str:
-    """The whole problem; or its first `upto` actions, and `ask` in place of its question."""
-    actions = [f"{n}. {text}" for n, text in enumerate(action_texts(problem)[:upto], 1)]
+    """The whole problem; or its first `upto` actions, and `ask` in place of its question.
+
+    Part of the list cannot settle a facing that is withheld, so it is then given.
+    """
+    if upto is not None:
+        problem = {name: value for name, value in problem.items() if name != "unknown"}
+    actions = [f"{n}. {text}" for n, text in enumerate(with_sightings(problem)[:upto], 1)]
     return "\n".join(
         [
             briefing(problem, pictured),

@@ -46,7 +46,7 @@ class Board(Suite[BoardOptions]):
     Actions: None. The rules, the start and every action are in one prompt, which takes one reply.
     Score: 1 for the exact answer, and otherwise 0.
     Ending: After the reply.
-    Levels: Longer steps on small boards, moves that depend on others, flips, and boards that ride on boards.
+    Levels: Small boards, moves that depend on others, flips, boards on boards, and unknown facings.
     """
 
     name = "board"

@@ -1,8 +1,10 @@
 """Every level is solvable, rightly simulated, and not free."""
 
+import copy
+import re
 from collections import Counter
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 from statistics import mean
 
@@ -10,9 +12,11 @@ import pytest
 
 from spatialkit.core.errors import InputError
 from spatialkit.core.headers import id_stem
+from spatialkit.core.headings import HEADINGS
 from spatialkit.suites.board.actions import ACTION_KINDS, kind_of
 from spatialkit.suites.board.generate import blind_answer, problem_for
 from spatialkit.suites.board.levels import LEVELS
+from spatialkit.suites.board.picture import picture
 from spatialkit.suites.board.problem import load_problem
 from spatialkit.suites.board.prompts import prompt
 from spatialkit.suites.board.queries import CASES, answer_to, spell, truth_of
@@ -49,7 +53,7 @@ def test_the_simulators_agree_and_the_problem_can_be_loaded(level, count):
 
 @pytest.mark.parametrize("kind", ACTION_KINDS)
 def test_the_simulators_agree_on_each_rule_and_case(kind):
-    given = {"level": 5, "actions": 8, "particles": 3, "screened": False, "idle_turns": True}
+    given = {"level": 5, "actions": 8, "particles": 3, "screened": False, "unknowns": 0, "idle_turns": True}
     given |= {"action_kinds": [kind, "flip"], "queries": list(CASES)}
     for size, trays in ((2, 0), (6, 2), (7, 1)):
         options = SUITE.options(given | {"size": size, "trays": trays})
@@ -72,7 +76,45 @@ def shortcut_players(problem, kinds):
         "no rotations": [a for a in actions if "rotate" not in a],
         "single steps": [a | {"steps": 1} for a in actions],
     }
-    return {name: problem | {"actions": own} for name, own in kept.items()}
+    players = {name: problem | {"actions": own} for name, own in kept.items()}
+    if unknown := problem.get("unknown"):
+        players |= {f"all facing {way}": facing(problem, dict.fromkeys(unknown, way)) for way in HEADINGS}
+    return players
+
+
+def facing(problem, ways):
+    changed = copy.deepcopy(problem)
+    for name, way in ways.items():
+        (changed["particles"] | changed.get("trays", {}))[name]["facing"] = way
+    return changed
+
+
+@pytest.mark.parametrize(
+    ("level", "count"), [(4, 3), *(pytest.param(n, 20, marks=pytest.mark.slow) for n in (4, 5))]
+)
+def test_the_sightings_in_the_prompt_settle_the_answer(level, count):
+    for problem in (problem_at(level, seed) for seed in range(count)):
+        text, unknown = prompt(problem, False), problem["unknown"]
+        seen = re.findall(r"^(\d+)\. .*\nSighting: particle (\w) is now at \((.*), (.*)\)", text, re.M)
+        starts = [
+            facing(problem, dict(zip(unknown, ways, strict=True)))
+            for ways in product(HEADINGS, repeat=len(unknown))
+        ]
+        assert seen and text.count("a direction that is not given") == len(unknown) == LEVELS[level].unknowns
+        for after, name, x, y in seen:
+            then = (
+                by_matrices(each | {"actions": each["actions"][: int(after)]})[0][name] for each in starts
+            )
+            starts = [
+                each for each, pose in zip(starts, then, strict=True) if pose[:2] == (float(x), float(y))
+            ]
+        assert {spell(by_matrices(each)[1]) for each in starts} == {truth_of(problem)}
+
+
+def test_the_picture_does_not_show_a_withheld_facing():
+    problem = problem_at(5, 0)
+    for way in HEADINGS:
+        assert (picture(facing(problem, dict.fromkeys(problem["unknown"], way))) == picture(problem)).all()
 
 
 @pytest.mark.parametrize(
@@ -135,7 +177,7 @@ def test_levels_get_no_easier():
 
 def test_the_manual_has_the_bundles_and_real_prompts():
     docs = Path(__file__).parents[3] / "docs"
-    for dial in ("size", "particles", "max_step", "trays", "indirect"):
+    for dial in ("size", "particles", "max_step", "trays", "indirect", "unknowns"):
         values = " | ".join(f"{getattr(level, dial):g}" for level in LEVELS)
         assert f"| `{dial}` | {values} |" in (docs / "board.md").read_text("utf-8")
     for level in (0, 3, 5):
@@ -157,6 +199,7 @@ def test_screening_ends_when_every_problem_has_a_shortcut():
         ({"level": 5, "size": 8, "particles": 10}, "particles: needs from 1 to 9"),
         ({"level": 1, "particles": 1}, "particles: `swap`"),
         ({"particles": 1, "indirect": 0.5}, "particles: `indirect`"),
+        ({"unknowns": 5}, "unknowns"),
         ({"indirect": 2}, "indirect"),
         ({"max_step": 0}, "max_step"),
         ({"trays": True}, "trays: needs a number"),
