@@ -53,7 +53,7 @@ _WITH_PICTURES: dict[int, dict[str, Any]] = {
 }
 PICTURE_LEVELS = [replace(dials, **_WITH_PICTURES.get(level, {})) for level, dials in enumerate(LEVELS)]
 # Turns for each object, beyond those of one look round every room. Level 0 has the paper's budget.
-LOOKS_PER_OBJECT = {1: 0.8, 2: 0.8, 3: 0.7, 4: 1.15, 5: 1.0}
+LOOKS_PER_OBJECT = {1: 0.8, 2: 0.8, 3: 0.7, 4: 1.15, 5: 1.1}
 
 SIZES = ("rooms", "objects_per_room", "room_size")
 DIALS = tuple(field.name for field in fields(Dials) if field.name not in SIZES)

@@ -183,7 +183,7 @@ def _place_all(evidence: Evidence, count: int, effort: int) -> Ints:
     worlds, placed = np.zeros((1, 1, 2), np.int16), {next(iter(rooms.values()), [AGENT])[0]: 0}
     for order, (room, names) in enumerate(rooms.items(), 1):
         solutions, shared = solved[room], [name for name in names if name in placed]
-        if len(shared) > 1 and len(solutions) >= BEAM:
+        if len(shared) > 1 and len(solutions) >= ENOUGH:  # fewer are all that there are
             rules = (*inside[room], *_doors_as_placed(worlds, placed, shared))
             solutions = _solve_room(tuple(names), rules, effort)
         if first := names.index(shared[0]):

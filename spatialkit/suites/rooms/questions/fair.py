@@ -1,5 +1,6 @@
 """Choosing questions that have one right answer, and that a roughly right map gets wrong."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,6 +12,7 @@ from spatialkit.core.headings import VECTOR
 from spatialkit.core.seeding import stream
 from spatialkit.suites.rooms.questions.base import QuestionType
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
+from spatialkit.suites.rooms.questions.locating import LocatingQuestion
 from spatialkit.suites.rooms.questions.several_steps import MovesToView
 
 Drawn = tuple[Json, Any]
@@ -51,7 +53,15 @@ def rough_map(truth: BeliefMap, rng: np.random.Generator, chance: float = SLIP_C
 def _mistakes(task: QuestionType[Any], drawn: Drawn, truth: BeliefMap, rough_maps: list[BeliefMap]) -> int:
     question, right = drawn
     solutions = (task.solution(question, rough) for rough in rough_maps)
-    return sum(not found or task.score(question, found.answers[0], right, truth) < 1 for found in solutions)
+    answers = (found and found.answers[0] for found in solutions)
+    wrong = Counter(
+        answer for answer in answers if answer is None or task.score(question, answer, right, truth) < 1
+    )
+    if isinstance(
+        task, LocatingQuestion
+    ):  # or "front", which a slip to either side spoils, would be a safe guess
+        return max(wrong.values(), default=0)
+    return wrong.total()
 
 
 def _candidates(
