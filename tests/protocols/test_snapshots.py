@@ -42,6 +42,7 @@ TASKS = [
     *("camera_pose", "four_pin_insertion", "four_shapes_tilted", "l_block_two_doors"),
     *("multiview_assembly", "rope_two_rings", "rotation_transfer", "withdraw_support"),
 ]
+WITHOUT_PICTURES = {"images": False, "concurrency": 1, "progress": False}
 
 
 def assert_pinned(name, text):
@@ -109,6 +110,18 @@ def test_tabletop_prompts(task, gl, tmp_path):
         f"seed {each.header.seed}: {content_hash(each.header.setup['scene'])}\n" for each in scenes
     )
     assert_pinned(f"tabletop-{task}", f"{prompts(run)}=== scenes\n{hashes}")
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_tabletop_levels(task):
+    run = sk.run("tabletop", "blind", [0], task=task, vary={"level": [2, 5]}, **WITHOUT_PICTURES)
+    hashes = "".join(f"{each.header.episode}: {content_hash(each.header.setup['scene'])}\n" for each in run)
+    assert_pinned(f"tabletop-levels-{task}", f"{prompts(run)}=== scenes\n{hashes}")
+
+
+def test_tabletop_aids():
+    run = sk.run("tabletop", "oracle", [0], task="rotation_transfer", aid="both", **WITHOUT_PICTURES)
+    assert_pinned("tabletop-aids", prompts(run))
 
 
 @pytest.mark.parametrize(
