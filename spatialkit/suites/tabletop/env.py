@@ -32,9 +32,8 @@ Tools:
 
 {names}
 
-The world axes are fixed and right-handed: x and y lie along the table, and z points up from it. The arrows \
-in the corner of a picture show them, where "out" points at the camera and "in" away from it. The lines on \
-the table are {grid:g} cm apart, and the two dark ones cross at the origin. {cameras} The workspace is \
+The world axes are fixed and right-handed: x and y lie along the table, and z points up from it. {sight} \
+The workspace is \
 {workspace}. Pictures are {size} by {size} pixels.
 
 Forces are limited. A motion stops where it meets something solid, nothing snaps into place, and you are not \
@@ -43,12 +42,28 @@ told when a motion stops short: only the pictures show it.
 {aid}You have {budget} steps. Every reply uses one, valid or not. When they run out, the scene is scored as \
 it stands. Think as you wish, then end each reply with exactly one call, like this:
 {label} {example}"""
-_SCALE_BAR = "A scale bar is true at the middle of the scene, and nearer things look larger."
-_NO_SCALE_BAR = "Nearer things look larger."
-_OBLIQUE = (
-    f" The numbered cameras are fixed and upright, look along no axis, and span {OBLIQUE_FOV} degrees. The "
-    "arrows show the axes as they run at the middle of the picture."
-)
+
+
+def _sight(dials: Dials) -> str:
+    """What the pictures offer to measure by."""
+    arrows = 'show them, where "out" points at the camera and "in" away from it.'
+    said = [
+        f"The arrows in the corner of a picture {arrows}"
+        if dials.axes
+        else "The fixed cameras' pictures do not show which way x and y run: where you need that, work it "
+        f"out from the task, or from what a motion does. Arrows in the corner of any other picture {arrows}",
+        f"The lines on the table are {GRID / CM:g} cm apart, and the two dark ones cross at the origin."
+        if dials.grid
+        else "The table has no lines. Its round spots are paint, of any size and anywhere.",
+        "A scale bar is true at the middle of the scene, and nearer things look larger."
+        if dials.scale_bar
+        else "Nearer things look larger.",
+    ]
+    if dials.cameras == "oblique":
+        lens = f"span {OBLIQUE_FOV} degrees" if dials.grid else "have different lenses and aims"
+        said.append(f"The numbered cameras are fixed and upright, look along no axis, and {lens}.")
+        said += ["The arrows show the axes as they run at the middle of the picture."] * dials.axes
+    return " ".join(said)
 
 
 class NoEpisodeError(SpatialkitError, ResetNeeded):
@@ -146,9 +161,7 @@ class TabletopEnv(gymnasium.Env[dict[str, Any], str]):
                 f"- {tools.usage(tool)}: {tools.described(tool, world.scene.rings)}" for tool in self.tools
             ),
             names="\n".join(f"{kind.title()}s: {', '.join(words[kind])}." for kind in words if kind in used),
-            grid=GRID / CM,
-            cameras=(_SCALE_BAR if self.dials.scale_bar else _NO_SCALE_BAR)
-            + (_OBLIQUE if self.dials.cameras == "oblique" else ""),
+            sight=_sight(self.dials),
             workspace=", ".join(
                 f"{axis} from {a:g} to {b:g} cm" for axis, a, b in zip("xyz", low, high, strict=True)
             ),

@@ -15,6 +15,8 @@ class Dials:
     cameras: Cameras = "aligned"
     rings: bool = True
     scale_bar: bool = True
+    grid: bool = True  # without it, nothing of the table or the lenses calibrates a camera
+    axes: bool = True  # the arrows in the fixed cameras' pictures
     spare_steps: int | None = None  # beyond the task's `steps_needed`; None leaves the budget to `max_steps`
     tolerance: float = 1.0  # multiplies the task's tolerances
 
@@ -27,6 +29,6 @@ LEVELS = (
     replace(_BARE, spare_steps=40),
     replace(_OBLIQUE, spare_steps=25),
     replace(_HARD, spare_steps=20),
-    replace(_HARD, spare_steps=12),
-    replace(_HARD, spare_steps=6, tolerance=0.75),
+    replace(_HARD, grid=False, spare_steps=12),
+    replace(_HARD, grid=False, axes=False, spare_steps=6, tolerance=0.75),
 )

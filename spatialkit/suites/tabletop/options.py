@@ -26,6 +26,8 @@ class TabletopOptions(Settings):
     cameras: Cameras | None = None
     rings: bool | None = None
     scale_bar: bool | None = None
+    grid: bool | None = None
+    axes: bool | None = None
     spare_steps: int | None = Field(None, ge=0, le=1000)
     tolerance: float | None = Field(None, ge=0.5, le=1.5)
     aid: Aid = "none"

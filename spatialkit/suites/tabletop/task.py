@@ -94,7 +94,11 @@ class TabletopTask(Extension):
         self.scene = Scene()
         self.build(self.scene, stream(seed, f"tabletop/{self.name}"))
         if dials.cameras == "oblique":
-            self.scene.make_oblique(stream(seed, f"tabletop/{self.name}/cameras"))
+            self.scene.make_oblique(stream(seed, f"tabletop/{self.name}/cameras"), known=dials.grid)
+        if not dials.grid:
+            self.scene.remove_grid(stream(seed, f"tabletop/{self.name}/table"))
+        if not dials.axes:
+            self.scene.remove_axes()
         self.scene.rings = dials.rings or not self.centres
         self.scene.scale_bar = dials.scale_bar
 

@@ -25,7 +25,7 @@ FEW, ALL = range(3), range(50)
 MAX_PENETRATION = 0.5 * MM
 MIN_CHANGED_PIXELS = 30  # by more than a tenth of the range, in some channel
 # The other levels have the solids, or the solids and cameras, of one of these, as a test below shows.
-SOLIDS, VIEWS = (0, 3, 5), (0, 2, 3, 5)
+SOLIDS, VIEWS = (0, 3, 5), (0, 2, 3, 4, 5)
 
 
 @pytest.fixture(params=task_names())
@@ -140,9 +140,10 @@ def test_the_levels_that_are_not_played_here_repeat_those_that_are(name):
         return task_at(name, level)(0, LEVELS[level]).scene.xml()
 
     def solids(level):
-        return [line for line in scene(level).splitlines() if not line.startswith("<camera")]
+        bodies = task_at(name, level)(0, LEVELS[level]).scene.bodies[1:]  # after the table's paint
+        return [body for body in bodies if not body.startswith("<camera")]
 
-    assert scene(1) == scene(0) and scene(4) == scene(3) and solids(2) == solids(0)
+    assert scene(1) == scene(0) and solids(4) == solids(3) and solids(2) == solids(0)
 
 
 @pytest.mark.parametrize("level", [1, 2, 5])

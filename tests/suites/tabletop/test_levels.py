@@ -1,5 +1,7 @@
 """The options that set a level, and the players that try to do without the reasoning."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from gymnasium.error import ResetNeeded
@@ -29,7 +31,7 @@ def made(task, seed=0, **options):
 def test_a_dial_overrides_its_level_alone():
     assert SUITE.options({}).dials == Dials() == LEVELS[0]
     dials = SUITE.options({"level": 5, "rings": True, "spare_steps": 0}).dials
-    assert dials == Dials("hard", "oblique", True, False, 0, 0.75)
+    assert dials == replace(LEVELS[5], rings=True, spare_steps=0) != LEVELS[5]
 
 
 @pytest.mark.parametrize(
@@ -73,6 +75,14 @@ def test_rings_and_the_scale_bar_are_all_that_their_dials_take_away(gl):
     for dials, ring, bar in (({}, True, True), ({"rings": False}, False, True), ({"level": 1}, False, False)):
         marks = drawn(**dials)
         assert (marks[middle].any(), marks[corner].any()) == (ring, bar)
+
+
+def test_level_five_has_nothing_that_calibrates_a_camera(gl):
+    world = made("four_pin_insertion", level=5).world
+    assert (picture(world, "view1") == photograph(world, "view1"))[40:].all()
+    assert not world.model.geom("table").size[:2].any() and len(set(world.model.cam_fovy)) == 4
+    briefing = made("four_pin_insertion", level=5).briefing()["text"]
+    assert "do not show which way x and y run" in briefing and "40 degrees" not in briefing
 
 
 def seated(env):

@@ -1,7 +1,7 @@
 """What stands on the table, and its translation to MJCF."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations
 
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
 from spatialkit.suites.tabletop.physics.pose import CM, MM, Array, Pose, turn
-from spatialkit.suites.tabletop.physics.shapes import Geom, box, ghost
+from spatialkit.suites.tabletop.physics.shapes import Geom, box, cylinder, ghost
 
 IMAGE_SIZE = 512
 GRID = 5 * CM
@@ -121,6 +121,7 @@ class Scene:
         self.sections: list[str] = []  # MJCF after <worldbody>, such as <contact>
         self.rings = self.scale_bar = True  # whether the pictures of the agent's cameras have them
         self._aims: dict[str, _Aim] = {}
+        self._reach = GRID_REACH  # of the table as it is drawn; 0 for no edge
         self.fixed(_grid())
 
     def fixed(self, geoms: Iterable[Geom], pose: Pose | None = None) -> None:
@@ -156,8 +157,11 @@ class Scene:
         self.cameras[name] = View(span=span)
         self._aims[name] = _Aim(focus, span, azimuth, elevation, self.bodies[-1])
 
-    def make_oblique(self, rng: np.random.Generator) -> None:
-        """Swap each fixed camera for a near one with a wide lens, off every axis, named by its number."""
+    def make_oblique(self, rng: np.random.Generator, known: bool) -> None:
+        """Swap each fixed camera for a near one with a wide lens, off every axis, named by its number.
+
+        Unless they are to be `known`, each has a lens and an aim of its own.
+        """
         aims, self._aims = self._aims, {}
 
         def closest(angles: list[tuple[float, float]]) -> float:
@@ -169,7 +173,26 @@ class Scene:
         for number, ((name, aim), each) in enumerate(zip(aims.items(), angles, strict=True), 1):
             self.bodies.remove(aim.mjcf)
             del self.cameras[name]
-            self.camera(f"view{number}", aim.focus, aim.span * rng.uniform(1.05, 1.15), *each, OBLIQUE_FOV)
+            span, astray = aim.span * rng.uniform(1.05, 1.15), rng.uniform(-1, 1, 4) * (not known)
+            focus = np.array(aim.focus, float) + 0.03 * span * astray[:3]
+            self.camera(f"view{number}", focus, span, *each, round(OBLIQUE_FOV + 8 * astray[3], 1))
+
+    def remove_grid(self, rng: np.random.Generator) -> None:
+        """Leave a table without edges. Its scattered spots tie the views together, and measure nothing."""
+        spots: list[tuple[Array, float]] = []
+        for centre, radius in zip(rng.uniform(-28, 28, (60, 2)), rng.uniform(0.4, 1.3, 60), strict=True):
+            if all(np.linalg.norm(centre - other) > 7 for other, _ in spots):
+                spots.append((centre, radius))
+        geoms = []
+        for centre, radius in spots:
+            colour = rng.uniform(0.55, 0.78) + rng.uniform(-0.07, 0.07, 3)
+            ends = ((*centre * CM, height) for height in (-MM, 0.05 * MM))
+            geoms.append(cylinder(next(ends), next(ends), radius * CM, (*colour.tolist(), 1)))
+        self.bodies[0], self._reach = f"<body>{self.mjcf(ghost(geoms))}</body>", 0
+
+    def remove_axes(self) -> None:
+        for name in self._aims:
+            self.cameras[name] = replace(self.cameras[name], axes=False)
 
     def standard_cameras(
         self, focus: ArrayLike, span: float, side_elevation: float = 12, fov: float = 18
@@ -198,7 +221,7 @@ class Scene:
         return _MJCF.format(
             cone=self.friction_cone,
             size=IMAGE_SIZE,
-            reach=GRID_REACH,
+            reach=self._reach,
             assets="\n".join(self.assets),
             bodies="\n".join(self.bodies),
             sections="\n".join(self.sections),

@@ -46,7 +46,10 @@ class FourPinInsertion(TabletopTask):
         "colour, at least 1.5 cm deep. The plate starts level. The holes are 2.2 cm deep, and leave ${mm} mm "
         "around a pin. The score is the share of pins that are deep enough in their own holes."
     )
-    centres = "The plate's centre is the middle of its clear square."
+    centres = (
+        "The plate's centre is the middle of its clear square, and the tips are 3 cm lower. The "
+        "socket is level."
+    )
     steps_needed = 2
     tolerance: float = 2 * MM
     tolerance_degrees = 3.0
@@ -134,7 +137,7 @@ class HardFourPinInsertion(FourPinInsertion):
         "way only. Put them in, at least 1.5 cm deep. The holes are 2.2 cm deep, and leave ${mm} mm around a "
         "pin. The score is the share of pins that are deep enough in their own holes."
     )
-    centres = "The plate's centre is its blue dot."
+    centres = "The plate's centre is its blue dot, from whose plane the length of a pin is counted."
     steps_needed = 3
     tolerance = 3 * MM
     tolerance_degrees = 5.0

@@ -52,7 +52,7 @@ class FourShapesTilted(TabletopTask):
         "and 2.2 cm deep, and leave ${mm} mm around a peg. The score is the share of pegs that are deep "
         "enough in their own holes."
     )
-    centres = "The plate's centre is the middle of its clear square."
+    centres = "The plate's centre is the middle of its clear square, and the pegs reach 3 cm from it."
     steps_needed = 3
     tolerance: float = 2 * MM
     tolerance_degrees = 3.0
@@ -128,7 +128,7 @@ class HardFourShapesTilted(FourShapesTilted):
         "at least 1.5 cm deep. The holes are 2.2 cm deep, and leave ${mm} mm around a peg. The score is the "
         "share of pegs that are deep enough in their own holes."
     )
-    centres = "The plate's centre is its blue dot."
+    centres = "The plate's centre is its blue dot, from whose plane the length of a peg is counted."
     tolerance = 3 * MM
     tolerance_degrees = 5.0
 
