@@ -9,7 +9,7 @@ from spatialkit.suites.board.queries import answer_to
 from spatialkit.suites.board.world import State, advance, sizes_of, start_of
 
 MAX_UNKNOWNS = 4  # each multiplies the starts to try by four
-_ACTIONS_BETWEEN = 20
+_MOST_ACTIONS_BETWEEN = 50  # after 20, a particle's place has too few causes to be hard to trace
 
 
 class Sighting(NamedTuple):
@@ -34,7 +34,7 @@ def sightings(problem: Json) -> list[Sighting] | None:
         return []
     actions, sizes, found = problem["actions"], sizes_of(problem), []
     true, states, done = start_of(problem), _possible_starts(problem), 0
-    every = max(1, min(_ACTIONS_BETWEEN, len(actions) // 4))
+    every = max(1, min(_MOST_ACTIONS_BETWEEN, len(actions) // 4))
     for after in range(every, len(actions), every):
         if len(states) == 1 or not problem["particles"]:
             break
