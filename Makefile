@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALLED := .venv/installed
 
-.PHONY: install figures test test-slow test-model tabletop-check lint benchmarks
+.PHONY: install figures test test-slow test-oldest test-model tabletop-check lint benchmarks
 
 install: $(INSTALLED)
 
@@ -20,6 +20,19 @@ test: $(INSTALLED)
 
 test-slow: $(INSTALLED)
 	$(BIN)/pytest --numprocesses auto -m slow
+
+# The tests again, on the oldest release of each dependency that pyproject.toml allows.
+OLDEST_BIN := $(BIN:.venv/%=.venv-oldest/%)
+
+.venv-oldest/installed: pyproject.toml
+	$(PYTHON) -m venv --clear .venv-oldest
+	$(OLDEST_BIN)/python -m pip install --quiet uv
+	$(OLDEST_BIN)/uv pip install --quiet --python $(OLDEST_BIN)/python --resolution lowest-direct \
+		--requirement pyproject.toml --extra test --editable .
+	touch $@
+
+test-oldest: .venv-oldest/installed
+	$(OLDEST_BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
 # A small open model plays through the real SDK. Its server gets an environment of its own.
 MODEL_BIN := $(BIN:.venv/%=.venv-model/%)
