@@ -15,9 +15,9 @@ _PRIVILEGED = "privileged, which --privileged includes"
 
 
 def _served(episode: Episode) -> Iterator[tuple[str, Call, list[Message]]]:
-    """Each call with what the agent was sent."""
-    settings = episode.header.agent_settings
-    for key, call in episode.calls.items():
+    """Each call with what the model was sent. A method's calls are recorded as they were sent."""
+    settings = {} if episode.inner_calls else episode.header.agent_settings
+    for key, call in episode.paid_calls.items():
         yield key, call, windowed(call.conversation, settings.get("window"), settings.get("image_window"))
 
 

@@ -80,3 +80,12 @@ def test_with_images_every_content_is_a_list_of_parts():
         ["text", "image_url"],
         ["text"],
     ]
+
+
+def test_a_methods_samples_are_the_calls_that_it_made():
+    async def briefly(messages, ctx):
+        return await ctx.ask([*messages, {"role": "user", "content": "Be brief."}])
+
+    sk.run("board", {"name": lambda messages: "north", "method": briefly}, [0], out="run", progress=False)
+    [line] = export("run", "--format=chat")
+    assert line["messages"][0]["content"].endswith("Be brief.") and line["key"] == "question/0#1"

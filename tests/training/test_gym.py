@@ -18,6 +18,8 @@ WORLDS = {
 @pytest.mark.parametrize("name", WORLDS)
 def test_a_registered_world_renders_and_pickles_midway(name, gl):
     options, action = WORLDS[name]
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        sk.make(name, **options).step(action)
     env = gymnasium.make(f"spatialkit.gym:spatialkit/{name}-v0", render_mode="rgb_array", **options)
     env.reset(seed=1)
     env.reset()

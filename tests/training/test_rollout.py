@@ -19,6 +19,9 @@ CASES = {
     "vision": ("rooms", {"max_turns": 2, "questions": 1, "world": "vision", "image_size": 128, "probes": []}),
     "board": ("board", {"actions": 6, "probe_every": 3}),
     "tabletop": ("tabletop", {"task": "rotation_transfer", "max_steps": 3}),
+    "rooms-5": ("rooms", {"level": 5, "max_turns": 3, "questions": 1, "probes": []}),
+    "board-5": ("board", {"level": 5}),
+    "tabletop-5": ("tabletop", {"task": "rotation_transfer", "level": 5, "images": False}),
     "plug-in": ("turning", {"plugins": EXAMPLES / "my_suite.py"}),
 }
 JUNK = ["", "FINAL ANSWER: [Rotate(90), Observe()]", "front, near", "\ud83d", "Hmm. " * 500, "Look(top)"]
