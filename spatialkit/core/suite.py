@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 import gymnasium
 
 from spatialkit.core.agent import Baseline, ContextOracle
+from spatialkit.core.controls import Control, Grid
 from spatialkit.core.drawing import Frame
 from spatialkit.core.episode import Episode, Header, Journal, Json
 from spatialkit.core.errors import RecordError
@@ -76,15 +77,6 @@ class Rows:
             "unparsable": sum(row.get("outcome") == "unparsable" for row in (*self.turns, *self.answers)),
         }
         return self.episode | {name: value for name, value in derived.items() if name not in self.episode}
-
-
-@dataclass(frozen=True)
-class Control:
-    """A button for a person playing. It appends `text` to the reply, and sends the reply if `final`."""
-
-    label: str
-    text: str
-    final: bool = False
 
 
 @dataclass(frozen=True)
@@ -237,6 +229,14 @@ class Suite(Extension, Generic[Options]):
     def controls(self, request: Request) -> list[Control]:
         """Buttons for a person who is asked this. They must give away nothing hidden."""
         return []
+
+    def grid(self, request: Request, episode: Episode) -> Grid | None:
+        """Cells for a person to answer on, if that suits the request."""
+        return None
+
+    def caution(self, request: Request, text: str) -> str | None:
+        """Why a person should confirm this reply: it cannot be read, or it ends a phase."""
+        return None
 
     def credit(self, header: Header, request: Request, reply: Reply) -> Credit | None:
         """What one reply earns, for training. A suite that credits none pays its score for the last reply."""

@@ -74,7 +74,7 @@ class Run:
 
     @property
     def calls(self) -> pd.DataFrame:
-        """A row for each call to a model or a callable."""
+        """A row for each call to a model or a callable, and for each reply of a person."""
         return self._table("calls")
 
     def summary(self, value: str = "score") -> pd.DataFrame:

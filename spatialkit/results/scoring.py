@@ -107,7 +107,7 @@ def score_episode(episode: Episode, trouble: Trouble | None = None) -> Json:
         "turns": _columns(rows.turns),
         "beliefs": _columns(rows.beliefs),
         "answers": _columns(rows.answers),
-        "calls": _columns([] if is_free else _calls(episode)),
+        "calls": _columns([] if header.agent_kind == "scripted" else _calls(episode)),
     }
 
 
@@ -120,6 +120,7 @@ def _calls(episode: Episode) -> list[Json]:
             "request": call.serves if isinstance(call, InnerCall) else key,
             "raw_finish": call.reply.raw_finish,
         }
+        | ({"aid": (call.reply.notes or {}).get("aid")} if episode.header.agent_kind == "person" else {})
         for key, call in episode.paid_calls.items()
     ]
 

@@ -18,6 +18,7 @@ from spatialkit.core.episode import Episode, Header, Journal
 from spatialkit.core.errors import InputError
 from spatialkit.core.headers import episode_id, id_stem, new_header
 from spatialkit.core.messages import Reply, Request
+from spatialkit.core.notices import warn
 from spatialkit.core.registry import get_suite
 from spatialkit.records.folder import claim, prepare, record_path
 from spatialkit.records.format import Record, RecordWriter
@@ -111,3 +112,8 @@ def _first_free(folder: Path, stem: str, header: Header) -> tuple[Journal, BaseF
             if not record.damage and not (old and old.status == "done"):
                 return RecordWriter(record, replace(header, episode=name, repeat=repeat)), lock
             lock.release()
+        else:
+            warn(
+                f"{name} is being played in another kernel or process, so this is a further repeat. "
+                "To go on with that episode, shut the other down and run this again."
+            )

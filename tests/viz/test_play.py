@@ -1,7 +1,11 @@
+import _thread
+import threading
+
 import pytest
 
 import spatialkit as sk
 from spatialkit.suites.board import prompts, scoring
+from spatialkit.sweep.single_episode import open_episode
 
 ROOMS = {"probes": [], "questions": 0, "max_turns": 3}
 
@@ -110,3 +114,29 @@ def test_bad_arguments_record_nothing(tmp_path, arguments, message):
     with pytest.raises(sk.InputError, match=message):
         sk.play("board", out=tmp_path / "play", **arguments)
     assert not (tmp_path / "play").exists()
+
+
+def test_a_second_kernel_is_told_that_it_plays_a_repeat(tmp_path):
+    first = open_episode("board", 0, {}, tmp_path)
+    with pytest.warns(UserWarning, match="another kernel"):
+        assert sk.play("board", 0, out=tmp_path).episode.header.repeat == 1
+    first.close()
+
+
+def test_an_interrupted_step_keeps_its_reply_and_the_widget_goes_on(tmp_path):
+    released = threading.Event()
+
+    def slow(messages):
+        if not released.is_set():
+            _thread.interrupt_main()
+            released.wait(60)
+        return "Observe()"
+
+    widget = sk.play("rooms", 0, agent=slow, out=tmp_path, probes=[])
+    with pytest.raises(KeyboardInterrupt):
+        widget.step()
+    assert widget._state()["thinking"]
+    released.set()
+    widget._stepping.result()
+    widget.step()
+    assert list(sk.load(tmp_path)[0].calls) == ["act/1", "act/2"]

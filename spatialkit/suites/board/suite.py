@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from spatialkit.core.agent import Baseline
+from spatialkit.core.controls import UNREADABLE, Control
 from spatialkit.core.drawing import Frame
 from spatialkit.core.episode import Episode, Fact, Header, Journal, Json
 from spatialkit.core.messages import Conversation, Image, Message, Reply, Request
-from spatialkit.core.suite import Control, Credit, Figures, Play, Rows, Suite
+from spatialkit.core.suite import Credit, Figures, Play, Rows, Suite
 from spatialkit.suites.board import scoring
 from spatialkit.suites.board.actions import is_basic
 from spatialkit.suites.board.baselines import Asked, Blind, Forgetful, Mistaken, Oracle, Random
@@ -17,7 +18,7 @@ from spatialkit.suites.board.generate import blind_answer, problem_for
 from spatialkit.suites.board.options import BoardOptions
 from spatialkit.suites.board.parsing import read_answer
 from spatialkit.suites.board.picture import picture
-from spatialkit.suites.board.probe import probe_turns, state_form, state_question
+from spatialkit.suites.board.probe import probe_turns, read_state, state_form, state_question
 from spatialkit.suites.board.prompts import prompt
 from spatialkit.suites.board.queries import CASES, CHOICES, answer_to, case_of, spell, truth_of
 from spatialkit.suites.board.world import effects, sizes_of, start_of
@@ -109,8 +110,15 @@ class Board(Suite[BoardOptions]):
     def controls(self, request: Request) -> list[Control]:
         problem = request.context.problem
         if request.kind == "probe":
-            return [Control("Insert the form", state_form(problem))]
-        return [Control(choice, choice, final=True) for choice in CHOICES.get(problem["query"]["kind"], ())]
+            return [Control("Insert the form", state_form(problem), whole=True)]
+        choices = CHOICES.get(problem["query"]["kind"], ())
+        return [Control(choice, choice, final=True, whole=True) for choice in choices]
+
+    def caution(self, request: Request, text: str) -> str | None:
+        problem = request.context.problem
+        if request.kind == "probe":
+            return None if read_state(text, list(start_of(problem))) else UNREADABLE
+        return UNREADABLE if read_answer(text, problem["query"]["kind"]) is None else None
 
     def figures(self) -> Figures:
         from spatialkit.suites.board.figures import FIGURES

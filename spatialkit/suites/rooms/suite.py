@@ -5,15 +5,16 @@ from pathlib import Path
 from typing import ClassVar
 
 from spatialkit.core.agent import Baseline
+from spatialkit.core.controls import Control, Grid
 from spatialkit.core.drawing import Frame
 from spatialkit.core.episode import Episode, Header, Journal, Json
 from spatialkit.core.messages import Reply, Request, ToolDefinition
-from spatialkit.core.suite import Control, Credit, Figures, Finding, Play, Rows, Suite
+from spatialkit.core.suite import Credit, Figures, Finding, Play, Rows, Suite
+from spatialkit.suites.rooms import controls
 from spatialkit.suites.rooms.action_tools import action_tools
 from spatialkit.suites.rooms.baselines.observers import Blind, Random, Scout, Strategist
 from spatialkit.suites.rooms.baselines.planted import Planted
 from spatialkit.suites.rooms.baselines.privileged import Forgetful, Oracle
-from spatialkit.suites.rooms.controls import controls
 from spatialkit.suites.rooms.env import RoomsEnv
 from spatialkit.suites.rooms.episode import RoomsEpisode
 from spatialkit.suites.rooms.frames import frames
@@ -142,7 +143,13 @@ class Rooms(Suite[RoomsOptions]):
         return action_tools(RoomsOptions.parse(header.options, header.episode))
 
     def controls(self, request: Request) -> list[Control]:
-        return controls(request.context)
+        return controls.controls(request.context, request.context.stage.rules.allow_query)
+
+    def grid(self, request: Request, episode: Episode) -> Grid | None:
+        return controls.grid(request.context, episode)
+
+    def caution(self, request: Request, text: str) -> str | None:
+        return controls.caution(request.context, text)
 
     def figures(self) -> Figures:
         from spatialkit.suites.rooms.figures.catalogue import FIGURES

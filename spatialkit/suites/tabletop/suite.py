@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
+from spatialkit.core.controls import Control
 from spatialkit.core.drawing import Frame
 from spatialkit.core.episode import Episode, Header, Journal, Json
 from spatialkit.core.errors import InputError
 from spatialkit.core.gl import require_gl
 from spatialkit.core.messages import Request, ToolDefinition
-from spatialkit.core.suite import Control, Figures, Play, Rows, Suite
+from spatialkit.core.suite import Figures, Play, Rows, Suite
 from spatialkit.suites.tabletop import scoring
 from spatialkit.suites.tabletop.baselines import Blind, Clumsy, Oracle, Random
 from spatialkit.suites.tabletop.episode import Simulator, new_env, new_task, play, scene_of
@@ -97,7 +98,17 @@ class Tabletop(Suite[TabletopOptions]):
     def controls(self, request: Request) -> list[Control]:
         from spatialkit.suites.tabletop.scripted import shortcuts
 
-        return [Control(*shortcut) for shortcut in shortcuts(request.context.env)]
+        return [Control(*shortcut, whole=True) for shortcut in shortcuts(request.context.env)]
+
+    def caution(self, request: Request, text: str) -> str | None:
+        from spatialkit.suites.tabletop import parsing, tools
+
+        env = request.context.env
+        try:
+            action = parsing.read_action(text, env.tools, tools.choices(env.world))
+        except tools.InvalidCall as fault:
+            return f"This would be rejected, and cost a step. {fault}"
+        return "This ends the episode, and has the scene scored." if action.tool is tools.submit else None
 
 
 SUITE = Tabletop()

@@ -17,6 +17,7 @@ from spatialkit.viz.figures.series import labelled
 from spatialkit.viz.figures.stability import belief_rows, survival
 from spatialkit.viz.figures.text import wrapped
 from spatialkit.viz.style import FAINT, GREY, INK, PALETTE, PAPER
+from spatialkit.viz.widgets.plotly_view import PlotlyView
 from spatialkit.viz.widgets.widget import is_unattended
 
 _FACETS = ("agent", "world", "size", "attribute")
@@ -29,7 +30,6 @@ _HOVER = (
 )
 _LAYOUT = {
     "template": "none",
-    "width": 920,
     "height": 460,
     "modebar": {"remove": ["select", "lasso", "sendChartToCloud"]},
     "margin": {"l": 60, "r": 20, "t": 30, "b": 64},
@@ -120,12 +120,14 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
                 layout={"width": "auto"},
             )
         self._status = ipywidgets.HTML().add_class("sk-status")
-        self.figure, self.table = go.FigureWidget(layout=_LAYOUT), pd.DataFrame()
+        self._plot = PlotlyView()
         columns = [
             ipywidgets.VBox([self._groups[facet], self._filters[facet]], layout={"flex": "1 1 8em"})
             for facet in _FACETS
         ]
-        super().__init__([ipywidgets.HBox(columns), self._status, self.figure])
+        super().__init__(
+            [ipywidgets.HBox(columns, layout={"flex_flow": "row wrap"}), self._status, self._plot]
+        )
         for control in (*self._filters.values(), *self._groups.values()):
             control.observe(self._update, "value")
         self._update()
@@ -161,14 +163,17 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
             slot_of = slots(self.table)
             for (series, _), curve in self.table.groupby(["series", "attribute"], sort=False):
                 traces += _traces(curve, slot_of[series])
-        self.figure.data = []
-        self.figure.add_traces(traces)
+        self.figure = go.Figure(traces, _LAYOUT)
+        self._plot.show(self.figure)
         self._status.value = html.escape(said).replace("$", "<span>$</span>")
+
+    _ipython_display_ = None  # ipywidgets 7 would display itself through this, without the picture
 
     def _repr_mimebundle_(self, **kwargs: Any) -> Json:
         """With a picture, for a saved notebook whose kernel is gone."""
         still, _ = paper_figure("stability", self._run)._repr_mimebundle_()
-        return still | dict(super()._repr_mimebundle_(**kwargs))
+        view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
+        return still | {"application/vnd.jupyter.widget-view+json": view}
 
 
 def stability_explorer(run: Runs) -> Explorer | PaperFigure:

@@ -1,9 +1,13 @@
 """`sk.play`: a person is the agent, or watches one play a turn at a time."""
 
 import os
+import sys
+import threading
 import time
 from collections.abc import Callable, Mapping
+from concurrent.futures import Future, wait
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
@@ -34,6 +38,8 @@ class PlayWidget(Page):
         self._ended: str | None = None  # why this widget takes no more replies
         self._backend: ViewerBackend | None = None
         self._asked_at = time.monotonic()
+        self._stepping: Future[None] | None = None
+        self._is_interrupted = False
         self._leave_if_over()
 
     @property
@@ -43,22 +49,54 @@ class PlayWidget(Page):
 
     def reply(self, text: str) -> None:
         """Answer what is being asked, as the person playing."""
+        self._reply(text, None)
+
+    def _reply(self, text: str, aid: str | None) -> None:
         if self._opened.agent is not None:
             raise InputError(f"{self.episode.header.agent} is playing, so use step()")
         if not isinstance(text, str):
             raise InputError(f"reply: needs text, not a {type(text).__name__}")
         with self._busy:
-            self._answer(Reply(text, seconds=round(time.monotonic() - self._asked_at, 3)))
+            seconds = round(time.monotonic() - self._asked_at, 3)
+            self._answer(Reply(text, seconds=seconds, cost_usd=0.0, notes={"aid": aid} if aid else None))
 
     def step(self) -> None:
         """Let the agent take one action and answer the probes after it, or answer one probe or question."""
+        stepping = self._begin_step()
+        try:
+            while not wait([stepping], 0.1).done:  # an endless wait cannot be interrupted everywhere
+                pass
+        except KeyboardInterrupt:
+            self._is_interrupted = True
+            print("The call in flight will still be recorded, and the widget then goes on.", file=sys.stderr)
+            raise
+        stepping.result()
+
+    def _begin_step(self) -> Future[None]:
+        """In a thread, so that neither the page nor an interrupt has to wait for a slow agent."""
         if self._opened.agent is None:
             raise InputError("A person is playing, so use reply(text)")
         with self._busy:
-            first = self._expected()
-            self._answer(self._opened.reply(first))
-            while first.kind == "act" and (request := self._request) and request.kind == "probe":
-                self._answer(self._opened.reply(request))
+            if self._stepping is None or self._stepping.done():
+                first, self._is_interrupted = self._expected(), False
+                self._stepping = Future()
+                threading.Thread(target=self._step, args=(first, self._stepping)).start()
+            return self._stepping
+
+    def _step(self, first: Request, outcome: Future[None]) -> None:
+        request: Request | None = first
+        try:
+            while request:
+                reply = self._opened.reply(request)
+                with self._busy:
+                    self._answer(reply)
+                    following = None if self._is_interrupted or first.kind != "act" else self._request
+                    request = following if following and following.kind == "probe" else None
+        except BaseException as error:
+            outcome.set_exception(error)
+        else:
+            outcome.set_result(None)
+        self._changes += 1
 
     @property
     def _request(self) -> Request | None:
@@ -93,6 +131,9 @@ class PlayWidget(Page):
         self._opened.close()
 
     def _hand_over(self) -> None:
+        if self._stepping:
+            self._is_interrupted = True
+            wait([self._stepping])  # its reply is paid for
         with self._busy:
             self._leave("A newer widget has taken over this episode.")
             self._changes += 1
@@ -114,7 +155,10 @@ class PlayWidget(Page):
     def _state(self) -> Json:
         header, request, person = self.episode.header, self._request, self._opened.agent is None
         links = list(request.conversation.links())[::-1] if request and person else []
-        controls = get_suite(header.suite).controls(request) if request and person else []
+        suite, stepping = get_suite(header.suite), self._stepping
+        controls = suite.controls(request) if request and person else []
+        grid = suite.grid(request, self.episode) if request and person else None
+        failure = stepping.exception() if stepping and stepping.done() else None
         saved = f"Saved in {self._folder}." if self._folder else "Not saved."
         return {
             "title": f"{header.suite}, seed {header.seed}"
@@ -122,7 +166,10 @@ class PlayWidget(Page):
             "note": f"{self._ended or ''} {saved}".strip(),
             "person": person,
             "key": request and request.key,
-            "kind": request and request.kind,
+            "asked": request and self._title(request),
+            "thinking": bool(stepping and not stepping.done()),
+            "fault": describe(failure) if isinstance(failure, Exception) else "",
+            "grid": grid and asdict(grid),
             "messages": [
                 {
                     "digest": link.digest,
@@ -135,6 +182,20 @@ class PlayWidget(Page):
             "controls": [vars(control) for control in controls],
             "index": self._truth().index() if self._shows_truth else None,
         }
+
+    def _title(self, request: Request) -> str:
+        before = sum(call.kind == request.kind for call in self.episode.calls.values())
+        if request.kind == "question":
+            left = sum(each.kind == "question" for each in self._driver.pending.values())
+            return f"Question {before + 1} of {before + left}"
+        return f"Your move: turn {before + 1}" if request.kind == "act" else "A probe of what you believe"
+
+    def _submit(self, text: str, aid: str | None, confirmed: bool) -> str | None:
+        """Gives the reason to confirm the reply first, if there is one."""
+        caution = None if confirmed else get_suite(self.episode.header.suite).caution(self._expected(), text)
+        if caution is None:
+            self._reply(text, aid)
+        return caution
 
     def _shown_image(self, digest: str, id: None = None) -> str:
         messages = self._expected().conversation.messages()
@@ -149,8 +210,8 @@ class PlayWidget(Page):
 
         handlers: dict[str, Callable[..., object]] = {
             "state": self._state,
-            "reply": lambda key, text: current(key).reply(text),
-            "step": lambda key: current(key).step(),
+            "reply": lambda key, text, aid=None, confirmed=False: current(key)._submit(text, aid, confirmed),
+            "step": lambda key: current(key)._begin_step().done(),
             "image": self._shown_image,
         }
         if self._shows_truth:

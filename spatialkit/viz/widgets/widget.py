@@ -30,8 +30,8 @@ class Page(anywidget.AnyWidget):
     The page asks for what it needs by name, so that a notebook never holds a run's data.
     """
 
-    _esm = script("player", "widget")
-    _css = read_asset("style.css")
+    _esm = script("grid", "player", "widget")
+    _css = read_asset("style.css") + read_asset("player.css")
     _page = traitlets.Unicode().tag(sync=True)
     _still = traitlets.Unicode().tag(sync=True)  # for a saved notebook whose kernel is gone
     _changes = traitlets.Int().tag(sync=True)  # raised to make the page look again

@@ -39,3 +39,17 @@ def test_filtering_grouping_and_pointing(lab, tmp_path):
     page.locator(".sk-filter-world select").select_option([])
     expect(status).to_contain_text("Nothing matches")
     expect(legend).to_have_count(0)
+
+
+def test_one_scene_is_drawn_at_the_cells_width_and_survives_a_reload(lab, tmp_path):
+    sk.run("rooms", "forgetful", [0], out=tmp_path, questions=0, probes="global", progress=False)
+    page = lab.run(f"sk.plot.stability_explorer({str(tmp_path)!r})")
+    expect(page.locator(".legendtext")).to_have_count(1)
+    expect(page.locator("[data-mime-type*=stderr]")).to_have_count(0)
+    page.evaluate("jupyterapp.commands.execute('docmanager:save')")
+    page.reload()
+    expect(page.locator(".legendtext")).to_have_count(1)
+    size = page.viewport_size
+    page.set_viewport_size({"width": 600, "height": size["height"]})
+    page.wait_for_function("document.querySelector('.main-svg').getBoundingClientRect().width < 600")
+    page.set_viewport_size(size)

@@ -18,7 +18,7 @@ function connect(model, onSilence) {
   const ask = (what, details) =>
     new Promise((resolve, reject) => {
       const id = `${prefix}/${count++}`;
-      waiting.set(id, { resolve, reject, timer: setTimeout(() => onSilence(true, what), PATIENCE) });
+      waiting.set(id, { resolve, reject, timer: setTimeout(() => onSilence(true), PATIENCE) });
       model.send({ id, what, json: JSON.stringify(details) });
     });
   model.on("msg:custom", receive);
@@ -54,9 +54,8 @@ function render({ model, el }) {
   const root = html("div", { class: "sk", "data-lm-suppress-shortcuts": true, "data-jp-suppress-context-menu": true }, notice);
   const still = model.get("_still") && html("img", { class: "sk-still", src: model.get("_still"), alt: "A still of the episode" });
   let begun = false;
-  const ask = connect(model, (silent, what) => {
-    const waiting = what === "step" ? "Waiting for the agent…" : "Waiting for the kernel. If it has been restarted, run this cell again.";
-    notice.textContent = silent ? waiting : "";
+  const ask = connect(model, (silent) => {
+    notice.textContent = silent ? "Waiting for the kernel. If it has been restarted, run this cell again." : "";
     if (silent && !begun && still) root.append(still);
   });
   const playing = model.get("_page") === "player";
