@@ -1,6 +1,7 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -50,3 +51,8 @@ def test_every_public_name_is_listed():
     assert listed | {"Run"} == {*sk.__all__, *(f"plot.{name}" for name in sk.plot.__all__)}
     extending = (ROOT / "docs/extending.md").read_text("utf-8")
     assert [name for name in sk.extend.__all__ if not re.search(rf"`(extend\.)?{name}\b", extending)] == []
+
+
+def test_the_reference_is_that_of_the_docstrings():
+    made = runpy.run_path(ROOT / "docs/scripts/api_reference.py")["page"]()
+    assert made == (ROOT / "docs/reference.md").read_text("utf-8"), "run docs/scripts/api_reference.py"

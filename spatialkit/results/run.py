@@ -50,6 +50,7 @@ class Run:
 
     @property
     def folders(self) -> list[Path]:
+        """The folders that were opened."""
         return [source.folder for source in self._sources]
 
     @property

@@ -37,6 +37,7 @@ class Rollout:
 
     @property
     def done(self) -> bool:
+        """Whether every request has its reply."""
         return not self._driver.pending and not self._failure
 
     @property

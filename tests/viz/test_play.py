@@ -1,10 +1,11 @@
 import _thread
+import signal
 import threading
 
 import pytest
 
 import spatialkit as sk
-from spatialkit.suites.board import prompts, scoring
+from spatialkit.suites.rooms import prompts
 from spatialkit.sweep.single_episode import open_episode
 
 ROOMS = {"probes": [], "questions": 0, "max_turns": 3}
@@ -94,12 +95,12 @@ def test_a_failed_call_can_be_tried_again(tmp_path):
 
 
 def test_a_fault_in_the_world_is_an_error_and_keeps_the_reply(tmp_path, monkeypatch):
-    game = sk.play("board", 2, probe_every=5, out=tmp_path)
+    game = sk.play("rooms", 2, probes=[], out=tmp_path)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(prompts, "briefing", lambda *_: 1 / 0)
+        patch.setattr(prompts, "feedback", lambda *_: 1 / 0)
         game.reply("first")
     assert list(sk.load(tmp_path).episodes["status"]) == ["error"]
-    assert sk.play("board", 2, probe_every=5, out=tmp_path)._state()["key"] == scoring.probe_key(10)
+    assert sk.play("rooms", 2, probes=[], out=tmp_path)._state()["key"] == "act/2"
 
 
 @pytest.mark.parametrize(
@@ -123,7 +124,9 @@ def test_a_second_kernel_is_told_that_it_plays_a_repeat(tmp_path):
     first.close()
 
 
-def test_an_interrupted_step_keeps_its_reply_and_the_widget_goes_on(tmp_path):
+def test_an_interrupted_step_keeps_its_reply_and_the_widget_goes_on(tmp_path, request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     released = threading.Event()
 
     def slow(messages):

@@ -111,7 +111,7 @@ function createPlayer(ask) {
 
   async function message({ role, text, images }) {
     const pictures = html("div", { class: "sk-pictures" }, ...(await Promise.all(images.map((digest, place) => loadImage(null, digest, place)))));
-    return html("section", { "data-speaker": role }, html("h4", {}, SPEAKERS[role]), pictures, html("div", { class: "sk-text" }, text));
+    return html("section", { "data-speaker": role }, html("h4", {}, SPEAKERS[role]), pictures, html("div", { class: `sk-text ${text.includes("```") ? "sk-plan-text" : ""}` }, text));
   }
 
   // Only the messages that differ are replaced, since a probe branches off the end of a long history.
