@@ -185,9 +185,9 @@ class Scene:
                 spots.append((centre, radius))
         geoms = []
         for centre, radius in spots:
-            colour = rng.uniform(0.55, 0.78) + rng.uniform(-0.07, 0.07, 3)
-            ends = ((*centre * CM, height) for height in (-MM, 0.05 * MM))
-            geoms.append(cylinder(next(ends), next(ends), radius * CM, (*colour.tolist(), 1)))
+            red, green, blue = rng.uniform(0.55, 0.78) + rng.uniform(-0.07, 0.07, 3)
+            low, high = ((*centre * CM, height) for height in (-MM, 0.05 * MM))
+            geoms.append(cylinder(low, high, radius * CM, (red, green, blue, 1)))
         self.bodies[0], self._reach = f"<body>{self.mjcf(ghost(geoms))}</body>", 0
 
     def remove_axes(self) -> None:
