@@ -1,7 +1,7 @@
 """The hard variants can be solved from what they show and state, and their scores follow their scenes."""
 
 from dataclasses import replace
-from itertools import product
+from itertools import combinations, product
 
 import mujoco
 import numpy as np
@@ -149,7 +149,7 @@ def test_every_cube_shows_in_the_opening_pictures(name, pitch, seeds):
 @SEEDS
 def test_the_pieces_as_they_lie_fill_the_target_as_it_is_drawn_in_one_way(seeds):
     for seed in seeds:
-        world = (env := started("multiview_assembly", seed)).world
+        world = started("multiview_assembly", seed).world
         cubes = np.isclose(world.model.geom_rgba, shapes.DARK).all(axis=1)
 
         def cells(chosen, world=world):
@@ -159,10 +159,11 @@ def test_the_pieces_as_they_lie_fill_the_target_as_it_is_drawn_in_one_way(seeds)
         filled = np.zeros((3, 3, 3), bool)
         filled[tuple(cells(cubes & (world.data.geom_xpos[:, 0] > 1)).T)] = True
         pieces = [
-            cells(cubes & (world.model.geom_bodyid == world.model.body(name).id)) for name in env.task.order
+            cells(cubes & (world.model.geom_bodyid == world.model.body(name).id))
+            for name in world.scene.parts
         ]
-        assert structures.count_packings([tuple(map(tuple, piece.tolist())) for piece in pieces], filled) == 1
-        assert filled.sum() == 20 and sum(np.ptp(piece, axis=0).min() > 0 for piece in pieces) >= 3
+        fours = combinations([tuple(map(tuple, piece.tolist())) for piece in pieces], 4)
+        assert filled.sum() == 24 and sum(structures.count_packings(four, filled) for four in fours) == 1
 
 
 def test_a_piece_stays_in_the_air_only_until_another_is_moved():
@@ -195,15 +196,14 @@ def test_a_positive_twist_is_right_handed_about_the_link_before():
 
 
 @SEEDS
-def test_the_photograph_is_unlike_those_from_a_quarter_turn_round(seeds, gl):
+def test_the_photograph_shows_the_balls_as_the_solved_camera_does_and_nothing_else(seeds, gl):
     for seed in seeds[:10]:
         world = (env := started("camera_pose", seed)).world
-        towers = []
-        for degrees in (0, 90, 180, 270):
-            world.place("mobile", Pose(rotation=turn(rz=degrees)) @ env.task.target)
-            red, _, blue = photograph(world, "mobile").astype(int).transpose(2, 0, 1)
-            towers.append(red > 2 * blue)
-        assert min((other != towers[0]).sum() for other in towers[1:]) > 2000, seed
+        play_oracle(env)
+        reference, solved = (photograph(world, name).astype(int) for name in ("reference", "mobile"))
+        shown, found = (pixels[..., 0] > 2 * pixels[..., 2] for pixels in (reference, solved))
+        assert shown.sum() > 10_000 and (shown != found).sum() < 200, seed
+        assert (reference == reference[~shown][0]).all(axis=2).sum() > 0.97 * (~shown).sum(), seed
 
 
 @SEEDS

@@ -56,7 +56,7 @@ def turns_each_piece_about_one_axis(env, rng):
 @plays("multiview_assembly")
 def puts_each_piece_anywhere_that_it_fits(env, rng):
     empty = env.task.structure > 0
-    for name in rng.permutation(env.task.order):
+    for name in rng.permutation(env.task.scene.parts):
         cells = (env.task.cubes[name] / assembly.PITCH).round().astype(int)
         masks = structures.placements(tuple(map(tuple, cells.tolist())))
         if len(masks := masks[~(masks & ~empty).any(axis=(1, 2, 3))]):
@@ -130,7 +130,7 @@ def ignores_handedness(env, rng):
 @plays("articulated_chain")
 def guesses_the_twists(env, rng):
     for joint in chain.TWISTS:
-        env.step(f"Turn({joint}, {chain.TWIST_STEP * rng.choice([-3, -2, -1, 1, 2, 3, 4])})")
+        env.step(f"Turn({joint}, {rng.uniform(45, 315):.1f})")
 
 
 @plays("camera_pose", 10)

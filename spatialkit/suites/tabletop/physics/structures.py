@@ -94,10 +94,10 @@ def shape_of(structure: Cells, number: int) -> Shape:
 
 def count_packings(pieces: Sequence[Shape], filled: NDArray[np.bool_]) -> int:
     """In how many ways the pieces go into the filled cells without overlapping."""
-    bits, taken = 1 << np.arange(SIZE**3), [0]
+    bits, taken = 1 << np.arange(SIZE**3), np.zeros(1, int)
     for shape in pieces:
         masks = placements(shape)
         inside = masks[~(masks & ~filled).any(axis=(1, 2, 3))]
-        options = (inside.reshape(len(inside), SIZE**3) @ bits).tolist()
-        taken = [used | option for used in taken for option in options if not used & option]
+        options = inside.reshape(len(inside), SIZE**3) @ bits
+        taken = (taken[:, None] | options)[taken[:, None] & options == 0]
     return len(taken)

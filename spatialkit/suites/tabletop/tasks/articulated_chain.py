@@ -12,8 +12,9 @@ Score: A share for each joint within 10° of the model's, counted from the base 
 When all are, a last share for the tip being within 2 cm and 20° of its place.
 
 Hard: Seven links meet at right angles, and each swings about the one before it. The model is all of one
-colour and hangs at a random tilt, so its corners must be matched across the views, and each twist read with
-its handedness. The score is a share for each joint that is right, from the base up to the first that is not.
+colour, and is shown in three photographs from unknown directions, with no table or axes. Each twist must be
+read from the shape alone, with its handedness. The score is a share for each joint that is right, from the
+base up to the first that is not.
 
 Atoms: axis of a feature, handedness, matching across views, infer a rotation, apply a rotation, chain
 kinematics.
@@ -26,10 +27,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
+from spatialkit.core.messages import Pixels
 from spatialkit.suites.tabletop.physics import pose, servo, shapes
 from spatialkit.suites.tabletop.physics.pose import CM, MM, Array, Pose, signed
-from spatialkit.suites.tabletop.physics.scene import Scene, frame
+from spatialkit.suites.tabletop.physics.scene import STUDIO, Scene, View, frame, viewpoint
 from spatialkit.suites.tabletop.physics.world import World
+from spatialkit.suites.tabletop.pictures import picture
 from spatialkit.suites.tabletop.sampling import first_accepted
 from spatialkit.suites.tabletop.task import TabletopTask
 from spatialkit.suites.tabletop.tools import Tool, check_degrees, look, written
@@ -43,9 +46,10 @@ REACH = 8 * CM  # along x and y from a base, so that neither chain hides the oth
 
 TWISTS = dict(zip(JOINTS, COLOURS, strict=True)) | {"orange": shapes.ORANGE, "cyan": shapes.CYAN}
 BROWN = (0.6, 0.42, 0.26, 1)
-LINK, LINK_RADIUS, TWIST_STEP = 4 * CM, 4 * MM, 45
-HUB = np.array([10, 0, 12]) * CM  # the chain's first joint; the model hangs opposite
-HARD_REACH = 9 * CM  # from there, along each axis
+LINK, LINK_RADIUS = 4 * CM, 4 * MM
+PHOTOGRAPHS = 3
+HUB = np.array([0, 0, 12]) * CM  # the chain's first joint
+HARD_REACH = 9 * CM  # from there
 
 
 def turn(world: World, joint: str, degrees: float) -> None:
@@ -223,14 +227,14 @@ def _closest(points: Array) -> float:
 
 def _draw_twists(rng: np.random.Generator) -> tuple[Array, Array] | None:
     """Compact shapes, wrong from the first joint on, with a clear way between them one joint at a time."""
-    options = (rng.integers(360 // TWIST_STEP, size=(60, len(TWISTS))) * TWIST_STEP).astype(float)
+    options = rng.uniform(0, 360, (60, len(TWISTS)))
     compact = options[np.linalg.norm(corners(options), axis=-1).max(axis=-1) < HARD_REACH]
     clear = [twists for twists in compact if _closest(corners(twists)) > 2.5 * CM]
     progress = np.clip(np.linspace(0, len(TWISTS), 150)[:, None] - np.arange(len(TWISTS)), 0, 1)
     for start, goal in pairwise(clear):
         change = (goal - start + 180) % 360 - 180
         swept = corners(start + progress * change)
-        if change[0] and swept[..., 2].min() > 2 * CM - HUB[2] and _closest(swept) > 1.8 * CM:
+        if abs(change[0]) > 45 and swept[..., 2].min() > 2 * CM - HUB[2] and _closest(swept) > 1.8 * CM:
             return start, start + change
     return None
 
@@ -242,21 +246,21 @@ def _bar(start: ArrayLike, end: ArrayLike, colour: shapes.Colour) -> list[shapes
 
 
 class HardArticulatedChain(TabletopTask):
-    """The task of twisting a chain to match a plain, tilted model."""
+    """The task of twisting a chain to match photographs of a plain model."""
 
     goal = "inferred"
     variant = "hard"
     instructions = (
-        "Two chains hang in the air. Each has two black links and then seven more, all 4 cm long and each at "
-        "a right angle to the one before. The model, whose seven are all brown, is fixed at some tilt and is "
-        "not solid. Turn the joints of the coloured chain, whose black links are fixed, until it has the "
-        "model's shape, and not its mirror image. Every joint needs a turn by a multiple of 45 degrees, "
-        "which may be 0 for any but red. The coloured chain cannot pass through itself or the table. Each "
-        "joint within ${degrees} degrees of the model's earns a seventh of the score, counting from red up "
-        "to the first that is wrong."
+        "A chain hangs in the air. It has two fixed black links and then seven coloured ones, all 4 cm long "
+        "and each at a right angle to the one before. The three model pictures show one more such chain, "
+        "whose seven are all brown. They span 35 degrees, and were taken from different directions, any way "
+        "up. Turn the joints of the coloured chain until it has the model's shape, and not its mirror image. "
+        "A joint may need any angle. The chain cannot pass through itself or the table. Each joint within "
+        "${degrees} degrees of the model's earns a seventh of the score, counting from red up to the first "
+        "that is wrong."
     )
     steps_needed = len(TWISTS)
-    tolerance_degrees: float = 10.0
+    tolerance_degrees: float = 16.0
 
     @staticmethod
     def turn(world: World, joint: str, degrees: float) -> None:
@@ -268,10 +272,14 @@ class HardArticulatedChain(TabletopTask):
     def build(self, scene: Scene, rng: np.random.Generator) -> None:
         self.start, self.wanted = first_accepted(_draw_twists, rng)
         self.base = Pose(HUB, pose.turn(rz=rng.uniform(0, 360)))
-        shape = pose.turn(rz=rng.uniform(0, 360)) * pose.turn(rng.uniform(50, 130), 0, 0) * self.base.rotation
-        points = shape.apply(corners(self.wanted))
-        self.model = points - (points.min(axis=0) + points.max(axis=0)) / 2 + HUB * (-1, 1, 1)
-        for index, (start, end) in enumerate(pairwise(self.model)):
+        points = Rotation.from_quat(rng.normal(size=4)).apply(corners(self.wanted))
+        self.model = points - (points.min(axis=0) + points.max(axis=0)) / 2
+        distance = 3.6 * (np.linalg.norm(self.model, axis=1).max() + LINK_RADIUS)
+        for number in range(PHOTOGRAPHS):
+            view = viewpoint(STUDIO, 110 * number + rng.uniform(-20, 20), rng.uniform(-35, 35), distance)
+            view = view @ Pose(rotation=pose.turn(rz=rng.uniform(0, 360)))
+            scene.bodies.append(f'<camera name="model {number + 1}" {frame(view)} fovy="35"/>')
+        for index, (start, end) in enumerate(pairwise(self.model + STUDIO)):
             scene.fixed(shapes.ghost(_bar(start, end, shapes.DARK if index < 2 else BROWN)))
 
         chain, next_joint = "", Pose.at((LINK, 0, 0), pose.turn(ry=90))
@@ -285,7 +293,11 @@ class HardArticulatedChain(TabletopTask):
         scene.sections.append(f'<contact><exclude body1="base" body2="{JOINTS[0]}"/></contact>')
         scene.choices["joint"] = list(TWISTS)
         for name, azimuth, elevation in (("front", 0, 30), ("low", 0, 0), ("back", 180, 10), ("top", 0, 90)):
-            scene.camera(name, (0, 0, HUB[2]), 38 * CM, azimuth, elevation)
+            scene.camera(name, (0, 0, HUB[2]), 26 * CM, azimuth, elevation)
+
+    def references(self, world: World) -> dict[str, Pixels]:
+        names = [f"model {number + 1}" for number in range(PHOTOGRAPHS)]
+        return {name: picture(world, name, view=View(axes=False, centres=False)) for name in names}
 
     def tools(self) -> Sequence[Tool]:
         return look, self.turn
@@ -317,8 +329,7 @@ class HardArticulatedChain(TabletopTask):
 
     def solve(self, world: World) -> Iterator[str]:
         for joint, degrees in zip(TWISTS, self.wanted - self.start, strict=True):
-            if degrees:
-                yield written(turn, joint, degrees)
+            yield written(turn, joint, degrees)
 
     def near_misses(self, world: World) -> Iterator[str]:
         for joint in TWISTS:

@@ -10,9 +10,9 @@ Varies: The rod's curvature and starting pose, the wall's position and heading, 
 Score: 1 when the rod runs through the hole and its tip, beyond the wall, points within 15° of straight up.
 Otherwise up to 0.5, for the length that is through. The hole leaves about 3 mm on each side.
 
-Hard: The rod has four legs and three right-angled bends in different planes, and the wall leans. Each bend
-must be turned through the hole about its own axis. The score is 1 when only the knob's leg is left in the
-hole, 0.4 for two bends through, and 0.1 for one.
+Hard: The rod is a smooth curve of three bends, each with a radius, an angle and a plane of its own, and the
+wall leans. Each bend must be turned through the hole about its own axis. The score is 1 when only the knob's
+end is left in the hole, 0.4 for two bends through, and 0.1 for one.
 
 Atoms: 3D attitude, axis of a feature, image to world, matching across views, compose motions, clearance,
 coupled turn and advance, threading.
@@ -25,21 +25,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
-from spatialkit.suites.tabletop.physics import polycubes, shapes
+from spatialkit.suites.tabletop.physics import shapes
 from spatialkit.suites.tabletop.physics.pose import CM, MM, Array, Pose, signed, turn
 from spatialkit.suites.tabletop.physics.scene import Scene
 from spatialkit.suites.tabletop.physics.world import World
+from spatialkit.suites.tabletop.sampling import first_accepted
 from spatialkit.suites.tabletop.task import TabletopTask
 from spatialkit.suites.tabletop.tools import move_to
 
 ROD_RADIUS, KNOB_RADIUS, THICKNESS = 3 * MM, 9 * MM, 2 * CM
 HALF_ARC, SEGMENTS = 65, 10  # degrees on each side of the marked centre
 MOST_WITHOUT_POSE = 0.5
-LEG, BEND_RADIUS, HARD_THICKNESS = 5 * CM, 2 * CM, 8 * MM  # a leg is measured from corner to corner
+END_LENGTH, HARD_THICKNESS = 2.5 * CM, 8 * MM
 BENDS, PER_BEND = 3, 6  # each bend is made of this many straight pieces
 BEND_SCORES = (0.0, 0.1, 0.4, 1.0)
-HARD_HOLE = np.array([3, 0, 13]) * CM
-HARD_START = np.array([-13, 0, 13]) * CM
+HARD_HOLE, HARD_START = np.array([(3, 0, 13), (-13, 0, 13)]) * CM  # each within 1 cm
 
 
 def _pieces_through(spine: Array, depth: float, hole_radius: float) -> float:
@@ -156,22 +156,26 @@ class BentRodInsertion(TabletopTask):
             yield move_to(world, "rod", self.fed(degrees))
 
 
-def _stations(rng: np.random.Generator) -> list[Pose]:
-    """Poses along a rod of four legs, from tip to knob. The x axis of each points on towards the tip.
+def _draw_stations(rng: np.random.Generator) -> list[Pose] | None:
+    """Poses along a rod, from tip to knob. The x axis of each points on towards the tip.
 
-    No leg runs against another, so that the rod never comes back to the wall.
+    Wherever the rod is held in the hole, the rest of it must be clear of the wall.
     """
-    axes = np.eye(3)[[0, 1, 2, int(rng.integers(2))]] * (1, *rng.choice([-1, 1], 2))
-    stations = [Pose()]
-    for index, (leg, following) in enumerate(pairwise(axes)):
-        start = stations[-1].shifted(-leg * (LEG - BEND_RADIUS * (2 if index else 1)))
-        pivot = Pose.at(start.position - following * BEND_RADIUS)
-        for angle in np.linspace(0, np.pi / 2, PER_BEND + 1):
-            bend = Pose(rotation=Rotation.from_rotvec(angle * np.cross(leg, following)))
-            stations.append(pivot @ bend @ pivot.inverse() @ start)
-    stations.append(stations[-1].shifted(-axes[-1] * (LEG - BEND_RADIUS)))
-    middle = (stations[PER_BEND + 1].position + stations[PER_BEND + 2].position) / 2
-    return [station.shifted(-middle) for station in stations]
+    stations, roll = [Pose()], 0.0
+    for bend in range(BENDS):
+        length, degrees = rng.uniform(0.5, 1.5) * CM if bend else END_LENGTH, rng.uniform(60, 90)
+        start, roll = stations[-1] @ Pose.at((-length, 0, 0)), roll + signed(rng, 50, 130)
+        pivot = Pose(rotation=turn(rx=roll)) @ Pose.at((0, rng.uniform(2, 3) * CM, 0))
+        for angle in np.linspace(0, degrees, PER_BEND + 1):
+            stations.append(start @ pivot @ Pose(rotation=turn(rz=-angle)) @ pivot.inverse())
+    stations.append(stations[-1] @ Pose.at((-END_LENGTH, 0, 0)))
+    spine = np.array([station.position for station in stations])
+    for index, station in enumerate(stations[1:-1], 1):
+        ahead, *aside = station.inverse().apply(spine).T
+        clear = ahead * np.sign(index - np.arange(len(spine)))
+        if clear[np.hypot(*aside) > 1 * CM].min(initial=1) < 1.2 * CM or clear[-1] < 2 * CM:
+            return None
+    return [station.shifted(-spine[len(spine) // 2]) for station in stations]
 
 
 class HardBentRodInsertion(TabletopTask):
@@ -181,15 +185,13 @@ class HardBentRodInsertion(TabletopTask):
     variant = "hard"
     instructions = (
         "Feed the bent rod, red tip first, through the blue-rimmed hole in the clear wall, until all three "
-        "bends are through and only the straight leg with the knob is in the hole. The rod is 6 mm thick. "
-        "Its four legs meet at right angles, and would each be 5 cm long if the corners were sharp; each "
-        "corner is rounded to a quarter circle of radius 2 cm. The rod starts with its legs along the world "
-        "axes and its white band at (-13, 0, 13) cm. The wall is solid and 8 mm thick. Its blue foot is on "
-        "the table, and its heading and its lean are multiples of 15 degrees. The hole goes squarely through "
-        "it, is ${hole} mm wide, and has its middle at (3, 0, 13) cm. The score is 1 when the three bends "
-        "are past the middle of the hole, 0.4 when two are, and 0.1 when one is."
+        "bends are through and only the straight end with the knob is in the hole. The rod is 6 mm thick. "
+        "Each bend is an arc of a circle, with a radius, an angle and a plane of its own, and short straight "
+        "pieces join them. The wall is solid, 10 cm wide and 8 mm thick. It leans, and its blue foot is on "
+        "the table. The hole goes squarely through it, and is ${hole} mm wide. The score is 1 when the three "
+        "bends are past the middle of the hole, 0.4 when two are, and 0.1 when one is."
     )
-    centres = "The rod's centre is in the middle of its white band, halfway along the second leg."
+    centres = "The rod's centre is in the middle of its white band."
     steps_needed = 15
     tolerance: float = 5 * MM
     needs_detour = True
@@ -202,24 +204,26 @@ class HardBentRodInsertion(TabletopTask):
         return super().stated_numbers() | {"hole": 2 * self.hole_radius / MM}
 
     def build(self, scene: Scene, rng: np.random.Generator) -> None:
-        lean, heading = rng.choice([-30, -15, 15, 30]), rng.choice([-45, -30, -15, 15, 30, 45])
-        self.hole = Pose(HARD_HOLE, turn(0, lean, heading))  # its x runs through the wall
-        below = HARD_HOLE[2] / np.cos(np.radians(lean))
+        lean, heading = signed(rng, 10, 30), signed(rng, 10, 45)
+        hole, start = (place + rng.uniform(-1, 1, 3) * CM for place in (HARD_HOLE, HARD_START))
+        self.hole = Pose(hole, turn(0, lean, heading))  # its x runs through the wall
+        below = hole[2] / np.cos(np.radians(lean))
         outline = shapes.rectangle(10 * CM, below + 5 * CM, (0, (5 * CM - below) / 2))
         wall = shapes.clear_wall(outline, [shapes.polygon(16, self.hole_radius)], HARD_THICKNESS, shapes.BLUE)
         foot = shapes.box((0, -below, 0), (10 * CM, 4 * MM, HARD_THICKNESS), shapes.BLUE)
         scene.fixed(wall + shapes.ghost([foot]), self.hole @ Pose(rotation=turn(90, 0, 90)))
 
-        self.stations = _stations(rng)
+        self.stations = first_accepted(_draw_stations, rng)
         self.spine = np.array([station.position for station in self.stations])
         rod = [
             shapes.capsule(*ends, ROD_RADIUS, shapes.ORANGE if index else shapes.RED)
             for index, ends in enumerate(pairwise(self.spine))
         ]
-        band = shapes.cylinder((0, -4 * MM, 0), (0, 4 * MM, 0), ROD_RADIUS + 0.5 * MM, shapes.WHITE)
+        along = self.stations[len(self.stations) // 2].rotation.apply((2 * MM, 0, 0))
+        band = shapes.cylinder(-along, along, ROD_RADIUS + 0.5 * MM, shapes.WHITE)
         knob = shapes.sphere(self.spine[-1], self.hole_radius + 1 * MM, shapes.DARK)
-        attitude = Rotation.from_matrix(rng.choice(polycubes.QUARTER_TURNS))
-        scene.part("rod", [*rod, knob, *shapes.ghost([band])], Pose(HARD_START, attitude))
+        attitude = Rotation.from_quat(rng.normal(size=4))
+        scene.part("rod", [*rod, knob, *shapes.ghost([band])], Pose(start, attitude))
         for name, x, span, azimuth, elevation in (
             ("front", -4, 34, 0, 15),
             ("back", -4, 34, 180, 30),
@@ -252,6 +256,7 @@ class HardBentRodInsertion(TabletopTask):
         seen: dict[str, Pose | ArrayLike] = {"the rod": world.pose("rod"), "the rod's tip": spine[0]}
         for bend in range(1, BENDS + 1):
             last = bend * (PER_BEND + 1)
+            seen[f"the middle of bend {bend}"] = spine[last - PER_BEND // 2]
             seen[f"the start of bend {bend}"], seen[f"the end of bend {bend}"] = spine[
                 [last - PER_BEND, last]
             ]
@@ -265,7 +270,7 @@ class HardBentRodInsertion(TabletopTask):
         )
         ahead = self.hole.rotation.apply((1 * CM, 0, 0))
         outside = self.fed(0, roll).shifted(-2 * ahead)
-        yield move_to(world, "rod", Pose(HARD_START, outside.rotation))
+        yield move_to(world, "rod", Pose(world.pose("rod").position, outside.rotation))
         for pose in (
             outside,
             *(self.fed(stop, roll) for stop in stops),

@@ -21,6 +21,7 @@ hidden geometry, revise.
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -211,11 +212,12 @@ class HardBlockedMoveRecovery(TabletopTask):
     instructions = (
         "Bring the piece under the green mark, within ${mm} mm. It is a disc, 3.2 cm wide, in a maze of 7 by "
         "7 cells that is centred on the origin. A cloth that stops nothing hides both, but shows the cells, "
-        "and the piece's orange cap rides on top of it. The cells are 4 cm apart. Walls 4 mm thick stand "
-        "between some of them and all round the maze, and there is no way over. The plan shows a maze of 8 "
-        "by 8 cells. The hidden one is a block of 7 by 7 cells cut from a corner of that plan, turned by 0, "
-        "90, 180 or 270 degrees, and perhaps mirrored. The piece starts in the middle of a cell, and there "
-        "is a way from it to the mark. The score is 1 on the mark, and otherwise 0."
+        "and the piece's orange cap rides on top of it. The cloth's +x edge is red, and its +y edge blue. "
+        "The cells are 4 cm apart. Walls 4 mm thick stand between some of them and all round the maze, and "
+        "there is no way over. The plan shows a maze of 8 by 8 cells. The hidden one is a block of 7 by 7 "
+        "cells cut from a corner of that plan, turned by 0, 90, 180 or 270 degrees, and perhaps mirrored. "
+        "The piece starts in the middle of a cell, and there is a way from it to the mark. The score is 1 on "
+        "the mark, and otherwise 0."
     )
     centres = "The piece's centre is under the middle of its cap, 7 mm above the table."
     steps_needed = LEGS + PROBES
@@ -237,6 +239,9 @@ class HardBlockedMoveRecovery(TabletopTask):
         cloth = shapes.box((0, 0, CLOTH / 2), (side, side, CLOTH), shapes.GREY)
         mark = shapes.box(place(self.route[-1], CLOTH), (PITCH - WALL, PITCH - WALL, 1.4 * MM), shapes.GREEN)
         scene.fixed([*shapes.ghost([cloth, mark]), *lattice.mat((0, 0, CLOTH), CELLS, PITCH)])
+        hem = shapes.box((side / 2, 0, CLOTH), (WALL, side - 2 * WALL, 2 * MM), shapes.RED)
+        scene.fixed(shapes.ghost([hem]))
+        scene.fixed(shapes.ghost([replace(hem, colour=shapes.BLUE)]), Pose(rotation=turn(rz=90)))
         puck = shapes.cylinder((0, 0, -6 * MM), (0, 0, 6 * MM), PUCK_RADIUS, shapes.ORANGE)
         cap = shapes.cylinder((0, 0, 0), (0, 0, CLOTH - PUCK_LEVEL + 3 * MM), 1.2 * CM, shapes.ORANGE)
         scene.part("piece", [puck, *shapes.ghost([cap])], Pose(place(self.route[0])))

@@ -10,9 +10,9 @@ distance, aim and roll.
 
 Score: 1 if the lens is within 2 cm of the right position and 5° of the right attitude; otherwise 0.
 
-Hard: Twelve towers of like cubes stand in a pattern that is the same after a quarter turn, but for their
-heights. The photograph shows some of them, at any roll. There is one move, and a third of the usual spare
-ones, so the pose must be worked out and cannot be crept up on. The tolerances are 3 cm and 8°.
+Hard: Fourteen like balls hang in the air. The photograph shows some of them, at any roll and without the
+table, so only their arrangement tells which is which. There is one move, and a third of the usual spare ones,
+so the pose must be worked out and cannot be crept up on. The tolerances are 3 cm and 8°.
 
 Atoms: own pose from a view, another's viewpoint, matching across views, ego to world, distance, depth order.
 """
@@ -21,12 +21,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist
 
 from spatialkit.core.messages import Pixels
-from spatialkit.suites.tabletop.physics import polycubes, servo, shapes
+from spatialkit.suites.tabletop.physics import servo, shapes
 from spatialkit.suites.tabletop.physics.pose import CM, MM, Array, Pose, signed, turn
-from spatialkit.suites.tabletop.physics.scene import Scene, View, viewpoint
+from spatialkit.suites.tabletop.physics.scene import STUDIO, Scene, View, frame, viewpoint
 from spatialkit.suites.tabletop.physics.world import World
 from spatialkit.suites.tabletop.pictures import picture
 from spatialkit.suites.tabletop.sampling import first_accepted
@@ -39,7 +39,7 @@ COLOUR_NAMES = ("red", "green", "blue", "yellow", "purple", "orange")
 LANDMARKS = ("cylinder's top", "ball's middle", "box's top")  # of each kind of solid
 CRUISING_HEIGHT = 16 * CM  # clear of every solid
 FIELD_OF_VIEW = 55
-CUBE, TOWER_RINGS = 2.4 * CM, np.array([5, 9.5, 13]) * CM
+BALLS, BALL_RADIUS = 14, 1.2 * CM
 
 
 def move_camera(world: World, dx: float, dy: float, dz: float, pan: float, tilt: float, roll: float) -> None:
@@ -153,39 +153,36 @@ class CameraPose(TabletopTask):
         yield written(move_camera, *(goal - world.pose(CAMERA).position) / CM, 0, 0, 0)
 
 
-def _draw_towers(rng: np.random.Generator) -> tuple[list[Pose], polycubes.Cells, Pose] | None:
-    """Where the towers stand, their heights in cubes, and a view of them that no quarter turn repeats."""
-    quarter = [
-        Pose(rotation=turn(rz=rng.uniform(0, 90))) @ Pose.at((radius, 0, 0), turn(rz=rng.uniform(0, 90)))
-        for radius in TOWER_RINGS
-    ]
-    feet = [Pose(rotation=turn(rz=90 * turns)) @ foot for turns in range(4) for foot in quarter]
-    heights = rng.integers(1, 4, len(feet))
-    aim = np.append(rng.uniform(-5, 5, 2), 2) * CM
-    target = viewpoint(aim, rng.uniform(0, 360), rng.uniform(35, 55), rng.uniform(20, 24) * CM)
+def _draw_balls(rng: np.random.Generator) -> tuple[Array, Pose] | None:
+    """Balls that are well apart, and a view in which many, but not all, show whole and on their own."""
+    balls = np.empty((0, 3))
+    for ball in rng.uniform((-11, -11, 2), (11, 11, 16), (4 * BALLS, 3)) * CM:
+        if len(balls) < BALLS and (np.linalg.norm(balls - ball, axis=1) > 4 * BALL_RADIUS).all():
+            balls = np.vstack([balls, ball])
+    aim = np.append(rng.uniform(-4, 4, 2), 8) * CM
+    target = viewpoint(aim, rng.uniform(0, 360), rng.uniform(5, 55), rng.uniform(21, 26) * CM)
     target = target @ Pose(rotation=turn(rz=signed(rng, 30, 180)))
-    ends = [
-        [foot.position, foot.apply((0, 0, height * CUBE))] for foot, height in zip(feet, heights, strict=True)
-    ]
-    seen = target.inverse().apply(np.reshape(ends, (-1, 3))).reshape(-1, 2, 3)
-    edge = -seen[..., 2:] * np.tan(np.radians(FIELD_OF_VIEW / 2))
-    whole = (np.abs(seen[..., :2]) < edge - CUBE / 2).all(axis=(1, 2))
-    differing = min((heights != np.roll(heights, turns * len(quarter)))[whole].sum() for turns in (1, 2, 3))
-    apart = pdist([foot.position for foot in feet]).min() > 2 * CUBE
-    return (feet, heights, target) if apart and differing >= 3 else None
+    seen = target.inverse().apply(balls)
+    depths = -seen[:, 2:]
+    spots, sizes = seen[:, :2] / depths, BALL_RADIUS / depths
+    whole = (np.abs(spots) + sizes < np.tan(np.radians(FIELD_OF_VIEW / 2))).all(axis=1)
+    alone = (cdist(spots, spots) < sizes + sizes.T).sum(axis=1) == 1
+    fair = len(balls) == BALLS and depths.min() > 9 * CM and (whole & alone).sum() >= 7
+    return (balls, target) if fair and whole.sum() <= BALLS - 3 else None
 
 
 class HardCameraPose(CameraPose):
-    """The task of working out where a rolled photograph of look-alike towers was taken."""
+    """The task of working out where a rolled photograph of like balls was taken."""
 
     variant = "hard"
     instructions = (
-        "The reference photograph was taken with the camera called mobile, which has since been moved. It "
-        "may have been rolled by any angle, even upside down. The other cameras see it as a dark box with a "
-        "white top and a cyan lens. Its pictures span 55 degrees. It starts upright, and aimed at the origin "
-        "from 30 cm away. The towers are made of 2.4 cm cubes. Put the camera back, so that its picture "
-        "matches the photograph. The score is 1 if it ends within ${cm} cm and ${degrees} degrees of where "
-        "the photograph was taken, and otherwise 0."
+        "Fourteen like balls, 2.4 cm wide, hang over the table. They are not solid. The reference photograph "
+        "shows some of them, with the table left out. It was taken with the camera called mobile, which may "
+        "have been rolled by any angle, even upside down, and has since been moved. The other cameras see it "
+        "as a dark box with a white top and a cyan lens. Its pictures span 55 degrees. It starts upright, "
+        "and aimed at the point (0, 0, 9) cm from 32 cm away. Put it back, so that the balls in its picture "
+        "match the photograph. The score is 1 if it ends within ${cm} cm and ${degrees} degrees of where the "
+        "photograph was taken, and otherwise 0."
     )
     steps_needed = 1
     spare_share = 1 / 3
@@ -193,17 +190,21 @@ class HardCameraPose(CameraPose):
     tolerance_degrees = 8.0
 
     def build(self, scene: Scene, rng: np.random.Generator) -> None:
-        feet, heights, self.target = first_accepted(_draw_towers, rng)
-        self.landmarks = {}
-        for number, (foot, height) in enumerate(zip(feet, heights, strict=True), 1):
-            cells = np.outer(np.arange(height), (0, 0, 1))
-            scene.fixed(polycubes.edged(cells, CUBE, shapes.ORANGE), foot.shifted((0, 0, CUBE / 2)))
-            self.landmarks[f"the top of tower {number}"] = foot.apply((0, 0, height * CUBE))
+        self.balls, self.target = first_accepted(_draw_balls, rng)
+        self.landmarks = {f"ball {number}": ball for number, ball in enumerate(self.balls, 1)}
+        balls = shapes.ghost(shapes.sphere(ball, BALL_RADIUS, shapes.ORANGE) for ball in self.balls)
+        scene.fixed(balls)
+        scene.fixed(balls, Pose(STUDIO))
+        lens = f'{frame(self.target.shifted(STUDIO))} fovy="{FIELD_OF_VIEW}"'
+        scene.bodies.append(f'<camera name="reference" {lens}/>')
         azimuth = _pan_tilt_roll(self.target)[0] + rng.uniform(45, 315)
-        _add_mobile(scene, viewpoint((0, 0, 0), azimuth, rng.uniform(40, 55), 30 * CM))
-        scene.camera("front", (0, 0, 2 * CM), 32 * CM, 0, 50)
-        scene.camera("back", (0, 0, 12 * CM), 64 * CM, 180, 25)
-        scene.camera("top", (0, 0, 14 * CM), 56 * CM, 0, 90)
+        _add_mobile(scene, viewpoint((0, 0, 9 * CM), azimuth, rng.uniform(20, 40), 32 * CM))
+        scene.camera("front", (0, 0, 9 * CM), 32 * CM, 0, 25)
+        scene.camera("back", (0, 0, 12 * CM), 68 * CM, 180, 25)
+        scene.camera("top", (0, 0, 14 * CM), 68 * CM, 0, 90)
+
+    def references(self, world: World) -> dict[str, Pixels]:
+        return {"the reference photograph": picture(world, "reference", view=View(axes=False, centres=False))}
 
     def solve(self, world: World) -> Iterator[str]:
         start = world.pose(CAMERA)

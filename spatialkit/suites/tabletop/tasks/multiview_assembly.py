@@ -10,8 +10,9 @@ Varies: The shapes and colours of the pieces, where and how they lie, and the st
 Score: The share of pieces in place once all have been let go and have settled. A piece is in place when each
 of its cubes is within 7.5 mm of a right cell along every axis, so any turn that looks the same is as good.
 
-Hard: The target is shown all in one colour, so the pieces must be fitted into it, which they do in one way
-only. Each has five cubes, and at least three are not flat. A piece sinks as soon as another is moved.
+Hard: The target is nearly a whole cube, and is shown all in one colour. Four of six pieces fill it, in one
+way only. Each has six cubes, and at most one is flat. A piece sinks as soon as another is moved. The score is
+the share of the four that are in place.
 
 Atoms: projection, parts to whole, matching across views, depth order, infer a rotation, image to world, order
 of operations, support.
@@ -19,6 +20,7 @@ of operations, support.
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,7 +30,7 @@ from scipy.spatial.transform import Rotation
 from spatialkit.core.messages import Pixels
 from spatialkit.suites.tabletop.physics import lattice, polycubes, servo, shapes, structures
 from spatialkit.suites.tabletop.physics.pose import CM, MM, Array, Pose, turn
-from spatialkit.suites.tabletop.physics.scene import Scene, View, frame, viewpoint
+from spatialkit.suites.tabletop.physics.scene import STUDIO, Scene, View, frame, viewpoint
 from spatialkit.suites.tabletop.physics.world import World
 from spatialkit.suites.tabletop.pictures import picture
 from spatialkit.suites.tabletop.sampling import first_accepted
@@ -50,9 +52,9 @@ VIEWS = {"front": (0, 0), "side": (90, 0), "top": (0, 90)}  # azimuth and elevat
 VIEW_SPAN = 18 * CM
 # Where the pieces lie: clear of the mat in the level views, and of the axes that are drawn in a corner.
 SPOTS = np.array([(12, 7), (-7, 12), (-12, -7), (7, -12)]) * CM
-HARD_CUBES = 5
-HARD_SPOTS = np.array([(12, 0, 0), (0, 12, 0), (-12, 0, 0), (0, -12, 0)]) * CM
-STUDIO = np.array([20.0, 0, 0])  # where the plain target stands, beyond the range of the agent's cameras
+HARD_CUBES = 6
+HARD_COLOURS = COLOURS | {"purple": shapes.PURPLE, "cyan": shapes.CYAN}  # two pieces are left over
+HARD_SPOTS = np.array([(15, 0, 0), (9, 12, 0), (-9, 12, 0), (-15, 0, 0), (-9, -12, 0), (9, -12, 0)]) * CM
 
 
 def _draw(rng: np.random.Generator) -> tuple[list[structures.Shape], polycubes.Cells] | None:
@@ -127,16 +129,16 @@ class MultiviewAssembly(TabletopTask):
 
     @cached_property
     def _goals(self) -> dict[str, list[Pose]]:
-        return {name: self.goals(name) for name in COLOURS}
+        return {name: self.goals(name) for name in self.places}
 
     def measure(self, world: World) -> dict[str, float]:
-        misfits = [self._fit(name, world.pose(name)) for name in COLOURS]
+        misfits = [self._fit(name, world.pose(name)) for name in self.places]
         placed = sum(misfit <= self.tolerance for misfit in misfits)
         return {"position_error_cm": max(misfits) / CM, "pieces_in_place": placed}
 
     def in_view(self, world: World) -> Mapping[str, Pose | ArrayLike]:
         seen: dict[str, Pose | ArrayLike] = {"the middle of the grey mat": (0, 0, 0)}
-        for name in COLOURS:
+        for name in self.cubes:
             seen[f"the {name} piece"] = world.pose(name)
             # Sorted by place, since the order in which a piece was made could tell how it goes in.
             cubes = sorted(world.pose(name).apply(self.cubes[name]).round(6).tolist())
@@ -154,7 +156,7 @@ class MultiviewAssembly(TabletopTask):
         world.settle(3)
 
     def score(self, world: World) -> float:
-        return float(np.mean([self._fit(name, world.pose(name)) <= self.tolerance for name in COLOURS]))
+        return float(np.mean([self._fit(name, world.pose(name)) <= self.tolerance for name in self.places]))
 
     def solve(self, world: World) -> Iterator[str]:
         for name in self.order:
@@ -165,16 +167,21 @@ class MultiviewAssembly(TabletopTask):
             yield move_to(world, name, goal)
 
 
-def _draw_packing(rng: np.random.Generator) -> polycubes.Cells | None:
-    """A structure whose outside shows from the four sides, and which its pieces fill in one way only."""
-    if (structure := structures.heaped(len(COLOURS), HARD_CUBES, rng)) is None:
+def _draw_packing(rng: np.random.Generator) -> tuple[polycubes.Cells, list[structures.Shape]] | None:
+    """A structure whose outside shows from the sides, and six pieces: only the first four fill it."""
+    structure, other = (structures.heaped(len(COLOURS), HARD_CUBES, rng) for _ in range(2))
+    if structure is None or other is None:
         return None
-    numbers, heights = range(1, len(COLOURS) + 1), (structure > 0).sum(axis=2)
-    flat = sum(np.ptp(np.argwhere(structure == number), axis=0).min() == 0 for number in numbers)
-    if flat > 1 or heights[1, 1] < heights.ravel()[1::2].min():  # no view would see into a pit
+    filled, numbers = structure > 0, range(1, len(COLOURS) + 1)
+    heights = filled.sum(axis=2)
+    if heights[1, 1] < heights.ravel()[1::2].min():  # no view would see into a pit
         return None
-    pieces = [structures.shape_of(structure, number) for number in numbers]
-    return structure if structures.count_packings(pieces, structure > 0) == 1 else None
+    pieces = [structures.shape_of(each, number) for each in (structure, other) for number in numbers]
+    pieces = pieces[: len(HARD_COLOURS)]
+    if sum(np.ptp(piece, axis=0).min() == 0 for piece in pieces) > 1:
+        return None
+    counts = (structures.count_packings(chosen, filled) for chosen in combinations(pieces, len(COLOURS)))
+    return (structure, pieces) if next(counts) == 1 and not any(counts) else None
 
 
 def _lying(built: polycubes.Cells, rng: np.random.Generator) -> polycubes.Cells:
@@ -193,27 +200,32 @@ class HardMultiviewAssembly(MultiviewAssembly):
 
     variant = "hard"
     instructions = (
-        "The four target pictures show one solid of 20 cubes from four sides, all in one colour. None of its "
-        "cubes has a gap beneath it. The four pieces, of five cubes each, fill it in one way only. Build it "
-        "on the dark mat at the origin, placed and facing as in the pictures. A cell is 3 cm wide and high, "
-        "and a cube 1 mm less. Each piece starts squarely in the cells of a pale mat, whose middle is 12 cm "
-        "from the origin. The piece that you moved last stays where you left it, in the air too. After each "
+        "The four target pictures show one solid of 24 cubes from four sides, all in one colour. None of its "
+        "cubes has a gap beneath it. Each of the six pieces has six cubes. Four of them fill the solid, in "
+        "one way only, and two are left over. Build it on the dark mat at the origin, placed and facing as "
+        "in the pictures. A cell is 3 cm wide and high, and a cube 1 mm less. Each piece starts squarely in "
+        "the cells of a pale mat, whose middle is at x = 15 or -15 and y = 0 cm, or at x = 9 or -9 and y = "
+        "12 or -12 cm. The piece that you moved last stays where you left it, in the air too. After each "
         "move the others sink straight down, without tipping, until they meet something, and at the end all "
-        "do. The score is the share of pieces that then have every cube within ${mm} mm of its place along "
-        "each axis."
+        "do. The score is the share of those four that then have every cube within ${mm} mm of its place "
+        "along each axis."
     )
     centres = "A piece has the colour of its name, and its centre is that of its cube with white dots."
     carrying_height = 21 * CM
 
     def build(self, scene: Scene, rng: np.random.Generator) -> None:
-        self.structure = first_accepted(_draw_packing, rng)
-        self.order = [str(name) for name in rng.permutation(list(COLOURS))]
+        self.structure, self.pieces = first_accepted(_draw_packing, rng)
+        names = [str(name) for name in rng.permutation(list(HARD_COLOURS))]
+        self.order = names[: len(COLOURS)]
         self.cubes, self.places = {}, {}
-        for name, spot in zip(COLOURS, rng.permutation(HARD_SPOTS), strict=True):
-            built = np.argwhere(self.structure == self.order.index(name) + 1)
+        for name, spot in zip(HARD_COLOURS, rng.permutation(HARD_SPOTS), strict=True):
+            built = np.array(self.pieces[names.index(name)])
+            if name in self.order:
+                built = np.argwhere(self.structure == self.order.index(name) + 1)
+                self.places[name] = _centre(built)
             cells = polycubes.about_middle(_lying(built, rng))
-            self.cubes[name], self.places[name] = np.array(cells * PITCH), _centre(built)
-            piece = polycubes.edged(cells, PITCH, COLOURS[name]) + polycubes.dots(PITCH)
+            self.cubes[name] = np.array(cells * PITCH)
+            piece = polycubes.edged(cells, PITCH, HARD_COLOURS[name]) + polycubes.dots(PITCH)
             scene.part(name, piece, Pose.at(spot + _centre(-cells.min(axis=0))))
             scene.fixed(lattice.mat(spot, structures.SIZE, PITCH))
         mat = lattice.mat((0, 0, 0), structures.SIZE, PITCH, (0.17, 0.18, 0.2, 1))
@@ -224,7 +236,7 @@ class HardMultiviewAssembly(MultiviewAssembly):
         for number, (name, azimuth) in enumerate(lattice.SIDES.items(), 1):
             pose = viewpoint(np.add(STUDIO, (0, 0, 4 * CM)), azimuth + 28, 38, 40 * CM)
             scene.bodies.append(f'<camera name="target {number}" {frame(pose)} fovy="28"/>')
-            scene.camera(name, (0, 0, 3 * CM), 38 * CM, azimuth, 35)
+            scene.camera(name, (0, 0, 3 * CM), 42 * CM, azimuth, 35 + 10 * (number % 2))
 
     def goals(self, name: str) -> list[Pose]:
         return polycubes.poses_on((self.cubes[name] / PITCH).round().astype(int), self.places[name], PITCH)
@@ -239,17 +251,17 @@ class HardMultiviewAssembly(MultiviewAssembly):
         return {name: picture(world, name, view=View(centres=False)) for name in names}
 
     def prepare(self, world: World) -> None:
-        world.memory["left at"] = {name: world.data.joint(name).qpos.tolist() for name in COLOURS}
+        world.memory["left at"] = {name: world.data.joint(name).qpos.tolist() for name in self.cubes}
 
     def after_step(self, world: World) -> None:
         left = world.memory["left at"]
-        moved = [name for name in COLOURS if not np.allclose(world.data.joint(name).qpos, left[name])]
+        moved = [name for name in self.cubes if not np.allclose(world.data.joint(name).qpos, left[name])]
         if moved:
-            self._sink(world, [name for name in COLOURS if name not in moved])
+            self._sink(world, [name for name in self.cubes if name not in moved])
             self.prepare(world)
 
     def finish(self, world: World) -> None:
-        self._sink(world, list(COLOURS))
+        self._sink(world, list(self.cubes))
 
     def _sink(self, world: World, names: list[str]) -> None:
         """Lower the pieces until none goes further. One that is a gap from the table is left on its cells."""

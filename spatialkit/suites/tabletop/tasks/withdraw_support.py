@@ -233,9 +233,9 @@ class HardWithdrawSupport(TabletopTask):
         "cells of the mat. Four of them lie on the support, around the z axis, in the second layer from the "
         "table. The load is loose: it rides along on whatever carries it, and it can fall. The support "
         "starts 1 cm above the table, so it can be lowered. The props are 1.8 cm square and start in corner "
-        "cells of the mat, which is 8 by 8 and centred on the origin. The blue one is 1 mm short of two "
-        "cells high, and the yellow one of three. When the episode ends the props are let go, and once all "
-        "has settled the score is 1 or 0."
+        "cells of the mat, which is 8 by 8 and centred on the origin: the blue one towards -x and -y, and "
+        "the yellow one opposite. The blue one is 1 mm short of two cells high, and the yellow one of three. "
+        "When the episode ends the props are let go, and once all has settled the score is 1 or 0."
     )
     centres = "The centre of a prop, or of the support, is its middle."
     steps_needed = 8
