@@ -18,7 +18,7 @@ GRID_REACH = 30 * CM
 # With the servo's stiffness, these make its force limits bite at about 0.4 mm and a quarter of a degree.
 PART_MASS = 1.0
 PART_INERTIA = 5e-3
-STUDIO = np.array([20.0, 0, 20])  # where things are photographed apart, out of sight of the table
+STUDIO = np.array([20.0, 0, -20])  # where things are photographed apart, out of sight of the table
 OBLIQUE_FOV = 40
 # An oblique camera's range of elevations, where its task asked for more than the first number.
 _ELEVATIONS = ((60, (58, 70)), (40, (42, 52)), (20, (30, 45)), (-np.inf, (14, 28)))
