@@ -26,5 +26,5 @@ if __name__ == "__main__":
     report("a level-5 scene, the slowest of 50", max(scenes), 1)
     SUITE.setup(options, 50)
     setups = [cpu_seconds(partial(SUITE.setup, options, seed)) for seed in range(51, 56)]
-    report("a level-5 scene with its 27 questions, mean of 5", sum(setups) / len(setups))
+    report("a level-5 scene with its 24 questions, mean of 5", sum(setups) / len(setups))
     report("a level-5 episode with ceilings", min(in_a_fresh_process(episode, 0) for _ in range(3)), 10)
