@@ -1,4 +1,5 @@
 # Every target needs only Python 3.11 or later: the first one run makes .venv and installs into it.
+# `lint` also needs Node.js 20.19 or later, whose npx fetches the JavaScript linter.
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALLED := .venv/installed
@@ -54,6 +55,7 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python .ci/lint_scripts.py
 
 # The peer that a sweep is measured against.
 .venv-inspect/installed:

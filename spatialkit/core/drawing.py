@@ -66,6 +66,16 @@ def box(left: float, bottom: float, right: float, top: float) -> tuple[Point, ..
 
 
 @dataclass(frozen=True)
+class Reading:
+    """What a suite made of one reply, so that a reader can tell the agent's error from the parser's."""
+
+    key: str  # the call's
+    label: str  # what was asked for, such as "Action"
+    understood: str | None = ""  # None if it could not be read, and empty if the suite does not say
+    truth: str = ""
+
+
+@dataclass(frozen=True)
 class Frame:
     """One step of a replay: what the agent said, what it was then shown, and what it then believed.
 
@@ -84,6 +94,5 @@ class Frame:
     # What the agent was not told. Each measure has its unit in its name, and a scale of its own from 0.
     measures: dict[str, float] = field(default_factory=dict)
     remark: str = ""
-    with_goal: Callable[[], tuple[Image, ...]] | None = (
-        None  # renders the pictures anew, with the goal marked
-    )
+    with_goal: Callable[[], tuple[Image, ...]] | None = None  # renders the pictures with the goal marked
+    readings: tuple[Reading, ...] = ()  # this step's calls, with that of `said` first

@@ -3,7 +3,7 @@
 import pkgutil
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Generator, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib import import_module
 from pathlib import Path
@@ -13,7 +13,7 @@ import gymnasium
 
 from spatialkit.core.agent import Baseline, ContextOracle
 from spatialkit.core.controls import Control, Grid
-from spatialkit.core.drawing import Frame
+from spatialkit.core.drawing import Frame, Reading
 from spatialkit.core.episode import Episode, Header, Journal, Json
 from spatialkit.core.errors import RecordError
 from spatialkit.core.extension import Extension
@@ -212,12 +212,14 @@ class Suite(Extension, Generic[Options]):
 
     def frames(self, episode: Episode) -> list[Frame]:
         """The replay of a record, which may be unfinished. By default, each request and then its reply."""
-        frames, title, reply = [], "Start", Reply("")
+        frames = [Frame("Start")] if episode.calls else []
         for key, call in episode.calls.items():
             asked = call.conversation.last
-            frames.append(Frame(title, reply.text, reply.reasoning, asked.text, asked.images))
-            title, reply = key, call.reply
-        return [*frames, Frame(title, reply.text, reply.reasoning)] if frames else []
+            frames[-1] = replace(frames[-1], shown=asked.text, images=asked.images)
+            frames.append(
+                Frame(key, call.reply.text, call.reply.reasoning, readings=(Reading(key, "Reply"),))
+            )
+        return frames
 
     def tools(self, header: Header) -> list[ToolDefinition]:
         """An episode's actions, for a model with `actions="tools"`.

@@ -28,3 +28,26 @@ def markup_sample(folder):
     reply.__name__ = MARKUP
     options = {"max_turns": 1, "probes": ["global"], "questions": 0}
     return sk.run("rooms", [reply], [0], out=folder, progress=False, **options)
+
+
+RAMBLE = "Let me think about where each object stands, and which way I am facing now.\n" * 265
+NO_ANSWER = "I would rather not say."
+
+
+def rambling_sample(folder):
+    """Replies of 20,000 characters, alone and under a method. Only the actions and the maps can be read."""
+
+    def rambler(messages):
+        asked = messages[-1]["content"]
+        asked = asked if isinstance(asked, str) else " ".join(part.get("text", "") for part in asked)
+        if "JSON in global coordinates" in asked[-400:]:
+            return RAMBLE + "FINAL ANSWER: " + json.dumps({name: {"position": [90, 2]} for name in names})
+        is_probed = any(sign in asked[-2500:] for sign in ("Set your task aside", *questions))
+        return RAMBLE + (NO_ANSWER if is_probed else "FINAL ANSWER: rotate(90), observe()")
+
+    options = {"max_turns": 3, "questions": 1, "world": "both", "progress": False, "concurrency": 1}
+    scouted = sk.run("rooms", ["scout"], [1], out=folder, **options)
+    names, questions = set(scouted.beliefs["entity"]), list(scouted.answers["question"])
+    voter = {"name": rambler, "method": {"name": "vote", "n": 2}, "label": "voter"}
+    sk.run("rooms", [rambler, voter], [1], out=folder, **options)
+    return sk.load(folder)

@@ -1,12 +1,14 @@
 """The viewer's frames, from the record alone."""
 
+from collections.abc import Iterator
 from functools import partial
 
-from spatialkit.core.drawing import Area, Drawing, Frame, Line, Mark, Point, box
+from spatialkit.core.drawing import Area, Drawing, Frame, Line, Mark, Point, Reading, box
 from spatialkit.core.episode import Episode
+from spatialkit.suites.board.parsing import read_answer
 from spatialkit.suites.board.probe import Belief
 from spatialkit.suites.board.prompts import briefing, question, with_sightings
-from spatialkit.suites.board.scoring import QUESTION, TRACK, Step, steps_of
+from spatialkit.suites.board.scoring import QUESTION, TRACK, Step, probe_key, steps_of
 from spatialkit.suites.board.world import BOARD, Pose, Sizes, sizes_of
 
 MAX_GRID = 50  # finer grids would be a grey wash
@@ -46,6 +48,28 @@ def _draw(step: Step, sizes: Sizes, path: list[Point], extent: Extent) -> Drawin
     return Drawing(tuple(shapes), extent)
 
 
+def _in_words(poses: dict[str, Belief], flips: bool) -> str:
+    lines = []
+    for name, pose in poses.items():
+        position = "({:.10g}, {:.10g})".format(*pose.position) if pose.position else "no position"
+        flipped = {True: "flipped", False: "not flipped", None: None}[pose.flipped] if flips else None
+        lines.append(f"{name}: {', '.join(filter(None, [position, pose.facing, flipped]))}")
+    return "\n".join(lines)
+
+
+def _readings(episode: Episode, step: Step, is_last: bool) -> Iterator[Reading]:
+    setup = episode.header.setup
+    if is_last and (call := episode.calls.get(QUESTION)):
+        answer = read_answer(call.reply.readable, setup["scene"]["query"]["kind"])
+        yield Reading(QUESTION, "Answer", answer, setup["truth"])
+    if step.probe:
+        truth = {
+            name: Belief((pose.x, pose.y), pose.facing, pose.flipped) for name, pose in step.state.items()
+        }
+        understood = _in_words(step.beliefs, step.flips) or None
+        yield Reading(probe_key(step.turn), "Probe", understood, _in_words(truth, step.flips))
+
+
 def frames(episode: Episode) -> list[Frame]:
     """One frame an action. The last also holds the question and its answer."""
     problem, steps = episode.header.setup["scene"], list(steps_of(episode))
@@ -77,6 +101,7 @@ def frames(episode: Episode) -> list[Frame]:
                     for part in (("position", "facing") if judged else ())
                 },
                 went_wrong=tuple(f"{name} ({part})" for name, part in sorted(new)),
+                readings=tuple(_readings(episode, step, turn == len(actions))),
             )
         )
     return result

@@ -6,6 +6,8 @@ from itertools import groupby
 
 from spatialkit.core.drawing import Area, AreaRole, Drawing, Frame, Line, Mark, MarkRole, box
 from spatialkit.core.episode import EXPLORE, Episode
+from spatialkit.suites.rooms.frame_words import RevisionWords, readings
+from spatialkit.suites.rooms.probes.maps import Place
 from spatialkit.suites.rooms.scoring.beliefs import judge
 from spatialkit.suites.rooms.scoring.timeline import Step, Timeline
 from spatialkit.suites.rooms.scoring.turns import global_scores
@@ -43,14 +45,15 @@ def _ground(scene: Scene, steps: list[Step], shade_unseen: bool) -> Iterator[Are
         yield from _areas(role, map(scene.to_global, layer))
 
 
-def _marks(step: Step) -> Iterator[Line | Mark]:
+def _marks(step: Step, outdated: dict[str, Place]) -> Iterator[Line | Mark]:
+    """`outdated` has the old places of changed objects that the agent has not been shown again."""
     believed = step.probed.map.places if step.probed else {}
     for name, true in step.truth.items():
         belief = believed.get(name)
         role: MarkRole = (
             "agent" if name == AGENT else "door" if step.scene.entities[name].is_door else "truth"
         )
-        if name != AGENT and name not in step.first_seen:
+        if name != AGENT and (name not in step.first_seen or name in outdated):
             role = "not yet seen"
         elif name != AGENT and step.probed and not belief:
             role = "missing"
@@ -60,13 +63,13 @@ def _marks(step: Step) -> Iterator[Line | Mark]:
             yield Mark(
                 "believed agent" if name == AGENT else "belief", belief[:2], name, facing, labelled=False
             )
-            if belief[:2] != true[:2]:
-                yield Line("error", (belief[:2], true[:2]))
+            if belief[:2] != (known := outdated.get(name, true))[:2]:
+                yield Line("error", (belief[:2], known[:2]))
     for name, place in step.probed.map.invented.items() if step.probed else ():
         yield Mark("invented", place[:2], name, place.facing)
 
 
-def _draw(timeline: Timeline, step: Step, candidates: Candidates | None) -> Drawing:
+def _draw(timeline: Timeline, step: Step, candidates: Candidates | None, unshown: set[str]) -> Drawing:
     scene = step.scene
     steps = [s for s in timeline.steps[: step.number + 1] if s.phase == step.phase]
     shapes: list[Area | Line | Mark] = [*_ground(scene, steps, not timeline.steps[0].first_seen)]
@@ -82,12 +85,14 @@ def _draw(timeline: Timeline, step: Step, candidates: Candidates | None) -> Draw
     for name, old in timeline.explored.truth.items() if step.phase != EXPLORE else ():
         if name != AGENT and old != (new := step.truth[name]):
             shapes.append(Mark("before the change", old[:2], name, old.facing, labelled=old[:2] != new[:2]))
-    return Drawing((*shapes, *_marks(step)), (left - 0.5, bottom - 0.5, right + 0.5, top + 0.5))
+    marks = _marks(step, {name: timeline.explored.truth[name] for name in unshown})
+    return Drawing((*shapes, *marks), (left - 0.5, bottom - 0.5, right + 0.5, top + 0.5))
 
 
-def _wrong(step: Step, tolerance: int) -> set[str]:
+def _wrong(step: Step, tolerance: int, unshown: set[str]) -> set[str]:
     assert step.probed
-    judged = {name: judge(step, name, step.probed.places.get(name), tolerance) for name in step.first_seen}
+    known = step.first_seen.keys() - unshown
+    judged = {name: judge(step, name, step.probed.places.get(name), tolerance) for name in known}
     parts = ("position", "facing")
     return {
         f"{name} ({part})" for name, row in judged.items() for part in parts if row[f"{part}_ok"] is False
@@ -96,8 +101,9 @@ def _wrong(step: Step, tolerance: int) -> set[str]:
 
 def frames(episode: Episode) -> list[Frame]:
     timeline, result, wrong = Timeline(episode), [], set[str]()
+    revision = RevisionWords(timeline)
     for step, knowledge in timeline.with_knowledge():
-        exploring, was_wrong = step.phase == EXPLORE, wrong
+        exploring, unshown, went_wrong = step.phase == EXPLORE, revision.unshown(step), list[str]()
         fact, act = step.fact or episode.facts.get("briefing"), timeline.reply("act", step.number)
         shown = [fact.data["text"]] if fact else []
         if step is timeline.explored and "revision" in episode.facts:
@@ -106,11 +112,13 @@ def frames(episode: Episode) -> list[Frame]:
             {"information gain": knowledge.information_gain()} if exploring and timeline.steps[1:] else {}
         )
         if step.probed:
-            wrong, figures = (
-                _wrong(step, timeline.options["tolerance"]),
-                global_scores(step, timeline.scene.scale),
-            )
+            figures = global_scores(step, timeline.scene.scale)
             scores |= {label: figures[column] for column, label in _CURVES.items()}
+            if step.probed.map.parsed:
+                was_wrong, wrong = wrong, _wrong(step, timeline.options["tolerance"], unshown)
+                went_wrong = sorted(wrong - was_wrong)
+            else:
+                went_wrong = [f"the whole map ({step.probed.outcome})"]
         result.append(
             Frame(
                 title=(f"Turn {step.number}" if step.number else "Start")
@@ -120,9 +128,13 @@ def frames(episode: Episode) -> list[Frame]:
                 shown="\n\n".join(shown),
                 images=fact.images if fact else (),
                 believed=step.probed.reply.text if step.probed else "",
-                draw=partial(_draw, timeline, step, knowledge.candidates.frozen() if exploring else None),
+                draw=partial(
+                    _draw, timeline, step, knowledge.candidates.frozen() if exploring else None, unshown
+                ),
                 scores=scores,
-                went_wrong=tuple(sorted(wrong - was_wrong)),
+                went_wrong=tuple(went_wrong),
+                remark=revision.remark(step),
+                readings=tuple(readings(timeline, step)),
             )
         )
     return result

@@ -3,7 +3,7 @@
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from spatialkit.core.drawing import Frame
+from spatialkit.core.drawing import Frame, Reading
 from spatialkit.core.episode import Episode, Fact, Json
 from spatialkit.core.errors import SpatialkitError
 from spatialkit.core.messages import Image
@@ -152,6 +152,7 @@ def frames(episode: Episode) -> list[Frame]:
                 reply.reasoning,
             )
         step = record.step(turn)
+        understood = (data["action"] or "an invalid call") if turn and data["parsed"] else None
         frames.append(
             Frame(
                 title,
@@ -163,6 +164,7 @@ def frames(episode: Episode) -> list[Frame]:
                 measures=record.measured[turn]["errors"],
                 remark=f"Blocked after {step.progress:.0%} of the motion." if step.blocked else "",
                 with_goal=partial(record.with_goal, turn) if record.known and fact.images else None,
+                readings=(Reading(f"act/{turn}", "Action", understood),) if turn else (),
             )
         )
     return frames

@@ -7,7 +7,7 @@ from spatialkit.viz.glyphs import HIDDEN_AT_FIRST, LEGEND_NAMES, LOOKS, Glyph
 from spatialkit.viz.style import BLUE, GREEN, GREY, ORANGE, PINK, SKY, VERMILION
 from spatialkit.viz.widgets.replay import svg_path
 
-_VIEWER = ("dom", "plan", "curves", "pane", "picker", "timeline", "questions", "viewer")
+_VIEWER = ("dom", "plan", "curves", "pane", "picker", "timeline", "questions", "reader", "viewer")
 
 
 def read_asset(name: str) -> str:

@@ -1,7 +1,7 @@
 """The episodes behind a page, and the answers to what the page asks about them."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -64,8 +64,24 @@ class ViewerBackend:
             "version": version,
         }
 
+    def handlers(self) -> dict[str, Callable[..., object]]:
+        """What a page may ask for, by name. All of it gives the truth away."""
+        answers = self.index, self.episode, self.frame, self.image, self.call, self.goal
+        return {answer.__name__: answer for answer in answers}
+
     def episode(self, id: str) -> Json:
-        return self.replay(id).outline(listing.answers(self.run, id))
+        replay = self.replay(id)
+        return replay.outline(listing.scoring(self.run, id)) | {
+            "goal": any(f.with_goal for f in replay.frames)
+        }
+
+    def call(self, id: str, key: str) -> Json:
+        return self.replay(id).calls.whole(key)
+
+    def goal(self, id: str, turn: int) -> list[str]:
+        """A frame's images, rendered anew with the goal marked."""
+        render = self.replay(id).frames[turn].with_goal
+        return [image.data_url() for image in render()] if render else []
 
     def frame(self, id: str, turn: int) -> Json:
         """With its images, to save a round trip. The page asks for a lost one, and is told why."""

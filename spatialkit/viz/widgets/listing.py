@@ -1,4 +1,4 @@
-"""A run's episodes and questions, as the page lists them."""
+"""A run's episodes, questions and lost points, as the page lists them."""
 
 import json
 from typing import Any
@@ -9,17 +9,24 @@ from spatialkit.core.episode import Json
 from spatialkit.core.registry import get_suite
 from spatialkit.results.run import Run
 
-_ANSWER_COLUMNS = ("task", "question", "answer", "truth", "outcome", "score", "ceiling")
+_ANSWER_COLUMNS = ("task", "question", "answer", "truth", "outcome", "score", "ceiling", "error_kind")
+_LOSS = "loss_"  # begins the columns into which a suite splits what was lost
 
 
-def _records(table: pd.DataFrame) -> list[Json]:
+def records(table: pd.DataFrame) -> list[Json]:
     rows: list[Json] = table.astype(object).where(table.notna(), None).to_dict("records")
     return rows
 
 
-def _setting(name: str, value: Any) -> str:
+def setting(name: str, value: Any) -> str:
     whole = isinstance(value, float) and value.is_integer()  # a column with gaps holds floats
     return f"{name}={int(value) if whole else value}"
+
+
+def varied_options(suite: str, episodes: pd.DataFrame) -> list[str]:
+    """The options in which these episodes of one suite differ."""
+    options = [name for name in get_suite(suite).options_type.model_fields if name in episodes]
+    return [name for name in options if episodes[name].nunique(dropna=False) > 1]
 
 
 def entries(run: Run) -> list[Json]:
@@ -27,16 +34,15 @@ def entries(run: Run) -> list[Json]:
     table = run.episodes
     differing, on_a_scene = {}, {}
     for suite, rows in table.groupby("suite"):
-        options = [name for name in get_suite(suite).options_type.model_fields if name in rows]
-        differing[suite] = [name for name in options if rows[name].nunique(dropna=False) > 1]
+        differing[suite] = varied_options(str(suite), rows)
         scenes = rows.groupby("scene_id")
         on_a_scene[suite] = [
             name for name in differing[suite] if scenes[name].nunique(dropna=False).max() > 1
         ]
     listed = []
-    for row in _records(table):
+    for row in records(table):
         suite = row["suite"]
-        label = [_setting(name, row[name]) for name in differing[suite] if row[name] is not None]
+        label = [setting(name, row[name]) for name in differing[suite] if row[name] is not None]
         label += [f"seed {row['seed']}", *[f"repeat {row['repeat']}"] * bool(row["repeat"])]
         listed.append(
             {
@@ -53,6 +59,20 @@ def entries(run: Run) -> list[Json]:
     return listed
 
 
-def answers(run: Run, episode: str) -> list[Json]:
-    table = run.answers
-    return _records(table[table["episode"] == episode].reindex(columns=_ANSWER_COLUMNS))
+def _losses(row: Json) -> dict[str, float]:
+    parts = {name: value for name, value in row.items() if name.startswith(_LOSS)}
+    return {name.removeprefix(_LOSS): value for name, value in parts.items() if isinstance(value, float)}
+
+
+def scoring(run: Run, episode: str) -> Json:
+    """An episode's answers, and where its points went."""
+    [row], answers = (records(table[table["episode"] == episode]) for table in (run.episodes, run.answers))
+    causes = run._causes([episode])
+    return {
+        "answers": [
+            {name: answer.get(name) for name in _ANSWER_COLUMNS} | {"losses": _losses(answer)}
+            for answer in answers
+        ],
+        "losses": _losses(row),
+        "causes": records(causes.loc[causes["lost"].abs() > 1e-9, ["cause", "lost", "turn"]]),
+    }

@@ -215,8 +215,7 @@ class PlayWidget(Page):
             "image": self._shown_image,
         }
         if self._shows_truth:
-            backend = self._truth()
-            handlers |= {"episode": backend.episode, "frame": backend.frame, "image": backend.image}
+            handlers |= self._truth().handlers()
         return handlers
 
     def _stand_in(self) -> tuple[str, bytes | None]:

@@ -1,15 +1,19 @@
 """An episode as the JSON that the page in the folder `web` draws."""
 
 import base64
+import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 
 from spatialkit.core.drawing import Area, Drawing, Mark, Point
 from spatialkit.core.episode import Episode, Json
+from spatialkit.core.messages import Image
 from spatialkit.viz.episodes import frames_of, tags_of
 from spatialkit.viz.viewport import framed, glyph_size
+from spatialkit.viz.widgets.calls import Calls
 
-_WORDS = ("title", "said", "reasoning", "shown", "believed")
+WORDS = ("title", "said", "reasoning", "shown", "believed", "remark")
 
 
 def data_address(content: bytes, kind: str = "png") -> str:
@@ -23,10 +27,13 @@ def svg_path(points: Sequence[Point], closed: bool) -> str:
 def _drawing(drawing: Drawing) -> Json:
     shapes, extent = framed(drawing)
     marks, errors = [], []
+    unframed = (shape for shape in drawing.shapes if isinstance(shape, Mark))
     paths: dict[tuple[str, str], list[str]] = defaultdict(list)
     for shape in shapes:
         if isinstance(shape, Mark):
-            marks.append((shape.role, shape.name, shape.facing, shape.labelled, *shape.at))
+            mark = next(unframed)  # one that is off the plan is drawn elsewhere, with a longer label
+            label = shape.name if shape.labelled else ""
+            marks.append((mark.role, mark.name, mark.facing, label, mark.at, shape.at))
         elif isinstance(shape, Area):
             paths[shape.role, shape.name].append(svg_path(shape.corners, closed=True))
         elif shape.role == "error":
@@ -43,21 +50,31 @@ def _drawing(drawing: Drawing) -> Json:
     }
 
 
+def _curves(by_turn: Iterable[Mapping[str, float | None]]) -> dict[str, list[tuple[int, float]]]:
+    curves = defaultdict(list)
+    for turn, values in enumerate(by_turn):
+        for name, value in values.items():
+            if value is not None and math.isfinite(value):
+                curves[name].append((turn, value))
+    return curves
+
+
 class Replay:
     """One episode's frames as JSON for the page."""
 
     def __init__(self, episode: Episode) -> None:
         self.episode, self.frames = episode, frames_of(episode)
-        self.images = {image.digest: image for frame in self.frames for image in frame.images}
+        self.calls = Calls(episode, self.frames)
         self._drawn = [frame.draw for frame in self.frames if frame.draw]
 
-    def outline(self, answers: list[Json]) -> Json:
-        """All that does not change from turn to turn."""
+    @cached_property
+    def images(self) -> dict[str, Image]:
+        shown = (image for frame in self.frames for image in frame.images)
+        return {image.digest: image for image in (*self.calls.images(), *shown)}
+
+    def outline(self, scoring: Json) -> Json:
+        """All that does not change from turn to turn. `scoring` is from `listing.scoring`."""
         frames = self.frames
-        curves = defaultdict(list)
-        for turn, frame in enumerate(frames):
-            for name, score in frame.scores.items():
-                curves[name].append((turn, score))
         # The legend is filled from a few frames at once, so that it seldom grows during a replay.
         samples = self._drawn[:: max(1, len(self._drawn) // 4)] + self._drawn[-2:]
         return {
@@ -65,17 +82,21 @@ class Replay:
             "tags": tags_of(self.episode.header),
             "error": self.episode.error,
             "roles": sorted({shape.role for draw in samples for shape in draw().shapes}),
-            "parts": [part for part in (*_WORDS, "images") if any(getattr(frame, part) for frame in frames)],
+            "pictured": any(frame.images for frame in frames),
             "wrong": [turn for turn, frame in enumerate(frames) if frame.went_wrong],
-            "curves": curves,
-            "answers": answers,
+            "curves": _curves(frame.scores for frame in frames),
+            "measures": _curves(frame.measures for frame in frames),
+            "calls": self.calls.listed(),
+            **scoring,
+            "answers": self.calls.with_keys(scoring["answers"]),
         }
 
     def frame(self, turn: int) -> Json:
         frame = self.frames[turn]
         return {
-            **{part: getattr(frame, part) for part in _WORDS},
+            **{part: getattr(frame, part) for part in WORDS},
             "images": [image.digest for image in frame.images],
             "went_wrong": frame.went_wrong,
+            **self.calls.of_frame(frame),
             "drawing": _drawing(frame.draw()) if frame.draw else None,
         }

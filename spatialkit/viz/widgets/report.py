@@ -1,10 +1,11 @@
-"""`spatialkit report`: a run's summary and replays in one HTML file that opens offline."""
+"""`spatialkit report`: a run's diagnosis, summary and replays in one HTML file that opens offline."""
 
 import base64
 import gzip
 import hashlib
 import html
 import io
+from collections.abc import Collection, Hashable
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,7 +20,8 @@ from spatialkit.records.format import encode
 from spatialkit.results.run import Run
 from spatialkit.viz.widgets import listing
 from spatialkit.viz.widgets.assets import read_asset, script
-from spatialkit.viz.widgets.replay import Replay, data_address
+from spatialkit.viz.widgets.replay import WORDS, Replay, data_address
+from spatialkit.viz.widgets.report_diagnosis import diagnosis_html, diagnosis_tables
 
 MOST_BYTES = 100_000_000  # of replays; a browser is slow to open more
 
@@ -34,11 +36,13 @@ _PAGE = """<!doctype html>
 <style>{style}</style>
 <body class="sk sk-report">
 <h1>{title}</h1>
+{diagnosis}
 <h2>Summary</h2>
 <div class="sk-scroll">{summary}</div>
 <p class="sk-faint">{key}</p>
 <h2>Episodes</h2>
 <p class="sk-fault">{note}</p>
+<p class="sk-fault" id="stray" role="status"></p>
 <noscript>The replays need JavaScript.</noscript>
 <div id="viewer"></div>
 {blocks}
@@ -60,13 +64,27 @@ def _packed(name: str, data: Json) -> str:
     return _block(name, base64.b64encode(gzip.compress(encode(data).encode(), 6, mtime=0)).decode())
 
 
-def _replay_data(replay: Replay, answers: list[Json]) -> Json:
-    """Walls and floors recur in every frame, so each path is stored once."""
-    paths: dict[tuple[str, str, str], int] = {}
+def _replay_data(replay: Replay, scoring: Json) -> Json:
+    """Walls recur in every frame, and messages in every later prompt, so each is stored once, by number."""
+    shared: dict[Hashable, int] = {}
+
+    def number(value: Hashable) -> int:
+        return shared.setdefault(value, len(shared))
+
     frames = [replay.frame(turn) for turn in range(len(replay.frames))]
-    for drawing in filter(None, (frame["drawing"] for frame in frames)):
-        drawing["paths"] = [paths.setdefault(path, len(paths)) for path in drawing["paths"]]
-    return {"episode": replay.outline(answers), "frames": frames, "paths": list(paths)}
+    for frame in frames:
+        frame["words"] = {part: number(frame.pop(part)) for part in WORDS}
+        if drawing := frame["drawing"]:
+            drawing["paths"] = list(map(number, drawing["paths"]))
+    outline = replay.outline(scoring)
+    calls = {call["key"]: replay.calls.whole(call["key"]) for call in outline["calls"]}
+    for call in calls.values():
+        call["words"] = {part: number(call.pop(part)) for part in ("reply", "reasoning")}
+        last = None
+        for role, text, images in call["prompt"]:
+            last = number((last, role, number(text), images))
+        call["prompt"] = last
+    return {"episode": outline, "frames": frames, "calls": calls, "shared": list(shared)}
 
 
 def _smaller(image: Image) -> str:
@@ -75,13 +93,13 @@ def _smaller(image: Image) -> str:
     return data_address(buffer.getvalue(), "webp")
 
 
-def _replays(run: Run) -> tuple[list[Json], list[str]]:
-    """Scene by scene, so that if the file fills up, the agents that it holds can still be compared."""
+def _replays(run: Run, examples: Collection[str]) -> tuple[list[Json], list[str]]:
+    """The examples, then scene by scene, so that if the file fills up its agents can still be compared."""
     entries = listing.entries(run)
     order = run.episodes.sort_values(["seed", "scene_id"], kind="stable").index
     blocks: dict[str, str] = {}
     size = 0
-    for row in order:
+    for row in sorted(order, key=lambda row: entries[row]["id"] not in examples):
         if size > MOST_BYTES:
             break
         entry = entries[row]
@@ -89,7 +107,7 @@ def _replays(run: Run) -> tuple[list[Json], list[str]]:
         entry["block"] = name
         try:
             replay = Replay(run[entry["id"]])
-            new[name] = _packed(name, _replay_data(replay, listing.answers(run, entry["id"])))
+            new[name] = _packed(name, _replay_data(replay, listing.scoring(run, entry["id"])))
         except Exception as error:  # one bad record must not cost the report
             fault = f"{entry['id']} cannot be replayed: {type(error).__name__}: {error}"
             warn(fault)
@@ -115,12 +133,13 @@ def _summary(run: Run) -> str:
 def write_report(run: Run, path: Path) -> Path:
     if not len(run):
         raise InputError(f"{run.folders[0]}: has no episodes yet")
-    entries, blocks = _replays(run)
+    causes = diagnosis_tables(run)
+    entries, blocks = _replays(run, {name for _, table in causes for name in table["example"]})
     note = ""
     if len(entries) < len(run):
         note = (
             f"The summary covers all {len(run):,} episodes. To keep the file small enough to open, "
-            f"only {len(entries):,} have replays: those of the lowest seeds."
+            f"only {len(entries):,} have replays: the examples of causes, and then the lowest seeds."
         )
         warn(note)
     index = {"episodes": entries, "open": [entries[0]["id"]], "turn": 0, "live": False}
@@ -129,6 +148,7 @@ def write_report(run: Run, path: Path) -> Path:
         seal=base64.b64encode(hashlib.sha256(code.encode()).digest()).decode(),
         title=html.escape(f"{', '.join(folder.name for folder in run.folders)}: spatialkit report"),
         style=read_asset("style.css"),
+        diagnosis=diagnosis_html(causes, {entry["id"] for entry in entries}),
         summary=_summary(run),
         key=_KEY,
         note=note,

@@ -21,13 +21,7 @@ class Viewer(Page):
         self._backend, self._turn = backend, turn
 
     def _handlers(self) -> Mapping[str, Callable[..., object]]:
-        backend = self._backend
-        return {
-            "index": backend.index,
-            "episode": backend.episode,
-            "frame": backend.frame,
-            "image": backend.image,
-        }
+        return self._backend.handlers()
 
     def _stand_in(self) -> tuple[str, bytes | None]:
         opened = self._backend.opened

@@ -16,6 +16,8 @@ from spatialkit.sweep.worker import describe
 from spatialkit.viz.widgets.assets import read_asset, script
 from spatialkit.viz.widgets.replay import data_address
 
+WIDGET_SCRIPT = script("grid", "player", "widget")
+
 
 def is_unattended() -> bool:
     """papermill and nbconvert tell the kernel that nobody is there to type."""
@@ -30,7 +32,7 @@ class Page(anywidget.AnyWidget):
     The page asks for what it needs by name, so that a notebook never holds a run's data.
     """
 
-    _esm = script("grid", "player", "widget")
+    _esm = WIDGET_SCRIPT
     _css = read_asset("style.css") + read_asset("player.css")
     _page = traitlets.Unicode().tag(sync=True)
     _still = traitlets.Unicode().tag(sync=True)  # for a saved notebook whose kernel is gone

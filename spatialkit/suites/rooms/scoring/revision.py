@@ -7,7 +7,7 @@ from spatialkit.suites.rooms.scoring.timeline import Step, Timeline
 from spatialkit.suites.rooms.world.changes import changes_between
 
 
-def _seen_again(timeline: Timeline) -> dict[str, Step]:
+def first_seen_again(timeline: Timeline) -> dict[str, Step]:
     """The step at which each entity is first seen after the changes."""
     steps = reversed(timeline.steps)
     return {s.name: step for step in steps if step.turn and step.phase == REVISE for s in step.turn.seen}
@@ -20,7 +20,7 @@ def revised_beliefs(timeline: Timeline) -> dict[tuple[int, str], Json]:
     changes, before = changes_between(timeline.scene, timeline.changed), timeline.explored
     probed = {
         name: (step, step.probed.places.get(name))
-        for name, step in _seen_again(timeline).items()
+        for name, step in first_seen_again(timeline).items()
         if step.probed
     }
     unchanged = [name for name in probed if name not in dict(changes)]
@@ -49,7 +49,7 @@ def revision_figures(timeline: Timeline, beliefs: list[Json]) -> Json:
     turns = timeline.turns(REVISE)
     if timeline.changed is None or not turns:
         return {}
-    changes, seen_again = changes_between(timeline.scene, timeline.changed), _seen_again(timeline)
+    changes, seen_again = changes_between(timeline.scene, timeline.changed), first_seen_again(timeline)
     names = {name for name, _ in changes}
     unseen = names - seen_again.keys()
     all_seen_at = None if unseen else max(seen_again[name].number for name in names)

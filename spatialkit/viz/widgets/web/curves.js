@@ -1,18 +1,18 @@
-// An episode's scores against the turn, with a cursor. A click or a drag goes to that turn.
+// An episode's scores and measurements against the turn, with a cursor. A click or a drag goes to that turn.
 
 const CURVE_HEIGHT = 92;
 const DASHES = ["none", "6 3", "2 2"];
 
 function createCurves(seek) {
-  const canvas = svg("svg", { height: CURVE_HEIGHT, role: "img", "aria-label": "Scores by turn" });
+  const canvas = svg("svg", { height: CURVE_HEIGHT, role: "img", "aria-label": "Values by turn" });
   const readings = html("div", { class: "sk-readings" });
   const node = html("div", { class: "sk-curves" }, canvas, readings);
   const cursor = svg("line", { class: "sk-cursor", y1: 2, y2: CURVE_HEIGHT - 14 });
-  const [left, right, top, bottom] = [24, 14, 7, CURVE_HEIGHT - 18];
-  let curves = [], last = 1, turn = 0, width = 0;
+  const [left, right, top, bottom] = [30, 14, 7, CURVE_HEIGHT - 18];
+  let curves = [], last = 1, turn = 0, width = 0, most = 1;
 
   const x = (at) => left + (at / last) * (width - left - right);
-  const y = (score) => bottom - score * (bottom - top);
+  const y = (score) => bottom - (score / most) * (bottom - top);
   const pen = (index) => ({ stroke: PALETTE[index % PALETTE.length], strokeDasharray: DASHES[index % DASHES.length] });
 
   function paint() {
@@ -21,8 +21,8 @@ function createCurves(seek) {
     const every = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000].find((step) => x(step) - x(0) > 40) ?? 5000;
     const ticks = Array.from({ length: Math.floor(last / every) + 1 }, (_, index) => index * every);
     canvas.replaceChildren(
-      svg("path", { class: "sk-rule", d: [0, 0.5, 1].map((score) => `M${left} ${y(score)}H${x(last)}`).join("") }),
-      ...[0, 1].map((score) => svg("text", { x: left - 10, y: y(score) + 3 }, String(score))),
+      svg("path", { class: "sk-rule", d: [0, most / 2, most].map((score) => `M${left} ${y(score)}H${x(last)}`).join("") }),
+      ...[0, most].map((score) => svg("text", { x: left - 16, y: y(score) + 3 }, String(score))),
       ...ticks.map((at) => svg("text", { x: x(at), y: CURVE_HEIGHT - 3 }, String(at))),
       ...curves.flatMap(([, points], index) => {
         const places = points.map(([at, score]) => [x(at), y(score)]);
@@ -55,10 +55,37 @@ function createCurves(seek) {
   return {
     node,
     point,
-    show(scores, lastTurn) {
-      [curves, last] = [Object.entries(scores), Math.max(lastTurn, 1)];
+    show(named, lastTurn, highest) {
+      [curves, last, most] = [named, Math.max(lastTurn, 1), highest];
       node.hidden = !curves.some(([, points]) => points.length > 1);
       paint();
+    },
+  };
+}
+
+function roundedUp(value) {
+  const power = 10 ** Math.floor(Math.log10(value));
+  return value > 0 ? Number((Math.ceil(value / power) * power).toPrecision(2)) : 1;
+}
+
+// The scores share one chart, from 0 to 1. Each measurement has its own unit, and so its own chart.
+function createCharts(seek) {
+  const node = html("div", { class: "sk-charts" });
+  const charts = [];
+  return {
+    node,
+    point: (turn) => charts.forEach((chart) => chart.point(turn)),
+    show({ curves, measures }, lastTurn) {
+      const measured = Object.entries(measures).map(([name, points]) => [
+        [[name.replace(/_(cm|deg)$/, " ($1)").replaceAll("_", " "), points]],
+        roundedUp(Math.max(...points.map(([, value]) => value))),
+      ]);
+      const wanted = [[Object.entries(curves), 1], ...measured];
+      charts.splice(wanted.length).forEach((chart) => chart.node.remove());
+      wanted.forEach(([named, highest], place) => {
+        if (!charts[place]) node.append((charts[place] = createCurves(seek)).node);
+        charts[place].show(named, lastTurn, highest);
+      });
     },
   };
 }

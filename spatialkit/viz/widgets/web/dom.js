@@ -15,6 +15,22 @@ const html = (tag, attributes = {}, ...children) => fill(document.createElement(
 const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
+// These two leave alone what has not changed, so that a reader's selection and focus survive.
+function setText(node, text) {
+  const differs = node.textContent !== text;
+  if (differs) node.textContent = text;
+  return differs;
+}
+
+function setChildren(node, children) {
+  [...node.children].slice(children.length).forEach((child) => child.remove());
+  children.forEach((child, place) => {
+    const old = node.children[place];
+    if (!old) node.append(child);
+    else if (!old.isEqualNode(child)) old.replaceWith(child);
+  });
+}
+
 const ICONS = {
   previous: "M10.5 3 5.5 8l5 5",
   next: "M5.5 3l5 5-5 5",
@@ -33,7 +49,7 @@ function setIcon(button, icon, label) {
 
 const iconButton = (icon, label, onclick) => setIcon(html("button", { class: "sk-icon", onclick }), icon, label);
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
-const twoPlaces = (value) => (value == null ? "–" : value.toFixed(2));
+const twoPlaces = (value) => (value == null ? "–" : value.toFixed(2).replace("-0.00", "0.00"));
 
 // Keeps the latest results of an asynchronous function. A failure is not kept, so it is tried again.
 function remembered(size, load) {
@@ -64,12 +80,20 @@ function imageLoader(ask) {
   };
 }
 
+function enlarge(parent, kind, content) {
+  const close = () => dialog.remove();
+  const bar = html("div", { class: "sk-bar" }, iconButton("close", "Close (Esc)", close));
+  const dialog = html("dialog", { class: kind, closedby: "any", onclose: close }, bar, content);
+  parent.closest(".sk").append(dialog);
+  dialog.showModal();
+  content.focus();
+  return close;
+}
+
 function enlargeImagesIn(root) {
   root.addEventListener("click", ({ target }) => {
     if (!target.matches("img") || target.closest("dialog")) return;
-    const close = () => dialog.remove();
-    const dialog = html("dialog", { onclick: close, onclose: close }, target.cloneNode());
-    root.append(dialog);
-    dialog.showModal();
+    const image = target.cloneNode();
+    image.addEventListener("click", enlarge(root, "sk-enlarged", image));
   });
 }

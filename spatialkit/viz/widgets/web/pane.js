@@ -1,72 +1,108 @@
 // One episode at one turn: its map or picture, its curves, and the words that passed.
 
-function createPassage(title) {
+// A reply is shown from its end, where its answer is. `part` is where the reader opens.
+function createPassage(title, part) {
   const pictures = html("div", { class: "sk-pictures" });
   const text = html("div", { class: "sk-text" });
   let scrolled = false; // asking the element would force a layout
-  const body = html("div", { class: "sk-scroll", tabindex: 0, onscroll: () => (scrolled = body.scrollTop > 0) }, pictures, text);
-  const node = html("section", { "data-part": title.toLowerCase() }, html("h4", {}, title), body);
+  const onscroll = () => (scrolled = body.scrollTop !== 0);
+  const body = html("div", { class: part === "Reply" ? "sk-scroll sk-tail" : "sk-scroll", tabindex: 0, onscroll }, pictures, text);
+  const whole = iconButton("fit", `Read whole: ${title.toLowerCase()}`, () => {
+    if (!whole.dataset.call) enlarge(node, "sk-reader", html("div", { class: "sk-whole sk-scroll", tabindex: 0 }, text.cloneNode(true)));
+  });
+  const node = html("section", { "data-part": title.toLowerCase() }, html("h4", {}, title, whole), body);
   return {
     node,
-    show(words, images = []) {
-      if (scrolled && text.textContent !== words) body.scrollTop = 0;
-      text.textContent = words;
+    show(words, id = "", key = "", images = []) {
+      if (setText(text, words) && scrolled) body.scrollTop = 0;
       pictures.replaceChildren(...images);
+      Object.assign(whole.dataset, { episode: id, call: key, tab: part ?? "" });
+      node.classList.toggle("sk-pictured", images.length > 0);
+      node.hidden = !words && !images.length;
     },
   };
 }
 
+const lossSplit = (losses) => Object.entries(losses).map(([name, lost]) => `${name} ${twoPlaces(lost)}`).join(", ");
+
+function lossesOf({ score }, { losses, causes }) {
+  if (!causes.length) return [];
+  const split = lossSplit(losses);
+  const cause = ({ cause: name, lost, turn }) =>
+    html("button", { "data-seek": turn, disabled: turn == null, title: turn != null && `Go to turn ${turn}` }, `${name} ${twoPlaces(lost)}`);
+  return [html("span", {}, html("b", {}, `Lost ${twoPlaces(1 - score)}`), split && `: ${split}`, ". By cause:"), ...causes.map(cause)];
+}
+
 function createPane(shared, seek, close) {
   const plan = createPlan(shared);
-  const curves = createCurves(seek);
-  const stage = html("div", { class: "sk-stage" });
-  const heading = html("div", { class: "sk-heading" });
-  const title = html("div", { class: "sk-title" });
-  const wrong = html("div", { class: "sk-wrong" });
-  const fault = html("div", { class: "sk-fault" });
-  const parts = Object.fromEntries(["Reasoning", "Said", "Saw", "Believed"].map((name) => [name, createPassage(name)]));
+  const charts = createCharts(seek);
+  const [stage, heading, title, understood, wrong, remark, calls, losses, fault] =
+    ["stage", "heading", "title", "understood", "wrong", "remark", "calls", "losses", "fault"].map((name) => html("div", { class: `sk-${name}` }));
+  const parts = Object.fromEntries([["Reasoning", "Reasoning"], ["Said", "Reply"], ["Notes", "Notes"], ["Saw"], ["Believed", "Reply"]]
+    .map(([name, part]) => [name, createPassage(name, part)]));
+  const every = html("button", { title: "Read any call of this episode whole" }, "Calls");
   const node = html("div", { class: "sk-pane" },
-    html("header", {}, heading, iconButton("close", "Remove from the comparison", close)),
+    html("header", {}, heading, every, iconButton("close", "Remove from the comparison", close)),
     fault,
-    html("div", { class: "sk-scene" }, plan.node, stage, curves.node),
-    html("div", { class: "sk-words" }, title, wrong, ...Object.values(parts).map((part) => part.node)));
-  let episode;
+    html("div", { class: "sk-scene" }, plan.node, stage, charts.node),
+    html("div", { class: "sk-words" }, title, understood, wrong, remark, calls, ...Object.values(parts).map((part) => part.node)),
+    losses);
+  let id, episode;
+
+  function callOf({ key, label, outcome }) {
+    const inner = episode.calls.filter((call) => call.request === key).length - 1;
+    const more = [outcome in UNREAD && outcome, inner > 0 && `${inner} inner ${inner > 1 ? "calls" : "call"}`];
+    return callButton(id, key, { class: outcome in UNREAD && "sk-unread", title: "Read this call whole" }, [label, ...more].filter(Boolean).join(" · "));
+  }
+
+  function showWords(frame, images) {
+    const lead = frame.readings[0]?.kind === "probe" ? undefined : frame.readings[0];
+    const probe = frame.readings.find((reading) => reading !== lead);
+    const read = lead ? understoodAs(lead) : "";
+    setText(understood, read && `Understood: ${read}${lead.truth ? ` · truth: ${lead.truth}` : ""}`);
+    understood.classList.toggle("sk-unread", lead?.outcome in UNREAD);
+    setText(wrong, frame.went_wrong.length ? `Went wrong: ${frame.went_wrong.join(", ")}` : "");
+    setText(remark, frame.remark);
+    setChildren(calls, frame.readings.map(callOf));
+    parts.Reasoning.show(frame.reasoning, id, lead?.key);
+    parts.Said.show(frame.said, id, lead?.key);
+    parts.Notes.show(Object.entries(frame.notes).map((note) => note.join(":\n")).join("\n\n"), id, frame.readings[0]?.key);
+    parts.Saw.show(frame.shown, id, "", images);
+    parts.Believed.show(frame.believed, id, probe?.key);
+  }
 
   return {
     node,
     plan,
     open(entry, opened, lastTurn) {
-      episode = opened;
+      [id, episode] = [entry.id, opened];
       const tags = [...episode.tags, ...(entry.status === "done" ? [] : [entry.status])];
-      heading.replaceChildren(
+      setChildren(heading, [
         html("b", { title: entry.agent }, entry.agent),
         ...tags.map((tag) => html("span", { class: "sk-tag" }, tag)),
         html("span", { class: "sk-faint", title: entry.label }, entry.label),
-        html("span", { class: "sk-score" }, entry.score == null ? "" : `score ${twoPlaces(entry.score)}`));
-      fault.textContent = episode.error ?? "";
+        html("span", { class: "sk-score" }, entry.score == null ? "" : `score ${twoPlaces(entry.score)}`),
+      ]);
+      setText(fault, episode.error ?? "");
+      setChildren(losses, lossesOf(entry, episode));
+      every.hidden = !episode.calls.length;
       plan.node.hidden = !episode.roles.length;
-      stage.hidden = !plan.node.hidden || !episode.parts.includes("images");
+      stage.hidden = !plan.node.hidden || !episode.pictured;
       node.classList.toggle("sk-wordy", plan.node.hidden && stage.hidden);
-      wrong.hidden = !episode.parts.includes("believed");
-      parts.Reasoning.node.hidden = !episode.parts.includes("reasoning");
-      parts.Believed.node.hidden = !episode.parts.includes("believed");
-      curves.show(episode.curves, lastTurn);
+      charts.show(episode, lastTurn);
     },
     show(frame, images, turn) {
       const ended = turn >= episode.length && episode.length > 0;
-      title.textContent = title.title = ended ? `Ended at turn ${episode.length - 1}` : frame.title;
+      setText(title, ended ? `Ended at turn ${episode.length - 1}` : frame.title);
       node.classList.toggle("sk-ended", ended);
-      wrong.textContent = wrong.title = frame.went_wrong.length ? `Went wrong: ${frame.went_wrong.join(", ")}` : "";
+      Object.assign(every.dataset, { episode: id, call: frame.readings[0]?.key ?? episode.calls[0]?.key ?? "" });
       plan.show(frame.drawing);
       if (!stage.hidden) {
         stage.style.setProperty("--across", Math.ceil(Math.sqrt(images.length)) || 1);
         stage.replaceChildren(...images);
       }
-      parts.Reasoning.show(frame.reasoning);
-      parts.Said.show(frame.said);
-      parts.Saw.show(frame.shown, stage.hidden ? images : []);
-      parts.Believed.show(frame.believed);
-      curves.point(turn);
+      showWords(frame, stage.hidden ? images : []);
+      charts.point(turn);
     },
   };
 }

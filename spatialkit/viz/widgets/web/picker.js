@@ -3,14 +3,29 @@
 const MOST_LISTED = 1000;
 const MOST_PANES = 4;
 
-function createPicker(choose) {
+function createPicker(choose, leave) {
   let entries = [], chosen = [];
   const describe = ({ agent, label, status, score }) =>
     [agent, label, status === "done" ? score != null && `score ${twoPlaces(score)}` : status].filter(Boolean).join(" · ");
   const option = (entry) => html("option", { value: entry.id }, describe(entry));
   const find = (id) => entries.find((entry) => entry.id === id);
 
-  const filter = html("input", { type: "search", placeholder: "Filter", "aria-label": "Filter the episodes", oninput: list });
+  const filter = html("input", {
+    type: "search",
+    placeholder: "Filter",
+    "aria-label": "Filter the episodes",
+    oninput() {
+      const matches = matching();
+      if (matches.length === 1 && matches[0].id !== chosen[0]) open(matches[0]);
+      else list();
+    },
+    onkeydown(event) {
+      if (event.key !== "Enter" || event.shiftKey) return;
+      const matches = matching();
+      if (matches.length && !matches.includes(find(chosen[0]))) open(matches[0]);
+      leave();
+    },
+  });
   const select = html("select", { "aria-label": "Episode", onchange: () => open(find(select.value)) });
   const compare = html("select", { "aria-label": "Compare with", onchange: () => choose([...chosen, compare.value]) });
   const back = iconButton("previous", "Previous episode", () => open(neighbour(-1)));
@@ -50,10 +65,10 @@ function createPicker(choose) {
     const remark = (text) => html("option", { value: "", disabled: true }, text);
     if (matches.length > options.length) options.push(remark(`Filter to reach the other ${matches.length - options.length}`));
     if (!matches.includes(first)) options.unshift(remark(`${matches.length} of ${entries.length} episodes match`));
-    select.replaceChildren(...options);
+    setChildren(select, options);
     select.value = matches.includes(first) ? first.id : "";
     const peers = entries.filter((entry) => entry.scene === first?.scene && !chosen.includes(entry.id));
-    compare.replaceChildren(remark("Compare with…"), ...peers.map(option));
+    setChildren(compare, [remark("Compare with…"), ...peers.map(option)]);
     compare.value = "";
     compare.hidden = !peers.length;
     compare.disabled = chosen.length >= MOST_PANES;

@@ -46,11 +46,11 @@ function placeLabels(marks, size, width, height, sides) {
   const isClear = ([left, top, right, bottom]) =>
     left >= 0 && top >= 0 && right <= width && bottom <= height &&
     !taken.some((box) => left < box[2] && right > box[0] && top < box[3] && bottom > box[1]);
-  const named = marks.filter((mark) => mark.labelled && mark.name);
+  const named = marks.filter((mark) => mark.label);
   named.sort((a, b) => LOOKS[a.role].faint - LOOKS[b.role].faint);
   ruler.font = `${LABEL_PIXELS}px sans-serif`;
   const texts = named.map((mark) => {
-    const name = mark.name.length > 32 ? `${mark.name.slice(0, 31)}…` : mark.name;
+    const name = mark.label.length > 32 ? `${mark.label.slice(0, 31)}…` : mark.label;
     const [across, up] = [ruler.measureText(name).width / 2 + 3, LABEL_PIXELS / 2 + 1];
     const key = [name, LOOKS[mark.role].faint].join();
     for (const side of [sides.get(key) ?? SIDES[0], ...SIDES]) {
@@ -99,9 +99,9 @@ function createPlan(shared) {
     const pixel = (x, y) => [origin[0] + x * cell, origin[1] - y * cell];
     const size = Math.min(Math.max(fitted * drawing.glyph, cell), LARGEST_GLYPH);
     marks = drawing.marks
-      .map(([role, name, facing, labelled, ...at]) => {
-        const [x, y] = pixel(...at);
-        return { role, name, facing, labelled, at, x, y };
+      .map(([role, name, facing, label, at, drawnAt]) => {
+        const [x, y] = pixel(...drawnAt);
+        return { role, name, facing, label, at, x, y };
       })
       .filter(({ role, x, y }) => !shared.hidden.has(role) && x > 0 && y > 0 && x < width && y < height);
 
@@ -136,10 +136,8 @@ function createPlan(shared) {
   function pointAt(x, y) {
     const distance = (mark) => Math.hypot(mark.x - x, mark.y - y);
     const nearest = marks.filter((mark) => distance(mark) < 12).sort((a, b) => distance(a) - distance(b))[0];
-    const lines = marks.filter((mark) => mark.name === nearest?.name).map(({ role, at, facing }) => {
-      const place = nearest.name.match(/ at \(.*\)$/) ? "off the map" : `(${at.join(", ")})`;
-      return `${role}: ${place}${facing ? `, facing ${facing}` : ""}`;
-    });
+    const lines = marks.filter((mark) => mark.name === nearest?.name)
+      .map(({ role, at, facing }) => `${role}: (${at.join(", ")})${facing ? `, facing ${facing}` : ""}`);
     tip.replaceChildren(...(nearest ? [html("b", {}, nearest.name), ...lines.map((line) => html("div", {}, line))] : []));
     tip.style.left = `${clamp(x + 14, 0, width - tip.offsetWidth)}px`;
     tip.style.top = `${y + 14 + tip.offsetHeight > height ? y - 14 - tip.offsetHeight : y + 14}px`;

@@ -12,12 +12,16 @@ function questionTable(opened) {
       rows.get(key).answers[column] = answer;
     }
   });
-  const words = (text) => html("td", {}, html("div", { class: "sk-text sk-scroll" }, text ?? ""));
+  const words = (text) => html("td", {}, html("div", { class: "sk-text" }, text ?? ""));
   const number = (value) => html("td", { class: "sk-number" }, twoPlaces(value));
-  const cells = (answer) => {
+  const cells = (answer, id) => {
     if (!answer) return [html("td", { colspan: 3, class: "sk-faint" }, "not asked")];
     const given = words(answer.answer);
-    if (answer.outcome !== "answered") given.append(html("span", { class: "sk-tag" }, answer.outcome));
+    const why = answer.outcome === "answered" ? answer.error_kind : answer.outcome;
+    if (why) given.append(html("span", { class: "sk-tag" }, why));
+    const lost = Object.fromEntries(Object.entries(answer.losses).filter(([, part]) => Math.abs(part) >= 0.005));
+    if (answer.score < 1 && lossSplit(lost)) given.append(html("div", { class: "sk-faint" }, `Lost to ${lossSplit(lost)}`));
+    if (answer.key) given.append(callButton(id, answer.key, {}, "Read the reply"));
     const score = number(answer.score);
     score.classList.toggle("sk-right", answer.score === 1);
     score.classList.toggle("sk-miss", answer.score === 0);
@@ -31,24 +35,27 @@ function questionTable(opened) {
   const body = [...rows.values()].map(({ first, answers }) => {
     const question = words(first.question);
     question.prepend(html("b", {}, first.task));
-    return html("tr", {}, question, words(first.truth), ...opened.flatMap((_, column) => cells(answers[column])));
+    return html("tr", {}, question, words(first.truth), ...opened.flatMap(({ entry }, column) => cells(answers[column], entry.id)));
   });
   const head = html("tr", {}, html("th", {}, "Question"), html("th", {}, "Truth"), ...heads);
-  return { count: rows.size, table: html("table", {}, html("thead", {}, head), html("tbody", {}, ...body)) };
+  return { head, body };
 }
 
 function createQuestions() {
   const summary = html("summary");
-  const body = html("div", { class: "sk-scroll" });
-  const node = html("details", { class: "sk-questions", hidden: true }, summary, body);
+  const [heads, rows] = [html("thead"), html("tbody")];
+  const table = html("div", { class: "sk-scroll", tabindex: 0 }, html("table", {}, heads, rows));
+  const node = html("details", { class: "sk-questions", hidden: true }, summary, table);
   return {
     node,
     show(opened) {
-      const { count, table } = questionTable(opened);
+      const { head, body } = questionTable(opened);
+      const count = body.length;
       if (node.hidden) node.open = count <= 3;
       node.hidden = !count;
       summary.textContent = count === 1 ? "The question" : `${count} questions`;
-      body.replaceChildren(table);
+      setChildren(heads, [head]);
+      setChildren(rows, body);
     },
   };
 }

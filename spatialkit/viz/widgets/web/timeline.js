@@ -56,16 +56,19 @@ function createTimeline(seek) {
       ticks.replaceChildren(svg("path", { d: mistakes.map((at) => `M${at} 0v1`).join("") }));
       jump.disabled = !mistakes.length;
     },
+    // A list keeps ↑, ↓ and Space, and a box of text keeps the keys that scroll it.
     press(event) {
+      const { target } = event;
+      const scrolls = target.closest(".sk-scroll");
       const action = {
         ArrowLeft: () => back.click(),
         ArrowRight: () => forward.click(),
-        Home: () => byHand(0),
-        End: () => byHand(last),
+        Home: !scrolls && (() => byHand(0)),
+        End: !scrolls && (() => byHand(last)),
         n: () => jump.click(),
-        " ": !event.target.matches("button, summary, [type=checkbox]") && (() => toggle.click()),
+        " ": !scrolls && !target.matches("button, select, summary, [type=checkbox]") && (() => toggle.click()),
       }[event.key];
-      if (!action || event.ctrlKey || event.metaKey || event.altKey || event.target.matches("select, [type=search]")) return;
+      if (!action || event.ctrlKey || event.metaKey || event.altKey || event.shiftKey || target.closest("dialog, [type=search]")) return;
       event.preventDefault();
       action();
     },

@@ -1,6 +1,9 @@
 // The viewer. `ask(what, details)` reaches the kernel in a notebook, and the file's own data in a report.
 
-const BLANK = { title: "Nothing recorded yet", said: "", reasoning: "", shown: "", believed: "", images: [], went_wrong: [] };
+const BLANK = {
+  title: "Nothing recorded yet", said: "", reasoning: "", shown: "", believed: "", remark: "",
+  images: [], went_wrong: [], readings: [], notes: {},
+};
 
 function createLegend(shared) {
   const node = html("div", { class: "sk-legend", hidden: true });
@@ -24,7 +27,8 @@ function createLegend(shared) {
   };
 }
 
-function createViewer(ask) {
+// `onMove` is told the open episodes and the turn, each time that they show.
+function createViewer(ask, onMove) {
   let index = { episodes: [] }, chosen = [], opened = [], last = 0, wanted = 0;
   let arranged = null, shown = null, working = null;
   const panes = [];
@@ -42,20 +46,36 @@ function createViewer(ask) {
   // A stamp changes as a record grows, and so keeps stale answers out.
   const loadEpisode = remembered(16, (id, _stamp) => ask("episode", { id }));
   const loadFrame = remembered(200, (id, _stamp, turn) => ask("frame", { id, turn }));
+  const loadGoal = remembered(50, (id, turn) => ask("goal", { id, turn }));
   const loadImage = imageLoader(ask);
 
-  const picker = createPicker(choose);
+  const takeKeys = () => node.focus({ preventScroll: true });
+  const picker = createPicker(pick, takeKeys);
+  const reader = createReader(ask, loadImage);
   const timeline = createTimeline(seek);
   const legend = createLegend(shared);
   const questions = createQuestions();
+  const goal = html("input", { type: "checkbox", onchange: () => update() });
+  const goalLabel = html("label", { class: "sk-goal", hidden: true, title: "Render the pictures again, with the goal marked" }, goal, "Show the goal");
+  timeline.node.append(goalLabel);
   const row = html("div", { class: "sk-panes" });
   const status = html("div", { class: "sk-fault", role: "status" });
-  const node = html("div", { class: "sk-viewer", tabindex: 0, onkeydown: timeline.press },
-    picker.node, timeline.node, status, row, legend.node, questions.node);
+  const node = html("div", { class: "sk-viewer", tabindex: 0, onkeydown: timeline.press, onclick: follow },
+    picker.node, timeline.node, status, row, legend.node, questions.node, reader.node);
+
+  // Buttons that are drawn anew say in their data where they lead.
+  function follow({ target }) {
+    const { episode, call, tab, seek: turn } = target.closest("button")?.dataset ?? {};
+    if (call || turn) timeline.pause();
+    if (call) reader.open(opened.find(({ entry }) => entry.id === episode), call, tab);
+    else if (turn) seek(Number(turn));
+  }
 
   async function loadTurn({ entry, episode }, turn) {
-    const frame = episode.length ? await loadFrame(entry.id, entry.stamp, Math.min(turn, episode.length - 1)) : BLANK;
-    const images = frame.images.map((digest, place) => loadImage(entry.id, digest, place, frame.addresses?.[digest]));
+    const at = Math.min(turn, episode.length - 1);
+    const frame = episode.length ? await loadFrame(entry.id, entry.stamp, at) : BLANK;
+    const marked = goal.checked && episode.goal ? await loadGoal(entry.id, at) : [];
+    const images = frame.images.map((digest, place) => loadImage(entry.id, digest, place, marked[place] ?? frame.addresses?.[digest]));
     return { frame, images: await Promise.all(images) };
   }
 
@@ -66,7 +86,7 @@ function createViewer(ask) {
     opened = episodes;
     while (panes.length < opened.length) {
       const place = panes.length;
-      panes.push(createPane(shared, seek, () => choose(chosen.toSpliced(place, 1))));
+      panes.push(createPane(shared, seek, () => pick(chosen.toSpliced(place, 1))));
       row.append(panes[place].node);
     }
     panes.splice(opened.length).forEach((pane) => pane.node.remove());
@@ -75,6 +95,7 @@ function createViewer(ask) {
     legend.add(opened.flatMap(({ episode }) => episode.roles));
     timeline.show(last, opened.flatMap(({ episode }) => episode.wrong));
     questions.show(opened);
+    goalLabel.hidden = !opened.some(({ episode }) => episode.goal);
   }
 
   // Everything is fetched before anything changes, so a step never shows half done.
@@ -91,6 +112,7 @@ function createViewer(ask) {
     timeline.point(Math.min(wanted, last));
     const ahead = at < node.dataset.turn && at > 0 ? at - 1 : at + 1;
     node.dataset.turn = at;
+    onMove?.(entries.map(({ id }) => id), at);
     // Fetched once this turn has been painted. A failure shows when that turn does.
     requestAnimationFrame(() => setTimeout(() => episodes.forEach((one) => loadTurn(one, ahead).catch(() => {}))));
   }
@@ -99,9 +121,9 @@ function createViewer(ask) {
   async function catchUp() {
     for (;;) {
       const entries = chosen.map((id) => index.episodes.find((entry) => entry.id === id));
-      const goal = JSON.stringify([entries, String(wanted)]);
-      if (goal === shown || !entries.length) return;
-      shown = goal;
+      const next = JSON.stringify([entries, String(wanted), goal.checked]);
+      if (next === shown || !entries.length) return;
+      shown = next;
       try {
         await step(entries, wanted);
         status.textContent = "";
@@ -127,13 +149,33 @@ function createViewer(ask) {
     return update();
   }
 
+  // The control that was used may now be disabled or gone, and the keys must go on working.
+  async function pick(ids) {
+    const used = document.activeElement;
+    const showing = choose(ids);
+    if (used.disabled || used.hidden || used.closest(".sk-pane")) takeKeys();
+    await showing;
+  }
+
+  function isBeingRead() {
+    const selection = getSelection();
+    return reader.node.open || (!selection.isCollapsed && node.contains(selection.anchorNode));
+  }
+
   return {
     node,
+    // A turn of -1 is the last.
+    open(ids, turn) {
+      timeline.pause();
+      wanted = turn < 0 ? Infinity : turn;
+      return choose(ids);
+    },
     // Takes a new list of episodes, and keeps the reader's place in it unless told to move.
     list(next, move = !chosen.length) {
       index = next;
       const kept = chosen.filter((id) => index.episodes.some((entry) => entry.id === id));
       if (move) wanted = index.turn < 0 ? Infinity : index.turn;
+      else if (isBeingRead()) wanted = Math.min(wanted, last); // a new turn must not take the text away
       timeline.node.hidden = !index.episodes.length;
       if (!index.episodes.length) status.textContent = "No episode has begun yet.";
       return choose(kept.length ? kept : index.open);

@@ -48,11 +48,23 @@ function follow(viewer, ask, root) {
   return look;
 }
 
+// Lab's shortcuts would take the arrows and letters, so they are off within the widget, except for those that
+// save and run. This listens on the window, to decide before Lab looks.
+function shareKeys(root, signal) {
+  addEventListener("keydown", ({ key, target, ctrlKey, metaKey, shiftKey }) => {
+    const command = ctrlKey || metaKey;
+    const runs = key === "Enter" && (command || shiftKey) && !target.matches("textarea");
+    root.toggleAttribute("data-lm-suppress-shortcuts", !runs && !(command && /^s$/i.test(key)));
+  }, { capture: true, signal });
+}
+
 function render({ model, el }) {
   const notice = html("div", { class: "sk-notice", role: "status" });
-  // Lab's own shortcuts and menu would take the arrow keys and the right click.
-  const root = html("div", { class: "sk", "data-lm-suppress-shortcuts": true, "data-jp-suppress-context-menu": true }, notice);
+  // Lab's own menu would take the right click.
+  const root = html("div", { class: "sk", "data-jp-suppress-context-menu": true }, notice);
   const still = model.get("_still") && html("img", { class: "sk-still", src: model.get("_still"), alt: "A still of the episode" });
+  const removed = new AbortController();
+  shareKeys(root, removed.signal);
   let begun = false;
   const ask = connect(model, (silent) => {
     notice.textContent = silent ? "Waiting for the kernel. If it has been restarted, run this cell again." : "";
@@ -74,6 +86,7 @@ function render({ model, el }) {
       return refresh();
     })
     .catch((error) => (notice.textContent = error.message));
+  return () => removed.abort();
 }
 
 export default { render };
