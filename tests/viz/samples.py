@@ -1,6 +1,7 @@
 """Small runs of each suite, for the tests of viz and of the browser."""
 
 import json
+import warnings
 
 import spatialkit as sk
 
@@ -49,5 +50,6 @@ def rambling_sample(folder):
     scouted = sk.run("rooms", ["scout"], [1], out=folder, **options)
     names, questions = set(scouted.beliefs["entity"]), list(scouted.answers["question"])
     voter = {"name": rambler, "method": {"name": "vote", "n": 2}, "label": "voter"}
-    sk.run("rooms", [rambler, voter], [1], out=folder, **options)
-    return sk.load(folder)
+    with warnings.catch_warnings(action="ignore"):  # of the unparsable replies
+        sk.run("rooms", [rambler, voter], [1], out=folder, **options)
+        return sk.load(folder)

@@ -18,9 +18,13 @@ def records(table: pd.DataFrame) -> list[Json]:
     return rows
 
 
-def setting(name: str, value: Any) -> str:
+def spelled(value: Any) -> str:
     whole = isinstance(value, float) and value.is_integer()  # a column with gaps holds floats
-    return f"{name}={int(value) if whole else value}"
+    return str(int(value) if whole else value)
+
+
+def setting(name: str, value: Any) -> str:
+    return f"{name}={spelled(value)}"
 
 
 def varied_options(suite: str, episodes: pd.DataFrame) -> list[str]:

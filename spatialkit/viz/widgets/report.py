@@ -9,6 +9,7 @@ from collections.abc import Collection, Hashable
 from contextlib import suppress
 from pathlib import Path
 
+import pandas as pd
 import PIL.Image
 
 from spatialkit.core.episode import Json
@@ -123,6 +124,8 @@ def _replays(run: Run, examples: Collection[str]) -> tuple[list[Json], list[str]
 
 def _summary(run: Run) -> str:
     table = run.summary()
+    for name in list(table)[: list(table).index("score")]:  # options, which are no measurements
+        table[name] = ["–" if pd.isna(value) else listing.spelled(value) for value in table[name]]
     kinds = run.episodes.groupby("agent")["agent_kind"].unique().map(", ".join)
     place = list(table).index("agent") + 1  # a wide table scrolls, and these must not be missed
     table.insert(place, "privileged", table.pop("privileged"))

@@ -30,7 +30,8 @@ def diagnosis_tables(run: Run) -> Tables:
         for values, rows in groups(episodes, ["agent", *apart]):
             table = cause_shares(run, rows, ["agent"])
             if len(table):
-                words = [values["agent"], str(suite)]
+                kinds = [kind for kind in rows["agent_kind"].unique() if kind in ("scripted", "person")]
+                words = [values["agent"], *kinds, str(suite)]
                 words += [setting(name, values[name]) for name in apart if pd.notna(values[name])]
                 words += [f"every {name} pooled" for name in varied_options(str(suite), rows)]
                 words += [f"lost {table['lost'].sum():.2f}"]

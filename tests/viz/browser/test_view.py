@@ -82,8 +82,8 @@ def test_layers_a_second_agent_and_the_questions(lab, run_of):
     given = [
         text for a in (mine, other) for text in (a["answer"], f"{a['score']:.2f}", f"{a['ceiling']:.2f}")
     ]
-    cells = viewer.locator("tbody tr").first.locator("td").all_text_contents()
-    assert cells == [mine["task"] + mine["question"], mine["truth"], *given]
+    cells = viewer.locator("tbody tr").first.locator(".sk-text, .sk-number").all_text_contents()
+    assert cells == [mine["question"], mine["truth"], *given]
 
     viewer.get_by_label("Remove from the comparison").first.click()
     expect(viewer.locator(".sk-heading b")).to_have_text(["scout"])
@@ -112,6 +112,44 @@ def test_it_follows_a_run_that_is_still_going(lab):
     lab.ask("allowed.set()")
     at_turn(viewer, 2)
     expect(viewer.get_by_text("running")).to_be_hidden()
+
+
+def test_selected_text_stays_while_a_run_grows(lab):
+    viewer = lab.run(LIVE.replace('"live"', '"growing"')).locator(".sk-viewer")
+    at_turn(viewer, 0)
+    viewer.locator("[data-part=saw] .sk-text").select_text()
+    selected = lab.page.evaluate("String(getSelection())")
+    # Running a cell would move the selection, so this goes straight to the kernel.
+    kernel = "jupyterapp.shell.currentWidget.sessionContext.session.kernel"
+    lab.page.evaluate(f"void {kernel}.requestExecute({{ code: 'allowed.set()' }})")
+    expect(viewer.locator(".sk-counter")).to_have_text("0 / 2")
+    assert len(selected) > 100 and lab.page.evaluate("String(getSelection())") == selected
+
+
+def test_saving_and_running_reach_the_notebook_and_other_keys_do_not(lab, run_of):
+    viewer = view(lab, run_of("board"))
+    lab.page.evaluate(
+        "window.done = []; void jupyterapp.commands.commandExecuted.connect((_, c) => done.push(c.id))"
+    )
+    viewer.get_by_label("Next turn").click()
+    for key in ("x", "ArrowRight", "ControlOrMeta+s"):
+        lab.page.keyboard.press(key)
+    lab.page.wait_for_function("done.includes('docmanager:save')")
+    at_turn(viewer, 2)
+    assert "notebook:cut-cell" not in lab.page.evaluate("done")
+    viewer.get_by_label("Next turn").press("Shift+Enter")
+    lab.page.wait_for_function("done.some((id) => /run/.test(id))")
+
+
+def test_the_goal_is_drawn_on_request(lab, run_of):
+    viewer = view(lab, run_of("tabletop"), "turn=1")
+    picture = viewer.locator(".sk-stage img")
+    seen = picture.get_attribute("src")
+    viewer.get_by_label("Show the goal").check()
+    expect(picture).not_to_have_attribute("src", seen)
+    assert picture.get_attribute("src") == frames_of(run_of("tabletop")[0])[1].with_goal()[0].data_url()
+    viewer.get_by_label("Show the goal").uncheck()
+    expect(picture).to_have_attribute("src", seen)
 
 
 def test_a_models_text_stays_text(lab, tmp_path):

@@ -58,7 +58,7 @@ function createPane(shared, seek, close) {
   function showWords(frame, images) {
     const lead = frame.readings[0]?.kind === "probe" ? undefined : frame.readings[0];
     const probe = frame.readings.find((reading) => reading !== lead);
-    const read = lead ? understoodAs(lead) : "";
+    const read = lead && !frame.title.endsWith(`: ${lead.understood}`) ? understoodAs(lead) : "";
     setText(understood, read && `Understood: ${read}${lead.truth ? ` · truth: ${lead.truth}` : ""}`);
     understood.classList.toggle("sk-unread", lead?.outcome in UNREAD);
     setText(wrong, frame.went_wrong.length ? `Went wrong: ${frame.went_wrong.join(", ")}` : "");
