@@ -17,8 +17,10 @@ from tests.viz.samples import NO_ANSWER, RAMBLE, rambling_sample
 
 RAMBLER, SCOUT, VOTER = range(3)
 CLIPPED = """node => {
-  const inner = node.getBoundingClientRect(), box = node.closest(".sk-scroll, .sk-words").getBoundingClientRect();
-  return inner.top < box.top - 1 || inner.bottom > box.bottom + 1 || node.scrollHeight > node.clientHeight + 1;
+  const inner = node.getBoundingClientRect();
+  const box = node.closest(".sk-scroll, .sk-words").getBoundingClientRect();
+  return inner.top < box.top - 1 || inner.bottom > box.bottom + 1 ||
+    node.scrollHeight > node.clientHeight + 1;
 }"""
 
 
