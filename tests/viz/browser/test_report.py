@@ -48,7 +48,7 @@ def test_a_models_text_stays_text(page, tmp_path):
     page.get_by_label("Next turn").click()
     expect(page.locator("[data-part=said]")).to_contain_text(MARKUP)
     page.get_by_role("button", name="Map", exact=True).click()
-    expect(page.locator(".sk-verdict")).to_contain_text(MARKUP[:50])
+    expect(page.locator(".sk-verdict")).to_contain_text("<img src=x onerror='window.ran=1'> <b>bold</b>")
     page.get_by_label("Previous call").click()
     expect(page.locator(".sk-whole")).to_contain_text(MARKUP)
     expect(page.locator(".dataframe td").first).to_contain_text("<b>bold</b>")
