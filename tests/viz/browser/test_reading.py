@@ -158,6 +158,10 @@ def test_keys_step_after_a_pick_and_scroll_within_a_reply(page, run):
         page.keyboard.press(key)
     at_turn(page, 2)
     expect(page.get_by_label("Play (space)")).to_be_visible()
+    page.get_by_role("button", name="Action", exact=True).focus()  # the next turn replaces this button
+    for turn in (1, 0):
+        page.keyboard.press("ArrowLeft")
+        at_turn(page, turn)
 
 
 def test_a_filter_with_one_match_opens_it_and_a_reload_keeps_the_place(page, tmp_path):

@@ -104,10 +104,12 @@ function createViewer(ask, onMove) {
     const end = Math.max(0, ...episodes.map(({ episode }) => episode.length - 1));
     const at = Math.min(turn, end);
     const turns = await Promise.all(episodes.map((one) => loadTurn(one, at)));
+    const focused = node.contains(document.activeElement) && document.activeElement;
     last = end;
     if (arranged !== JSON.stringify(entries)) arrange(episodes);
     arranged = JSON.stringify(entries);
     turns.forEach(({ frame, images }, place) => panes[place].show(frame, images, at));
+    if (focused && (!focused.isConnected || focused.closest("[hidden]"))) takeKeys();
     legend.add(turns.flatMap(({ frame }) => frame.drawing?.roles ?? []));
     timeline.point(Math.min(wanted, last));
     const ahead = at < node.dataset.turn && at > 0 ? at - 1 : at + 1;
@@ -149,12 +151,11 @@ function createViewer(ask, onMove) {
     return update();
   }
 
-  // The control that was used may now be disabled or gone, and the keys must go on working.
-  async function pick(ids) {
+  // The control that was used may now be disabled or hidden, and the keys must go on working.
+  function pick(ids) {
     const used = document.activeElement;
-    const showing = choose(ids);
-    if (used.disabled || used.hidden || used.closest(".sk-pane")) takeKeys();
-    await showing;
+    choose(ids);
+    if (used.disabled || used.hidden) takeKeys();
   }
 
   function isBeingRead() {

@@ -48,13 +48,14 @@ function follow(viewer, ask, root) {
   return look;
 }
 
-// Lab's shortcuts would take the arrows and letters, so they are off within the widget, except for those that
-// save and run. This listens on the window, to decide before Lab looks.
+// Lab's shortcuts would take the arrows and letters, and x would cut the cell, so only those that save and run get
+// through. Lab matches the focused element before any around it, so that one is marked, before Lab looks.
 function shareKeys(root, signal) {
   addEventListener("keydown", ({ key, target, ctrlKey, metaKey, shiftKey }) => {
+    if (!root.contains(target)) return;
     const command = ctrlKey || metaKey;
     const runs = key === "Enter" && (command || shiftKey) && !target.matches("textarea");
-    root.toggleAttribute("data-lm-suppress-shortcuts", !runs && !(command && /^s$/i.test(key)));
+    target.toggleAttribute("data-lm-suppress-shortcuts", !runs && !(command && /^s$/i.test(key)));
   }, { capture: true, signal });
 }
 
