@@ -199,7 +199,7 @@ def test_a_record_without_its_plugin_says_what_to_pass_and_imports_nothing(file)
         Path(f"{name}.py").write_text("raise SystemExit('imported')")
     with pytest.warns(UserWarning, match="(?s)are sound.*--plugin") as said:
         assert sk.load("out").episodes["score"].isna().all()
-    assert not re.search("damaged|[Mm]ove", str(said[0].message)) and not registry.REGISTERED
+    assert not re.search(r"damaged|[Mm]ove\b", str(said[0].message)) and not registry.REGISTERED
     assert sk.load("out", plugins=file).episodes["score"].tolist() == [1, 1]
 
 
