@@ -30,7 +30,7 @@ def writing(path: Path) -> Iterator[None]:
     except OSError as error:
         raise DiskError(
             f"{path}: cannot be written: {error.strerror or error}. What was recorded is safe. "
-            "Mend that, then run the same command again."
+            "Fix that, then run the same command again."
         ) from None
 
 

@@ -43,7 +43,7 @@ PLAIN_PROXIMITY = (
     f'ahead-left" is as you are turned. The directions are {", ".join(AROUND)}, each a 45° sector.'
 )
 
-VARIED_ROOMS = "The rooms differ in their sides and in how many objects they hold."
+VARIED_ROOMS = "The rooms may differ in their sides and in how many objects they hold."
 LOOPS = "Doors may form loops, so that there is more than one way from a room to another."
 FREE_PLACEMENT = (
     "An object may stand on any floor cell, beside another or not. Enough views fix every cell exactly."

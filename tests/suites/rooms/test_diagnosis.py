@@ -166,10 +166,16 @@ def test_replies_that_cannot_be_read_are_causes_of_their_own():
     assert lost(found).keys() == {OF_EVIDENCE["unseen"]}
 
 
-@pytest.mark.parametrize("scenes", [1, pytest.param(25, marks=pytest.mark.slow)])
-def test_forgetting_is_named(scenes):
+def test_forgetting_is_the_main_cause_in_one_scene():
+    points = Counter(lost(rows("forgetful", 0, probes=["global"], questions=1)))
+    assert points[OF_MAPS["forgotten"]] > points.total() / 2
+
+
+@pytest.mark.slow
+def test_forgetting_is_named():
+    """A share needs many scenes: in one, two lost objects can land on each other's cells and look swapped."""
     points = Counter()
-    for seed in range(scenes):
+    for seed in range(25):
         points.update(lost(rows("forgetful", seed, probes=["global"], questions=1)))
     faults = sum(share for cause, share in points.items() if cause not in OF_EVIDENCE.values())
     print(f"\nforgetful: {points[OF_MAPS['forgotten']] / faults:.3f} of {dict(points)}")

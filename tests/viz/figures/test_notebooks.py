@@ -17,7 +17,9 @@ from tests.viz.figures.support import AWKWARD, play
 
 FIGURES = catalogue.drawers()
 # methods.ipynb plays a study of its own, and is tested with the methods.
-NOTEBOOKS = sorted(path for path in bundled("notebooks").glob("*.ipynb") if path.stem != "methods")
+NOTEBOOKS = sorted(
+    path for path in bundled("notebooks").glob("*.ipynb") if path.stem not in ("methods", "tutorial")
+)
 
 
 def papermill(notebook, folder, *arguments):

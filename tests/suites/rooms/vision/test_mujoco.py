@@ -72,9 +72,11 @@ def test_an_object_points_the_way_that_it_faces(gl):
 def test_the_same_view_gives_the_same_bytes_without_the_cache_and_in_any_thread(gl):
     scene = two_rooms()
     draw, poses = mujoco_renderer._view.__wrapped__, every_pose(scene)[:12]
-    in_turn = [draw(scene, pose, 256)[0].read() for pose in poses]
+    in_turn = [draw(scene, pose, 256, True)[0].read() for pose in poses]
     with ThreadPoolExecutor(6) as pool:
-        assert list(pool.map(lambda pose: draw(scene, pose, 256)[0].read(), poses[::-1])) == in_turn[::-1]
+        assert (
+            list(pool.map(lambda pose: draw(scene, pose, 256, True)[0].read(), poses[::-1])) == in_turn[::-1]
+        )
 
 
 @pytest.mark.slow
