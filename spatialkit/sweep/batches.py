@@ -167,7 +167,8 @@ class BatchQueue:
             return False
         with self._held(token, items) as amounts:
             if not amounts:
-                if not notes:
+                # Another agent's batch may hold the money, and give most of it back.
+                if not notes and not (self._budget and self._budget.has_batches_out):
                     self._control.cap()
                 return False
             is_full &= len(amounts) == len(items)
@@ -254,7 +255,7 @@ class BatchQueue:
                 faults = self._answer(episode, note, results)
             fatal = fatal or next((fault for fault in faults if fault.scope == "sweep"), None)
             if any(fault.scope == "episode" for fault in faults):
-                self.batched.discard(episode)  # a live call fails for free, and is recorded as its error
+                self._ask_live(episode)  # a live call fails for free, and is recorded as its error
         self._count_tries(note, results)
         self._close(note)
         if fatal:
@@ -293,8 +294,13 @@ class BatchQueue:
             ]
             self._tries.update(failed)
             if episode in self.batched and any(self._tries[each] >= MOST_TRIES for each in failed):
-                self.batched.discard(episode)
+                self._ask_live(episode)
                 self._control.events.post(agent=self._label, unbatched=episode)
+
+    def _ask_live(self, episode: str) -> None:
+        self.batched.discard(episode)
+        if self._budget:
+            self._budget.unpark(episode)
 
     def _close(self, note: BatchNote) -> None:
         note.discard(self._folder)

@@ -168,6 +168,11 @@ class Budget:
         with self._ledger() as ledger:
             return ledger.refused
 
+    @property
+    def has_batches_out(self) -> bool:
+        with self._ledger() as ledger:
+            return bool(ledger.batched)
+
     def take_over(self, job: Job) -> bool:
         """Whether a process died while it played this episode, which therefore goes on at once."""
         with self._ledger() as ledger:
@@ -198,6 +203,10 @@ class Budget:
             usual = fmean(ledger.recent.get(job.agent.label, [0.0]))
             sent = job.agent.spec.cost(Usage(input_tokens=sum(prompt.likely for prompt in prompts))) or 0.0
             ledger.parked[job.episode] = job.agent.label, BATCH_SHARE * (sent + usual * len(prompts))
+
+    def unpark(self, episode: str) -> None:
+        with self._ledger() as ledger:
+            ledger.parked.pop(episode, None)
 
     def leave(self, job: Job, is_finished: bool) -> None:
         with self._ledger() as ledger:

@@ -5,8 +5,8 @@ plays, and its replies count as being as long as the model's own have been, or e
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -30,7 +30,7 @@ from spatialkit.sweep.experiment import Experiment, folder_of
 from spatialkit.sweep.jobs import Job, check_agents, check_worlds, plan_parts, stem_of, unfinished
 from spatialkit.sweep.method_trials import completed, rehearse
 from spatialkit.sweep.progress import dollars
-from spatialkit.sweep.tokens import prompt_tokens, reply_tokens, tokens
+from spatialkit.sweep.tokens import reply_tokens, tokens
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,7 +62,7 @@ class _Habits:
             written[call.kind].append(_written(call))
         # Prompts that hold a reply may hold its reasoning too, which has no text to compare.
         openings = [
-            prompt_tokens(call.reply.usage) / max(1, sum(map(tokens, call.conversation.messages())))
+            call.reply.usage.prompt_tokens / max(1, sum(map(tokens, call.conversation.messages())))
             for call in calls[:200]
             if call.reply.usage and all(link.last.role != "assistant" for link in call.conversation.links())
         ]
@@ -131,14 +131,34 @@ def _usages(episode: Episode, spec: AgentSpec[Any], habits: _Habits) -> Iterator
 def _totals(episodes: Iterable[Episode], spec: AgentSpec[Any], habits: _Habits) -> defaultdict[str, float]:
     """At today's prices."""
     totals = defaultdict[str, float](float)
-    for call, usage in (each for episode in episodes for each in _usages(episode, spec, habits)):
-        prompt, output = prompt_tokens(usage), reply_tokens(usage)
+    for episode in episodes:
+        _add_up(totals, episode, spec, habits, _side_requests(episode) if spec.is_batched else ())
+    return totals
+
+
+def _side_requests(episode: Episode) -> set[str]:
+    """The keys of the requests that hold nothing up, which only playing the record again can tell."""
+    driver, keys = Driver(Journal(replace(episode, calls={}, facts=dict(episode.facts)))), set()
+    while key := next((key for key in driver.pending if key in episode.calls), None):
+        keys |= set() if driver.pending[key].wait else {key}
+        driver.answer(key, episode.calls[key].reply)
+    return keys
+
+
+def _add_up(
+    totals: defaultdict[str, float],
+    episode: Episode,
+    spec: AgentSpec[Any],
+    habits: _Habits,
+    batched: Container[str],
+) -> None:
+    for key, (_, usage) in zip(episode.paid_calls, _usages(episode, spec, habits), strict=True):
+        prompt, output = usage.prompt_tokens, reply_tokens(usage)
         costs = spec.cost(usage), spec.cost(Usage(input_tokens=prompt, output_tokens=output))
-        share = BATCH_SHARE if spec.is_batched and call.kind != "act" else 1
+        share = BATCH_SHARE if key in batched else 1
         amounts = (1, prompt, usage.cache_read_tokens, output, *(share * (cost or 0.0) for cost in costs))
         for name, amount in zip(_COUNTS + _COSTS, amounts, strict=True):
             totals[name] += amount
-    return totals
 
 
 class _Forecaster:

@@ -30,10 +30,6 @@ def most_tokens(message: Message) -> int:
     return len(message.text.encode(errors="replace")) + math.ceil(images) + _MOST_AROUND_A_MESSAGE
 
 
-def prompt_tokens(usage: Usage) -> int:
-    return usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens
-
-
 def reply_tokens(usage: Usage) -> int:
     return usage.output_tokens + usage.reasoning_tokens
 
@@ -60,7 +56,7 @@ class PromptSizes:
     def learn(self, conversation: Conversation, reply: Reply) -> None:
         if reply.usage is None:
             return
-        prompt, heard = prompt_tokens(reply.usage), conversation.hear(reply)
+        prompt, heard = reply.usage.prompt_tokens, conversation.hear(reply)
         replayed = reply_tokens(reply.usage) if reply.native else 0  # reasoning may be sent back too
         self._counted[conversation.digest] = PromptSize(prompt, prompt)
         self._counted[heard.digest] = PromptSize(

@@ -29,7 +29,7 @@ class WorkOrder:
 def slots_for(jobs: list[Job], concurrency: int | None) -> dict[str, int]:
     """Each service gets the lowest limit among its agents, or the sweep's own if that is lower."""
     slots: dict[str, int] = {}
-    for spec in {job.agent.label: job.agent.spec for job in jobs}.values():
+    for spec in (job.agent.spec for job in jobs):
         limit = min(spec.options.concurrency, concurrency or spec.options.concurrency)
         slots[spec.service] = min(limit, slots.get(spec.service, limit))
     return slots

@@ -8,17 +8,42 @@ from spatialkit.core.episode import Call, Episode, Json
 from spatialkit.core.errors import InputError, suggest
 from spatialkit.core.messages import KINDS, Message
 from spatialkit.core.notices import warn
+from spatialkit.core.presentation import TOOLS_NOTICE
 from spatialkit.results.run import Run
 from spatialkit.training.rollout import as_chat
 
 _PRIVILEGED = "privileged, which --privileged includes"
 
 
+def _outvoted(episode: Episode) -> set[str]:
+    """Where a method asked the same thing again and passed one reply on, the keys of the other replies."""
+    keys = set()
+    for request, calls in episode.inner_calls.items():
+        said = episode.calls[request].reply.text if request in episode.calls else None
+        if chosen := next((call for call in calls.values() if call.reply.text == said), None):
+            alike = (
+                key for key, call in calls.items() if call.conversation.digest == chosen.conversation.digest
+            )
+            keys |= {key for key in alike if calls[key] is not chosen}
+    return keys
+
+
+def _in_words(messages: list[Message]) -> list[Message]:
+    """A native tool call is exported as text, so the notice that asks for tools goes."""
+    first, *rest = messages
+    if first.role != "system" or not first.text.endswith(TOOLS_NOTICE):
+        return messages
+    text = first.text.removesuffix(TOOLS_NOTICE).strip()
+    return [Message("system", text), *rest] if text else rest
+
+
 def _served(episode: Episode) -> Iterator[tuple[str, Call, list[Message]]]:
     """Each call with what the model was sent. A method's calls are recorded as they were sent."""
-    settings = {} if episode.inner_calls else episode.header.agent_settings
+    settings, outvoted = {} if episode.inner_calls else episode.header.agent_settings, _outvoted(episode)
     for key, call in episode.paid_calls.items():
-        yield key, call, windowed(call.conversation, settings.get("window"), settings.get("image_window"))
+        if key not in outvoted:
+            sent = windowed(call.conversation, settings.get("window"), settings.get("image_window"))
+            yield key, call, _in_words(sent)
 
 
 def _samples(episode: Episode, kinds: Collection[str]) -> Iterator[Json]:

@@ -89,3 +89,10 @@ def test_a_methods_samples_are_the_calls_that_it_made():
     sk.run("board", {"name": lambda messages: "north", "method": briefly}, [0], out="run", progress=False)
     [line] = export("run", "--format=chat")
     assert line["messages"][0]["content"].endswith("Be brief.") and line["key"] == "question/0#1"
+
+
+def test_outvoted_replies_are_left_out():
+    replies = iter(["south", "north", "north"])
+    agent = {"name": lambda messages: next(replies), "method": {"name": "vote", "n": 3}, "concurrency": 1}
+    sk.run("board", agent, [2], out="run", progress=False)
+    assert [line["messages"][-1]["content"] for line in export("run", "--format=chat")] == ["north"]

@@ -139,6 +139,9 @@ class Exchange:
     async def _keep(self, name: str, make: Callable[[], Any]) -> Any:
         key = f"{self._request.key}#{name}"
         if key not in self._journal.episode.facts:
+            if self._caller is None:  # a replay, whose result would be thrown away; `make` may cost money
+                self._fail(self._differs() if self._request.key in self._journal.episode.calls else Stopped())
+                await self._until_cancelled()
             value = make()
             text = json.dumps(await value if inspect.isawaitable(value) else value)
             if self._has_ended.is_set():

@@ -18,7 +18,7 @@ class Dials:
     grid: bool = True  # without it, nothing of the table or the lenses calibrates a camera
     axes: bool = True  # the arrows in the fixed cameras' pictures
     spare_steps: int | None = None  # beyond the task's `steps_needed`; None leaves the budget to `max_steps`
-    tolerance: float = 1.0  # multiplies the task's tolerances
+    tolerance_scale: float = 1.0  # multiplies the task's tolerances
 
 
 _BARE = Dials(rings=False, scale_bar=False)
@@ -30,5 +30,5 @@ LEVELS = (
     replace(_OBLIQUE, spare_steps=25),
     replace(_HARD, spare_steps=20),
     replace(_HARD, grid=False, spare_steps=12),
-    replace(_HARD, grid=False, axes=False, spare_steps=6, tolerance=0.75),
+    replace(_HARD, grid=False, axes=False, spare_steps=6, tolerance_scale=0.75),
 )

@@ -29,7 +29,7 @@ class TabletopOptions(Settings):
     grid: bool | None = None
     axes: bool | None = None
     spare_steps: int | None = Field(None, ge=0, le=1000)
-    tolerance: float | None = Field(None, ge=0.5, le=1.5)
+    tolerance_scale: float | None = Field(None, ge=0.5, le=1.5)
     aid: Aid = "none"
 
     @property

@@ -89,8 +89,8 @@ class TabletopTask(Extension):
     def __init__(self, seed: int, dials: Dials = LEVELS[0]) -> None:
         self.dials = dials
         if "${" in self.instructions:
-            self.tolerance = self.tolerance and self.tolerance * dials.tolerance
-            self.tolerance_degrees = self.tolerance_degrees and self.tolerance_degrees * dials.tolerance
+            self.tolerance = self.tolerance and self.tolerance * dials.tolerance_scale
+            self.tolerance_degrees = self.tolerance_degrees and self.tolerance_degrees * dials.tolerance_scale
         self.scene = Scene()
         self.build(self.scene, stream(seed, f"tabletop/{self.name}"))
         if dials.cameras == "oblique":

@@ -47,7 +47,7 @@ def test_drawing_gives_up():
 @pytest.mark.parametrize("level, tolerance", list(product((2, 5), (0.5, 1.5))))
 def test_the_oracle_solves_both_ends_of_the_tolerance_dial(name, level, tolerance):
     for seed in range(2):
-        env = started(name, seed, replace(LEVELS[level], tolerance=tolerance))
+        env = started(name, seed, replace(LEVELS[level], tolerance_scale=tolerance))
         play_oracle(env)
         assert env.step(SUBMIT)[1] == 1, seed
 

@@ -38,7 +38,12 @@ def test_a_dial_overrides_its_level_alone():
     "name, value",
     [
         *(("level", 6), ("level", -1), ("level", 2.5), ("variant", "easy"), ("cameras", "top")),
-        *(("spare_steps", -1), ("tolerance", 0.1), ("tolerance", 2), ("tolerance", float("nan"))),
+        *(
+            ("spare_steps", -1),
+            ("tolerance_scale", 0.1),
+            ("tolerance_scale", 2),
+            ("tolerance_scale", float("nan")),
+        ),
     ],
 )
 def test_a_dial_out_of_range_is_refused_by_name(name, value):
@@ -101,7 +106,7 @@ def pushed_in(env, pose):
 def test_the_stated_clearance_is_the_real_one_at_any_tolerance(task, level, scale):
     clearance = (3 if level >= 3 else 2) * scale
     for share, score in ((0.9, 1), (1.35, 0)):
-        env = made(task, level=level, tolerance=scale)
+        env = made(task, level=level, tolerance_scale=scale)
         assert f"leave {clearance:g} mm" in env.briefing()["text"]
         assert pushed_in(env, seated(env) @ Pose.at((share * clearance * MM, 0, 0))) == score
 
@@ -145,7 +150,7 @@ def test_any_depth_that_scores_measures_as_no_error():
 @SEEDS
 def test_no_slip_passes_the_hard_rotation_even_at_the_widest_tolerance(seeds):
     for seed in seeds:
-        env = made("rotation_transfer", seed, level=3, tolerance=1.5)
+        env = made("rotation_transfer", seed, level=3, tolerance_scale=1.5)
         start, (first, second) = env.world.pose("block"), env.task.changes
         for name, rotation in {"right": second.inv() * first, **slips(first, second)}.items():
             env.world.place("block", start.turned(rotation))

@@ -82,7 +82,7 @@ class BlindKeyedInsertion(TabletopTask):
         scene.fixed([*body, shapes.prism(outline, 0, FLOOR, shapes.GREY), *shapes.ghost([flap])], housing)
         holes = [
             shapes.polygon(12, RADIUS + self.tolerance),
-            shapes.rectangle(2 * MOUTH, KEY_WIDTH + KEYWAY_PLAY * self.dials.tolerance, (MOUTH, 0)),
+            shapes.rectangle(2 * MOUTH, KEY_WIDTH + KEYWAY_PLAY * self.dials.tolerance_scale, (MOUTH, 0)),
         ]
         gate = shapes.plate(shapes.polygon(8, MOUTH + 2 * MM), holes, 1 * CM, GATE, shapes.GREY)
         scene.fixed(shapes.secret(gate), self.keyway)

@@ -92,7 +92,7 @@ class WithdrawSupport(TabletopTask):
         self.site = self.site @ Pose.at((0, -2 * CM, 0))
         self.weight = np.array([signed(rng, 2, 3.4), rng.uniform(-1.8, 1.8), 0]) * CM
 
-        width = PROP_WIDTH * self.dials.tolerance
+        width = PROP_WIDTH * self.dials.tolerance_scale
         prop = shapes.box((0, 0, 0), (width, width, HEIGHT - GAP), shapes.BLUE)
         stands = (rng.uniform(-6, 6) * CM, -rng.uniform(7, 9) * CM, (HEIGHT - GAP) / 2)
         scene.part("prop", [prop], self.site @ Pose.at(stands, turn(rz=rng.uniform(0, 90))))
