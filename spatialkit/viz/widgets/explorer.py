@@ -119,8 +119,8 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
                 indent=False,
                 layout={"width": "auto"},
             )
-        self._status = ipywidgets.HTML().add_class("sk-status")
-        self._plot = PlotlyView()
+        self._status = ipywidgets.HTML(self._redraw()).add_class("sk-status")
+        self._plot = PlotlyView(self.figure)
         columns = [
             ipywidgets.VBox([self._groups[facet], self._filters[facet]], layout={"flex": "1 1 8em"})
             for facet in _FACETS
@@ -130,7 +130,6 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
         )
         for control in (*self._filters.values(), *self._groups.values()):
             control.observe(self._update, "value")
-        self._update()
 
     def _curves(self) -> tuple[pd.DataFrame, str]:
         beliefs, pooled = self._beliefs, []
@@ -156,7 +155,12 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
         said = " ".join([*sentence(shared), "Bands are 95% intervals over scenes."])
         return table, said + (f" Pooled over {' and '.join(pooled)}." if pooled else "")
 
-    def _update(self, _: object = None) -> None:
+    def _update(self, _: object) -> None:
+        self._status.value = self._redraw()
+        self._plot.show(self.figure)
+
+    def _redraw(self) -> str:
+        """Sets `table` and `figure`, and gives the words that go above them."""
         self.table, said = self._curves()
         traces = []
         if len(self.table):
@@ -164,8 +168,7 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
             for (series, _), curve in self.table.groupby(["series", "attribute"], sort=False):
                 traces += _traces(curve, slot_of[series])
         self.figure = go.Figure(traces, _LAYOUT)
-        self._plot.show(self.figure)
-        self._status.value = html.escape(said).replace("$", "<span>$</span>")
+        return html.escape(said).replace("$", "<span>$</span>")
 
     _ipython_display_ = None  # ipywidgets 7 would display itself through this, without the picture
 

@@ -12,10 +12,14 @@ _BUNDLE = f"(function (define, module, exports) {{\n{get_plotlyjs()}\n}}).call(w
 
 
 class PlotlyView(anywidget.AnyWidget):
-    """The figure that was last given to `show`, as wide as its cell."""
+    """A figure that is as wide as its cell, and that `show` replaces."""
 
     _esm = f"{_BUNDLE}\n{read_asset('plotly_view.js')}"
     _figure = traitlets.Unicode("{}").tag(sync=True)
+
+    def __init__(self, figure: go.Figure) -> None:
+        # An update that follows the opening at once can be lost, so the first figure goes with it.
+        super().__init__(_figure=figure.to_json())
 
     def show(self, figure: go.Figure) -> None:
         self._figure = figure.to_json()

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 
@@ -105,3 +106,12 @@ def test_a_notebook_runs_with_no_parameters(gl, notebook, tmp_path):
     outputs = [output.get("data", {}) for output in papermill(notebook, tmp_path)]
     assert [data for data in outputs if "image/png" in data]
     assert not [data for data in outputs if data.get("text/plain", "").startswith("Skipped")]
+
+
+def test_the_tutorial_runs_on_the_example_run(tmp_path):
+    shutil.copytree(bundled("data"), tmp_path / "data")
+    outputs = [
+        output.get("data", {}) for output in papermill(bundled("notebooks") / "tutorial.ipynb", tmp_path)
+    ]
+    assert sum("image/png" in data for data in outputs) == 2
+    assert any("its views left the answer open" in data.get("text/html", "") for data in outputs)
