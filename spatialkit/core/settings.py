@@ -43,7 +43,8 @@ class Settings(BaseModel):
     Frozen, with no unknown fields. Field names and `Literal` choices may come in any letter case.
     """
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+    # No `defer_build`: while one thread builds a model, another can dump it as an empty dict.
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     @model_validator(mode="before")
     @classmethod
