@@ -6,7 +6,7 @@ from itertools import groupby
 
 from spatialkit.agents.tool_calls import unsigned
 from spatialkit.core.agent import FatalServiceError
-from spatialkit.core.episode import Json
+from spatialkit.core.episode import Call, Header, InnerCall, Json
 from spatialkit.core.messages import Conversation, Message, Role
 
 TURNS_LEFT_OUT = "[The turns between this message and the next reply are no longer shown.]"
@@ -32,6 +32,13 @@ def windowed(conversation: Conversation, turns: int | None, images: int | None) 
         return messages
     # Earlier requests are no longer the start of this one, so their sizes say nothing of its size.
     return [replace(each, prompt_tokens=None) if each.prompt_tokens else each for each in messages]
+
+
+def sent(header: Header, call: Call) -> list[Message]:
+    """What the agent was given in a recorded call. A method's inner calls are recorded as they were sent."""
+    if isinstance(call, InnerCall) or header.agent_kind not in ("model", "callable"):
+        return call.conversation.messages()
+    return windowed(call.conversation, *map(header.agent_settings.get, ("window", "image_window")))
 
 
 def settled(messages: list[Message]) -> list[Message]:

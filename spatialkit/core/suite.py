@@ -81,12 +81,14 @@ class Rows:
 
 @dataclass(frozen=True)
 class Figures:
-    """A suite's paper figures, and what `spatialkit figures` needs in order to draw them."""
+    """A suite's paper figures, and what `spatialkit figures` needs in order to draw them. Internal."""
 
     drawers: Sequence[Callable[..., Any]] = ()  # each draws the figure of its own name from a `Selection`
     # Each notebook, with the examples that it shows when a user brings no run.
     notebooks: Mapping[str, Sequence[str]] = field(default_factory=dict)
     examples: Mapping[str, Json] = field(default_factory=dict)  # scripted sweeps, as arguments of `sk.run`
+    playable: Callable[[Json], Json] = dict  # gives an example as this machine can play it
+    colours: Mapping[str, int] = field(default_factory=dict)  # scripted agents' places in the palette
 
 
 class Credit(NamedTuple):
@@ -117,6 +119,8 @@ class Suite(Extension, Generic[Options]):
     atoms: ClassVar[Mapping[str, tuple[str, ...]]] = {}  # each task's tags in the taxonomy
     varied_by_default: ClassVar[Mapping[str, Sequence[Any]]] = {}  # swept unless the user gives them
     incidental_to_beliefs: ClassVar[Sequence[str]] = ()  # options that cannot change what is believed
+    # The column of `beliefs` that holds a scene's size, and the option that sets it and names its unit.
+    sized_by: ClassVar[tuple[str, str] | None] = None
     ignored_by_env: ClassVar[Sequence[str]] = ()  # options that have no effect on what `make` gives
     options_type: type[Options] = Settings  # type: ignore[assignment]
 
@@ -249,7 +253,10 @@ class Suite(Extension, Generic[Options]):
         return {}
 
     def figures(self) -> Figures:
-        """Import what draws them here, so that reading a record does without matplotlib."""
+        """The suite's own paper figures. Internal: they are built from parts that are not public.
+
+        Import what draws them here, so that reading a record does without matplotlib.
+        """
         return Figures()
 
     def doctor(self, pictures: Path | None) -> Iterable[Finding]:

@@ -37,6 +37,12 @@ def groups(table: pd.DataFrame, by: list[str]) -> Iterator[tuple[Json, pd.DataFr
             yield dict(zip(by, values, strict=True)), group
 
 
+def records(table: pd.DataFrame) -> list[Json]:
+    """Its rows, with None for a missing value."""
+    rows: list[Json] = table.astype(object).where(table.notna(), None).to_dict("records")
+    return rows
+
+
 def numbers(table: pd.DataFrame, name: str, argument: str) -> "pd.Series[float]":
     """A column as floats, missing where an episode is unfinished."""
     try:

@@ -1,7 +1,7 @@
 """One episode outside a sweep, for a person or for an agent that is watched step by step."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
@@ -72,10 +72,12 @@ def open_episode(
     out: str | os.PathLike[str] | None = None,
     agent: Any = None,
     label: str = "person",
+    before_claim: Callable[[Header], None] | None = None,
 ) -> OpenEpisode:
     """Resume the unfinished episode in `out`, or begin the next repeat. With no `out`, nothing is recorded.
 
-    `agent` is one of `run`'s agents. Without one, the player is a person called `label`.
+    `agent` is one of `run`'s agents. Without one, the player is a person called `label`. `before_claim`
+    lets the caller release a lock of its own on the episode.
     """
     found = get_suite(suite)
     parsed, seeds = found.options(options), parse_seeds(seed, "seed")
@@ -96,6 +98,8 @@ def open_episode(
         spec, header = job.agent.spec, job.header()
     if folder is None:
         return OpenEpisode(Journal(Episode(header)), spec)
+    if before_claim:
+        before_claim(header)
     journal, lock = _first_free(folder, id_stem(found, parsed, header.agent), header)
     return OpenEpisode(journal, spec, lock)
 

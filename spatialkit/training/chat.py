@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 
-from spatialkit.agents.history import windowed
+from spatialkit.agents.history import sent
 from spatialkit.core.episode import Call, Episode, Json
 from spatialkit.core.errors import InputError, suggest
 from spatialkit.core.messages import KINDS, Message
 from spatialkit.core.notices import warn
 from spatialkit.core.presentation import TOOLS_NOTICE
+from spatialkit.metrics.columns import records
 from spatialkit.results.run import Run
 from spatialkit.training.rollout import as_chat
 
@@ -38,22 +39,21 @@ def _in_words(messages: list[Message]) -> list[Message]:
 
 
 def _served(episode: Episode) -> Iterator[tuple[str, Call, list[Message]]]:
-    """Each call with what the model was sent. A method's calls are recorded as they were sent."""
-    settings, outvoted = {} if episode.inner_calls else episode.header.agent_settings, _outvoted(episode)
+    """Each call with what the model was sent."""
+    outvoted = _outvoted(episode)
     for key, call in episode.paid_calls.items():
         if key not in outvoted:
-            sent = windowed(call.conversation, settings.get("window"), settings.get("image_window"))
-            yield key, call, _in_words(sent)
+            yield key, call, _in_words(sent(episode.header, call))
 
 
 def _samples(episode: Episode, kinds: Collection[str]) -> Iterator[Json]:
     """A turn that a later turn's history holds whole is part of that one's sample."""
     samples: list[Json] = []
     trunk: Json | None = None
-    for key, call, sent in _served(episode):
+    for key, call, prompt in _served(episode):
         if call.kind not in kinds or call.reply.finish != "stop" or not call.reply.text.strip():
             continue
-        messages = as_chat([*sent, Message("assistant", call.reply.text)])
+        messages = as_chat([*prompt, Message("assistant", call.reply.text)])
         sample = {"key": key, "kind": call.kind, "messages": messages}
         if call.kind == "act" and trunk and messages[: len(trunk["messages"])] == trunk["messages"]:
             trunk |= sample
@@ -96,7 +96,7 @@ def chat_samples(
         left_out[reason], table = int((~passes[table.index]).sum()), table[passes[table.index]]
     has_images = any(_has_images(run[name]) for name in table["episode"])
     count = 0
-    for row in table.astype(object).where(table.notna(), None).to_dict("records"):
+    for row in records(table):
         about = {name: row[name] for name in ("episode", "suite", "agent", "seed", "score", "privileged")}
         for sample in _samples(run[row["episode"]], kinds or KINDS):
             count += 1

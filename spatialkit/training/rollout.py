@@ -2,23 +2,19 @@
 
 import math
 import os
-from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from spatialkit.agents.history import by_role, chat_message, encodable
 from spatialkit.core.driver import Driver
-from spatialkit.core.episode import Episode, Fact, Header, Journal, Json
+from spatialkit.core.episode import Episode, Fact, Journal, Json
 from spatialkit.core.errors import InputError, SpatialkitError
-from spatialkit.core.headers import episode_id, id_stem, new_header
+from spatialkit.core.headers import new_header
 from spatialkit.core.messages import Image, Kind, Message, Reply
 from spatialkit.core.plugins import Plugins, load_plugins, pack, unpack
 from spatialkit.core.registry import get_suite, plugins_of
-from spatialkit.records.folder import claim, prepare, record_path
-from spatialkit.records.format import Record, RecordWriter
 from spatialkit.sweep.contract import check_plugins
 from spatialkit.sweep.experiment import parse_seeds
-from spatialkit.sweep.jobs import check_label, recorded_kinds
+from spatialkit.training.saving import save_episode
 
 
 def as_chat(messages: list[Message]) -> list[Json]:
@@ -88,32 +84,7 @@ class Rollout:
 
     def save(self, out: str | os.PathLike[str], label: str = "policy") -> str:
         """Add the episode so far to a run's folder, as the next free repeat of its seed. Gives its id."""
-        if not (isinstance(label, str) and label.strip()):
-            raise InputError(f"label: needs a name, not {label!r:.60}")
-        folder, episode, label = Path(out).expanduser().resolve(), self._episode, label.strip()
-        recorded, settings = recorded_kinds(folder), {"name": label, "rollout": True}
-        check_label(label, "callable", recorded, folder)
-        if any(old.agent == label and old.agent_settings != settings for old in recorded):
-            raise InputError(f"{folder} has another agent called {label!r}. Choose a new label.")
-        prepare(folder)
-        stem, repeat = id_stem(self._suite, self._suite.options(episode.header.options), label), 0
-        while True:
-            name = episode_id(stem, episode.header.seed, repeat)
-            path = record_path(folder, name)
-            if not path.exists() and (lock := claim(folder, name)):
-                try:
-                    if not path.exists():  # another process may have written it meanwhile
-                        about = {
-                            "episode": name,
-                            "agent": label,
-                            "repeat": repeat,
-                            "agent_settings": settings,
-                        }
-                        _write(episode, path, replace(episode.header, **about))  # type: ignore[arg-type]
-                        return name
-                finally:
-                    lock.release()
-            repeat += 1
+        return save_episode(self._episode, out, label)
 
     @property
     def _episode(self) -> Episode:
@@ -147,16 +118,6 @@ def _restored(packed: bytes) -> Rollout:
         restored._driver.answer(key, reply)
     restored._rewards, restored._has_score = rewards, has_score
     return restored
-
-
-def _write(episode: Episode, path: Path, header: Header) -> None:
-    writer = RecordWriter(Record(path), header)
-    for key, fact in episode.facts.items():
-        writer.add_fact(key, fact)
-    for key, call in episode.calls.items():
-        writer.add_call(key, call)
-    if episode.status == "done":
-        writer.end("done")
 
 
 def begin(suite: str, seed: int, options: Json) -> Episode:

@@ -23,7 +23,7 @@ class SuiteEnv(gymnasium.Env[Json, str]):
 
     def reset(self, *, seed: int | None = None, options: Json | None = None) -> tuple[Json, Json]:
         super().reset(seed=seed)
-        seed = int(self.np_random.integers(2**31)) if seed is None else seed
+        assert seed is not None, "WorldEnv draws it"
         header = new_header(self._suite, self._options, seed, 0, "agent", "callable", {})
         self._driver = Driver(Journal(Episode(header)))
         return _observation(self._driver), {}

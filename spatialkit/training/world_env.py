@@ -84,11 +84,6 @@ class WorldEnv(gymnasium.Env[Json, str]):
     def close(self) -> None:
         self._world.close()
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return getattr(self._world, name)
-
     def __reduce__(self) -> tuple[Any, ...]:
         """A simulator cannot be copied, so the copy plays the same actions again."""
         made = self._suite.name, self._options, self.render_mode

@@ -9,6 +9,8 @@ from spatialkit.core.errors import InputError
 from spatialkit.core.messages import Image
 from spatialkit.core.registry import get_suite
 
+IMPORTED = 0  # the protocol of another tool's logs
+
 
 def frames_of(episode: Episode) -> list[Frame]:
     if not isinstance(episode, Episode):
@@ -16,11 +18,15 @@ def frames_of(episode: Episode) -> list[Frame]:
     return get_suite(episode.header.suite).frames(episode)
 
 
+def tags(agent: str, kind: str, privileged: bool, protocol: int) -> list[str]:
+    """What keeps a reader from taking an agent's play for a model's under these rules."""
+    is_told = kind in ("model", "callable") or kind == agent == "person"
+    applies = {kind: not is_told, "imported": protocol == IMPORTED, "privileged": privileged}
+    return [tag for tag, is_so in applies.items() if is_so]
+
+
 def tags_of(header: Header) -> list[str]:
-    """What keeps a reader from taking this for a model's play under these rules."""
-    kind = [header.agent_kind] if header.agent_kind in ("scripted", "person") else []
-    tags = *kind, *["privileged"] * header.privileged, *["imported"] * (header.protocol == 0)
-    return [tag for tag in tags if tag != header.agent]
+    return tags(header.agent, header.agent_kind, header.privileged, header.protocol)
 
 
 def whole_number(value: object, name: str) -> int:

@@ -54,3 +54,7 @@ def test_a_vector_plays_as_single_worlds_do(name, mode, gl):
 def test_options_that_a_world_ignores_are_named():
     with pytest.warns(UserWarning, match="ignores probes, questions"):
         sk.make("rooms", questions=5, probes="global")
+
+
+def test_a_suites_own_environment_stays_inside():
+    assert not hasattr(sk.make("tabletop", images=False), "load")

@@ -42,6 +42,15 @@ def test_running_the_cell_again_resumes_the_episode(tmp_path):
     assert (list(run.turns["action"]), list(run.episodes["status"])) == (["Observe()", "Term()"], ["done"])
 
 
+def test_a_cell_that_defines_its_agent_again_resumes_too(tmp_path):
+    games = []
+    for _ in range(2):
+        agent = {"name": lambda messages: "Observe()", "label": "mine", "window": 4}
+        games.append(sk.play("rooms", 3, agent=agent, out=tmp_path, **ROOMS))
+        games[-1].step()
+    assert (games[1].episode.header.repeat, len(games[1].episode.calls)) == (0, 2)
+
+
 def test_the_truth_is_kept_from_a_person_until_the_end():
     game = sk.play("rooms", 3, out=None, **ROOMS)
     assert "image/png" not in game._repr_mimebundle_()[0]

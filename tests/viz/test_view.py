@@ -66,3 +66,13 @@ def test_bad_arguments_are_named(run_of, arguments, message):
 def test_a_table_is_not_a_run(run_of):
     with pytest.raises(sk.InputError, match="needs a run"):
         sk.view(run_of("board").episodes)
+
+
+def test_an_episode_of_another_run_is_not_taken_for_this_runs(tmp_path):
+    a, b = (
+        sk.run("board", {"name": agent, "label": "m"}, [0], out=tmp_path / name, progress=False)
+        for name, agent in (("a", lambda _: "FINAL ANSWER: north"), ("b", lambda _: "FINAL ANSWER: south"))
+    )
+    assert sk.view(a, a[0])._backend.opened == [b[0].header.episode]
+    with pytest.raises(sk.InputError, match="not this run's"):
+        sk.view(a, b[0])

@@ -61,6 +61,7 @@ def board_against_actions(selection: Selection) -> Chart:
 FIGURES = Figures(
     drawers=(board_accuracy, board_against_actions, board_by_kind, board_absolute_against_relative),
     notebooks={"ladder": ["board-levels"], "diagnosis": ["board"], "board": ["board"]},
+    colours={"forgetful": 3, "random": 4, "oracle": 5, "blind": 7},
     examples={
         "board-levels": {
             "agents": ["blind", "forgetful", "oracle"],

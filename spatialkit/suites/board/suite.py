@@ -61,6 +61,7 @@ class Board(Suite[BoardOptions]):
         "forgetful": Forgetful,
         "mistaken": Mistaken,
     }
+    sized_by = ("n_actions", "actions")
     atoms: ClassVar[Mapping[str, tuple[str, ...]]] = {
         case: _ATOMS_BY_KIND[kind] for case, (kind, _, _) in CASES.items()
     }

@@ -50,6 +50,7 @@ class Rooms(Suite[RoomsOptions]):
         *("probes", "probe_every", "probe_style", "tolerance", "questions", "ask_every", "tasks", "scaffold"),
         *("fair_questions", "question_steps"),
     )
+    sized_by = ("n_rooms", "rooms")
     incidental_to_beliefs = (
         *("revision", "revision_prompt", "questions", "ask_every", "probes", "tasks"),
         *("fair_questions", "question_steps"),

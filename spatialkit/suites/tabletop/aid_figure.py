@@ -36,27 +36,21 @@ def _terms(scores: pd.DataFrame) -> dict[str, "pd.Series[float]"]:
 
 
 def tabletop_aids(selection: Selection) -> Chart:
-    samples, shared = labelled(selection.samples("tabletop", ["score"]), ["task", "aid"])
-    table, unpaired = [], 0
-    for _, series in samples.groupby("series", sort=False):
-        scores = series.groupby(["scene_id", "aid"])["value"].mean().unstack()
-        paired = scores.reindex(columns=list(get_args(Aid))).dropna()
-        if paired.empty:
-            continue
-        unpaired += len(scores) - len(paired)
-        rows = series[series["scene_id"].isin(paired.index)]
-        for term, values in _terms(paired).items():
+    played, _ = labelled(selection.samples("tabletop", ["score"]), ["task", "aid"])
+    aids = played.groupby(["series", "scene_id"])["aid"].transform("nunique")
+    is_paired = aids == len(get_args(Aid))
+    need(played[is_paired], "no agent played a scene with each aid; vary aid over none, goal, state and both")
+    lacking = played[~is_paired & played["series"].isin(played["series"][is_paired])]
+    samples, shared = labelled(played[is_paired], ["aid"], pooled=["task"])
+    table = []
+    for _, rows in samples.groupby("series", sort=False):
+        scores = rows.groupby(["scene_id", "aid"])["value"].mean().unstack()
+        for term, values in _terms(scores).items():
             span = (-1.0 if term in ("seeing", "goal") else 0.0, 1.0)
-            table.append(
-                identity(rows) | {"term": term} | estimate(rows, *mean_interval(values, paired.index, span))
-            )
-    need(
-        pd.DataFrame(table), "no agent played a scene with each aid; vary aid over none, goal, state and both"
-    )
-    found = as_table(table)
+            mean = estimate(rows, *mean_interval(values, scores.index, span))
+            table.append(identity(rows) | {"term": term, "measure": "score_lost"} | mean)
+    found, unpaired = as_table(table), len(lacking.drop_duplicates(["series", "scene_id"]))
     left_out = [f"Scenes left out for lack of an aid: {unpaired}."] if unpaired else []
-    tasks = samples["task"].unique()
-    shared += f", task={tasks[0]}" if len(tasks) == 1 else f", {len(tasks)} tasks"
     return Chart(
         row_chart(found, "term", [_TITLES], PAGE, "Score"), found, notes(found, shared, _METHOD, *left_out)
     )

@@ -2,10 +2,12 @@
 
 import pandas as pd
 
+from spatialkit.core.episode import Json
+from spatialkit.core.errors import SpatialkitError
+from spatialkit.core.gl import require_gl
 from spatialkit.core.suite import Figures
 from spatialkit.suites.tabletop.aid_figure import tabletop_aids
 from spatialkit.suites.tabletop.filmstrips import filmstrips_inferred, filmstrips_marked
-from spatialkit.suites.tabletop.tasks import task_names
 from spatialkit.viz.figures.charts import Chart, decimals, row_chart
 from spatialkit.viz.figures.estimates import means
 from spatialkit.viz.figures.notes import notes
@@ -64,17 +66,23 @@ def tabletop_published_scores(selection: Selection) -> Chart:
 
 
 def tabletop_goals(selection: Selection) -> Chart:
-    samples, shared = labelled(selection.samples("tabletop", ["score"], keep=["goal"]), ["task"])
-    # Agents that played different tasks must not seem to have played the same.
-    played = samples.groupby("series")["task"].transform("nunique")
-    offered = len({*task_names(), *samples["task"]})
-    partly = played.map(lambda tasks: f", {tasks} of {offered} tasks" if tasks < offered else "")
-    table = means(samples.assign(series=samples["series"] + partly), ["goal"])
+    samples, shared = labelled(selection.samples("tabletop", ["score"], keep=["goal"]), pooled=["task"])
+    table = means(samples, ["goal"])
     titles = {goal: f"{goal.title()} goal" for goal in GOALS if goal in {*table["goal"]}}
     figure = row_chart(table, "goal", [titles], COLUMN, "Score")
     return Chart(
-        figure, table, notes(table, shared, "Means over the episodes of all tasks of a kind.", _FLOOR)
+        figure, table, notes(table, shared, "Means over the episodes of the tasks of each kind.", _FLOOR)
     )
+
+
+def _playable(sweep: Json) -> Json:
+    if sweep["images"]:
+        try:
+            require_gl()
+        except SpatialkitError as error:
+            print(f"These are played without images, so there will be no filmstrips. {error}")
+            return sweep | {"images": False}
+    return sweep
 
 
 FIGURES = Figures(
@@ -92,6 +100,8 @@ FIGURES = Figures(
         "tabletop": ["tabletop"],
         "tabletop_aids": ["tabletop_aids"],
     },
+    playable=_playable,
+    colours={"random": 4, "oracle": 5, "blind": 7},
     examples={
         "tabletop-levels": {
             "agents": ["blind", {"name": "clumsy", "degrees": 10}, "oracle"],

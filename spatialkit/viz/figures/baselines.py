@@ -3,8 +3,7 @@
 from importlib.metadata import version
 from pathlib import Path
 
-from spatialkit.core.errors import SpatialkitError
-from spatialkit.core.gl import require_gl
+from spatialkit.core.registry import get_suite
 from spatialkit.sweep.api import run
 from spatialkit.viz.figures.catalogue import examples
 
@@ -17,13 +16,8 @@ def run_baselines(folder: Path) -> dict[str, Path]:
     folders = {}
     for name, sweep in examples().items():
         print(f"Scripted baselines: {name}", flush=True)
-        out = folder / version("spatialkit") / name
-        if sweep.get("images"):
-            try:
-                require_gl()
-            except SpatialkitError as error:
-                print(f"These are played without images, so there will be no filmstrips. {error}")
-                sweep, out = sweep | {"images": False}, out.with_name(f"{name}-without-images")
-        run(**sweep, out=out)
+        playable = get_suite(sweep["suite"]).figures().playable(sweep)
+        out = folder / version("spatialkit") / (name if playable == sweep else f"{name}-reduced")
+        run(**playable, out=out)
         folders[name] = out
     return folders

@@ -15,6 +15,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import offset_copy
 
+from spatialkit.core.registry import get_suite, suite_names
 from spatialkit.viz.figures.text import wrapped
 from spatialkit.viz.style import FAINT, GREY, INK, MARKERS, PAGE, PALETTE, PAPER, SKY, VERMILION, new_figure
 
@@ -31,8 +32,6 @@ _DASHES = ("-", "-.", (0, (1, 1)), (0, (5, 1, 1, 1, 1, 1)))
 _FLOOR: Look = {"color": GREY, "linestyle": ":", "linewidth": 1}
 _IDEAL: Look = {"linestyle": (0, (3, 1.5)), "linewidth": 0.6}
 MOST_LINES = len(PALETTE)  # in a panel
-# A scripted agent keeps its colour from one figure to the next.
-_USUAL_SLOTS = {"strategist": 0, "scout": 2, "forgetful": 3, "random": 4, "oracle": 5, "blind": 7}
 
 
 @dataclass
@@ -46,10 +45,14 @@ class Chart:
 
 
 def slots(table: pd.DataFrame) -> dict[str, int]:
-    """Each series' place in the palette, which goes round again for many."""
+    """Each series' place in the palette, which goes round again for many.
+
+    A scripted agent keeps the colour that a suite gives it from one figure to the next.
+    """
+    usual = {agent: at for suite in suite_names() for agent, at in get_suite(suite).figures().colours.items()}
     series = table.drop_duplicates("series")
     scripted = series[series["source"] == "scripted"].drop_duplicates("agent")
-    found = {s.series: _USUAL_SLOTS[s.agent] for s in scripted.itertuples() if s.agent in _USUAL_SLOTS}
+    found = {s.series: usual[s.agent] for s in scripted.itertuples() if s.agent in usual}
     free = (slot for slot in count() if slot not in found.values())
     return {name: found[name] if name in found else next(free) for name in series["series"]}
 

@@ -2,12 +2,13 @@
 
 import pandas as pd
 
-from spatialkit.metrics.columns import suites_of
+from spatialkit.metrics.columns import groups
 from spatialkit.results.diagnosis import cause_shares
 from spatialkit.viz.figures.charts import Chart, Rows, add_key
+from spatialkit.viz.figures.estimates import identity
 from spatialkit.viz.figures.notes import sentence
 from spatialkit.viz.figures.selection import Selection, need
-from spatialkit.viz.figures.series import IDENTITY, labelled_by_suite
+from spatialkit.viz.figures.series import in_order, labelled_by_suite
 from spatialkit.viz.figures.text import wrapped
 from spatialkit.viz.style import PAGE, new_figure
 
@@ -18,12 +19,15 @@ _LEAST_SHOWN = 0.02
 def diagnosis(selection: Selection) -> Chart:
     done = selection.scored()
     # Causes are shares of what was lost, so the levels of a ladder can be taken together.
-    together = ["level", *(name for suite in suites_of(done) for name in suite.varied_by_default)]
-    episodes, shared = labelled_by_suite(selection.rows(done, "episodes", []), together)
+    episodes, shared = labelled_by_suite(selection.rows(done, "episodes", []), pooled=["level"])
     table = need(
         cause_shares(selection.run, episodes, ["suite", "series"]), "no agent of the run lost points"
     )
-    about = episodes.groupby(["suite", "series"], sort=False)[IDENTITY[1:-1]].first().reset_index()
+    about = pd.DataFrame(
+        values | identity(rows) | {"measure": "share", "episodes": len(rows)}
+        for values, rows in groups(episodes, ["suite", "series"])
+    )
+    about = in_order(about)
     table = about.merge(table).rename(columns={"share": "value", "n": "scenes"})
     bands = []
     for suite, rows in table.groupby("suite"):

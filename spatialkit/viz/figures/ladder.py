@@ -3,13 +3,14 @@
 import pandas as pd
 
 from spatialkit.core.episode import Json
-from spatialkit.metrics.columns import conditions, suites_of
+from spatialkit.metrics.columns import conditions
 from spatialkit.metrics.intervals import ratio_interval
 from spatialkit.viz.figures.charts import Chart, decimals, line_chart, row_chart
-from spatialkit.viz.figures.estimates import as_table, means
+from spatialkit.viz.figures.estimates import as_table, identity, means
 from spatialkit.viz.figures.notes import notes
 from spatialkit.viz.figures.selection import Selection, melted, need
-from spatialkit.viz.figures.series import IDENTITY, labelled, labelled_by_suite
+from spatialkit.viz.figures.series import labelled, labelled_by_suite
+from spatialkit.viz.figures.tabular import cell, line, tabular
 from spatialkit.viz.figures.text import latex
 from spatialkit.viz.style import COLUMN, PAGE
 
@@ -26,8 +27,7 @@ def _scores(selection: Selection) -> pd.DataFrame:
 def score_against_level(selection: Selection) -> Chart:
     rows = _scores(selection).dropna(subset="level")
     rows = need(rows[rows.groupby("suite")["level"].transform("nunique") > 1], _ONE_LEVEL)
-    swept = [name for suite in suites_of(rows) for name in suite.varied_by_default]
-    samples, shared = labelled_by_suite(melted(rows.astype({"level": int}), ["score"]), ["level", *swept])
+    samples, shared = labelled_by_suite(melted(rows.astype({"level": int}), ["score"]), ["level"])
     table = means(samples, ["suite", "level"])
     titles = {suite: suite for suite in sorted(table["suite"].unique())}
     figure = line_chart(
@@ -64,8 +64,10 @@ def ranking(selection: Selection) -> Chart:
     for _, own in rows.groupby("series", sort=False):
         parts = dict(iter(own.groupby("suite")))
         parts = {_ALL: own} | parts if len(parts) == len(suites) > 1 else parts
-        who = own[IDENTITY[:-1]].iloc[0].to_dict()
-        found += [who | {"suite": suite, "measure": "score"} | _mean(part) for suite, part in parts.items()]
+        found += [
+            identity(part) | {"suite": suite, "measure": "score"} | _mean(part)
+            for suite, part in parts.items()
+        ]
     table = as_table(found)
     table.insert(0, "rank", table.groupby("suite")["value"].rank("min", ascending=False).astype(int))
     panels = [name for name in (_ALL, *suites) if name in {*table["suite"]}]
@@ -73,32 +75,24 @@ def ranking(selection: Selection) -> Chart:
     table = table.drop(columns="panel").reset_index(drop=True)
     figure = row_chart(table, "suite", [{name: name for name in panels}], PAGE, "Score")
     said = ["Suites count equally, as do the conditions in each. Overlapping intervals leave an order open."]
-    if rows["level"].notna().any():
-        levels = rows.dropna(subset="level").groupby("suite")["level"].unique()
-        each = (
-            f"{suite} {', '.join(f'{level:g}' for level in sorted(own))}" for suite, own in levels.items()
-        )
-        said.append(f"Levels: {'; '.join(each)}.")
     if _ALL in panels and (table["suite"] == _ALL).sum() < table["series"].nunique():
         said.append("Agents that lack a suite come last, with no overall score.")
     if left_out := len(played) - len(rows):
         said.append(f"Episodes left out, as not every agent played their condition: {left_out}.")
-    small_print = notes(table, "", *said)
+    _, shared = labelled_by_suite(rows, pooled=[name for name in conditions(rows) if name != "suite"])
+    small_print = notes(table, shared, *said)
     return Chart(figure, table, small_print, _typeset(table, panels, selection.small_print(small_print)))
 
 
 def _typeset(table: pd.DataFrame, panels: list[str], small_print: list[str]) -> str:
     cells = {
-        (row.series, row.suite): decimals(row.value)
-        + ("" if pd.isna(row.low) else rf" {{\tiny [{decimals(row.low)}, {decimals(row.high)}]}}")
+        (row.series, row.suite): cell(
+            decimals(row.value), "" if pd.isna(row.low) else f"[{decimals(row.low)}, {decimals(row.high)}]"
+        )
         for row in table.itertuples()
     }
-    text = [r"% Needs \usepackage{booktabs}", rf"\begin{{tabular}}{{l{'l' * len(panels)}}}", r"\toprule"]
-    text += [" & ".join(["Agent", *map(latex, panels)]) + r" \\", r"\midrule"]
-    for name in table["series"].unique():
-        text.append(" & ".join([latex(name), *(cells.get((name, each), "--") for each in panels)]) + r" \\")
-    text.append(r"\bottomrule")
-    if small_print:
-        words = latex(" ".join(small_print))
-        text.append(rf"\multicolumn{{{len(panels) + 1}}}{{p{{0.95\linewidth}}}}{{\scriptsize {words}}}")
-    return "\n".join([*text, r"\end{tabular}", ""])
+    lines = [
+        line(latex(name), *(cells.get((name, each), "--") for each in panels))
+        for name in table["series"].unique()
+    ]
+    return tabular(["l"] * (len(panels) + 1), [line("Agent", *map(latex, panels))], [lines], small_print)

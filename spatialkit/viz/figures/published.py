@@ -3,7 +3,7 @@
 import pandas as pd
 
 from spatialkit.viz.figures.bundled import bundled
-from spatialkit.viz.figures.series import defaults
+from spatialkit.viz.figures.options import defaults
 
 
 def read_published(name: str) -> pd.DataFrame:

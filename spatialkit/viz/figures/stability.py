@@ -70,7 +70,7 @@ def stability(
     drawn, titles = _arranged(table, keys)
     width = COLUMN if len(titles) < 3 or (len(titles) < 5 and not by) else PAGE
     figure = line_chart(drawn, "lag", (x_label, "Share still right"), width, "panel", titles)
-    if table["suite"].nunique() == 1:  # a board's actions far outnumber the turns in rooms
+    if table["suite"].nunique() == 1:  # one suite's turns may far outnumber another's
         for ax in figure.axes:
             ax.set_xlim(-0.04 * table["lag"].max(), 1.04 * table["lag"].max())
     which = "were right when last seen" if since == "last_seen" else "became right"

@@ -4,6 +4,7 @@ import re
 import textwrap
 
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from spatialkit.viz.mpl.label_placement import plain
 
@@ -44,5 +45,5 @@ def csv(table: pd.DataFrame) -> str:
     def inert(value: object) -> object:
         return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
-    texts = {name: table[name].map(inert) for name in table.select_dtypes(["object", "str"])}
+    texts = {name: table[name].map(inert) for name in table if not is_numeric_dtype(table[name])}
     return str(table.assign(**texts).to_csv(index=False, lineterminator="\n", float_format="%.10g"))

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from spatialkit.agents.history import windowed
+from spatialkit.agents.history import sent
 from spatialkit.core.drawing import Frame, Reading
 from spatialkit.core.episode import Call, Episode, InnerCall, Json
-from spatialkit.core.messages import Conversation, Image, Message
+from spatialkit.core.messages import Conversation, Image
 
 
 class Calls:
@@ -58,12 +58,6 @@ class Calls:
         notes = self._calls[readings[0]["key"]].reply.notes if readings else None
         return {"readings": readings, "notes": notes or {}}
 
-    def _sent(self, call: Call) -> list[Message]:
-        header = self._episode.header
-        if isinstance(call, InnerCall) or header.agent_kind not in ("model", "callable"):
-            return call.conversation.messages()
-        return windowed(call.conversation, *map(header.agent_settings.get, ("window", "image_window")))
-
     def whole(self, key: str) -> Json:
         call = self._calls[key]
         reply = call.reply
@@ -74,7 +68,7 @@ class Calls:
             "notes": reply.notes or {},
             "prompt": [
                 (message.role, message.text, tuple(image.digest for image in message.images))
-                for message in self._sent(call)
+                for message in sent(self._episode.header, call)
             ],
             "finish": reply.finish,
             "raw_finish": reply.raw_finish,

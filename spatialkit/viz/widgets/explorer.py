@@ -8,6 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from spatialkit.core.episode import Json
+from spatialkit.metrics.columns import listed, suites_of
 from spatialkit.metrics.stability import ATTRIBUTES, incidental_to_beliefs
 from spatialkit.viz.figures.charts import slots
 from spatialkit.viz.figures.notes import sentence
@@ -17,11 +18,11 @@ from spatialkit.viz.figures.series import labelled
 from spatialkit.viz.figures.stability import belief_rows, survival
 from spatialkit.viz.figures.text import wrapped
 from spatialkit.viz.style import FAINT, GREY, INK, PALETTE, PAPER
+from spatialkit.viz.widgets.listing import spelled
 from spatialkit.viz.widgets.plotly_view import PlotlyView
 from spatialkit.viz.widgets.widget import is_unattended
 
-_FACETS = ("agent", "world", "size", "attribute")
-_SIZES = {"n_rooms": "rooms", "n_actions": "actions"}  # each with the option that sets it
+_FACETS = {"agent": "agent", "world": "world", "size": "scene_size"}  # each with its column
 _DASHES = dict(zip(ATTRIBUTES, ("solid", "dash", "dot", "dashdot"), strict=True))
 _SYMBOLS = ("circle", "square", "triangle-up", "diamond", "triangle-down", "cross", "x", "star")
 _HOVER = (
@@ -87,6 +88,23 @@ def _traces(curve: pd.DataFrame, slot: int) -> list[Any]:
     return [band, line]
 
 
+def _with_sizes(selection: Selection) -> pd.DataFrame:
+    """The beliefs, the smallest scenes first, with a `scene_size` in words where the suite declares one."""
+    sizes = {suite.name: suite.sized_by for suite in suites_of(selection.episodes) if suite.sized_by}
+    sizes = {suite: size for suite, size in sizes.items() if size[0] in selection.run.beliefs}
+    counts = listed([column for column, _ in sizes.values()])
+    beliefs = belief_rows(selection, counts).sort_values(counts)
+    words = pd.Series(None, beliefs.index, dtype=object)
+    for suite, (column, unit) in sizes.items():
+        words = words.mask(beliefs["suite"] == suite, beliefs[column].map(spelled) + f" {unit}")
+    return beliefs.assign(scene_size=words)
+
+
+def _choices(column: "pd.Series[Any]") -> "pd.Series[str]":
+    """One suite may lack a facet that another has."""
+    return column.astype(object).fillna("none").map(spelled)
+
+
 class Explorer(ipywidgets.VBox):  # type: ignore[misc]
     """The widget of stability curves.
 
@@ -95,17 +113,16 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
 
     def __init__(self, selection: Selection) -> None:
         self._run = selection.run
-        counts = [name for name in _SIZES if name in selection.run.beliefs]
-        beliefs = belief_rows(selection, counts)
-        size = pd.Series(None, beliefs.index, dtype=object)
-        for name in counts:
-            size = size.fillna(beliefs[name].map(f"{{:g}} {_SIZES[name]}".format, na_action="ignore"))
-        self._beliefs = beliefs.sort_values(counts).assign(scene_size=size)
-        self._columns = {"agent": "agent", "world": "world", "size": "scene_size"}
+        self._beliefs = beliefs = _with_sizes(selection)
+        self._choices = {
+            facet: _choices(beliefs[column])
+            for facet, column in _FACETS.items()
+            if column in beliefs and beliefs[column].notna().any()
+        }
         self._filters, self._groups = {}, {}
-        for facet in _FACETS:
+        for facet in (*self._choices, "attribute"):
             is_attribute = facet == "attribute"
-            values = list(ATTRIBUTES if is_attribute else self._beliefs[self._columns[facet]].unique())
+            values = list(ATTRIBUTES if is_attribute else self._choices[facet].unique())
             self._filters[facet] = ipywidgets.SelectMultiple(
                 options=sorted(values) if facet == "agent" else values,
                 value=values[:1] if is_attribute else values,
@@ -123,7 +140,7 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
         self._plot = PlotlyView(self.figure)
         columns = [
             ipywidgets.VBox([self._groups[facet], self._filters[facet]], layout={"flex": "1 1 8em"})
-            for facet in _FACETS
+            for facet in self._filters
         ]
         super().__init__(
             [ipywidgets.HBox(columns, layout={"flex_flow": "row wrap"}), self._status, self._plot]
@@ -133,21 +150,22 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
 
     def _curves(self) -> tuple[pd.DataFrame, str]:
         beliefs, pooled = self._beliefs, []
-        for facet, column in self._columns.items():
-            beliefs = beliefs[beliefs[column].isin(self._filters[facet].value)]
+        for facet, choices in self._choices.items():
+            beliefs = beliefs[choices[beliefs.index].isin(self._filters[facet].value)]
         if beliefs.empty or not (attributes := self._filters["attribute"].value):
             return pd.DataFrame(), "Nothing matches. Ctrl-click or drag in a list to choose several."
-        for facet, column in self._columns.items():
-            if not self._groups[facet].value and len(values := beliefs[column].unique()) > 1:
+        is_grouped = {facet: box.value for facet, box in self._groups.items()}
+        for facet, choices in self._choices.items():
+            if not is_grouped[facet] and len(values := choices[beliefs.index].unique()) > 1:
                 pooled.append(f"{facet} ({', '.join(values)})")
-                beliefs = beliefs.assign(**{column: f"{facet}s pooled"})
-        if not self._groups["world"].value:  # scripted agents are privileged in vision alone
+                beliefs = beliefs.assign(**{_FACETS[facet]: f"{facet}s pooled"})
+        if not is_grouped.get("world", True):  # an agent may be privileged in one world alone
             beliefs = beliefs.assign(privileged=beliefs.groupby("agent")["privileged"].transform("any"))
-        if not self._groups["agent"].value:  # tags stay true, since only agents of one kind are pooled
+        if not is_grouped["agent"]:  # tags stay true, since only agents of one kind are pooled
             kinds = ["agent_kind", "protocol"]
             beliefs = beliefs.assign(privileged=beliefs.groupby(kinds)["privileged"].transform("any"))
-        by_size = ["scene_size"] * self._groups["size"].value
-        sizing = [option for option in _SIZES.values() if option in beliefs]
+        by_size = ["scene_size"] if is_grouped.get("size") else []
+        sizing = [suite.sized_by[1] for suite in suites_of(beliefs) if suite.sized_by]
         beliefs, shared = labelled(beliefs, sizing, incidental_to_beliefs(beliefs), by_size)
         table = survival(beliefs, attributes)
         if table.empty:

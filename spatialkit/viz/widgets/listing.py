@@ -6,16 +6,11 @@ from typing import Any
 import pandas as pd
 
 from spatialkit.core.episode import Json
-from spatialkit.core.registry import get_suite
+from spatialkit.metrics.columns import conditions, records
 from spatialkit.results.run import Run
 
 _ANSWER_COLUMNS = ("task", "question", "answer", "truth", "outcome", "score", "ceiling", "error_kind")
 _LOSS = "loss_"  # begins the columns into which a suite splits what was lost
-
-
-def records(table: pd.DataFrame) -> list[Json]:
-    rows: list[Json] = table.astype(object).where(table.notna(), None).to_dict("records")
-    return rows
 
 
 def spelled(value: Any) -> str:
@@ -27,10 +22,9 @@ def setting(name: str, value: Any) -> str:
     return f"{name}={spelled(value)}"
 
 
-def varied_options(suite: str, episodes: pd.DataFrame) -> list[str]:
-    """The options in which these episodes of one suite differ."""
-    options = [name for name in get_suite(suite).options_type.model_fields if name in episodes]
-    return [name for name in options if episodes[name].nunique(dropna=False) > 1]
+def varied_options(episodes: pd.DataFrame) -> list[str]:
+    """The conditions, the protocol among them, in which these episodes of one suite differ."""
+    return [name for name in conditions(episodes) if episodes[name].nunique(dropna=False) > 1]
 
 
 def entries(run: Run) -> list[Json]:
@@ -38,7 +32,7 @@ def entries(run: Run) -> list[Json]:
     table = run.episodes
     differing, on_a_scene = {}, {}
     for suite, rows in table.groupby("suite"):
-        differing[suite] = varied_options(str(suite), rows)
+        differing[suite] = varied_options(rows)
         scenes = rows.groupby("scene_id")
         on_a_scene[suite] = [
             name for name in differing[suite] if scenes[name].nunique(dropna=False).max() > 1

@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
-from spatialkit.core.episode import Episode, Json
+from spatialkit.core.episode import Episode, Header, Json
 from spatialkit.core.errors import InputError, SpatialkitError
+from spatialkit.core.headers import id_stem
 from spatialkit.core.messages import Reply, Request
 from spatialkit.core.plugins import Plugins, load_plugins
 from spatialkit.core.registry import get_suite
@@ -26,6 +27,7 @@ from spatialkit.viz.widgets.backend import ViewerBackend
 from spatialkit.viz.widgets.widget import Page
 
 DEFAULT_FOLDER = "runs/play"
+_Place = tuple[Path | None, str, int]  # the folder, the stem of the id, and the seed
 
 
 class PlayWidget(Page):
@@ -225,7 +227,16 @@ class PlayWidget(Page):
         return message.text, message.images[0].read() if message.images else None
 
 
-_in_play: WeakValueDictionary[str, PlayWidget] = WeakValueDictionary()
+_in_play: WeakValueDictionary[_Place, PlayWidget] = WeakValueDictionary()
+
+
+def _place(folder: Path | None, header: Header) -> _Place:
+    suite = get_suite(header.suite)
+    return (
+        folder and folder.resolve(),
+        id_stem(suite, suite.options(header.options), header.agent),
+        header.seed,
+    )
 
 
 def play(
@@ -255,14 +266,15 @@ def play(
         raise InputError("label: names a person. Label an agent as {'name': ..., 'label': ...}.")
     load_plugins(plugins)
     folder = None if out is None else Path(out).expanduser()
-    # Running a cell again leaves its old widget alive, and that one holds the episode's lock.
-    who = getattr(agent, "__name__", agent)
-    call = repr([folder and folder.resolve(), suite, seed, who, label, get_suite(suite).options(options)])
-    if folder and (earlier := _in_play.get(call)):
-        earlier._hand_over()
-    opened = open_episode(suite, seed, options, folder, agent, label.strip())
+
+    def take_over(header: Header) -> None:
+        """Running a cell again leaves its old widget alive, and that one holds the episode's lock."""
+        if earlier := _in_play.get(_place(folder, header)):
+            earlier._hand_over()
+
+    opened = open_episode(suite, seed, options, folder, agent, label.strip(), take_over)
     try:
-        widget = _in_play[call] = PlayWidget(opened, folder)
+        widget = _in_play[_place(folder, opened.journal.episode.header)] = PlayWidget(opened, folder)
     except BaseException:
         opened.close()
         raise

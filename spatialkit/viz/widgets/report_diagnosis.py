@@ -8,10 +8,12 @@ import pandas as pd
 
 from spatialkit.core.episode import Json
 from spatialkit.core.registry import get_suite
-from spatialkit.metrics.columns import groups
+from spatialkit.metrics.columns import conditions, groups, records
 from spatialkit.results.diagnosis import cause_shares
 from spatialkit.results.run import Run
-from spatialkit.viz.widgets.listing import records, setting, varied_options
+from spatialkit.viz.episodes import tags
+from spatialkit.viz.figures.options import value_set
+from spatialkit.viz.widgets.listing import setting, varied_options
 
 Tables = list[tuple[str, pd.DataFrame]]
 _LEAST_SHOWN = 0.01
@@ -26,14 +28,21 @@ def diagnosis_tables(run: Run) -> Tables:
     tables = []
     for suite, episodes in run.episodes.dropna(subset="score").groupby("suite"):
         together = {"level", *get_suite(str(suite)).varied_by_default}
-        apart = [name for name in varied_options(str(suite), episodes) if name not in together]
+        apart = [name for name in varied_options(episodes) if name not in together]
         for values, rows in groups(episodes, ["agent", *apart]):
             table = cause_shares(run, rows, ["agent"])
             if len(table):
-                kinds = [kind for kind in rows["agent_kind"].unique() if kind in ("scripted", "person")]
-                words = [values["agent"], *kinds, str(suite)]
+                who = rows[["agent", "agent_kind", "privileged", "protocol"]].drop_duplicates().to_numpy()
+                words = [
+                    values["agent"],
+                    *dict.fromkeys(tag for each in who for tag in tags(*each)),
+                    str(suite),
+                ]
                 words += [setting(name, values[name]) for name in apart if pd.notna(values[name])]
-                words += [f"every {name} pooled" for name in varied_options(str(suite), rows)]
+                pooled = (
+                    value_set(str(suite), name, rows[name]) for name in conditions(rows) if name in together
+                )
+                words += filter(None, pooled)
                 words += [f"lost {table['lost'].sum():.2f}"]
                 tables.append((" · ".join(words), table[table["share"].abs() >= _LEAST_SHOWN]))
     return tables

@@ -32,15 +32,28 @@ class Viewer(Page):
         return f"<Viewer of {', '.join(opened)}>", sheet.png(turn)
 
 
+def _is_from(given: Episode, recorded: Episode) -> bool:
+    """Two runs may share an id. The record may have grown since `given` was read."""
+    replies = {key: call.reply for key, call in recorded.calls.items()}
+    return given.header == recorded.header and all(
+        replies.get(key) == call.reply for key, call in given.calls.items()
+    )
+
+
 def _names(run: Run, episodes: Any) -> list[str]:
     several = isinstance(episodes, Iterable) and not isinstance(episodes, str)
     names = []
     for which in episodes if several else [episodes]:
         key = which.header.episode if isinstance(which, Episode) else which
         try:
-            names.append(run[key if isinstance(key, str) else whole_number(key, "episodes")].header.episode)
+            found = run[key if isinstance(key, str) else whole_number(key, "episodes")]
         except LookupError as error:
             raise InputError(f"episodes: {error.args[0]}") from None
+        if isinstance(which, Episode) and not _is_from(which, found):
+            raise InputError(
+                f"episodes: that {key} is not this run's. To compare runs, give sk.view a list of episodes."
+            )
+        names.append(found.header.episode)
     if len(set(names)) > MOST_SIDE_BY_SIDE:
         raise InputError(f"episodes: at most {MOST_SIDE_BY_SIDE} fit side by side, not {len(set(names))}")
     return list(dict.fromkeys(names))

@@ -6,8 +6,13 @@ import pandas as pd
 import pytest
 
 import spatialkit as sk
+from spatialkit.suites.rooms.figures.scores import labelled_across
+from spatialkit.suites.tabletop.tasks import task_names
+from spatialkit.viz.figures.catalogue import drawers
 from spatialkit.viz.figures.charts import looks
-from spatialkit.viz.figures.series import defaults, labelled
+from spatialkit.viz.figures.options import defaults
+from spatialkit.viz.figures.selection import Selection
+from spatialkit.viz.figures.series import labelled
 from spatialkit.viz.figures.text import csv, wrapped
 from tests.viz.figures.support import chart, play
 
@@ -33,6 +38,59 @@ def test_an_incidental_option_is_named_only_where_it_would_be_pooled():
     how = {"axes": ["mode"], "incidental": ["revision"]}
     assert labels({"revision": True}, {"mode": "passive"}, **how)[0] == ["m", "m"]
     assert labels({"revision": True}, {}, **how)[0] == ["m", "m, revision=True"]
+
+
+def test_pooled_values_are_in_the_small_print_or_where_they_differ_in_the_labels():
+    def played(agent, *tasks, **more):
+        return [defaults("tabletop") | {"suite": "tabletop", "agent": agent, "task": t} | more for t in tasks]
+
+    def said(*episodes, **how):
+        series, shared = labels(*episodes, pooled=["task"], **how)
+        return list(dict.fromkeys(series)), shared.removeprefix("tabletop suite").removeprefix(", ")
+
+    every, usual = task_names(), defaults("tabletop")["task"]
+    assert said(*played("m", *every), *played("n", *every)) == (["m", "n"], "all 12 tasks")
+    assert said(*played("m", usual), *played("n", "a", "b")) == (
+        [f"m, task={usual}", "n, task in {a, b}"],
+        "",
+    )
+    long = "a" * 40
+    assert said(*played("m", long, "b"), *played("n", long, "c")) == (
+        ["m, task set 1", "n, task set 2"],
+        f"task set 1: task in {{{long}, b}}, task set 2: task in {{{long}, c}}",
+    )
+    uneven = *played("m", "a", "b"), *played("m", "a", level=1)
+    assert said(*uneven, axes=["level"])[0] == ["m, task in {a, b}", "m, task=a"]
+
+
+@pytest.mark.parametrize("option", [{"proxy": "random"}, {"image_size": 256}, {"renderer": "tdw"}], ids=str)
+def test_an_option_of_one_side_is_overlooked_only_along_its_own_axis(option):
+    def across(*episodes):
+        usual = defaults("rooms") | {
+            "suite": "rooms",
+            "agent": "m",
+            "agent_kind": "model",
+            "privileged": False,
+        }
+        rows, shared = labelled_across(
+            pd.DataFrame([usual | each for each in episodes]), ["world", "mode"], ()
+        )
+        return list(rows["series"]), shared, rows
+
+    [words], acting = (
+        [f"{name}={value}" for name, value in option.items()],
+        {"mode": "passive", "world": "vision"},
+    )
+    series, shared, rows = across({}, acting | option)
+    assert (series, shared) == (["m", "m"], f"rooms suite, {words}")
+    assert [words in options for options in rows["options"]] == [False, True]
+    assert across({}, acting | option, acting | {"agent": "n"})[0] == [f"m, {words}", f"m, {words}", "n"]
+
+
+def test_tolerance_is_named_and_a_table_can_do_without_small_print(tmp_path_factory):
+    run = play(tmp_path_factory, "rooms", "blind", 0, probes=[], questions=1, tolerance=6)
+    drawn = drawers()["main_table"](Selection(run, published=False, small_print=False))
+    assert "tolerance=6" in drawn.notes[0] and r"\scriptsize" not in drawn.latex
 
 
 def test_kinds_of_agent_and_protocols_are_told_apart():
@@ -62,7 +120,7 @@ def test_a_spreadsheet_is_given_no_formula():
 
 def test_agents_that_played_some_tasks_say_so(tmp_path_factory):
     run = play(tmp_path_factory, "tabletop", "blind", 0, task="rotation_transfer", images=False)
-    assert list(chart("tabletop_goals", run).table["series"]) == ["blind (scripted), 1 of 12 tasks"]
+    assert "task=rotation_transfer" in chart("tabletop_goals", run).notes[0]
     assert set(chart("tabletop_scores", run).table["source"]) == {"scripted"}
     assert sk.plot.paper_figure("filmstrips_inferred", run).skipped == "the run was played without images"
 

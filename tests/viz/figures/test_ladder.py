@@ -4,6 +4,7 @@ import pytest
 from pytest import approx
 
 import spatialkit as sk
+from spatialkit.viz.widgets.report_diagnosis import diagnosis_tables
 from tests.viz.figures.support import chart, row
 
 LADDER = """
@@ -43,3 +44,17 @@ def test_an_agent_gains_nothing_by_leaving_out_a_level_or_a_suite(ladder, tmp_pa
     assert drawn.table.query("agent == 'forgetful'")["suite"].tolist() == ["board"]
     assert set(drawn.table.query("suite == 'board'")["episodes"]) == {4}
     assert "not every agent played their condition: 8." in " ".join(drawn.notes)
+
+
+@pytest.mark.parametrize("name", ["score_against_level", "ranking", "diagnosis"])
+def test_a_figure_of_several_suites_says_what_was_played(ladder, name):
+    drawn = chart(name, ladder)
+    said = ["task=rotation_transfer", "images=False", *["level in {0, 1}"] * (name != "score_against_level")]
+    assert all(words in drawn.notes[0] for words in said)
+    assert drawn.latex is None or "images=False" in drawn.latex
+    assert {"options", "measure", "value", "low", "high", "scenes", "episodes"} <= {*drawn.table}
+
+
+def test_a_reports_cards_have_tags_and_say_what_they_pool(ladder):
+    [title] = [title for title, _ in diagnosis_tables(ladder) if "tabletop" in title]
+    assert title == "blind · scripted · tabletop · task=rotation_transfer · level in {0, 1} · lost 1.00"

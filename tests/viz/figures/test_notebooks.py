@@ -83,7 +83,7 @@ def test_baselines_resume_and_do_without_gl(tmp_path, monkeypatch, capsys):
 
     tiny = {"agents": "blind", "seeds": 0, "task": "rotation_transfer", "concurrency": 1}
     monkeypatch.setattr(baselines, "examples", lambda: {"tabletop": catalogue.examples()["tabletop"] | tiny})
-    monkeypatch.setattr(baselines, "require_gl", lacking)
+    monkeypatch.setattr("spatialkit.suites.tabletop.figures.require_gl", lacking)
     folder = baselines.run_baselines(tmp_path)["tabletop"]
     assert "no filmstrips. Install libosmesa6." in capsys.readouterr().out
     [record] = folder.glob("episodes/*")

@@ -1,7 +1,7 @@
 """The figures of the rooms suite, their notebooks, and the scripted runs that they show by default."""
 
 from spatialkit.core.suite import Figures
-from spatialkit.suites.rooms.figures import causes, longer, main_table, over_time, overlay, scores
+from spatialkit.suites.rooms.figures import causes, longer, main_table, over_time, overlay, revision, scores
 
 _EXPLORERS = ["blind", "random", "scout", "strategist", "forgetful"]
 
@@ -15,8 +15,8 @@ FIGURES = Figures(
         scores.active_against_passive,
         scores.text_against_vision,
         main_table.main_table,
-        causes.revision,
-        causes.revision_outcomes,
+        revision.revision,
+        revision.revision_outcomes,
         causes.attribution,
         causes.belief_faults,
         causes.map_against_score,
@@ -35,6 +35,7 @@ FIGURES = Figures(
         "diagnosis": ["active"],
         "ladder": ["rooms-levels"],
     },
+    colours={"strategist": 0, "scout": 2, "forgetful": 3, "random": 4, "oracle": 5, "blind": 7},
     examples={
         "example": {"agents": ["forgetful"], "seeds": 1},
         "active": {"agents": _EXPLORERS, "seeds": "0-19", "revision": True},

@@ -7,13 +7,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from spatialkit.core.episode import EXPLORE
 from spatialkit.metrics.intervals import Estimate
+from spatialkit.suites.rooms.figures.over_time import by_turn, explored
 from spatialkit.suites.rooms.figures.scores import incidental_to_scores
 from spatialkit.viz.figures.charts import Chart, Look, add_key, draw_lines, looks
-from spatialkit.viz.figures.estimates import as_table, estimate, held, identity, means
+from spatialkit.viz.figures.estimates import as_table, estimate, identity, means
 from spatialkit.viz.figures.notes import notes
-from spatialkit.viz.figures.selection import Selection, need
+from spatialkit.viz.figures.selection import Selection
 from spatialkit.viz.figures.series import labelled
 from spatialkit.viz.style import PAGE, new_figure
 
@@ -41,14 +41,6 @@ def best_length(scores: pd.DataFrame) -> Estimate:
     return Estimate(best, float(unbeaten.min()), float(unbeaten.max()), scenes)
 
 
-def _turns(selection: Selection) -> pd.DataFrame:
-    active = need(selection.finished("rooms").query("mode == 'active'"), "the run has no active episodes")
-    measures = [name for name in _TITLES if name in selection.run.turns]
-    turns = selection.rows(active, "turns", ["turn", "phase", *measures])
-    turns = turns[turns["phase"] == EXPLORE].dropna(subset=measures, how="all")
-    return need(turns, "no active episode of the run has global probes, or the option ask_every")
-
-
 def _draw_best(ax: Axes, best: pd.DataFrame, look_of: dict[str, Look]) -> None:
     for place, (name, look) in enumerate(look_of.items()):
         for row in best[best["series"] == name].itertuples():
@@ -59,17 +51,14 @@ def _draw_best(ax: Axes, best: pd.DataFrame, look_of: dict[str, Look]) -> None:
 
 
 def exploring_longer(selection: Selection) -> Chart:
-    turns = _turns(selection)
+    reason = "no active episode of the run has global probes, or the option ask_every"
+    turns = explored(selection, list(_TITLES), reason)
     turns, shared = labelled(turns, (), incidental_to_scores(turns))
-    samples, bests = [], []
-    for _, rows in turns.groupby("series", sort=False):
-        for measure in (name for name in _TITLES if name in rows and rows[name].notna().any()):
-            own = held(rows.dropna(subset=measure), measure, int(rows[_STEPS[measure]].max()))
-            by_scene = own.pivot_table("value", "scene_id", "turn").dropna(axis=1)
-            samples.append(own)
-            bests.append(
-                identity(own) | {"measure": f"best_{measure}"} | estimate(own, *best_length(by_scene))
-            )
+    samples, bests = by_turn(turns, _STEPS), []
+    for own in samples:
+        by_scene = own.pivot_table("value", "scene_id", "turn").dropna(axis=1)
+        named = {"measure": f"best_{own['measure'].iloc[0]}"}
+        bests.append(identity(own) | named | estimate(own, *best_length(by_scene)))
     curves, best = means(pd.concat(samples), ["turn"]), as_table(bests)
     titles = {name: title for name, title in _TITLES.items() if name in {*curves["measure"]}}
     look_of = looks(curves)

@@ -1,15 +1,17 @@
 """The main table: each agent's scores, stability and inertia, in text and in vision."""
 
+from itertools import starmap
+
 import pandas as pd
 from matplotlib.figure import Figure
 
-from spatialkit.suites.rooms.figures.causes import inertia
 from spatialkit.suites.rooms.figures.published import beside, notes, rooms_published
-from spatialkit.suites.rooms.figures.scores import OF_VISION, incidental_to_scores
+from spatialkit.suites.rooms.figures.revision import inertia
+from spatialkit.suites.rooms.figures.scores import incidental_to_scores, labelled_across
 from spatialkit.viz.figures.charts import Chart
 from spatialkit.viz.figures.estimates import means
 from spatialkit.viz.figures.selection import Selection, need
-from spatialkit.viz.figures.series import labelled
+from spatialkit.viz.figures.tabular import cell, line, tabular
 from spatialkit.viz.figures.text import latex, wrapped
 from spatialkit.viz.style import GREY, INK, PAGE, new_figure
 
@@ -75,25 +77,20 @@ def _drawn(blocks: Blocks) -> Figure:
 
 
 def _typeset(blocks: Blocks, small_print: list[str]) -> str:
-    def cell(value: str, interval: str) -> str:
-        return latex(value) + (rf" {{\tiny {latex(interval)}}}" if interval else "")
-
     width, groups, rules, first = len(_HEADS) + 1, "", "", 2
     for name, span in _GROUPS.items():
         groups += rf" & \multicolumn{{{span}}}{{c}}{{{name}}}"
         rules += rf"\cmidrule(lr){{{first}-{first + span - 1}}}"
         first += span
-    text = [r"% Needs \usepackage{booktabs}", r"\begingroup\footnotesize\setlength{\tabcolsep}{3pt}"]
-    text += [rf"\begin{{tabular}}{{p{{0.2\linewidth}}{'l' * len(_HEADS)}}}", r"\toprule"]
-    text += [rf"{groups} \\", rules, rf"Agent & {' & '.join(_HEADS)} \\"]
-    for world, lines in blocks.items():
-        text += [r"\midrule", rf"\multicolumn{{{width}}}{{l}}{{\emph{{{_WORLDS[world]}}}}} \\"]
-        for name, cells in lines.items():
-            text.append(
-                " & ".join([rf"\raggedright {latex(name)}", *(cell(*each) for each in cells)]) + r" \\"
-            )
-    note = rf"\multicolumn{{{width}}}{{p{{0.95\linewidth}}}}{{\scriptsize {latex(' '.join(small_print))}}}"
-    return "\n".join([*text, r"\bottomrule", note, r"\end{tabular}", r"\endgroup", ""])
+    body = [
+        [
+            line(rf"\multicolumn{{{width}}}{{l}}{{\emph{{{_WORLDS[world]}}}}}"),
+            *(line(rf"\raggedright {latex(name)}", *starmap(cell, cells)) for name, cells in lines.items()),
+        ]
+        for world, lines in blocks.items()
+    ]
+    columns = [r"p{0.2\linewidth}", *"l" * len(_HEADS)]
+    return tabular(columns, [line(groups), rules, line("Agent", *_HEADS)], body, small_print, is_tight=True)
 
 
 def main_table(selection: Selection) -> Chart:
@@ -103,8 +100,8 @@ def main_table(selection: Selection) -> Chart:
     need(ours, "no active or passive episode of the run has questions or probes")
     samples = beside(selection, ours, rooms_published(_MEASURES), [])
     # Stability depends on how often maps are asked for, even where scores do not.
-    incidental = {*incidental_to_scores(samples), *OF_VISION, "proxy"} - {"revision_prompt", "probe_every"}
-    samples, shared = labelled(samples, ["world", "mode"], incidental)
+    incidental = {*incidental_to_scores(samples)} - {"revision_prompt", "probe_every"}
+    samples, shared = labelled_across(samples, ["world", "mode"], incidental)
     table = means(samples, ["world", "mode"], pooled=["position_inertia"])
     blocks = {
         world: {name: _line(rows) for name, rows in block.groupby("series", sort=False)}

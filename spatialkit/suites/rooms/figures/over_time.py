@@ -17,7 +17,7 @@ from spatialkit.viz.style import COLUMN
 _HELD = "An episode that has ended keeps its last value; a line stops with its longest."
 
 
-def _explored(selection: Selection, measures: Sequence[str], reason: str) -> pd.DataFrame:
+def explored(selection: Selection, measures: Sequence[str], reason: str) -> pd.DataFrame:
     """In the passive mode it is the proxy that explores, so only active episodes count."""
     active = selection.finished("rooms").query("mode == 'active'")
     turns = selection.rows(
@@ -26,29 +26,29 @@ def _explored(selection: Selection, measures: Sequence[str], reason: str) -> pd.
     return need(turns[turns["phase"] == EXPLORE].dropna(subset=measures, how="all"), reason)
 
 
-def _by_turn(turns: pd.DataFrame, titles: Mapping[str, str], every: "pd.Series[int]") -> pd.DataFrame:
-    samples = [
-        held(rows.dropna(subset=measure), measure, int(every[rows.index].max()))
+def by_turn(turns: pd.DataFrame, steps: Mapping[str, str | None]) -> list[pd.DataFrame]:
+    """Each series' samples of each measure. `steps` has the option that spaces a measure's turns, if any."""
+    return [
+        held(rows.dropna(subset=measure), measure, int(rows[step].max()) if step else 1)
         for _, rows in turns.groupby("series", sort=False)
-        for measure in titles
+        for measure, step in steps.items()
         if rows[measure].notna().any()
     ]
-    return means(pd.concat(samples), ["turn"])
 
 
 def information_gain(selection: Selection) -> Chart:
-    turns = _explored(selection, ["information_gain"], "no active episode of the run took a turn")
+    turns = explored(selection, ["information_gain"], "no active episode of the run took a turn")
     start = turns.drop_duplicates("episode").assign(turn=0, information_gain=0.0)
     turns, shared = labelled(pd.concat([start, turns], ignore_index=True), (), incidental_to_scores(turns))
-    table = _by_turn(turns, {"information_gain": ""}, pd.Series(1, turns.index))
+    table = means(pd.concat(by_turn(turns, {"information_gain": None})), ["turn"])
     figure = line_chart(table, "turn", ("Turn", "Information gain"), COLUMN)
     return Chart(figure, table, notes(table, shared, _HELD, "The floor, for one who never looks, is 0."))
 
 
 def map_over_turns(selection: Selection) -> Chart:
     titles = {"map_overall": "Of the whole scene", "seen_map_overall": "Of what was seen"}
-    turns = _explored(selection, list(titles), "no active episode of the run has global probes")
+    turns = explored(selection, list(titles), "no active episode of the run has global probes")
     turns, shared = labelled(turns, (), incidental_to_beliefs(turns))
-    table = _by_turn(turns, titles, turns["probe_every"])
+    table = means(pd.concat(by_turn(turns, dict.fromkeys(titles, "probe_every"))), ["turn"])
     figure = line_chart(table, "turn", ("Turn", "Map score"), COLUMN, titles=titles)
     return Chart(figure, table, notes(table, shared, _HELD))

@@ -24,7 +24,7 @@ def overlay_strip(selection: Selection, turns: Sequence[int] | None = None) -> C
     rows = selection.rows(selection.finished("rooms"), "turns", columns).dropna(subset="map_overall")
     probed = need(rows[rows["phase"] == EXPLORE], "no rooms episode of the run has a global probe")
     probed = probed.assign(maps=probed.groupby("episode")["turn"].transform("size").clip(upper=_OVERLAYS))
-    probed = ranked(probed[probed["maps"] == probed["maps"].max()], ())
+    probed, _ = ranked(probed[probed["maps"] == probed["maps"].max()], ())
     first = labelled(probed.head(1))[0].iloc[0]  # alone, so that its label repeats no option
     frames = frames_of(selection.run[first["episode"]])
     if turns is None:

@@ -1,6 +1,6 @@
 """What agents score on the rooms suite's questions."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 import pandas as pd
@@ -18,7 +18,8 @@ from spatialkit.viz.figures.series import labelled
 from spatialkit.viz.style import COLUMN, PAGE, new_figure
 
 AFTERWARDS = ("revision", "revision_prompt")  # that phase follows the exploring and the questions
-OF_VISION = ("renderer", "image_size")
+# Options that act on only one side of an axis, with the value of that axis at which they do not.
+_ONE_SIDED = {"proxy": ("mode", "active"), "renderer": ("world", "text"), "image_size": ("world", "text")}
 NO_QUESTIONS = "no rooms episode of the run has questions"
 
 
@@ -26,7 +27,24 @@ def incidental_to_scores(samples: pd.DataFrame) -> list[str]:
     """Probes are asked on the side, so they cannot change a score unless their maps are shown again."""
     shown_again = (samples["probe_style"] == "inline") | (samples["scaffold"] == "own_map")
     of_probes = [] if shown_again.any() else ["probes", "probe_every"]
-    return [*AFTERWARDS, "tolerance", "questions", "ask_every", *of_probes]
+    return [*AFTERWARDS, "questions", "ask_every", *of_probes]
+
+
+def labelled_across(
+    samples: pd.DataFrame, axes: Sequence[str], incidental: Collection[str]
+) -> tuple[pd.DataFrame, str]:
+    """`labelled`, where active episodes join the passive ones of any proxy, and text those of any renderer.
+
+    Such an option is named like any other, and is overlooked only along its own axis.
+    """
+    sided = {name: idle for name, idle in _ONE_SIDED.items() if idle[0] in axes}
+    samples, _ = labelled(samples, axes, [*incidental, *sided])
+    for name, (axis, idle) in sided.items():
+        for _, rows in samples.groupby("series"):
+            if len(used := rows[name][rows[axis] != idle].unique()) == 1:
+                samples.loc[rows.index, name] = used[0]
+    samples, shared = labelled(samples.rename(columns={"options": "as_played"}), axes, incidental)
+    return samples.assign(options=samples.pop("as_played")), shared
 
 
 def _scores(selection: Selection, keep: Sequence[str] = ()) -> pd.DataFrame:
@@ -63,9 +81,9 @@ def _difference(rows: pd.DataFrame, option: str, a: str, b: str) -> list[dict[st
     return []
 
 
-def _two_conditions(samples: pd.DataFrame, option: str, a: str, b: str, tied: Sequence[str]) -> Chart:
+def _two_conditions(samples: pd.DataFrame, option: str, a: str, b: str) -> Chart:
     """The score under each value of an option, and their difference on the scenes that have both."""
-    samples, shared = labelled(samples, [option], [*incidental_to_scores(samples), *tied])
+    samples, shared = labelled_across(samples, [option], incidental_to_scores(samples))
     scores = means(samples, [option])
     pairs = [
         row for _, rows in samples.groupby("series", sort=False) for row in _difference(rows, option, a, b)
@@ -86,7 +104,7 @@ def _two_conditions(samples: pd.DataFrame, option: str, a: str, b: str, tied: Se
 def active_against_passive(selection: Selection) -> Chart:
     ours = need(_scores(selection).query("mode != 'described'"), "no episode of the run is active or passive")
     samples = beside(selection, ours, rooms_published(["score"]), ["world"])
-    return _two_conditions(samples, "mode", "passive", "active", ["proxy"])
+    return _two_conditions(samples, "mode", "passive", "active")
 
 
 def text_against_vision(selection: Selection) -> Chart:
@@ -99,7 +117,7 @@ def text_against_vision(selection: Selection) -> Chart:
         samples = theirs
     else:
         raise NoData("no model of the run played in text or in vision, and scripted agents read no images")
-    chart = _two_conditions(samples, "world", "text", "vision", OF_VISION)
+    chart = _two_conditions(samples, "world", "text", "vision")
     if (samples["mode"] == "passive").any():
         chart.notes.append("By default, passive text follows the strategist and passive vision the scout.")
     if (played["agent_kind"] == "scripted").any():
