@@ -1,11 +1,13 @@
 """Figures, the explorer and the report assume nothing of a suite."""
 
+from typing import ClassVar
+
 import pytest
 
 import spatialkit as sk
 from spatialkit.core import registry
 from spatialkit.core.suite import Figures
-from spatialkit.extend import Conversation, Message, Request, Rows, Settings, Suite
+from spatialkit.extend import Baseline, Conversation, Message, Request, Rows, Settings, Suite
 from spatialkit.viz.figures import catalogue
 from spatialkit.viz.figures.selection import Selection
 from spatialkit.viz.widgets.explorer import Explorer
@@ -18,8 +20,16 @@ class Options(Settings):
     mode: int = 1
 
 
+class Wrong(Baseline):
+    privileged: ClassVar = True
+
+    def reply(self, request, seed, repeat):
+        return "b"
+
+
 class Bare(Suite):
     name, options_type = "bare", Options
+    baselines: ClassVar = {**Suite.baselines, "wrong": Wrong}
 
     def setup(self, options, seed):
         return {"scene": seed}
@@ -30,21 +40,24 @@ class Bare(Suite):
     def rows(self, episode):
         right = {f"{name}_ok": True for name in ("position", "facing", "exists", "room")}
         beliefs = [{"phase": "explore", "turn": turn, "entity": "e"} | right for turn in range(3)]
-        return Rows(beliefs=beliefs, answers=[{"task": "t", "outcome": "answered", "score": 0.5}])
+        scores = [float(call.reply.text.endswith("a")) for call in episode.calls.values()]
+        return Rows(
+            beliefs=beliefs, answers=[{"task": "t", "outcome": "answered", "score": s} for s in scores]
+        )
 
 
 @pytest.fixture(autouse=True)
 def play(tmp_path):
     sk.register(Bare)
     yield lambda out="run", **more: sk.run(
-        "bare", "oracle", [0, 1], out=tmp_path / out, progress=False, **more
+        "bare", "wrong", [0, 1], out=tmp_path / out, progress=False, **more
     )
     registry.REGISTERED.clear()
 
 
 def test_a_mode_may_be_a_number(play):
     series = chart("mean_scores", play(vary={"mode": [1, 2]})).table["series"]
-    assert [label.partition(" (")[0] for label in series] == ["oracle", "oracle, mode=2"]
+    assert [label.partition(" (")[0] for label in series] == ["wrong", "wrong, mode=2"]
 
 
 def test_the_explorer_has_the_facets_that_the_run_has(play, tmp_path):
@@ -62,7 +75,7 @@ def test_the_report_keeps_protocols_apart(play, monkeypatch):
     first = play("first")
     monkeypatch.setattr(Bare, "protocol", 2)
     run = sk.load(*first.folders, *play("second").folders)
-    titles = [f"oracle · scripted · privileged · bare · protocol={at} · lost 0.50" for at in (1, 2)]
+    titles = [f"wrong · scripted · privileged · bare · protocol={at} · lost 1.00" for at in (1, 2)]
     assert [title for title, _ in diagnosis_tables(run)] == titles
     assert len({entry["label"] for entry in entries(run)}) == 4
 

@@ -88,7 +88,7 @@ def test_an_option_of_one_side_is_overlooked_only_along_its_own_axis(option):
 
 
 def test_tolerance_is_named_and_a_table_can_do_without_small_print(tmp_path_factory):
-    run = play(tmp_path_factory, "rooms", "blind", 0, probes=[], questions=1, tolerance=6)
+    run = play(tmp_path_factory, "rooms", "blind", 0, probes=[], questions=1, rooms=1, tolerance=6)
     drawn = drawers()["main_table"](Selection(run, published=False, small_print=False))
     assert "tolerance=6" in drawn.notes[0] and r"\scriptsize" not in drawn.latex
 
