@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from spatialkit.agents.models.spec import ModelSpec
 from spatialkit.agents.scripted import ScriptedAgent
-from spatialkit.agents.spec import AgentSpec, CallableSpec, ModelSpec, ScriptedSpec
+from spatialkit.agents.spec import AgentSpec, CallableSpec, ScriptedSpec
 from spatialkit.core.agent import Agent
 
 

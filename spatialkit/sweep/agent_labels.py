@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from spatialkit.agents.models.providers import redact
-from spatialkit.agents.spec import AgentSpec, ScriptedSpec, parse_agent
+from spatialkit.agents.naming import parse_agent
+from spatialkit.agents.spec import AgentSpec, ScriptedSpec
 from spatialkit.core.episode import AgentKind, Json
 from spatialkit.core.errors import InputError, suggest
 from spatialkit.core.notices import warn
@@ -102,8 +103,8 @@ def _as_begun(agent: LabelledAgent, recorded: Mapping[str, Json]) -> LabelledAge
     if agent.settings in own or older.settings not in own:
         return agent
     warn(
-        f"{agent.label} was begun here by a release in which effort did not turn Claude's thinking on, and "
-        "goes on that way. To play it with thinking, give it a new label or a new folder."
+        f"{agent.label} was begun here without Claude's thinking turned on, and goes on that way. "
+        "To play it with thinking, give it a new label or a new folder."
     )
     return older
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from spatialkit.agents.models.batches import BatchService, Rejected, Results, open_batches
 from spatialkit.agents.models.faults import Fault
-from spatialkit.agents.spec import ModelSpec
+from spatialkit.agents.models.spec import ModelSpec
 from spatialkit.core.agent import FatalServiceError, Stopped
 from spatialkit.core.driver import Driver
 from spatialkit.core.messages import Request

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from spatialkit.agents.spec import parse_agent
+from spatialkit.agents.naming import parse_agent
 from spatialkit.core.agent import FatalServiceError, ServiceError
 from tests.support.asking import ask, ask_all, history, opening, picture, request
 

@@ -7,7 +7,7 @@ import traceback
 import pytest
 
 from spatialkit.agents.models.providers import key_status, redact
-from spatialkit.agents.spec import parse_agent
+from spatialkit.agents.naming import parse_agent
 from spatialkit.core.agent import FatalServiceError, ServiceError
 from spatialkit.core.errors import InputError
 from tests.support.asking import ask

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from spatialkit.agents.naming import parse_agent
 from spatialkit.agents.prices import PRICES_VARIABLE, Price, read_prices
-from spatialkit.agents.spec import parse_agent
 from spatialkit.core.errors import InputError
 from spatialkit.core.messages import Usage
 

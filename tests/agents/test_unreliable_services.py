@@ -7,7 +7,7 @@ import pytest
 import spatialkit as sk
 from spatialkit.agents.models.apis import APIS
 from spatialkit.agents.models.faults import service_fault
-from spatialkit.agents.spec import parse_agent
+from spatialkit.agents.naming import parse_agent
 from spatialkit.core.agent import FatalServiceError, ServiceError
 from spatialkit.core.errors import InputError
 from tests.support import wire

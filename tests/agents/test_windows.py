@@ -1,7 +1,7 @@
 import pytest
 
 from spatialkit.agents.history import IMAGES_LEFT_OUT, TURNS_LEFT_OUT, settled, windowed
-from spatialkit.agents.spec import parse_agent
+from spatialkit.agents.naming import parse_agent
 from spatialkit.core.agent import FatalServiceError
 from spatialkit.core.errors import InputError
 from tests.support.asking import ask, history, picture

@@ -10,7 +10,7 @@ import pytest
 
 import spatialkit as sk
 from spatialkit.agents.methods import exchange
-from spatialkit.agents.spec import parse_agent
+from spatialkit.agents.naming import parse_agent
 from tests.support.sweeps import PRICE, assert_same_tables, sealed
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*replies are unparsable")

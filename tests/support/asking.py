@@ -5,8 +5,8 @@ import contextlib
 
 import numpy as np
 
+from spatialkit.agents.naming import parse_agent
 from spatialkit.agents.opening import open_agent
-from spatialkit.agents.spec import parse_agent
 from spatialkit.core.messages import Conversation, Image, Message, Reply, Request
 
 

@@ -13,8 +13,8 @@ from spatialkit.agents.models.apis.base import Prompt
 from spatialkit.agents.models.faults import Doubtful, Fault, FromProxy, Unreachable, overflow
 from spatialkit.agents.models.local_servers import filled_the_cap, input_was_cut
 from spatialkit.agents.models.providers import redact
+from spatialkit.agents.models.spec import ModelSpec
 from spatialkit.agents.models.transport import Transport
-from spatialkit.agents.spec import ModelSpec
 from spatialkit.core.agent import Agent, FatalServiceError, ServiceError, Stopped
 from spatialkit.core.episode import Json
 from spatialkit.core.messages import Reply, Request

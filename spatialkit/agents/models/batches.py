@@ -13,8 +13,8 @@ import httpx2
 
 from spatialkit.agents.models.agent import NO_SUMMARIES, ModelAgent
 from spatialkit.agents.models.faults import Fault, service_fault
+from spatialkit.agents.models.spec import ModelSpec
 from spatialkit.agents.prices import BATCH_SHARE
-from spatialkit.agents.spec import ModelSpec
 from spatialkit.core.episode import Json
 from spatialkit.core.messages import Reply, Request
 

@@ -1,6 +1,6 @@
 """Signs that a local server cut a request or a reply and did not say so."""
 
-from spatialkit.agents.spec import ModelSpec
+from spatialkit.agents.models.spec import ModelSpec
 from spatialkit.core.messages import Message, Usage
 from spatialkit.core.parsing import without_reasoning
 

@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 import httpx2
 
 from spatialkit.agents.models.faults import Fault, Unreachable, cut_off, service_fault
-from spatialkit.agents.spec import ModelSpec
+from spatialkit.agents.models.spec import ModelSpec
 from spatialkit.core.episode import Json
 
 MAX_RESPONSE_BYTES = 100_000_000

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from spatialkit.agents.history import by_role, encodable, settled
 from spatialkit.agents.models.faults import Fault
-from spatialkit.agents.spec import ModelSpec
+from spatialkit.agents.models.spec import ModelSpec
 from spatialkit.agents.tool_calls import ToolCall, calls_in
 from spatialkit.core.episode import Json
 from spatialkit.core.messages import Message, Reply, Request, Role, Usage

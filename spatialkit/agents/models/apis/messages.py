@@ -6,7 +6,7 @@ from spatialkit.agents.history import never_blank
 from spatialkit.agents.models.apis.base import Prompt, WireFormat, count, disjoint, failed
 from spatialkit.agents.models.faults import cut_off
 from spatialkit.agents.models.providers import is_early_claude
-from spatialkit.agents.spec import LEAST_THINKING_TOKENS, ModelSpec
+from spatialkit.agents.models.spec import LEAST_THINKING_TOKENS, ModelSpec
 from spatialkit.agents.tool_calls import SEE_LAST_RESULT, ToolCall, are_well_formed, calls_in, with_calls
 from spatialkit.core.episode import Json
 from spatialkit.core.messages import Finish, Message, Reply, Usage

@@ -1,0 +1,232 @@
+"""The description of a model: its settings, its provider, its address and its key."""
+
+import os
+import re
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import Field, JsonValue, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
+
+from spatialkit.agents.models.providers import EARLY_CLAUDE_IMAGES, PROVIDERS, Api, Provider, is_early_claude
+from spatialkit.agents.prices import listed_price, prices_path
+from spatialkit.agents.spec import AgentSpec, CommonSettings
+from spatialkit.core.episode import Json
+from spatialkit.core.errors import InputError, suggest
+from spatialkit.core.notices import warn
+
+_RESERVED_IN_BODY = {"model", "messages", "input", "system", "stream", "n"}
+_KEY_NAMES = {"api_key", "apikey", "key", "token", "authorization"}
+MESSAGES_MAX_TOKENS = 32_000  # that API has no default
+LEAST_THINKING_TOKENS = 1024
+
+
+class ModelSettings(CommonSettings):
+    """The settings of a model."""
+
+    api: Api | None = None
+    actions: Literal["text", "tools"] | None = None
+    max_tokens: PositiveInt | None = None
+    effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
+    temperature: float | None = Field(None, ge=0, le=2)
+    top_p: float | None = Field(None, gt=0, le=1)
+    extra_body: dict[str, JsonValue] | None = None
+    base_url: str | None = None
+    api_key_env: str | None = None
+    max_images: NonNegativeInt | None = None
+    cache: Literal["5m", "1h", "off"] = "5m"
+    batch: bool = False
+    stream: bool = True
+    timeout: PositiveFloat = 600
+    retries: int = Field(7, ge=0, le=100)
+    backoff: float = Field(0.5, ge=0)
+
+    @field_validator("actions")
+    @classmethod
+    def _text_is_the_default(cls, actions: str | None) -> str | None:
+        return None if actions == "text" else actions
+
+    @field_validator("base_url")
+    @classmethod
+    def _plain_address(cls, url: str | None) -> str | None:
+        return url if url is None else _checked_address(url)
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _variable_name(cls, name: str | None) -> str | None:
+        if name is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
+            raise ValueError("needs the name of an environment variable, in capitals, and not the key itself")
+        return name
+
+    @field_validator("extra_body")
+    @classmethod
+    def _leaves_the_request_alone(cls, body: Json | None) -> Json | None:
+        for name in body or ():
+            if name in _RESERVED_IN_BODY or name.lower() in _KEY_NAMES:
+                raise ValueError(f"cannot set {name!r}")
+        return body
+
+
+def _checked_address(url: str) -> str:
+    """The messages never repeat the address, which may hold a key."""
+    try:
+        parts = urlsplit(url.strip())
+        whole = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        whole = False
+    if not whole:
+        raise ValueError("needs an address such as http://127.0.0.1:8000/v1")
+    if "@" in parts.netloc or parts.query or parts.fragment:
+        raise ValueError("cannot hold a password or a query. Name a key's variable in api_key_env")
+    return parts.geturl().rstrip("/")
+
+
+@dataclass(frozen=True)
+class ModelSpec(AgentSpec[ModelSettings]):
+    """The description of a hosted or local model."""
+
+    kind = "model"
+    address: str
+    at_own_address: bool  # and so may be sent the provider's key
+    thinks: bool = False  # whether thinking is asked for apart from `effort`, as the Messages API needs
+
+    @property
+    def settings(self) -> Json:
+        return super().settings | ({"thinking": True} if self.thinks else {})
+
+    def without_thinking(self) -> Self:
+        return replace(self, thinks=False)
+
+    @property
+    def service(self) -> str:
+        return self.address
+
+    @property
+    def is_batched(self) -> bool:
+        return self.options.batch
+
+    @property
+    def prefix(self) -> str:
+        return self.name.partition("/")[0]
+
+    @property
+    def model(self) -> str:
+        return self.name.partition("/")[2]
+
+    @property
+    def provider(self) -> Provider:
+        return PROVIDERS[self.prefix]
+
+    @property
+    def api(self) -> Api:
+        return self.options.api or self.provider.api
+
+    @property
+    def key_variable(self) -> str | None:
+        """A provider's key goes to its own address only, unless the user asks for it by name."""
+        return self.options.api_key_env or (self.provider.key_variable if self.at_own_address else None)
+
+    def key(self) -> str | None:
+        if self.key_variable is None:
+            return None
+        key = os.environ.get(self.key_variable, "").strip()
+        if not key and (self.provider.needs_key or self.options.api_key_env):
+            raise InputError(f"{self.name}: needs a key in the environment variable {self.key_variable}")
+        if not re.fullmatch(r"[!-~]*", key):
+            raise InputError(f"{self.name}: {self.key_variable} holds a space or a character outside ASCII")
+        return key or None
+
+    def check(self, most_images: int = 0) -> None:
+        self.key()
+        limit = self.options.max_images
+        if limit is None:
+            is_early = self.prefix == "anthropic" and is_early_claude(self.model)
+            limit = EARLY_CLAUDE_IMAGES if is_early else self.provider.max_images
+        images = min(most_images, self.options.image_window or most_images)
+        if limit is not None and images > limit:
+            raise InputError(
+                f"{self.name}: a request could hold {images} images, and the limit is {limit}. Shorten the "
+                "episodes, set the agent's image_window, or set its max_images if this model takes more."
+            )
+
+    def require_price(self) -> None:
+        if self.price is None:
+            raise InputError(
+                f"max_cost needs a price for {self.name}. Add it to {prices_path() or 'prices.yaml'}, in US "
+                f"dollars a million tokens:\n{self.name}: "
+                "{input: ..., cache_read: ..., cache_write: ..., output: ...}"
+            )
+
+
+def parse_model(given: str, label: str | None, fields: Json, source: str) -> ModelSpec:
+    """Check a name such as `openai/MODEL`, with its settings."""
+    prefix, _, model = (part.strip() for part in given.partition("/"))
+    prefix = prefix.lower()
+    if prefix not in PROVIDERS:
+        raise InputError(f"{source}: {given}: unknown provider {prefix!r}. {suggest(prefix, PROVIDERS)}")
+    if not model:
+        raise InputError(f"{source}: {given}: needs a model's name after the slash")
+    name, provider = f"{prefix}/{model}", PROVIDERS[prefix]
+    source = f"{source}: {name}"
+    if _KEY_NAMES & set(fields):
+        raise InputError(
+            f"{source}: a key cannot be a setting, since settings are saved. "
+            "Put it in an environment variable, and name that in api_key_env."
+        )
+    options = ModelSettings.parse(fields, source)
+    if options.batch:
+        _require_batches(prefix, options, source)
+    own_address = _own_address(prefix, source)
+    address = options.base_url or own_address
+    # Azure and vLLM are wherever the user says that they are.
+    at_own_address = address in (own_address, provider.address) or not (
+        provider.address and provider.needs_key
+    )
+    if address is None:
+        alternative = f", or the variable {provider.address_variable}" if provider.address_variable else ""
+        raise InputError(f"{source}: needs base_url, the server's address{alternative}")
+    if prefix == "azure":
+        address = address if urlsplit(address).path else address + "/openai/v1"
+    thinks = False
+    if (options.api or provider.api) == "messages":
+        if options.effort == "minimal":
+            raise InputError(f'{source}: effort: this API has no "minimal". Use "none" or "low".')
+        address = address.removesuffix("/v1")  # that SDK adds it
+        options = options.model_copy(update={"max_tokens": options.max_tokens or MESSAGES_MAX_TOKENS})
+        thinks = _needs_thinking_on(model, options, source)
+    if prefix == "deepseek" and options.effort != "none" and {options.temperature, options.top_p} != {None}:
+        raise InputError(f'{source}: ignores temperature and top_p while it thinks. Set effort to "none".')
+    price = options.price or listed_price(name)
+    return ModelSpec(name, label, options, price, address, at_own_address, thinks)
+
+
+def _require_batches(prefix: str, options: ModelSettings, source: str) -> None:
+    api = options.api or PROVIDERS[prefix].api
+    if prefix != ("anthropic" if api == "messages" else "openai"):
+        raise InputError(f"{source}: batch: only openai and anthropic models have it, each on its own API")
+    if options.method is not None:
+        raise InputError(f"{source}: batch: cannot go with a method, whose calls wait for each other")
+
+
+def _needs_thinking_on(model: str, options: ModelSettings, source: str) -> bool:
+    if options.effort in (None, "none") or "thinking" in (options.extra_body or {}):
+        return False
+    if options.temperature not in (None, 1) or (options.top_p or 1) < 0.95:
+        obstacle = "Claude does not think with this temperature or top_p"
+    elif is_early_claude(model) and (options.max_tokens or 0) <= LEAST_THINKING_TOKENS:
+        obstacle = f"this model thinks only if max_tokens is above {LEAST_THINKING_TOKENS:,}"
+    else:
+        return True
+    warn(f"{source}: effort does not turn thinking on, since {obstacle}.")
+    return False
+
+
+def _own_address(prefix: str, source: str) -> str | None:
+    provider = PROVIDERS[prefix]
+    moved = os.environ.get(provider.address_variable or "", "").strip()
+    if not moved:
+        return provider.address
+    try:
+        return _checked_address(moved)
+    except ValueError as error:
+        raise InputError(f"{source}: {provider.address_variable} {error}") from None
