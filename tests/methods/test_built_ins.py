@@ -1,15 +1,18 @@
 """The methods `notebook`, `vote` and `coder`, and the notebook that compares a method with its model."""
 
+import asyncio
 import json
 import os
 import random
 import signal
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 import spatialkit as sk
 from spatialkit.agents.methods import coder
+from spatialkit.agents.methods.vote import vote
 from spatialkit.sweep import processes
 from tests.methods.stand_ins import NOTEBOOK, ONE_ROOM, programmer, short_memory
 from tests.support.sweeps import PRICE, assert_same_tables, finish, start, wait_until
@@ -71,6 +74,40 @@ def test_a_vote_goes_to_the_commonest_answer_however_it_is_spelled(server, sampl
     server.reply = lambda messages: next(replies)
     [episode] = play("board", server.agent(method={"name": "vote", "n": 4}, concurrency=1), [0])
     assert episode.calls["question/0"].reply.text.endswith(f"FINAL ANSWER: {chosen}")
+
+
+LABEL = "FINAL ANSWER: "
+
+
+@pytest.mark.parametrize(
+    "samples",
+    [
+        [f"Let me think.\n\nIt is at {place}." for place in ("(0, 0)", "(1, 2)", "(1, 2)")],
+        [f"Let me think.\nIt is at {place}." for place in ("(0, 0)", "(1, 2)", "(1, 2)")],
+        [f"{way}\n\nI hope this helps!" for way in ("north", "south", "South")],
+        ["I cannot tell.", f"{LABEL}north", "I cannot tell."],
+        ["I cannot tell.", r"So \boxed{3}", "I cannot tell."],
+        [f"<think>{LABEL}south</think>No idea.", f"{LABEL}north", "No idea."],
+        [LABEL, "north", LABEL],
+        ["(0, 0)", "(1.5, -2.0)", "(1.5, -2)\nHope that helps"],
+        *(
+            [LABEL + answer for answer in answers]
+            for answers in [
+                ("(0, 0)", "(1.5, -2)", "(+1.50, -2.0)"),
+                ("(0, 0)", "(1.5, -2)", "(1.5, -2)\nHope that helps"),
+                ("(0, 0)", "(1.5, -2)", "(1.5, -2)\nThis is after the last move."),
+                ("(1, 1)", "(.5, 0)", "(0.5, -0.0)"),
+                ("1 2", "12", "12.0"),
+                ("Rotate(90)\nTerm()", "Rotate(90)\nObserve()", "rotate(90.0)\nobserve()"),
+                ('{\n"a": [0, 0]\n}', '{\n"a": [1, 1]\n}', '{"a": [1, 1]}'),
+            ]
+        ),
+    ],
+)
+def test_the_second_of_these_samples_wins_the_vote(samples):
+    replies = iter(samples)
+    ctx = SimpleNamespace(ask=lambda _: asyncio.sleep(0, next(replies)), show=lambda *_: None)
+    assert asyncio.run(vote([], ctx, len(samples))) == samples[1]
 
 
 def test_a_model_that_writes_a_right_simulator_scores_1_on_the_board():
