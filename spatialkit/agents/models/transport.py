@@ -32,6 +32,7 @@ class Transport:
     def __init__(self, spec: ModelSpec) -> None:
         vendor = "anthropic" if spec.api == "messages" else "openai"
         self._sdk = sdk = importlib.import_module(vendor)
+        self._errors: tuple[type[Exception], ...] = (sdk.APIError, httpx2.RequestError, OSError)
         self._timeout = spec.options.timeout
         key = spec.key() or _NO_KEY
         local = urlsplit(spec.address).hostname in ("127.0.0.1", "localhost", "::1")
@@ -59,25 +60,24 @@ class Transport:
         try:
             async with asyncio.timeout(self._timeout * _TIMEOUTS_AN_ATTEMPT):
                 await self._receive(path, body, received)
-        except self._sdk.APIStatusError as error:
-            raise service_fault(error.status_code, error.body or "", error.response.headers) from None
-        except (self._sdk.APIError, httpx2.RequestError, OSError) as error:
+        except self._errors as error:
             # A stream that broke after its last word is still a reply, and has been paid for.
             if not received:
-                raise _connection_fault(
-                    error.__cause__ if isinstance(error, self._sdk.APIError) else error
-                ) from None
+                raise self._fault(error) from None
         return decode(received.decode("utf-8-sig", "replace"))
 
     async def use(self, exchange: Callable[[Any, Json], Awaitable[Any]]) -> Any:
         """Any other exchange, which is given the SDK's client and the headers to add. Raises `Fault`."""
         try:
             return await exchange(self._client, dict(self._headers))
-        except self._sdk.APIStatusError as error:
-            fault = service_fault(error.status_code, error.body or "", error.response.headers)
-        except (self._sdk.APIError, httpx2.RequestError, OSError) as error:
-            fault = _connection_fault(error.__cause__ if isinstance(error, self._sdk.APIError) else error)
+        except self._errors as error:
+            fault = self._fault(error)
         raise fault
+
+    def _fault(self, error: Exception) -> Fault:
+        if isinstance(error, self._sdk.APIStatusError):
+            return service_fault(error.status_code, error.body or "", error.response.headers)
+        return _connection_fault(error.__cause__ if isinstance(error, self._sdk.APIError) else error)
 
     async def _receive(self, path: str, body: bytes, received: bytearray) -> None:
         response = await self._client.post(
