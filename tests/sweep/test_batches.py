@@ -186,6 +186,28 @@ def test_batches_keep_to_the_cap_and_finish_whole_episodes(server, max_tokens):
     assert result.episodes.query("status != 'done' and replies > 0").shape[0] <= 1
 
 
+@pytest.mark.filterwarnings("ignore:.*unparsable")
+def test_an_agent_waits_for_the_money_that_another_agent_s_batch_holds(server, monkeypatch):
+    capped = []  # which would keep every later episode from beginning
+    monkeypatch.setattr("spatialkit.sweep.control.Control.cap", lambda _: capped.append(True))
+    # An episode's batch holds $0.25 and costs $0.02, so the cap covers both, though not at once.
+    server.reply = lambda messages: "FINAL ANSWER: north"
+    agents = [server.agent("openai", name, price=PRICE, max_tokens=100, batch=True) for name in "ab"]
+    result = run(agents, [0], "out", max_cost=0.28)
+    assert result.episodes["status"].tolist() == ["done"] * 2 and not capped
+
+
+@pytest.mark.filterwarnings("ignore:.*(unparsable|asked live)")
+def test_an_episode_that_leaves_the_batches_gives_up_the_money_kept_for_it(server, scripted):
+    questions = {episode.calls["question/0"].conversation.last.text for episode in scripted}
+    server.item_fault = lambda chat: "expired" if chat[-1]["content"] in questions else None
+    server.reply = lambda messages: "FINAL ANSWER: north".rjust(64)  # $0.02 live
+    agent = server.agent("openai", price=PRICE, max_tokens=21)
+    run(agent, [0], "out")  # so that the cost of an episode is known
+    result = run(agent | {"batch": True}, range(3), "out", max_cost=0.3)
+    assert result.episodes["cost_usd"].tolist() == pytest.approx([0.1, 0.06, 0.06])
+
+
 def test_two_sweeps_in_one_folder_buy_each_request_once(server, scripted):
     agent = server.agent("anthropic", batch=True)
     other = threading.Thread(target=run, args=(agent, range(4), "out"))

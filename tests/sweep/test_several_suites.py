@@ -1,5 +1,6 @@
 """An experiment file with `suites`."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -39,6 +40,18 @@ def test_one_cap_holds_over_all_parts(server):
         capped = sk.run(path, agent, "0-3", out="capped", max_cost=0.6 * whole, progress=False)
     assert 0 < capped.episodes["cost_usd"].sum() <= 0.6 * whole
     assert set(capped.calls["suite"]) == {"board", "rooms"}
+
+
+@pytest.mark.filterwarnings("ignore:.*unparsable")
+@pytest.mark.parametrize("limits", [(1, 8), (8, 1)])
+def test_an_agent_in_two_parts_keeps_the_lower_of_its_limits(server, limits):
+    server.reply, server.delay = lambda messages: "FINAL ANSWER: north", 0.05
+    parts = [
+        {"suite": "board", "seeds": seeds, "agents": [server.agent(concurrency=limit)]}
+        for seeds, limit in zip(("0-1", "2-3"), limits, strict=True)
+    ]
+    sk.run(written(json.dumps({"suites": parts})), out="out", progress=False)
+    assert (server.calls.total(), server.most_in_flight) == (4, 1)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from functools import partial
 from pathlib import Path
 
@@ -14,8 +15,10 @@ import numpy as np
 import pytest
 
 import spatialkit as sk
+from spatialkit.core.driver import Driver
 from spatialkit.core.messages import Image
 from spatialkit.records.folder import ImageStore
+from spatialkit.sweep import worker
 from tests.support.server import Raw
 from tests.support.sweeps import BOARD, finish, recorded, run, scores, start, wait_until
 
@@ -55,6 +58,22 @@ def test_a_signal_ends_a_script_once_its_calls_are_recorded(server, parrot, call
     wait_until(has_stopped)
     parrot.bar = math.inf
     assert "after" not in finish(process, -getattr(signal, name))
+    assert len(recorded(Path("out"))) == parrot.total == 16
+
+
+@posix
+@pytest.mark.slow
+def test_a_closed_terminal_ends_the_command_once_its_calls_are_recorded(server, parrot):
+    server.reply, parrot.bar = parrot.until_barred, 0
+    fields = {"suite": "board", "agents": [server.agent(concurrency=16)], "seeds": "0-11", **BOARD}
+    Path("it.yaml").write_text(json.dumps(fields))
+    process = start("run", "it.yaml", "--out", "out", preexec_fn=heed_signals)
+    wait_until(lambda: parrot.total == 16)
+    process.send_signal(signal.SIGHUP)
+    wait_until(has_stopped)
+    process.send_signal(signal.SIGHUP)  # the shell's, after the terminal's
+    parrot.bar = math.inf
+    finish(process, -signal.SIGHUP)
     assert len(recorded(Path("out"))) == parrot.total == 16
 
 
@@ -105,17 +124,32 @@ def test_two_interrupts_end_a_callable_that_hangs():
 
 @posix
 @pytest.mark.slow
-@pytest.mark.parametrize("hard", [128, 1024])
-def test_more_calls_than_open_files_allow(server, hard):
+@pytest.mark.parametrize(("soft", "hard"), [(128, 128), (256, 256), (128, 1024)])
+def test_more_calls_than_open_files_allow(server, soft, hard):
     import resource
 
     server.reply, server.delay = lambda messages: "FINAL ANSWER: north", 0.3
     fields = {"suite": "board", "agents": [server.agent(concurrency=128)], "seeds": "0-127", "actions": 2}
     Path("wide.yaml").write_text(json.dumps(fields))
-    limit = partial(resource.setrlimit, resource.RLIMIT_NOFILE, (128, hard))
+    limit = partial(resource.setrlimit, resource.RLIMIT_NOFILE, (soft, hard))
     output = finish(start("run", "wide.yaml", "--out", "out", "--concurrency", 128, preexec_fn=limit))
-    assert ("may open only 128 files" in output) == (hard == 128)
+    assert (f"may open only {soft} files" in output) == (hard == soft)
     assert server.calls.total() == 128
+
+
+def test_replies_are_recorded_between_slow_set_ups(monkeypatch):
+    def slow_driver(journal):
+        on_disk.append(len(recorded(Path("out"))))
+        time.sleep(1.2 * worker._SLOW_SETUP_SECONDS)  # as a tabletop scene takes
+        return Driver(journal)
+
+    async def model(messages):
+        return "FINAL ANSWER: (1, 1)"
+
+    on_disk = []
+    monkeypatch.setattr(worker, "Driver", slow_driver)
+    sk.run("board", model, range(4), out="out", progress=False)
+    assert len(on_disk) == 4 and on_disk[-1] >= 2
 
 
 def test_episodes_that_fail_alike_stop_the_sweep_and_do_not_block_its_resume(server, scripted):
