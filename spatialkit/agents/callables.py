@@ -4,15 +4,14 @@ import asyncio
 import inspect
 import threading
 import time
-import traceback
 from collections.abc import Mapping
 from concurrent.futures import Future
 from numbers import Integral
-from pathlib import Path
 
 from spatialkit.agents.history import by_role, chat_message, encodable
 from spatialkit.agents.models.providers import redact
 from spatialkit.agents.spec import CallableSpec
+from spatialkit.agents.user_errors import as_service_error
 from spatialkit.core.agent import Agent, FatalServiceError, ServiceError
 from spatialkit.core.episode import Json
 from spatialkit.core.messages import Reply, Request, Usage
@@ -65,8 +64,12 @@ class CallableAgent(Agent):
             result = await asyncio.wrap_future(self._in_thread(messages))
         try:
             return await result if inspect.isawaitable(result) else result
+        except asyncio.CancelledError as error:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+            return as_service_error(self._spec.name, error)  # a task of its own was cancelled
         except (Exception, SystemExit) as error:
-            return self._failure(error)
+            return as_service_error(self._spec.name, error)
 
     def _in_thread(self, messages: list[Json]) -> Future[object]:
         """A daemon, since Python would wait at exit for a pool's thread that hangs."""
@@ -81,12 +84,4 @@ class CallableAgent(Agent):
         try:
             return self._spec.function(messages)
         except BaseException as error:
-            return self._failure(error)
-
-    def _failure(self, error: BaseException) -> ServiceError:
-        """The callable's own exception is left behind, since it may hold a key."""
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        where = f"{Path(frame.filename).name}, line {frame.lineno}"
-        message = redact(f"{self._spec.name} raised {type(error).__name__} ({where}): {error}")
-        is_fatal = isinstance(error, FatalServiceError | SystemExit | KeyboardInterrupt)
-        return (FatalServiceError if is_fatal else ServiceError)(encodable(message[:1000]))
+            return as_service_error(self._spec.name, error)

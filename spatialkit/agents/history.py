@@ -1,16 +1,23 @@
 """What part of a conversation is sent, and its form as OpenAI-style chat messages."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from spatialkit.agents.tool_calls import unsigned
 from spatialkit.core.agent import FatalServiceError
 from spatialkit.core.episode import Call, Header, InnerCall, Json
-from spatialkit.core.messages import Conversation, Message, Role
+from spatialkit.core.messages import Conversation, Message, Request, Role
 
 TURNS_LEFT_OUT = "[The turns between this message and the next reply are no longer shown.]"
 IMAGES_LEFT_OUT = "[The images of this message are no longer shown.]"
+
+
+@dataclass(frozen=True)
+class InnerRequest(Request):
+    """A call that a method makes, whose history need not grow from turn to turn."""
+
+    reusable: int = 0  # the leading messages that a later call may begin with
 
 
 def windowed(conversation: Conversation, turns: int | None, images: int | None) -> list[Message]:

@@ -100,7 +100,7 @@ def test_an_exception_is_reported_with_its_place_and_not_retried(error):
         calls.append(messages)
         raise error
 
-    where = rf"broken raised {type(error).__name__} \(test_callables.py, line \d+\)"
+    where = rf"broken raised {type(error).__name__}: .*\(.*test_callables.py, line \d+\)"
     with pytest.raises(ServiceError, match=where) as caught:
         ask(broken)
     assert isinstance(caught.value, FatalServiceError) == isinstance(error, FatalServiceError)
@@ -113,6 +113,21 @@ def test_an_async_exception_is_reported_too():
 
     with pytest.raises(ServiceError, match="broken raised ZeroDivisionError"):
         ask(broken)
+
+
+def test_a_task_of_its_own_that_was_cancelled_is_an_error():
+    async def broken(messages):
+        (task := asyncio.create_task(asyncio.sleep(9))).cancel()
+        await task
+
+    with pytest.raises(ServiceError, match="broken raised CancelledError"):
+        ask(broken)
+
+
+def test_a_long_message_keeps_its_place():
+    with pytest.raises(ServiceError, match=r"^.{,1005}$") as caught:
+        ask(lambda messages: {}["lamp " * 999])
+    assert "test_callables.py, line" in str(caught.value)
 
 
 def test_a_forgotten_return_is_an_error_and_not_a_wrong_answer():

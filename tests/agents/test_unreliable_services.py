@@ -34,6 +34,8 @@ def ending(reason, text="FINAL ANSWER: nor", **choice):
         ("eos", "stop"),
         ("STOP", "stop"),
         ("model_context_window_exceeded", "truncated"),
+        ("repetition", "truncated"),
+        ("function_call", "stop"),
         ("sensitive", "refused"),
         ("content_filter: OTHER", "refused"),
     ],
@@ -61,6 +63,26 @@ def test_half_a_reply_with_a_bad_reason_is_asked_again(server, prefix, document)
     assert ask(server.agent(prefix)).text == "whole"
     with pytest.raises(ServiceError, match="The reason is '"):
         ask(server.agent(prefix, retries=0))
+
+
+@pytest.mark.parametrize(
+    ("reason", "own", "finish"),
+    [
+        ("function_call_filter: MALFORMED_FUNCTION_CALL", None, "stop"),
+        ("malformed_function_call", None, "stop"),
+        ("function_call", None, "stop"),
+        ("error", "MALFORMED_FUNCTION_CALL", "stop"),
+        ("stop", "UNEXPECTED_TOOL_CALL", "stop"),
+        ("repetition", None, "truncated"),
+    ],
+)
+def test_a_model_s_own_failure_gets_no_second_sample_even_if_nothing_came(server, reason, own, finish):
+    usage = {"prompt_tokens": 9, "completion_tokens": 0}
+    document = ending(reason, message={"content": None}, native_finish_reason=own) | {"usage": usage}
+    server.reply = in_turn(Raw(document), "a second sample")
+    reply = ask(server.agent())
+    assert (reply.text, reply.finish, reply.raw_finish) == ("", finish, own or reason)
+    assert reply.usage.input_tokens == 9
 
 
 @pytest.mark.parametrize(("written", "calls"), [(0, 2), (1, 1)])

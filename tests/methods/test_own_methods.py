@@ -117,6 +117,33 @@ def test_a_method_that_asks_otherwise_on_resume_is_refused_before_any_call(
     assert not server.calls
 
 
+@pytest.mark.parametrize("keeps", [False, True])
+def test_a_new_call_waits_for_a_recorded_one_that_is_slow_to_be_asked(server, tmp_path, monkeypatch, keeps):
+    async def uneven(messages, ctx):
+        async def after(pauses, text):
+            for _ in range(pauses):
+                await asyncio.sleep(0)
+            return await ctx.ask(text)
+
+        if not slow:
+            await ctx.ask("A")
+            return await ctx.ask("B")
+        kept = [ctx.keep("new", lambda: 1)] if keeps else []
+        return (await asyncio.gather(after(slow, "A"), ctx.ask("B"), *kept))[1]
+
+    slow, agent = 0, server.agent(method=uneven)
+    board(agent)
+    cut_after(tmp_path / "out", 3)
+    assert len(sk.load("out").calls) == 1
+    monkeypatch.setattr(exchange, "_PAUSE_SECONDS", 0)  # so that time is counted in turns of the loop
+    slow = 2 * exchange._PAUSES
+    if not keeps:
+        with pytest.raises(sk.RecordError, match="If it is only slow"):
+            board(agent)
+    slow = 3000  # a minute
+    assert board(agent).episodes["status"].tolist() == ["done"] and server.calls.total() == 3
+
+
 def test_an_edited_method_is_warned_of_where_its_finished_episodes_are_reused(server):
     async def worded(messages, ctx):
         return await ctx.ask([*messages, user(wording)])
@@ -139,6 +166,19 @@ def test_a_kept_value_is_not_made_again(server, tmp_path):
     cut_after(tmp_path / "out", -2)
     assert_same_tables(rooms(server.agent(method=drawn), probes=[]), whole)
     assert next(draws) == 4
+
+
+def test_a_value_that_is_not_yet_kept_is_made_once_on_resume(server, tmp_path):
+    async def searching(messages, ctx):
+        await ctx.ask(messages)
+        return await ctx.keep("found", lambda: made.append(1) or "north")
+
+    made = []
+    board(server.agent(method=searching))
+    cut_after(tmp_path / "out", 3)
+    made.clear()
+    assert board(server.agent(method=searching)).episodes["status"].tolist() == ["done"]
+    assert len(made) == server.calls.total() == 1
 
 
 def test_a_method_is_given_nothing_of_the_scene(server):
@@ -220,6 +260,20 @@ def test_a_faulty_method_ends_its_episode_with_its_place_and_keeps_its_calls(ser
 def test_an_exit_in_a_method_stops_the_sweep_in_order(server):
     with pytest.raises(sk.FatalServiceError, match="raised SystemExit"):
         board(server.agent(method=lambda messages, ctx: sys.exit()))
+
+
+@pytest.mark.parametrize("is_method", [False, True])
+def test_a_fatal_error_anywhere_in_a_task_group_stops_the_sweep(server, is_method):
+    async def fail(error):
+        raise error
+
+    async def grouped(*_):
+        async with asyncio.TaskGroup() as group:
+            group.create_task(fail(KeyError("lamp")))
+            group.create_task(fail(sk.FatalServiceError("no credit")))
+
+    with pytest.raises(sk.FatalServiceError, match=r"grouped raised .*no credit .*test_own_methods.py, line"):
+        board(server.agent(method=grouped) if is_method else grouped)
 
 
 def test_a_method_cannot_turn_a_fault_of_the_service_into_an_answer(server):

@@ -27,6 +27,11 @@ class Replies:
         heard = call.conversation.hear(call.reply).last
         self._messages.setdefault((call.conversation.digest, heard.text), heard)
 
+    def is_continued_by(self, conversation: Conversation) -> bool:
+        """Whether its last reply is the model's own to just the history before it."""
+        link = next((link for link in conversation.links() if link.last.role == "assistant"), None)
+        return bool(link and link.before and (link.before.digest, link.last.text) in self._messages)
+
     def restored(self, message: Message, before: Conversation | None) -> Message:
         if message.role != "assistant" or before is None:
             return message

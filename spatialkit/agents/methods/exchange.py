@@ -9,18 +9,19 @@ from dataclasses import replace
 from itertools import count
 from typing import Any, Protocol
 
-from spatialkit.agents.history import encodable
+from spatialkit.agents.history import InnerRequest, encodable
+from spatialkit.agents.methods.caching import reusable
 from spatialkit.agents.methods.chat import Chat, Replies
 from spatialkit.agents.methods.context import ChatMessages, MethodContext
 from spatialkit.agents.methods.spec import Method
-from spatialkit.agents.models.providers import redact
-from spatialkit.core.agent import FatalServiceError, ServiceError, Stopped
+from spatialkit.agents.user_errors import as_service_error
+from spatialkit.core.agent import ServiceError, Stopped
 from spatialkit.core.episode import Fact, InnerCall, Journal, Json
-from spatialkit.core.errors import RecordError, SpatialkitError, describe
-from spatialkit.core.messages import Message, Reply, Request
+from spatialkit.core.errors import RecordError, SpatialkitError
+from spatialkit.core.messages import Conversation, Message, Reply, Request
 
 MAX_ASKS = 100  # for one request
-_PAUSES, _PAUSE_SECONDS = 150, 0.02  # how long a resumed method has to ask for its recorded calls again
+_PAUSES, _PAUSE_SECONDS = 6000, 0.02  # how long a new call waits for the recorded ones to be asked again
 
 
 class Caller(Protocol):
@@ -53,8 +54,12 @@ class Exchange:
         self._failure: Exception | None = None
         self._has_ended = asyncio.Event()
 
-    async def run(self, messages: list[Message], state: Json) -> tuple[Reply, Json]:
-        """The method's reply and its state. It returns or raises only once the calls begun are recorded."""
+    async def run(self, messages: list[Message], state: Json, has_branches: bool) -> tuple[Reply, Json]:
+        """The method's reply and its state. It returns or raises only once the calls begun are recorded.
+
+        `has_branches` says whether side requests begin with this request's history.
+        """
+        self._given, self._has_branches = messages, has_branches
         self._chat = Chat(messages, self._replies)
         header, request = self._journal.episode.header, self._request
         notes: dict[str, str] = {}
@@ -80,7 +85,7 @@ class Exchange:
             result = self._method.function(self._chat.shown(), context, **self._method.settings)
             return await result if inspect.isawaitable(result) else result
         except (Exception, SystemExit, asyncio.CancelledError) as error:
-            self._fail(self._raised(error))
+            self._fail(as_service_error(f"The method {self._method.name}", error))
             return None
         finally:
             self._has_ended.set()
@@ -102,13 +107,20 @@ class Exchange:
         elif self._has_ended.is_set():
             reply = None
         else:
-            inner = replace(self._request, key=next(self._keys), conversation=conversation)
-            self._calls.append(asyncio.create_task(self._call(inner, sample)))
+            self._calls.append(asyncio.create_task(self._call(self._inner(conversation), sample)))
             reply = await asyncio.shield(self._calls[-1])  # a call that the method drops is still paid for
         if reply is None:
             return await self._until_cancelled()
         self._heard[sample, digest] = reply
         return reply.readable
+
+    def _inner(self, conversation: Conversation) -> InnerRequest:
+        # Calls in flight together cannot read each other, so only the first writes for the side requests.
+        is_shared = self._has_branches and all(call.done() for call in self._calls)
+        continues = self._replies.is_continued_by(conversation)
+        size = reusable(conversation.messages(), self._given, self._request.kind, continues, is_shared)
+        own: dict[str, Any] = {"key": next(self._keys), "conversation": conversation, "reusable": size}
+        return InnerRequest(**vars(self._request) | own)
 
     async def _until_cancelled(self) -> str:
         self._waiting.append(asyncio.get_running_loop().create_future())
@@ -121,12 +133,10 @@ class Exchange:
             self._replies.add(call)
 
         try:
-            for _ in range(_PAUSES):
-                if not self._unclaimed or self._has_ended.is_set():
-                    break
-                await asyncio.sleep(_PAUSE_SECONDS)
-            if self._unclaimed or self._request.key in self._journal.episode.calls:
+            if self._request.key in self._journal.episode.calls:  # all of its calls were recorded
                 raise self._differs()
+            if not await self._recorded_are_asked():
+                return None
             if self._caller is None:
                 raise Stopped
             return await self._caller.call(inner, record)
@@ -135,6 +145,17 @@ class Exchange:
                 self._failure = None
             self._fail(error)
             return None
+
+    async def _recorded_are_asked(self) -> bool:
+        """Nothing new is paid for until the method has shown itself unchanged. False if it ends first."""
+        for _ in range(_PAUSES):
+            if not self._unclaimed or self._has_ended.is_set():
+                return not self._unclaimed
+            await asyncio.sleep(_PAUSE_SECONDS)
+        raise self._differs(
+            f", or not within {_PAUSES * _PAUSE_SECONDS:g} s of a new call. If it is only slow, have it "
+            "finish its slow work before it asks anything, and run it again"
+        )
 
     async def _keep(self, name: str, make: Callable[[], Any]) -> Any:
         key = f"{self._request.key}#{name}"
@@ -168,16 +189,8 @@ class Exchange:
     def _error(self, fault: str) -> ServiceError:
         return ServiceError(f"The method {self._method.name} {fault} ({self._method.where}).")
 
-    def _raised(self, error: BaseException) -> ServiceError:
-        """The method's own exception is left behind, since it may hold a key."""
-        while isinstance(error, BaseExceptionGroup):
-            error = error.exceptions[0]
-        where = f" ({self._method.where})" if isinstance(error, SpatialkitError) else ""
-        kind = FatalServiceError if isinstance(error, FatalServiceError | SystemExit) else ServiceError
-        return kind(encodable(redact(f"The method {self._method.name} raised {describe(error)}{where}")))
-
-    def _differs(self) -> RecordError:
-        return differs(self._method, self._journal.episode.header.episode, self._request.key)
+    def _differs(self, cause: str = "") -> RecordError:
+        return differs(self._method, self._journal.episode.header.episode, self._request.key, cause)
 
 
 def differs(method: Method, episode: str, key: str, cause: str = "") -> RecordError:

@@ -61,7 +61,9 @@ class MethodPlayer:
         state = self._copied(self._states[turns[-1]]) if turns else {}
         messages = windowed(request.conversation, self._options.window, self._options.image_window)
         exchange = Exchange(self._method, request, self._driver.journal, self._replies, caller)
-        reply, state = await exchange.run(messages, state)
+        histories = (each.conversation.before for each in self._driver.requests.values() if not each.wait)
+        has_branches = any(each and each.digest == request.conversation.digest for each in histories)
+        reply, state = await exchange.run(messages, state, has_branches)
         if _is_turn(request):
             self._states[request.key] = self._copied(state)
         return reply

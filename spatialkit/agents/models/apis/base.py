@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
-from spatialkit.agents.history import by_role, encodable, settled
+from spatialkit.agents.history import InnerRequest, by_role, encodable, settled
 from spatialkit.agents.models.faults import Fault
 from spatialkit.agents.models.spec import ModelSpec
 from spatialkit.agents.tool_calls import ToolCall, calls_in
@@ -39,6 +39,8 @@ class Prompt:
         later request will begin with: a probe or a question itself, or turns that a window is about to edit.
         """
         shared = self.messages if self.request.kind == "act" else self.messages[:-1]
+        if isinstance(self.request, InnerRequest):
+            shared = self.messages[: self.request.reusable]
         if self.request.kind != "question":  # questions all follow the last turn, where the window rests
             shared = settled(shared)
         shown = [index for index, message in enumerate(shared) if message.role != "assistant"]
@@ -64,6 +66,10 @@ class WireFormat(ABC):
     @abstractmethod
     def interpret(self, document: Json) -> Reply: ...
 
+    def may_be_empty(self, reply: Reply) -> bool:
+        """Whether the way that it ended shows that the model wrote something, even if nothing came."""
+        return False
+
     def read(self, received: Json | list[Json]) -> Reply:
         """Raises `Fault`, whatever shape the server's JSON has."""
         try:
@@ -72,7 +78,8 @@ class WireFormat(ABC):
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             raise Fault("attempt", "the reply has an unknown shape", repr(error)) from None
         written = reply.usage and reply.usage.output_tokens + reply.usage.reasoning_tokens
-        if reply.finish == "stop" and not (reply.text or reply.reasoning or written):
+        is_empty = not (reply.text or reply.reasoning or written)
+        if reply.finish == "stop" and is_empty and not self.may_be_empty(reply):
             raise Fault("attempt", "the reply is empty, and no tokens were written")
         return reply
 

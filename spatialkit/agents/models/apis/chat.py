@@ -10,11 +10,14 @@ from spatialkit.agents.tool_calls import SEE_LAST_RESULT, ToolCall, are_well_for
 from spatialkit.core.episode import Json
 from spatialkit.core.messages import Finish, Message, Reply, Usage
 
+# The model tried to call a tool. The service may drop a bad call and count no tokens, but it was a sample.
+_TRIED_A_CALL = ("function_call", "function_call_filter", "malformed_function_call", "unexpected_tool_call")
 # Any other reason is a fault of the service.
 _FINISH: dict[str, Finish] = {
     **dict.fromkeys(("stop", "stop_sequence", "end_turn", "eos", "eos_token"), "stop"),
-    **dict.fromkeys(("tool_calls", "tool_use"), "stop"),
+    **dict.fromkeys(("tool_calls", "tool_use", *_TRIED_A_CALL), "stop"),
     **dict.fromkeys(("length", "max_tokens", "model_length", "model_context_window_exceeded"), "truncated"),
+    "repetition": "truncated",
     **dict.fromkeys(("content_filter", "refusal", "safety", "sensitive", "recitation"), "refused"),
     **dict.fromkeys(("prohibited_content", "blocklist", "spii", "image_safety"), "refused"),
 }
@@ -108,6 +111,14 @@ class ChatCompletions(WireFormat):
             raw_finish=reason,
         )
 
+    def may_be_empty(self, reply: Reply) -> bool:
+        return _word(reply.raw_finish or "") in _TRIED_A_CALL
+
+
+def _word(reason: str) -> str:
+    """Gemini adds a detail, as in "content_filter: OTHER"."""
+    return reason.lower().partition(":")[0].strip()
+
 
 def _ending(choice: Json) -> tuple[Finish, str]:
     if choice.get("error"):
@@ -115,12 +126,11 @@ def _ending(choice: Json) -> tuple[Finish, str]:
     reason = choice.get("finish_reason")
     if not reason:
         raise cut_off()
-    # OpenRouter says "stop" for whatever it does not know, and gives the provider's word beside it.
+    # OpenRouter says "stop" or "error" for what it does not know, and gives the provider's word beside it.
     own = choice.get("native_finish_reason") or ""
-    if "error" in own.lower() or _FINISH.get(own.lower(), "stop") != "stop":
+    if "error" in own.lower() or _FINISH.get(_word(own), "stop") != "stop" or _word(own) in _TRIED_A_CALL:
         reason = own
-    # Gemini adds a detail, as in "content_filter: OTHER".
-    if (finish := _FINISH.get(reason.lower().partition(":")[0].strip())) is None:
+    if (finish := _FINISH.get(_word(reason))) is None:
         raise failed(reason)
     return finish, reason
 
