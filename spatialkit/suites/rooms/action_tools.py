@@ -11,7 +11,7 @@ _CHANGES = {
 
 
 def action_tools(options: RoomsOptions) -> list[ToolDefinition]:
-    if options.mode != "active" and not options.revision:
+    if options.mode != "active":
         return []
     query = ToolDefinition("Query", "Get where something that you have observed is. Ends the turn.", _NAME)
     return [

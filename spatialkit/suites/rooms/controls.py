@@ -5,14 +5,13 @@ from spatialkit.core.episode import REVISE, Episode
 from spatialkit.core.headings import HEADINGS
 from spatialkit.suites.rooms.baselines.situation import Situation
 from spatialkit.suites.rooms.probes import fog
-from spatialkit.suites.rooms.probes.maps import MAP_LABEL, read_inline_map, read_map
+from spatialkit.suites.rooms.probes.maps import AXES, MAP_LABEL, read_inline_map, read_map
 from spatialkit.suites.rooms.questions.catalogue import BUILT_IN, question_type
 from spatialkit.suites.rooms.questions.drawing import grade
 from spatialkit.suites.rooms.questions.locating import LocatingQuestion
 from spatialkit.suites.rooms.world.actions import read_turn
 from spatialkit.suites.rooms.world.scene import AGENT, DOOR_X, OUTSIDE, WALL
 
-_LOCAL_FACINGS = ("+y", "+x", "-y", "-x")
 _TURNS = {"Turn left": -90, "Turn right": 90, "Turn round": 180}
 _REPORT = 'Term(changes="', '")'
 
@@ -117,7 +116,7 @@ def grid(situation: Situation, episode: Episode) -> Grid | None:
     if situation.asked == "global" or situation.with_map:
         return _global_grid(situation, episode)
     if situation.asked == "local":
-        return Grid("map", _known(situation, turns_back=1), _LOCAL_FACINGS)
+        return Grid("map", _known(situation, turns_back=1), tuple(AXES.values()))
     if situation.asked == "fog":
         return _fog_grid(situation)
     points = {"alloc.map": situation.question.get("names"), "view2loc": ["you"]}

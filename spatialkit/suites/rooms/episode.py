@@ -23,6 +23,10 @@ _KINDS: dict[str, Kind] = {"act": "act", "question": "question"}
 _CUT_SHORT = {"truncated": "It was cut off before its end.", "refused": "It was a refusal."}
 
 
+def kind_of(asked: str) -> Kind:
+    return _KINDS.get(asked, "probe")
+
+
 class RoomsEpisode:
     """The requests of one rooms episode, in order.
 
@@ -80,7 +84,7 @@ class RoomsEpisode:
             memo=self._memo,
             **more,
         )
-        return Request(f"{asked}/{number}", _KINDS.get(asked, "probe"), conversation, situation, wait)
+        return Request(f"{asked}/{number}", kind_of(asked), conversation, situation, wait)
 
     def _turn(self) -> Generator[Request, Reply, Turn]:
         number = len(self.game.world.turns) + 1

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from spatialkit.core.drawing import Reading
 from spatialkit.core.episode import REVISE
 from spatialkit.suites.rooms.probes.fog import read_letters
-from spatialkit.suites.rooms.probes.maps import Map, Places, as_seen_from, read_map
+from spatialkit.suites.rooms.probes.maps import AXES, Map, Places, as_seen_from, read_map
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.drawing import grade
 from spatialkit.suites.rooms.scoring.revision import first_seen_again, revised_beliefs
@@ -13,7 +13,6 @@ from spatialkit.suites.rooms.scoring.timeline import Step, Timeline
 from spatialkit.suites.rooms.world.changes import changes_between
 from spatialkit.suites.rooms.world.scene import AGENT
 
-_LOCAL_FACINGS = {"north": "+y", "east": "+x", "south": "-y", "west": "-x"}
 _VERBS = {"position": "moved", "orientation": "turned"}
 _VERDICTS = {
     "updated": "the map was updated",
@@ -26,7 +25,7 @@ _VERDICTS = {
 
 def _places(places: Places, local: bool = False) -> str:
     return "\n".join(
-        f"{name}: ({x:g}, {y:g})" + (f", {_LOCAL_FACINGS[facing] if local else facing}" if facing else "")
+        f"{name}: ({x:g}, {y:g})" + (f", {AXES[facing] if local else facing}" if facing else "")
         for name, (x, y, facing) in sorted(places.items())
     )
 

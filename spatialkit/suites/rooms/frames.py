@@ -112,8 +112,8 @@ def frames(episode: Episode) -> list[Frame]:
             {"information gain": knowledge.information_gain()} if exploring and timeline.steps[1:] else {}
         )
         if step.probed:
-            figures = global_scores(step, timeline.scene.scale)
-            scores |= {label: figures[column] for column, label in _CURVES.items()}
+            measures = global_scores(step, timeline.scene.scale)
+            scores |= {label: measures[column] for column, label in _CURVES.items()}
             if step.probed.map.parsed:
                 was_wrong, wrong = wrong, _wrong(step, timeline.options["tolerance"], unshown)
                 went_wrong = sorted(wrong - was_wrong)

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from spatialkit.core.episode import Json
@@ -61,4 +60,4 @@ def ideal_answer(question: Json, posterior: Posterior) -> Best:
 
 def map_answer(question: Json, truth: BeliefMap, places: Places, with_floor: bool = False) -> Best:
     """What follows mechanically from one map. The truth supplies only the rooms, and perhaps their floors."""
-    return best_answer(question, [replace(truth.redrawn(places), floor=truth.floor if with_floor else None)])
+    return best_answer(question, [truth.redrawn(places, with_floor)])

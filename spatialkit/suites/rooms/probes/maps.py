@@ -41,9 +41,9 @@ LOCAL_QUESTION = (
     "and for objects with no front."
 )
 
-_AXES = dict(zip(HEADINGS, ("+y", "+x", "-y", "-x"), strict=True))
+AXES = dict(zip(HEADINGS, ("+y", "+x", "-y", "-x"), strict=True))
 _LOCAL_FACINGS = {
-    **{axis: heading for heading, axis in _AXES.items()},
+    **{axis: heading for heading, axis in AXES.items()},
     **dict(zip(RELATIVE, HEADINGS, strict=True)),
     **{"y": "north", "x": "east", "back": "south"},
 }
@@ -113,7 +113,7 @@ def as_seen_from(viewer: Place, places: Places, names: Iterable[str]) -> dict[st
 
 def write_map(places: Places, local: bool = False) -> str:
     entries = {
-        name: {"position": [x, y]} | ({"facing": _AXES[facing] if local else facing} if facing else {})
+        name: {"position": [x, y]} | ({"facing": AXES[facing] if local else facing} if facing else {})
         for name, (x, y, facing) in places.items()
     }
     return json.dumps(entries, ensure_ascii=False)

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
-from spatialkit.core.headings import from_local, nearest_heading, quarter_turns, relative_facing
+from spatialkit.core.headings import from_local, nearest_heading, quarter_turns
 from spatialkit.suites.rooms.probes.maps import Place, Places, true_map
 from spatialkit.suites.rooms.world.actions import Action
 from spatialkit.suites.rooms.world.scene import AGENT, Cell, Scene
-from spatialkit.suites.rooms.world.sight import Sighting, locate, relative_wall
+from spatialkit.suites.rooms.world.sight import Sighting, locate, shared_room
 
 Key = TypeVar("Key")
 
@@ -55,9 +55,10 @@ class BeliefMap:
             {room: list(map(scene.to_global, cells)) for room, cells in scene.floor.items()},
         )
 
-    def redrawn(self, places: Places) -> BeliefMap:
+    def redrawn(self, places: Places, with_floor: bool = False) -> BeliefMap:
         """The same rooms and start with other places: a map does not say what is in which room."""
-        return BeliefMap({**places, AGENT: self.places[AGENT]}, self.rooms, self.walls)
+        floor = self.floor if with_floor else None
+        return BeliefMap({**places, AGENT: self.places[AGENT]}, self.rooms, self.walls, floor)
 
     def is_door(self, name: str) -> bool:
         return len(self.rooms[name]) == 2
@@ -102,11 +103,8 @@ class BeliefMap:
         direction, distance, in_view = self.labels(name, viewer)
         if not in_view:
             return None
-        if self.is_door(name):
-            wall = self.walls[name, min(set(self.rooms[name]) & set(viewer.rooms))]
-            return Sighting(name, direction, distance, wall=relative_wall(wall, viewer.heading))
-        facing = self.places[name].facing
-        return Sighting(name, direction, distance, facing and relative_facing(facing, viewer.heading))
+        wall = self.walls[name, shared_room(self.rooms[name], viewer.rooms)] if self.is_door(name) else None
+        return Sighting.of(name, direction, distance, viewer.heading, self.places[name].facing, wall)
 
     def best_fitting(
         self, clue: Sequence[Sighting], viewers: Mapping[Key, Viewpoint]

@@ -117,9 +117,6 @@ class PerspectiveDecision(QuestionType[str]):
         others = [name for name in names if name not in mentioned(question)]
         return " or ".join(others or names) or None
 
-    def write(self, answer: str) -> str:
-        return answer
-
     def score(self, question: Json, answer: str, right: str, belief_map: BeliefMap) -> float:
         return float(
             answer in belief_map.places

@@ -158,8 +158,5 @@ class MentalRotation(QuestionType[Order]):
     def write(self, answer: Order) -> str:
         return ", ".join(answer)
 
-    def score(self, question: Json, answer: Order, right: Order, belief_map: BeliefMap) -> float:
-        return float(answer == right)
-
     def guesses(self, question: Json, objects: Sequence[str]) -> Sequence[Order]:
         return [tuple(question["names"])]

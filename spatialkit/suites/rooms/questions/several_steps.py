@@ -1,7 +1,6 @@
 """The tasks that take several steps of reasoning on an exact map."""
 
 import heapq
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,6 +17,7 @@ from spatialkit.suites.rooms.questions.labels import Labels
 from spatialkit.suites.rooms.questions.locating import LocatingQuestion
 from spatialkit.suites.rooms.questions.names import read_names
 from spatialkit.suites.rooms.questions.poses import STEPS, step_in_words
+from spatialkit.suites.rooms.world.scene import is_rectangle
 from spatialkit.suites.rooms.world.sight import AROUND, distance_label
 
 Order = tuple[str, ...]
@@ -76,10 +76,6 @@ def _steps_across(belief_map: BeliefMap, room: int, a: str, b: str) -> float:
     return abs(ax - bx) + abs(ay - by) + (2 if wall and wall == belief_map.walls.get((b, room)) else 0)
 
 
-def _is_rectangle(cells: Sequence[tuple[int, int]]) -> bool:
-    return len(cells) == math.prod(max(axis) - min(axis) + 1 for axis in zip(*cells, strict=True))
-
-
 class DoorRoute(QuestionType[Walk]):
     """Which doors lie on the shortest walk from one object to another, and how long is it?
 
@@ -94,7 +90,7 @@ class DoorRoute(QuestionType[Walk]):
 
     def draw(self, truth: BeliefMap, rng: np.random.Generator) -> tuple[Json, Walk] | None:
         assert truth.floor is not None
-        if len(truth.objects()) < 2 or not all(map(_is_rectangle, truth.floor.values())):
+        if len(truth.objects()) < 2 or not all(map(is_rectangle, truth.floor.values())):
             return None
         doors = sorted(name for name in truth.places if truth.is_door(name))
         question = {"names": shuffled(rng, truth.objects())[:2], "doors": doors}

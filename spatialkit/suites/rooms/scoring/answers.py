@@ -1,7 +1,6 @@
 """The `answers` table: each score beside its floor, its ceiling, and what the agent's own map earns."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -62,7 +61,7 @@ class Marker:
         return question_type(question["task"]).read(question, text, self.truth)
 
     def as_map(self, places: Places) -> BeliefMap:
-        return replace(self.truth.redrawn(places), floor=self.truth.floor if self.described else None)
+        return self.truth.redrawn(places, with_floor=self.described)
 
     def allowed(self, question: Json, places: Places | None) -> list[Any]:
         """The answers that a map leaves to choose from, where only one of them gets full marks."""

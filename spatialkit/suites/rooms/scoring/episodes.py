@@ -6,7 +6,7 @@ from spatialkit.suites.rooms.scoring.answers import BOUNDS, LOSSES, Marker, answ
 from spatialkit.suites.rooms.scoring.beliefs import belief_rows
 from spatialkit.suites.rooms.scoring.causes import causes
 from spatialkit.suites.rooms.scoring.maps import mean
-from spatialkit.suites.rooms.scoring.revision import revised_beliefs, revision_figures
+from spatialkit.suites.rooms.scoring.revision import revised_beliefs, revision_measures
 from spatialkit.suites.rooms.scoring.timeline import Timeline
 from spatialkit.suites.rooms.scoring.turns import (
     GAIN_COLUMNS,
@@ -27,11 +27,11 @@ def rows(episode: Episode) -> Rows:
         turns = [row | {"question_score": by_turn.get(row["turn"])} for row in turns]
     explored = [row for row in turns if row["phase"] == EXPLORE]
     opening = global_scores(timeline.steps[0], timeline.scene.scale)  # a map made without a turn has no row
-    figures = (
-        _answer_figures(answers)
-        | _exploration_figures(timeline, explored)
-        | _map_figures(timeline, [opening, *explored], beliefs)
-        | revision_figures(timeline, list(revised.values()))
+    measures = (
+        _answer_measures(answers)
+        | _exploration_measures(timeline, explored)
+        | _map_measures(timeline, [opening, *explored], beliefs)
+        | revision_measures(timeline, list(revised.values()))
     )
     outcomes = [row.get(name) for row in (opening, *turns) for name in OUTCOME_COLUMNS]
     about = {
@@ -44,16 +44,16 @@ def rows(episode: Episode) -> Rows:
     }
     if flags := [row["log"] for row in turns if "log" in row]:
         about |= {"log_followed": flags.count("followed"), "log_mismatch": flags.count("mismatch")}
-    if episode.status != "done":  # half an episode's figures would pass for a whole one's
-        return Rows(dict.fromkeys(figures) | about, turns, beliefs, answers)
-    return Rows(figures | about, turns, beliefs, answers, causes=causes(marker, answers, beliefs))
+    if episode.status != "done":  # half an episode's measures would pass for a whole one's
+        return Rows(dict.fromkeys(measures) | about, turns, beliefs, answers)
+    return Rows(measures | about, turns, beliefs, answers, causes=causes(marker, answers, beliefs))
 
 
 def _means(rows: list[Json], names: tuple[str, ...]) -> Json:
     return {name: mean([row.get(name) for row in rows]) for name in names}
 
 
-def _answer_figures(answers: list[Json]) -> Json:
+def _answer_measures(answers: list[Json]) -> Json:
     levels = {
         f"{level}_score": mean([r["score"] for r in answers if r["level"] == level])
         for level in ("route", "survey")
@@ -61,11 +61,11 @@ def _answer_figures(answers: list[Json]) -> Json:
     return _means(answers, ("score", *BOUNDS, *LOSSES)) | levels
 
 
-def _exploration_figures(timeline: Timeline, turns: list[Json]) -> Json:
+def _exploration_measures(timeline: Timeline, turns: list[Json]) -> Json:
     unseen = sum(thing.name not in timeline.explored.first_seen for thing in timeline.scene.objects)
     last = timeline.explored.turn
     chose_to_stop = last and last.final == "Term" and turns[-1].get("log") != "followed"  # not forced
-    figures = {
+    measures = {
         "action_cost": sum(row["cost"] for row in turns),
         **{name: turns[-1][name] if turns else None for name in GAIN_COLUMNS},
         "failed_turns": sum(not row["ok"] for row in turns),
@@ -74,19 +74,19 @@ def _exploration_figures(timeline: Timeline, turns: list[Json]) -> Json:
         "unseen_objects": unseen,
         "stopped_early": bool(unseen and chose_to_stop),
     }
-    return figures if turns else dict.fromkeys(figures)
+    return measures if turns else dict.fromkeys(measures)
 
 
-def _map_figures(timeline: Timeline, turns: list[Json], beliefs: list[Json]) -> Json:
-    """The `map_...` figures and the components are of the final map; the others are means over turns."""
+def _map_measures(timeline: Timeline, turns: list[Json], beliefs: list[Json]) -> Json:
+    """The `map_...` measures and the components are of the final map; the others are means over turns."""
     final = [row for row in beliefs if row["turn"] == timeline.explored.number and not row["door"]]
-    figures = {name: turns[-1].get(name) for name in MAP_COLUMNS} | _means(turns, PROBE_COLUMNS)
+    measures = {name: turns[-1].get(name) for name in MAP_COLUMNS} | _means(turns, PROBE_COLUMNS)
     # Repeating any map, however wrong, is perfectly stable.
-    figures["stability_floor"] = None if figures["stability_position"] is None else 1.0
-    figures |= _means(final, ("components", "perception_error", "memory_error"))
+    measures["stability_floor"] = None if measures["stability_position"] is None else 1.0
+    measures |= _means(final, ("components", "perception_error", "memory_error"))
     # A fault has a cause only if the map was probed at first sight.
     watched = {row["entity"] for row in beliefs if row["turn"] == row["first_seen"]}
     traced = all(row["entity"] in watched for row in final)
     for cause in ("perception", "memory"):
-        figures[f"{cause}_faults"] = mean([row["fault"] == cause for row in final]) if traced else None
-    return figures
+        measures[f"{cause}_faults"] = mean([row["fault"] == cause for row in final]) if traced else None
+    return measures

@@ -1,4 +1,4 @@
-"""The figures of the revision phase."""
+"""The measures of the revision phase."""
 
 from spatialkit.core.episode import REVISE, Json
 from spatialkit.suites.rooms.scoring import change_scores
@@ -44,7 +44,7 @@ def revised_beliefs(timeline: Timeline) -> dict[tuple[int, str], Json]:
     return rows
 
 
-def revision_figures(timeline: Timeline, beliefs: list[Json]) -> Json:
+def revision_measures(timeline: Timeline, beliefs: list[Json]) -> Json:
     """For a finished episode; `beliefs` are the values of `revised_beliefs`."""
     turns = timeline.turns(REVISE)
     if timeline.changed is None or not turns:
@@ -54,7 +54,7 @@ def revision_figures(timeline: Timeline, beliefs: list[Json]) -> Json:
     unseen = names - seen_again.keys()
     all_seen_at = None if unseen else max(seen_again[name].number for name in names)
     objects = [thing.name for thing in timeline.scene.objects]
-    figures: Json = {
+    measures: Json = {
         "revision_turns": len(turns),
         "revision_cost": sum(turn.cost for turn in turns),
         "redundancy": all_seen_at and sum(turn.cost for turn in turns if turn.number > all_seen_at),
@@ -63,9 +63,9 @@ def revision_figures(timeline: Timeline, beliefs: list[Json]) -> Json:
     verdicts = [row["verdict"] for row in beliefs] + ["unseen"] * len(unseen)
     for verdict in change_scores.VERDICTS:
         probed_throughout = len(verdicts) == len(names)
-        figures[f"revision_{verdict}"] = verdicts.count(verdict) / len(names) if probed_throughout else None
+        measures[f"revision_{verdict}"] = verdicts.count(verdict) / len(names) if probed_throughout else None
     for kind in change_scores.KINDS:
         rows = [row for row in beliefs if row["change"] == kind]
-        figures[f"{kind}_correctness"] = mean([row["correctness"] for row in rows])
-        figures[f"{kind}_inertia"] = mean([row["inertia"] for row in rows])
-    return figures
+        measures[f"{kind}_correctness"] = mean([row["correctness"] for row in rows])
+        measures[f"{kind}_inertia"] = mean([row["inertia"] for row in rows])
+    return measures

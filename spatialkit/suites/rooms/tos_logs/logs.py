@@ -2,7 +2,6 @@
 
 import json
 import re
-import warnings
 from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
@@ -10,9 +9,11 @@ from string import ascii_uppercase
 
 from spatialkit.core.episode import Call, Episode, Fact, Header, Json
 from spatialkit.core.errors import InputError, RecordError
-from spatialkit.core.messages import Conversation, Kind, Message, Reply
+from spatialkit.core.messages import Conversation, Message, Reply
+from spatialkit.core.notices import warn
 from spatialkit.core.parsing import final_answer
 from spatialkit.suites.rooms import prompts
+from spatialkit.suites.rooms.episode import kind_of
 from spatialkit.suites.rooms.options import RoomsOptions
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.catalogue import question_type
@@ -47,7 +48,6 @@ TASK_NAMES = {
     **dict.fromkeys(("View2LocationText", "Location2Action", "Location2ActionText"), "view2loc"),
 }
 _NO_PROMPT = Conversation(Message("user", "(imported without its prompt)"))
-_KINDS: dict[str, Kind] = {"act": "act", "question": "question"}
 
 
 def find(folder: Path) -> list[Path]:
@@ -96,7 +96,7 @@ def _episode(folder: Path, questions: str) -> Episode:
     exploring = _route(folder / MESSAGES, state) if passive else _turns(folder / EXPLORING)
     revising = [] if passive or questions != QUESTIONS else _turns(folder / REVISING)
     if revising and not revising[-1].is_last:
-        warnings.warn(f"{folder / REVISING} is unfinished, so that phase is left out.", stacklevel=1)
+        warn(f"{folder / REVISING} is unfinished, so that phase is left out.")
         revising = []
     room = next(filter(None, (turn.false_belief_log.room_state for turn in revising)), None)
     changed = room.scene(state.agent_dict, folder / REVISING) if room else None
@@ -120,10 +120,9 @@ def _episode(folder: Path, questions: str) -> Episode:
         episode.status = "stopped"
     _add_questions(episode, folder / questions, scene)
     if 0 < (logged := len(episode.header.setup["questions"])) < FULL_SET:
-        warnings.warn(
+        warn(
             f"{folder / questions} logs {logged} of the paper's {FULL_SET} questions. Its score is the "
-            "mean of those, and cannot be read beside the published ones.",
-            stacklevel=1,
+            "mean of those, and cannot be read beside the published ones."
         )
     return episode
 
@@ -161,7 +160,7 @@ def _header(folder: Path, raw: Json, state: State, scaffold: str, setup: Json) -
 
 def _add(episode: Episode, asked: str, number: int, text: str | None) -> None:
     if text is not None:
-        episode.calls[f"{asked}/{number}"] = Call(_KINDS.get(asked, "probe"), _NO_PROMPT, Reply(text))
+        episode.calls[f"{asked}/{number}"] = Call(kind_of(asked), _NO_PROMPT, Reply(text))
 
 
 def _context_lengths(turns: list[LoggedTurn]) -> list[int | None]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,6 +18,10 @@ MAX_SIDE = 200  # of a mask
 MAX_ROOM_SIDE = 40
 MAX_ENTITIES = 1000
 AGENT = "agent"  # the agent's name in a map, and the start cell's as an anchor
+
+
+def is_rectangle(cells: Sequence[Cell]) -> bool:
+    return len(cells) == math.prod(max(axis) - min(axis) + 1 for axis in zip(*cells, strict=True))
 
 
 @dataclass(frozen=True)
@@ -89,11 +94,7 @@ class Scene:
     @cached_property
     def is_rectangular(self) -> bool:
         """Whether every room is a full rectangle."""
-        return all(
-            len(cells) == len({x for x, _ in cells}) * len({y for _, y in cells})
-            and len(cells) == (cells[-1][0] - cells[0][0] + 1) * (cells[-1][1] - cells[0][1] + 1)
-            for cells in self.floor.values()
-        )
+        return all(map(is_rectangle, self.floor.values()))
 
     @property
     def side(self) -> int:

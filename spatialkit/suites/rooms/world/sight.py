@@ -34,6 +34,15 @@ class Sighting:
     facing: str | None = None  # relative to the viewer's heading
     wall: str | None = None  # doors only
 
+    @classmethod
+    def of(
+        cls, name: str, direction: str, distance: str, heading: str, facing: str | None, wall: str | None
+    ) -> "Sighting":
+        """From the compass words for an object's facing or a door's wall, for a viewer with this heading."""
+        if wall:
+            return cls(name, direction, distance, wall=WALLS[quarter_turns(heading, wall)])
+        return cls(name, direction, distance, facing and relative_facing(facing, heading))
+
     def to_dict(self) -> Json:
         data = {
             "name": self.name,
@@ -77,8 +86,9 @@ def locate(dx: float, dy: float, heading: str) -> tuple[str, str, bool]:
     return DIRECTIONS[index], distance_label(dx, dy), in_cone(dx, dy, heading)
 
 
-def relative_wall(wall: str, heading: str) -> str:
-    return WALLS[quarter_turns(heading, wall)]
+def shared_room(of_door: tuple[int, ...], of_viewer: tuple[int, ...]) -> int:
+    """The room whose wall a viewer sees a door in."""
+    return min(set(of_door) & set(of_viewer))
 
 
 @cache
@@ -111,16 +121,12 @@ def visible(scene: Scene, pose: Pose) -> list[Entity]:
 
 def observe(scene: Scene, pose: Pose) -> tuple[tuple[Sighting, ...], tuple[Nearby, ...]]:
     (x, y), heading = pose.position, pose.facing
-    entities = visible(scene, pose)
+    entities, rooms = visible(scene, pose), scene.rooms_at(pose.position)
     seen = []
     for entity in entities:
         direction, distance, _ = locate(entity.position[0] - x, entity.position[1] - y, heading)
-        facing = relative_facing(entity.facing, heading) if entity.facing else None
-        wall = None
-        if entity.is_door:
-            shared = min(set(entity.rooms) & set(scene.rooms_at(pose.position)))
-            wall = relative_wall(scene.wall_of(entity, shared), heading)
-        seen.append(Sighting(entity.name, direction, distance, facing, wall))
+        wall = scene.wall_of(entity, shared_room(entity.rooms, rooms)) if entity.is_door else None
+        seen.append(Sighting.of(entity.name, direction, distance, heading, entity.facing, wall))
     near = [
         Nearby(a.name, b.name, compass(*to_local(*offset, heading)))
         for a, b in combinations(entities, 2)
