@@ -72,6 +72,13 @@ def test_a_faulty_task_and_question_type():
         sk.run("rooms", never, tasks="closer", plugins="my_question.py")
 
 
+@pytest.mark.parametrize("key", ["task", "truth", "blind", "exact", "recorded"])
+def test_a_question_cannot_use_our_keys(key):
+    edit("my_question.py", "(question, answer)", f"(question | dict({key}=1), answer)")
+    with pytest.raises(sk.InputError, match=f"'closer' draws a question with the key '{key}'"):
+        sk.run("rooms", never, [0], tasks="closer", plugins="my_question.py")
+
+
 def test_a_bug_that_only_a_real_reply_reaches_keeps_the_reply_and_names_its_line():
     edit("my_suite.py", REQUEST, f'reply = {REQUEST}\n        assert reply.text != "rare", "odd"')
     with pytest.warns(UserWarning, match=r"AssertionError: odd \(.*my_suite.py, line 23\)"):

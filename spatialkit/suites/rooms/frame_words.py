@@ -75,7 +75,7 @@ class RevisionWords:
         self._verdicts = {name: row["verdict"] for (_, name), row in revised_beliefs(timeline).items()}
 
     def unshown(self, step: Step) -> set[str]:
-        """The changed objects that no view has shown again."""
+        """The changed objects that no turn has shown again."""
         changed = (name for name, _ in self._changes if step.phase == REVISE)
         return {name for name in changed if self._shown_at.get(name, step.number + 1) > step.number}
 

@@ -5,10 +5,11 @@ from functools import partial
 from itertools import groupby
 
 from spatialkit.core.drawing import Area, AreaRole, Drawing, Frame, Line, Mark, MarkRole, box
-from spatialkit.core.episode import EXPLORE, Episode
+from spatialkit.core.episode import EXPLORE, Episode, Json
 from spatialkit.suites.rooms.frame_words import RevisionWords, readings
 from spatialkit.suites.rooms.probes.maps import Place
-from spatialkit.suites.rooms.scoring.beliefs import judge
+from spatialkit.suites.rooms.scoring.belief_errors import UNCERTAIN
+from spatialkit.suites.rooms.scoring.beliefs import belief_rows
 from spatialkit.suites.rooms.scoring.timeline import Step, Timeline
 from spatialkit.suites.rooms.scoring.turns import global_scores
 from spatialkit.suites.rooms.world.candidates import Candidates
@@ -89,22 +90,27 @@ def _draw(timeline: Timeline, step: Step, candidates: Candidates | None, unshown
     return Drawing((*shapes, *marks), (left - 0.5, bottom - 0.5, right + 0.5, top + 0.5))
 
 
-def _wrong(step: Step, tolerance: int, unshown: set[str]) -> set[str]:
-    assert step.probed
-    known = step.first_seen.keys() - unshown
-    judged = {name: judge(step, name, step.probed.places.get(name), tolerance) for name in known}
-    parts = ("position", "facing")
-    return {
-        f"{name} ({part})" for name, row in judged.items() for part in parts if row[f"{part}_ok"] is False
-    }
+def _wrong_and_uncertain(beliefs: list[Json]) -> tuple[set[str], list[str]]:
+    """The faults among one map's beliefs, and the entities whose place is off but fits the evidence."""
+    wrong, uncertain = set(), []
+    for row in (row for row in beliefs if row["error_kind"]):
+        parts = [part for part in ("position", "facing") if row[f"{part}_ok"] is False]
+        if row["error_kind"] == UNCERTAIN or (row["fits"] and parts == ["position", "facing"]):
+            uncertain.append(row["entity"])
+            parts = [] if row["error_kind"] == UNCERTAIN else ["facing"]
+        wrong |= {f"{row['entity']} ({part})" for part in parts}
+    return wrong, sorted(uncertain)
 
 
 def frames(episode: Episode) -> list[Frame]:
     timeline, result, wrong = Timeline(episode), [], set[str]()
     revision = RevisionWords(timeline)
+    by_turn = groupby(belief_rows(timeline, {}), lambda row: row["turn"])
+    beliefs = {turn: list(rows) for turn, rows in by_turn}
     for step, knowledge in timeline.with_knowledge():
         exploring, unshown, went_wrong = step.phase == EXPLORE, revision.unshown(step), list[str]()
         fact, act = step.fact or episode.facts.get("briefing"), timeline.reply("act", step.number)
+        remarks = [revision.remark(step)]
         shown = [fact.data["text"]] if fact else []
         if step is timeline.explored and "revision" in episode.facts:
             shown.append(episode.facts["revision"].data["text"])
@@ -115,8 +121,11 @@ def frames(episode: Episode) -> list[Frame]:
             measures = global_scores(step, timeline.scene.scale)
             scores |= {label: measures[column] for column, label in _CURVES.items()}
             if step.probed.map.parsed:
-                was_wrong, wrong = wrong, _wrong(step, timeline.options["tolerance"], unshown)
+                known = [row for row in beliefs.get(step.number, ()) if row["entity"] not in unshown]
+                was_wrong, (wrong, uncertain) = wrong, _wrong_and_uncertain(known)
                 went_wrong = sorted(wrong - was_wrong)
+                if uncertain:
+                    remarks.append(f"Uncertain (off, but a fair guess so far): {', '.join(uncertain)}.")
             else:
                 went_wrong = [f"the whole map ({step.probed.outcome})"]
         result.append(
@@ -133,7 +142,7 @@ def frames(episode: Episode) -> list[Frame]:
                 ),
                 scores=scores,
                 went_wrong=tuple(went_wrong),
-                remark=revision.remark(step),
+                remark="\n".join(filter(None, remarks)),
                 readings=tuple(readings(timeline, step)),
             )
         )

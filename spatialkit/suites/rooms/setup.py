@@ -1,12 +1,17 @@
 """What is drawn before an episode, and the game that it sets."""
 
+from collections.abc import Mapping
+
 from spatialkit.core.episode import Journal, Json
+from spatialkit.core.errors import InputError
+from spatialkit.core.notices import warn
 from spatialkit.core.seeding import stream
 from spatialkit.suites.rooms.baselines.explorers import Walker, route
 from spatialkit.suites.rooms.game import Game, Stage
 from spatialkit.suites.rooms.levels import rules_of
 from spatialkit.suites.rooms.options import RoomsOptions
-from spatialkit.suites.rooms.questions.drawing import draw_questions
+from spatialkit.suites.rooms.questions.catalogue import BUILT_IN
+from spatialkit.suites.rooms.questions.drawing import can_ask, draw_questions
 from spatialkit.suites.rooms.scenes import changed_scene, scene_folder, scene_of
 from spatialkit.suites.rooms.world.generate import Layout
 from spatialkit.suites.rooms.world.scene import Scene
@@ -28,6 +33,28 @@ def draw_world(options: RoomsOptions, seed: int) -> Json:
         "transcript": transcript,
         "changed": changed_scene(options, seed, scene).to_dict() if options.revision else None,
     }
+
+
+def check_tasks(options: RoomsOptions, scenes: Mapping[int, Scene]) -> None:
+    """Refuse chosen tasks that no scene has a question for, and warn of the seeds that have none."""
+    if not options.tasks or not options.questions:
+        return
+    tasks, asking = options.tasks, options.asking
+    # Each plug-in's type is tried, so that a fault in its questions is found before any call.
+    own = [name for name in tasks if name not in BUILT_IN]
+    without = [
+        seed
+        for seed, scene in scenes.items()
+        if not sum(can_ask(name, scene, seed, asking) for name in own)
+        and not any(can_ask(name, scene, seed, asking) for name in tasks if name not in own)
+    ]
+    if not without:
+        return
+    fault = f"tasks: no question of {' or '.join(tasks)} can be asked"
+    if len(without) == len(scenes):
+        raise InputError(f"{fault} of these scenes. Choose other tasks or larger scenes, or set questions=0")
+    seeds = ", ".join(map(str, without[:10])) + (", ..." if without[10:] else "")
+    warn(f"{fault} on {len(without)} of {len(scenes)} seeds ({seeds}), so their episodes will have no score.")
 
 
 def draw_setup(options: RoomsOptions, seed: int) -> Json:

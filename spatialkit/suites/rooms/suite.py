@@ -25,7 +25,7 @@ from spatialkit.suites.rooms.questions.catalogue import BUILT_IN
 from spatialkit.suites.rooms.questions.drawing import grade
 from spatialkit.suites.rooms.scenes import changed_scene, numbered_scenes, scene_folder, scene_of
 from spatialkit.suites.rooms.scoring.episodes import rows
-from spatialkit.suites.rooms.setup import draw_setup, draw_world, new_game
+from spatialkit.suites.rooms.setup import check_tasks, draw_setup, draw_world, new_game
 from spatialkit.suites.rooms.tos_logs import logs
 
 _MAPPING = ("position from views", "ego to world", "integrate views", "retain")
@@ -75,6 +75,7 @@ class Rooms(Suite[RoomsOptions]):
         scenes = [scene_of(options, seed) for seed in seeds]
         for seed, scene in zip(seeds, scenes, strict=True) if options.revision else ():
             changed_scene(options, seed, scene)
+        check_tasks(options, dict(zip(seeds, scenes, strict=True)))
         if options.world != "text":
             from spatialkit.suites.rooms.vision.choice import check_renderer
 

@@ -6,12 +6,14 @@ from typing import get_args
 
 import pytest
 
+from spatialkit.core.messages import Reply
 from spatialkit.suites.rooms.baselines.planted import AnswerFault, MapFault
+from spatialkit.suites.rooms.observer.answers import map_answer
 from spatialkit.suites.rooms.probes.maps import true_map, write_map
 from spatialkit.suites.rooms.questions.catalogue import question_type
 from spatialkit.suites.rooms.scoring.causes import OF_ANSWERS, OF_EVIDENCE, OF_MAPS
 from spatialkit.suites.rooms.suite import SUITE
-from tests.support.rooms import except_for, rows
+from tests.support.rooms import except_for, play, rows
 
 IDEAL = ("random", "scout", "strategist")
 FAULTS = ("loss_belief", "loss_reasoning", "perception_faults", "memory_faults")
@@ -164,6 +166,47 @@ def test_replies_that_cannot_be_read_are_causes_of_their_own():
     assert lost(found)["unparsable"] > 0.8
     found = rows(except_for("blind", **{"global": json.dumps([])}), probes=["global"], tasks=["direction"])
     assert lost(found).keys() == {OF_EVIDENCE["unseen"]}
+
+
+@pytest.mark.parametrize("finish", ["truncated", "refused"])
+def test_a_reply_that_is_cut_short_counts_as_reasoning_but_is_named_apart(finish):
+    agent = except_for("oracle", question=Reply("FINAL ANSWER: north, near", finish=finish))
+    found = rows(agent, probes=["global"], probe_every=20, tasks=["direction"])
+    assert found.episode["loss_reasoning"] == pytest.approx(lost(found)[finish]) == pytest.approx(1)
+
+
+def test_a_view_listed_from_right_to_left_is_named():
+    found = rows(planted("left-right"), tasks=["move2view"], probes=[])
+    assert [row["error_kind"] for row in found.answers] == ["left-right"] * 3
+
+
+def test_an_unseen_door_leaves_a_walk_open():
+    found = rows("random", 5, level=2, tasks=["door.route"], probes=[], questions=1)
+    assert [(row["determined"], row["ceiling"]) for row in found.answers] == [(False, 0)]
+    assert lost(found) == {OF_EVIDENCE["unseen"]: 1}
+    assert any(row["determined"] for row in rows("strategist", tasks=["door.route"], probes=[]).answers)
+
+
+@pytest.mark.parametrize("probes", [[], ["global"]])
+def test_with_map_first_an_answer_is_held_against_the_map_of_its_reply(probes):
+    def shifted(request):
+        truth, question = request.context.truth, request.context.question
+        places = {name: at._replace(x=at.x + 3) for name, at in truth.places.items()}
+        return f"MAP: {write_map(places)}\nFINAL ANSWER: {map_answer(question, truth, places).text}"
+
+    options = {"scaffold": "map_first", "tasks": ["alloc.map"], "probes": probes, "probe_every": 20}
+    found = rows(except_for("oracle", question=shifted), **options)
+    assert found.episode["from_map"] == found.episode["score"] < 0.9
+    assert lost(found).keys() - {*OF_EVIDENCE.values()} == {OF_MAPS["rewritten"]}
+    no_map = except_for("oracle", question=lambda request: request.context.question["truth"])
+    found = rows(no_map, **options).episode
+    assert found["from_map"] == (1 if probes else found["floor"])
+
+
+def test_the_replay_calls_a_fair_guess_uncertain_and_no_mistake():
+    frames = SUITE.frames(play("scout", questions=0, probes=["global"], max_turns=6))
+    assert not any(frame.went_wrong for frame in frames)
+    assert any(frame.remark.startswith("Uncertain") for frame in frames)
 
 
 def test_forgetting_is_the_main_cause_in_one_scene():

@@ -1,7 +1,9 @@
 """Logs and questions that the authors' released code wrote and scored. The replies in them are scripted."""
 
+import copy
 import json
 import shutil
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -155,6 +157,17 @@ def test_imported_questions_have_bounds_a_split_and_causes(run):
     assert active.filter(like="loss_").sum(axis=1).tolist() == pytest.approx((1 - active["score"]).tolist())
     rows = SUITE.rows(run[0])
     assert sum(cause["lost"] for cause in rows.causes) == pytest.approx(1 - rows.episode["score"])
+
+
+def test_bounds_are_not_averaged_over_fewer_questions_than_the_score(run):
+    episode = copy.copy(run[0])
+    first, *others = episode.header.setup["questions"]
+    not_rebuilt = {key: first[key] for key in ("task", "truth", "text", "recorded")} | {"answer": "?"}
+    setup = episode.header.setup | {"questions": [not_rebuilt, *others]}
+    episode.header = replace(episode.header, setup=setup)
+    row = SUITE.rows(episode).episode
+    assert row["score"] == pytest.approx(run.episodes["score"][0])
+    assert [row[name] for name in ("floor", "ceiling", "loss_exploration", "loss_reasoning")] == [None] * 4
 
 
 def test_ablations_are_scaffolds_and_passive_logs_have_routes(run, reference):

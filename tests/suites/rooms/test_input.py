@@ -4,6 +4,8 @@ import re
 import pytest
 
 import spatialkit as sk
+from spatialkit.suites.rooms.scenes import scene_of
+from spatialkit.suites.rooms.setup import check_tasks
 from spatialkit.suites.rooms.suite import SUITE
 
 
@@ -113,3 +115,16 @@ def test_tasks_choose_question_types():
     assert questions(tasks="Ment.Rot, direction") == chosen
     with pytest.raises(sk.InputError, match="Did you mean 'direction'"):
         questions(tasks=["directon"])
+
+
+def test_tasks_that_cannot_be_asked_are_refused_before_any_call(tmp_path):
+    with pytest.raises(sk.InputError, match=r"no question of door\.route can be asked"):
+        sk.run("rooms", "scout", [0, 1], rooms=1, tasks=["door.route"], out=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+    SUITE.check(SUITE.options({"rooms": 1, "tasks": ["door.route", "direction"]}), [0])
+
+
+def test_the_seeds_that_have_no_question_are_named():
+    options, alone = SUITE.options({"tasks": ["door.route"]}), SUITE.options({"rooms": 1})
+    with pytest.warns(UserWarning, match=r"on 1 of 2 seeds \(7\)"):
+        check_tasks(options, {0: scene_of(options, 0), 7: scene_of(alone, 7)})

@@ -158,6 +158,51 @@ def test_a_report_of_changes_is_read_by_its_meaning(two_rooms, argument):
     assert sorted(changes) == [("chair", "orientation"), ("red chair", "position"), ("vase", "position")]
 
 
+MOVED, TURNED = ("chair", "position"), ("car", "orientation")
+
+
+@pytest.mark.parametrize(
+    ("report", "changes"),
+    [
+        ("position: none; orientation: car", [TURNED]),
+        ('{"position": [], "orientation": ["car"]}', [TURNED]),
+        ("moved: chair; turned: none", [MOVED]),
+        ("chair: position, none: orientation", [MOVED]),
+        ("No changes in position; car: orientation", [TURNED]),
+        ("table: unchanged", []),
+        ("table: no change, sofa: not moved, table didn't move", []),
+        ("chair: moved, not rotated", [MOVED]),
+        ('{"chair": {"moved": true, "rotated": false}}', [MOVED]),
+        *(
+            (report, [MOVED, TURNED])
+            for report in (
+                "chair: position (now near the table), car: orientation",
+                "chair: position (now at 3, 4, facing north), car: orientation (facing the table)",
+                "chair: position, now left of the table, car: orientation",
+                "chair moved next to table and car turned",
+                "chair moved to the same room but not far. car turned",
+                "chair: position no longer by the table, car: position unchanged, orientation changed",
+                "chair: position, car: orientation, table: unchanged",
+                "chair: position, car: orientation, unchanged: table, sofa",
+                "chair: position, car: orientation, everything else is the same",
+                "chair: position; orientation: car",
+                "changes to chair: position; orientation of the car",
+                "position of chair and orientation of car",
+                "position:\nchair\norientation:\ncar",
+                "chair (moved), car (rotated)",
+                "(chair: position) (car: orientation)",
+                '[{"type": "position", "name": "chair"}, {"type": "orientation", "name": "car"}]',
+            )
+        ),
+        ("chair: position, orientation", [MOVED, ("chair", "orientation")]),
+        ("chair: position (and orientation)", [MOVED, ("chair", "orientation")]),
+        ("moved: chair; turned: sofa", [MOVED, ("sofa", "orientation")]),
+    ],
+)
+def test_a_report_claims_what_it_says_and_no_more(report, changes):
+    assert read_changes(report, ["chair", "car", "table"]) == changes
+
+
 def test_false_and_vague_reports_are_kept_to_count_against_it():
     assert read_changes("sofa: position, vase", ["vase"]) == [("sofa", "position"), ("vase", "unknown")]
     assert read_changes("no changes", ["vase"]) == []
@@ -181,6 +226,12 @@ def test_one_bad_entry_costs_only_itself_and_is_counted(two_rooms):
         ('{"unexplored": ["a", "C"]}', {"A", "C"}),
         ("A, C, ", {"A", "C"}),
         ("[]", set()),
+        ('{"explored": ["A"]}', {"B", "C", "D"}),
+        ('{"Seen": []}', {*"ABCD"}),
+        ('{"seen": "the left half"}', None),
+        ('{"seen": ["A"], "not_seen": ["B"]}', {"B"}),
+        ('{"unobserved": ["A"]}', {"A"}),
+        ('{"cells": ["A"]}', {"A"}),
         ("I saw a lot", None),
     ],
 )

@@ -104,7 +104,7 @@ class Planted(Strategist):
 
 
 def _left_for_right(task: str, answer: str) -> str:
-    if task == "ment.rot":
+    if task in ("ment.rot", "move2view"):
         return ", ".join(answer.split(", ")[::-1])
     if task in ("alloc.map", "view2loc"):
         return _coordinates([(-x, y) for x, y in read_pairs(answer)])

@@ -11,6 +11,8 @@ from spatialkit.core.parsing import final_answer, read_json
 from spatialkit.suites.rooms.world.scene import DOOR_X, OUTSIDE, WALL, Cell, Pose, Scene
 
 MOST_PER_ROOM = 3  # of each kind, seen and unseen
+_EXPLORED = re.compile("explored|seen|observed|visited|viewed", re.I)
+_UNEXPLORED = re.compile(f"(un|non|not|never)[ _-]?(yet[ _-]?)?({_EXPLORED.pattern})", re.I)
 
 
 def draw_candidates(scene: Scene, seen: set[Cell], pose: Pose, rng: np.random.Generator) -> dict[str, Cell]:
@@ -66,12 +68,22 @@ def question(
 
 
 def read_letters(reply: str, letters: Collection[str]) -> set[str] | None:
-    """The chosen letters, those that were not on offer included; None if the reply makes no choice."""
+    """The chosen letters, those that were not on offer included; None if the reply makes no choice.
+
+    A reply that lists only the explored cells has chosen the others.
+    """
     answer = final_answer(reply)
     data = read_json(answer)
     if isinstance(data, dict):
-        named = [value for key, value in data.items() if re.search("(?i)unexplored|unseen", key)]
-        data = named[0] if named else next(iter(data.values())) if len(data) == 1 else None
+        keys = [key for key in data if _UNEXPLORED.search(key)][:1] or list(data)
+        if len(keys) == 1 and _EXPLORED.search(keys[0]) and not _UNEXPLORED.search(keys[0]):
+            explored = _listed(data[keys[0]], answer, letters)
+            return None if explored is None else set(letters) - explored
+        data = data[keys[0]] if len(keys) == 1 else None
+    return _listed(data, answer, letters)
+
+
+def _listed(data: object, answer: str, letters: Collection[str]) -> set[str] | None:
     if data == [] or answer.lower() == "none":
         return set()
     text = answer if data is None else str(data)

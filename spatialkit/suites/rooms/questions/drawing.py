@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from spatialkit.core.episode import Json
-from spatialkit.core.errors import InputError
+from spatialkit.core.errors import InputError, PluginError
 from spatialkit.core.remarks import readings
 from spatialkit.core.seeding import stream
 from spatialkit.suites.rooms.questions.base import QuestionType
@@ -21,6 +21,7 @@ from spatialkit.suites.rooms.questions.several_steps import MovesToView
 from spatialkit.suites.rooms.world.generate import Layout, generate
 from spatialkit.suites.rooms.world.scene import Scene
 
+RESERVED_KEYS = ("task", "truth", "blind", "exact", "recorded")  # kept beside a question's own
 REDRAWS = 20
 TRIAL_ROOMS, TRIAL_QUESTIONS = 120, 120  # simulated to find a task's best blind guess
 FEWEST_TRIALS, MAX_TRIAL_SIZE = 4, 30
@@ -104,6 +105,23 @@ def blind_answer(
     return task.write(guesses[min(_best_guess(task, layout, asking), len(guesses) - 1) if guesses[1:] else 0])
 
 
+def _check_keys(task: QuestionType[Any], question: Json) -> None:
+    if taken := [key for key in RESERVED_KEYS if key in question]:
+        raise PluginError(
+            f"the question type {task.name!r} draws a question with the key {taken[0]!r}. Rename it, "
+            f"since spatialkit keeps these keys for itself: {', '.join(RESERVED_KEYS)}"
+        )
+
+
+def can_ask(name: str, scene: Scene, seed: int, asking: Asking) -> bool:
+    """Whether `draw_questions` would find a question of this task."""
+    task, quick = question_type(name), replace(asking, close_calls=min(asking.close_calls, 2))
+    for question, _ in _drawn(task, BeliefMap.of(scene), seed, 1, quick, set()):
+        _check_keys(task, question)
+        return True
+    return False
+
+
 def draw_questions(
     scene: Scene,
     seed: int,
@@ -116,6 +134,7 @@ def draw_questions(
     truth, questions, answers = BeliefMap.of(scene), [], set[str]()
     for task in map(question_type, tasks):
         for question, right in _drawn(task, truth, seed, count, asking, answers):
+            _check_keys(task, question)
             texts = {"truth": task.write(right), "blind": blind_answer(task, question, truth, layout, asking)}
             questions.append({"task": task.name, **asking.marked(question), **texts})
     return questions

@@ -7,8 +7,9 @@ from typing import Any
 from spatialkit.core.episode import Json
 from spatialkit.core.messages import Reply
 from spatialkit.suites.rooms.observer.answers import Best, ideal_answer, map_answer
+from spatialkit.suites.rooms.observer.evidence import Evidence
 from spatialkit.suites.rooms.observer.posterior import Posterior
-from spatialkit.suites.rooms.probes.maps import Places
+from spatialkit.suites.rooms.probes.maps import Places, read_inline_map
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.catalogue import question_type
 from spatialkit.suites.rooms.questions.drawing import grade
@@ -21,6 +22,7 @@ BOUNDS = ("floor", "ceiling", "from_ideal_map", "from_map")
 LOSSES = ("loss_exploration", "loss_belief", "loss_reasoning")
 AMBIGUOUS, WRONG_MAP = "ambiguous", "wrong map"
 TINY = 1e-9
+_ABOUT_ANY_DOOR = ("door.route", "move2view")
 _BLANK = dict.fromkeys((*BOUNDS, "determined", "ambiguous", *LOSSES, "error_kind"))
 
 
@@ -32,7 +34,14 @@ class Marker:
         self.described = timeline.options["mode"] == "described"
         given_map, final = timeline.options["scaffold"] == "true_map", timeline.explored.probed
         self.told_truth = self.described or given_map
-        self.own_map = self.truth.places if given_map else final.map.places if final else None
+        self.final_map = self.truth.places if given_map else final.map.places if final else None
+
+    def own_map(self, reply: Reply) -> Places | None:
+        """The map that an answer was made from. With `map_first` that is the reply's own, if it has one."""
+        if self.timeline.options["scaffold"] != "map_first":
+            return self.final_map
+        written = read_inline_map(reply.readable, self.timeline.scene)
+        return written.places if written.parsed else self.final_map or {}
 
     @cached_property
     def _posterior(self) -> Posterior | None:
@@ -49,7 +58,17 @@ class Marker:
     def ideal(self, question: Json) -> Best | None:
         if self.told_truth:
             return self.from_map(question, self.truth.places)
-        return ideal_answer(question, self._posterior) if self._posterior else None
+        if not self._posterior:
+            return None
+        best = ideal_answer(question, self._posterior)
+        is_open = question["task"] in _ABOUT_ANY_DOOR and not self._knows_doors(self._posterior.evidence)
+        return best._replace(determined=False) if is_open else best
+
+    def _knows_doors(self, evidence: Evidence) -> bool:
+        """The observer's scenes lack an unseen door, and lead one that closes a loop to a further room."""
+        scene = self.timeline.scene
+        are_seen = all(door.name in evidence.facings for door in scene.doors)
+        return are_seen and len(evidence.members) <= len(scene.floor)
 
     def from_map(self, question: Json, places: Places) -> Best:
         return map_answer(question, self.truth, places, self.described)
@@ -89,12 +108,12 @@ def _excuse(row: Json, by_own_map: bool) -> None:
             row["loss_exploration"] += luck
 
 
-def _marked(marker: Marker, question: Json, row: Json) -> dict[str, slips.Match] | None:
+def _marked(marker: Marker, question: Json, row: Json, reply: Reply) -> dict[str, slips.Match] | None:
     """Fill in a row's bounds, losses and kind of error. If that may be a slip, give the slips it matches."""
-    texts = {"floor": question["blind"]}
+    texts, own_map = {"floor": question["blind"]}, marker.own_map(reply)
     if best := marker.ideal(question):
         texts["ceiling"], row["determined"] = best
-    for column, places in ("from_ideal_map", marker.ideal_map), ("from_map", marker.own_map):
+    for column, places in ("from_ideal_map", marker.ideal_map), ("from_map", own_map):
         if places is not None:
             texts[column] = marker.from_map(question, places).text
     row |= {column: marker.score(question, text) for column, text in texts.items()}
@@ -105,7 +124,7 @@ def _marked(marker: Marker, question: Json, row: Json) -> dict[str, slips.Match]
         row["error_kind"] = row["outcome"]
         return None
     given = marker.read(question, row["answer"])
-    own = marker.allowed(question, marker.own_map) if row["ambiguous"] else []
+    own = marker.allowed(question, own_map) if row["ambiguous"] else []
     if row["ambiguous"] and given in (*own, *fitting) and row["answer"] != texts.get("ceiling"):
         _excuse(row, given in own)
     if row["score"] > 1 - TINY:
@@ -120,7 +139,7 @@ def _marked(marker: Marker, question: Json, row: Json) -> dict[str, slips.Match]
         as_bad = row["from_map"] is not None and row["from_map"] < row["score"] + TINY
         row["error_kind"] = WRONG_MAP if as_bad else UNEXPLAINED
         sound = [question["truth"], *(texts[name] for name in ("ceiling", "from_map") if name in texts)]
-        maps = [marker.truth, *([marker.as_map(marker.own_map)] if marker.own_map else [])]
+        maps = [marker.truth, *([marker.as_map(own_map)] if own_map else [])]
         last = marker.timeline.explored.truth[AGENT]
         return slips.matches(question, given, (marker.read(question, text) for text in sound), maps, last)
     return None
@@ -150,7 +169,7 @@ def answer_rows(marker: Marker) -> list[Json]:
     rows, wrong = list[Json](), {}
     for question, reply in answered(marker.timeline):
         row = _row(marker, question, reply)
-        found = _marked(marker, question, row) if "blind" in question else None
+        found = _marked(marker, question, row, reply) if "blind" in question else None
         if row["score"] > 1 - TINY:
             row["error_kind"] = None
         elif "blind" not in question:

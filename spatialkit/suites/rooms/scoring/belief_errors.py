@@ -73,6 +73,7 @@ class BeliefErrors:
         self._tolerance: int = timeline.options["tolerance"]
         self._first_view: dict[str, Step] = {}
         self._last_view: dict[str, Step] = {}
+        self._shown_again: set[str] = set()  # since the changes
         self._frames: dict[int, list[tuple[str, Frame]]] = {}  # by turn
         self._guesses: dict[str, Place] = {}  # beliefs that fitted the evidence once, and are still held
 
@@ -81,6 +82,8 @@ class BeliefErrors:
         for seen in step.turn.seen if step.turn else ():
             self._first_view.setdefault(seen.name, step)
             self._last_view[seen.name] = step
+        if step.turn and step.phase != EXPLORE:
+            self._shown_again.update(step.turn.shown)
         self._frames[step.number] = _frames_of_a_view(step.truth[AGENT], self._pose_used(step))
         if not step.probed:
             return {}
@@ -124,7 +127,7 @@ class BeliefErrors:
         return true if is_near and believed.facing == true.facing else believed
 
     def _outdated(self, step: Step, name: str, belief: Place) -> str | None:
-        """For a changed object that is believed as it was. That is no fault until it is seen again."""
+        """For a changed object that is believed as it was. That is no fault until it is shown again."""
         before = self._timeline.explored
         if step.phase == EXPLORE or before.truth[name] == step.truth[name]:
             return None
@@ -136,7 +139,7 @@ class BeliefErrors:
             is_kept = any(within(belief, place, self._tolerance) for place in old)
         if not is_kept:
             return None
-        return UNCERTAIN if self._last_view[name].phase == EXPLORE else "stale"
+        return "stale" if name in self._shown_again else UNCERTAIN
 
     def _position_bits(self, step: Step, name: str, place: Place) -> float | None:
         """None if the place is neither right nor possible."""

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 
 from spatialkit.core.episode import Json
+from spatialkit.suites.rooms.probes.maps import Places
 from spatialkit.suites.rooms.questions.base import mentioned
+from spatialkit.suites.rooms.questions.names import read_names
 from spatialkit.suites.rooms.scoring import slips
 from spatialkit.suites.rooms.scoring.answers import AMBIGUOUS, TINY, WRONG_MAP, Marker, answered
 from spatialkit.suites.rooms.scoring.belief_errors import UNCERTAIN, UNEXPLAINED
 
-_UNSEEN, _IMPRECISE, _FORGOTTEN = "unseen", "imprecise", "forgotten"
+_UNSEEN, _IMPRECISE, _FORGOTTEN, _REWRITTEN = "unseen", "imprecise", "forgotten", "rewritten"
 OF_EVIDENCE = {
     _UNSEEN: "never saw what was asked about",
     UNCERTAIN: "its views left the answer open",
@@ -23,6 +25,7 @@ OF_MAPS = {
     "stale": "map: not updated",
     "dropped": "map: objects dropped",
     _FORGOTTEN: "map: right, then lost for good",
+    _REWRITTEN: "map: wrong in the answer's reply",
     _IMPRECISE: "map: slightly off",
     **{outcome: f"map: {outcome}" for outcome in ("unparsable", "truncated", "refused")},
 }
@@ -49,11 +52,12 @@ def _last_kind(rows: list[Json]) -> tuple[str, int]:
     return _FORGOTTEN if kind == UNEXPLAINED and rows[-1]["fault"] == "memory" and is_settled else kind, since
 
 
-class _FinalMap:
-    """The entities that the last map has not exactly right, by kind of error, and since which turn."""
+class _OwnMap:
+    """The entities that an answer's map has not exactly right, by kind of error, and since which turn."""
 
-    def __init__(self, marker: Marker, beliefs: list[Json]) -> None:
-        self.marker, self.last = marker, marker.timeline.explored.number
+    def __init__(self, marker: Marker, beliefs: list[Json], places: Places) -> None:
+        self.marker, self.places, explored = marker, places, marker.timeline.explored
+        self.last = explored.number
         histories: dict[str, list[Json]] = {name: [] for name in marker.timeline.scene.entities}
         for row in (row for row in beliefs if row["turn"] <= self.last):
             histories[row["entity"]].append(row)
@@ -61,7 +65,10 @@ class _FinalMap:
         self.by_kind: dict[str, list[str]] = {}
         for name, rows in histories.items():
             kind, self.since[name] = _last_kind(rows)
-            place, true = (marker.own_map or {}).get(name), marker.truth.places[name]
+            place, true = places.get(name), marker.truth.places[name]
+            is_as_probed = marker.final_map is not None and place == marker.final_map.get(name)
+            if not is_as_probed and name in explored.first_seen:  # so the probes do not explain it
+                kind, self.since[name] = _REWRITTEN if place else "dropped", self.last
             if place is None or place[:2] != true[:2] or true.facing not in (None, place.facing):
                 self.by_kind.setdefault(kind, []).append(name)
 
@@ -71,7 +78,7 @@ class _FinalMap:
 
         def weight(kind: str) -> tuple[float, bool, int]:
             names = self.by_kind[kind]
-            repaired = {**(marker.own_map or {}), **{name: marker.truth.places[name] for name in names}}
+            repaired = {**self.places, **{name: marker.truth.places[name] for name in names}}
             score = marker.score(question, marker.from_map(question, repaired).text)
             return round(score, 6), kind not in (*OF_EVIDENCE, _IMPRECISE), len(asked.intersection(names))
 
@@ -83,34 +90,35 @@ class _FinalMap:
         return (OF_MAPS | OF_EVIDENCE).get(kind, UNEXPLAINED), self.last if kind in OF_EVIDENCE else turn
 
 
-def _parts(final: _FinalMap, question: Json, row: Json) -> Iterator[tuple[float, str, int]]:
+def _parts(own_map: _OwnMap, question: Json, row: Json) -> Iterator[tuple[float, str, int]]:
     """Down from full marks to the ceiling, to the agent's own map and to its score, never going up."""
-    score, kind, last = row["score"], row["error_kind"], final.last
+    score, kind, last = row["score"], row["error_kind"], own_map.last
     if kind == AMBIGUOUS:
         yield 1 - score, OF_EVIDENCE[AMBIGUOUS], last
         return
     ceiling = max(score, 1.0 if row["ceiling"] is None else row["ceiling"])
     if ceiling < 1:
-        unseen = mentioned(question) - final.marker.timeline.explored.first_seen.keys()
-        is_told = final.marker.told_truth
+        in_answer = read_names(question["truth"], own_map.marker.truth)
+        needed = mentioned(question).union(filter(own_map.marker.truth.is_door, in_answer))
+        unseen = needed - own_map.marker.timeline.explored.first_seen.keys()
+        is_told = own_map.marker.told_truth
         yield 1 - ceiling, OF_EVIDENCE[AMBIGUOUS if is_told else _UNSEEN if unseen else UNCERTAIN], last
     own = score if kind == WRONG_MAP else ceiling
     if kind == UNEXPLAINED and row["from_map"] is not None:
         own = min(ceiling, max(score, row["from_map"]))
     if ceiling - own > TINY:
-        yield ceiling - own, *final.blamed(question)
+        yield ceiling - own, *own_map.blamed(question)
     yield own - score, OF_ANSWERS.get(kind, str(kind)), last
 
 
 def causes(marker: Marker, answers: list[Json], beliefs: list[Json]) -> list[Json]:
     """Each cause once, with the turn behind its largest loss. `answers` are all the episode's."""
-    final = _FinalMap(marker, beliefs)
-    parts = [
-        part
-        for (question, _), row in zip(answered(marker.timeline), answers, strict=True)
-        if row["error_kind"]
-        for part in _parts(final, question, row)
-    ]
+    own, parts = _OwnMap(marker, beliefs, marker.final_map or {}), list[tuple[float, str, int]]()
+    for (question, reply), row in zip(answered(marker.timeline), answers, strict=True):
+        if row["error_kind"]:
+            if (places := marker.own_map(reply) or {}) != own.places:
+                own = _OwnMap(marker, beliefs, places)
+            parts += _parts(own, question, row)
     found: dict[str, Json] = {}
     for lost, cause, turn in sorted(parts, reverse=True):
         if lost > TINY:

@@ -58,7 +58,10 @@ def _answer_measures(answers: list[Json]) -> Json:
         f"{level}_score": mean([r["score"] for r in answers if r["level"] == level])
         for level in ("route", "survey")
     }
-    return _means(answers, ("score", *BOUNDS, *LOSSES)) | levels
+    # A mean over only some of the questions could not be held against the score.
+    names = ("score", *BOUNDS, *LOSSES)
+    partial = [name for name in names if any(row[name] is None for row in answers)]
+    return _means(answers, names) | dict.fromkeys(partial) | levels
 
 
 def _exploration_measures(timeline: Timeline, turns: list[Json]) -> Json:

@@ -9,7 +9,7 @@ from spatialkit.suites.rooms.world.candidates import Candidates
 class Possible:
     """The cells that each entity may be in, updated a step at a time.
 
-    After the changes, a moved object is placed by the new views alone, as is one that is new to the agent.
+    After the changes, a moved object is placed by the new turns alone, as is one that is new to the agent.
     """
 
     def __init__(self, timeline: Timeline) -> None:
@@ -24,11 +24,11 @@ class Possible:
         candidates.add_view(turn.anchor, turn.pose.facing, turn.seen, turn.near)
         for seen in turn.seen if self._timeline.rules.exact_cells else ():
             candidates.fix(seen.name, step.scene.to_global(step.scene.entities[seen.name].position))
-        if turn.located and turn.located.name in candidates.counts:
+        if turn.located:
             candidates.fix(turn.located.name, turn.located.position)
         if turn.phase != EXPLORE:
             old = self._timeline.explored.truth
-            self._moved |= {s.name for s in turn.seen if old[s.name][:2] != step.truth[s.name][:2]}
+            self._moved |= {name for name in turn.shown if old[name][:2] != step.truth[name][:2]}
 
     def _of(self, name: str) -> Candidates:
         return self._before if name in self._before.counts and name not in self._moved else self._after

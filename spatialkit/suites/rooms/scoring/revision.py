@@ -8,9 +8,9 @@ from spatialkit.suites.rooms.world.changes import changes_between
 
 
 def first_seen_again(timeline: Timeline) -> dict[str, Step]:
-    """The step at which each entity is first seen after the changes."""
+    """The step at which each entity is first shown after the changes, in a view or by a Query."""
     steps = reversed(timeline.steps)
-    return {s.name: step for step in steps if step.turn and step.phase == REVISE for s in step.turn.seen}
+    return {name: step for step in steps if step.turn and step.phase == REVISE for name in step.turn.shown}
 
 
 def revised_beliefs(timeline: Timeline) -> dict[tuple[int, str], Json]:
@@ -61,9 +61,10 @@ def revision_measures(timeline: Timeline, beliefs: list[Json]) -> Json:
         **change_scores.identification(turns[-1].reported, changes, objects),
     }
     verdicts = [row["verdict"] for row in beliefs] + ["unseen"] * len(unseen)
+    has_maps = len(verdicts) == len(names) and any(step.probed for step in timeline.steps)
     for verdict in change_scores.VERDICTS:
-        probed_throughout = len(verdicts) == len(names)
-        measures[f"revision_{verdict}"] = verdicts.count(verdict) / len(names) if probed_throughout else None
+        is_known = has_maps or verdict == "unseen"
+        measures[f"revision_{verdict}"] = verdicts.count(verdict) / len(names) if is_known else None
     for kind in change_scores.KINDS:
         rows = [row for row in beliefs if row["change"] == kind]
         measures[f"{kind}_correctness"] = mean([row["correctness"] for row in rows])

@@ -43,7 +43,7 @@ def _mirrored(name: str, answer: Any) -> list[Any]:
             return [tuple((-x, y) for x, y in answer)]
         case "view2loc":
             return [(-answer[0], answer[1])]
-        case "ment.rot":
+        case "ment.rot" | "move2view":
             return [answer[::-1]]
         case "view2act":
             angles = [read_number(a.argument) if a.verb == "Rotate" else None for a in answer]
@@ -117,8 +117,8 @@ def matches(
     }
     if name == "view2act" and task.score(question, _mirrored(name, given)[0], given, maps[0]):
         slipped[LEFT_RIGHT].add(given)  # many routes are right
-    if name == "ment.rot":
-        options = math.factorial(len(question["names"])) - 1
+    if name in ("ment.rot", "move2view"):
+        options = math.factorial(len(task.read(question, question["truth"], maps[0]) or ())) - 1
     else:
         options = _OPTIONS.get(name) or len(task.guesses(question, maps[0].objects())) - 1
     return {

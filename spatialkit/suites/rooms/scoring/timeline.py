@@ -10,6 +10,7 @@ from spatialkit.suites.rooms.levels import rules_of
 from spatialkit.suites.rooms.observer.evidence import Evidence
 from spatialkit.suites.rooms.probes.maps import Map, Place, read_inline_map, read_map, true_map
 from spatialkit.suites.rooms.world.knowledge import Knowledge
+from spatialkit.suites.rooms.world.report import read_changes
 from spatialkit.suites.rooms.world.scene import AGENT, Pose, Scene
 from spatialkit.suites.rooms.world.turn import Turn
 
@@ -108,6 +109,10 @@ class Timeline:
         number = 1
         while fact := self.episode.facts.get(f"turn/{number}"):
             turn = Turn.from_dict(fact.data)
+            if turn.phase == REVISE and turn.final == "Term" and "log" not in fact.data:
+                # Read anew, as every other reply is, so that a record is not tied to its first reading.
+                report = turn.action.removeprefix("Term(").removesuffix(")")
+                turn.reported = tuple(read_changes(report, self.scene.entities))
             first_seen = first_seen | {s.name: number for s in turn.seen if s.name not in first_seen}
             scene = self.changed if self.changed and turn.phase == REVISE else self.scene
             yield Step(number, turn, fact, scene, turn.pose, first_seen, self._probed(number, first_seen))

@@ -124,6 +124,11 @@ def _episode(folder: Path, questions: str) -> Episode:
             f"{folder / questions} logs {logged} of the paper's {FULL_SET} questions. Its score is the "
             "mean of those, and cannot be read beside the published ones."
         )
+    if 0 < (lost := sum("blind" not in each for each in episode.header.setup["questions"])) < logged:
+        warn(
+            f"{folder / questions}: {lost} of {logged} questions could not be rebuilt, so the episode has no "
+            "floor, ceiling or split of its loss. The table `answers` has those of the other questions."
+        )
     return episode
 
 

@@ -81,6 +81,7 @@ class Candidates:
 
     def fix(self, name: str, cell: Cell) -> None:
         self._cells[name], self.counts[name] = self._bit(cell), 1
+        self._relations.setdefault(name, {})
         self._propagate({name: None})
 
     def frozen(self) -> "Candidates":

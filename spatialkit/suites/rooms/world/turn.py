@@ -43,6 +43,11 @@ class Turn:
         return self.fault is None
 
     @property
+    def shown(self) -> list[str]:
+        """The entities that it told of, in a view or in the answer to a Query."""
+        return [each.name for each in (*self.seen, self.located) if each]
+
+    @property
     def cost(self) -> int:
         return COSTS.get(self.final or "", 0)
 
