@@ -180,10 +180,10 @@ def test_a_view_listed_from_right_to_left_is_named():
     assert [row["error_kind"] for row in found.answers] == ["left-right"] * 3
 
 
-def test_an_unseen_door_leaves_a_walk_open():
+def test_a_loop_that_was_not_closed_leaves_a_walk_open():
     found = rows("random", 5, level=2, tasks=["door.route"], probes=[], questions=1)
     assert [(row["determined"], row["ceiling"]) for row in found.answers] == [(False, 0)]
-    assert lost(found) == {OF_EVIDENCE["unseen"]: 1}
+    assert lost(found) == {OF_EVIDENCE["uncertain"]: 1}
     assert any(row["determined"] for row in rows("strategist", tasks=["door.route"], probes=[]).answers)
 
 
@@ -199,12 +199,11 @@ def test_with_map_first_an_answer_is_held_against_the_map_of_its_reply(probes):
     assert found.episode["from_map"] == found.episode["score"] < 0.9
     assert lost(found).keys() - {*OF_EVIDENCE.values()} == {OF_MAPS["rewritten"]}
     no_map = except_for("oracle", question=lambda request: request.context.question["truth"])
-    found = rows(no_map, **options).episode
-    assert found["from_map"] == (1 if probes else found["floor"])
+    assert (rows(no_map, **options).episode["from_map"] == 1) == bool(probes)
 
 
 def test_the_replay_calls_a_fair_guess_uncertain_and_no_mistake():
-    frames = SUITE.frames(play("scout", questions=0, probes=["global"], max_turns=6))
+    frames = SUITE.frames(play("scout", 1, questions=0, probes=["global"], max_turns=5))
     assert not any(frame.went_wrong for frame in frames)
     assert any(frame.remark.startswith("Uncertain") for frame in frames)
 

@@ -24,7 +24,7 @@ def querying(updates):
         if now.asked == "global":
             return write_map(true_map(now.scene if updates else now.stage.scene, now.scene.start))
         left = changes_between(now.stage.scene, now.scene)[len(now.turns_of(now.phase)) :]
-        return f"Query({left[0][0]})" if left else oracle(request)
+        return f"Query({left[0][0]})" if left else "Term()"
 
     return agent
 

@@ -98,9 +98,7 @@ def _parts(own_map: _OwnMap, question: Json, row: Json) -> Iterator[tuple[float,
         return
     ceiling = max(score, 1.0 if row["ceiling"] is None else row["ceiling"])
     if ceiling < 1:
-        in_answer = read_names(question["truth"], own_map.marker.truth)
-        needed = mentioned(question).union(filter(own_map.marker.truth.is_door, in_answer))
-        unseen = needed - own_map.marker.timeline.explored.first_seen.keys()
+        unseen = mentioned(question) - own_map.marker.timeline.explored.first_seen.keys()
         is_told = own_map.marker.told_truth
         yield 1 - ceiling, OF_EVIDENCE[AMBIGUOUS if is_told else _UNSEEN if unseen else UNCERTAIN], last
     own = score if kind == WRONG_MAP else ceiling
