@@ -158,6 +158,11 @@ def test_a_report_of_changes_is_read_by_its_meaning(two_rooms, argument):
     assert sorted(changes) == [("chair", "orientation"), ("red chair", "position"), ("vase", "position")]
 
 
+def test_an_inline_map_in_the_authors_tags(two_rooms):
+    reply = 'FINAL ANSWER:\n<cogmap>\n{"chair": {"position": [0, 2]}}\n</cogmap>\n<answer>(1, 2)</answer>'
+    assert read_inline_map(reply, Scene.from_dict(two_rooms)).places == {"chair": Place(0, 2)}
+
+
 MOVED, TURNED = ("chair", "position"), ("car", "orientation")
 
 

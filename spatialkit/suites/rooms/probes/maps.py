@@ -133,7 +133,11 @@ def read_map(reply: object, scene: Scene, local: bool = False) -> Map:
 
 def read_inline_map(reply: str, scene: Scene) -> Map:
     """The last labelled map of a reply that answers something else too."""
-    parts = _INLINE_LABEL.split(without_reasoning(reply))[-MOST_INLINE_LABELS:]
+    text = without_reasoning(reply)
+    _, tag, tagged = text.rpartition("<cogmap>")  # as the authors' prompt asks, after the answer label
+    if tag and "</cogmap>" in tagged:
+        return read_map(tagged.partition("</cogmap>")[0], scene)
+    parts = _INLINE_LABEL.split(text)[-MOST_INLINE_LABELS:]
     found = [read_map(split_at_label(part)[0], scene) for part in reversed(parts)]
     return max(found, key=lambda each: (bool(each.places), each.parsed))
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from spatialkit.core.episode import Json
 from spatialkit.suites.rooms.probes.maps import Places
 from spatialkit.suites.rooms.questions.base import mentioned
-from spatialkit.suites.rooms.questions.names import read_names
 from spatialkit.suites.rooms.scoring import slips
 from spatialkit.suites.rooms.scoring.answers import AMBIGUOUS, TINY, WRONG_MAP, Marker, answered
 from spatialkit.suites.rooms.scoring.belief_errors import UNCERTAIN, UNEXPLAINED
