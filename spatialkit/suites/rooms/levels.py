@@ -53,7 +53,7 @@ _WITH_PICTURES: dict[int, dict[str, Any]] = {
 }
 PICTURE_LEVELS = [replace(dials, **_WITH_PICTURES.get(level, {})) for level, dials in enumerate(LEVELS)]
 # Turns for each object, beyond those of one look round every room. Level 0 has the paper's budget.
-LOOKS_PER_OBJECT = {1: 0.8, 2: 0.8, 3: 0.7, 4: 1.15, 5: 1.1}
+LOOKS_PER_OBJECT = {1: 0.8, 2: 0.8, 3: 0.7, 4: 0.8, 5: 0.8}
 
 SIZES = ("rooms", "objects_per_room", "room_size")
 DIALS = tuple(field.name for field in fields(Dials) if field.name not in SIZES)
@@ -69,11 +69,12 @@ def dials_of(options: Mapping[str, Any]) -> Dials:
 def rules_of(options: Mapping[str, Any]) -> Rules:
     """`options` are as a record holds them."""
     dials, generated = dials_of(options), options.get("scene") is None
+    scattered = generated and dials.placement == "scattered"
     notes = {
         prompts.VARIED_ROOMS: generated and dials.room_shapes == "varied",
         prompts.LOOPS: generated and dials.loops,
         prompts.FREE_PLACEMENT: generated and dials.placement == "free",
-        prompts.SCATTERED: generated and dials.placement == "scattered",
+        prompts.SCATTERED: scattered,
         prompts.CLOSE_CALLS: dials.close_calls > 1,
         prompts.NO_PARTIAL_CREDIT: not dials.partial_credit,
     }
@@ -84,5 +85,6 @@ def rules_of(options: Mapping[str, Any]) -> Rules:
         dials.floor_lines,
         # The authors' images have no floor lines, and their camera is not stated.
         exact_cells=options["world"] != "text" and options["renderer"] != "dataset",
+        scattered=scattered,
         notes=tuple(note for note, applies in notes.items() if applies),
     )

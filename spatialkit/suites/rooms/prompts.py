@@ -97,10 +97,11 @@ def briefing(scene: Scene, mode: str, in_words: bool, rules: Rules = PAPER_RULES
     rooms = len(scene.floor)
     shape = " rectangular" if scene.is_rectangular else ""
     objects = "; ".join(f"{number}. {thing.name}" for number, thing in enumerate(scene.objects, 1))
+    doors = [door.name for door in scene.doors]  # their order hints at the rooms that they join
     place = (
         f"# This place\nIt has {rooms}{shape} room{'s' if rooms > 1 else ''}. You start in room "
         f"{scene.rooms_at(scene.start.position)[0]} at (0, 0), facing {scene.start.facing}.\n"
-        f"Objects: {objects}.\nDoors: {'; '.join(door.name for door in scene.doors) or 'none'}."
+        f"Objects: {objects}.\nDoors: {'; '.join(sorted(doors) if rules.level else doors) or 'none'}."
     )
     observes = mode != "described"
     goal = _GOAL_ABOVE_LEVEL_0 if rules.level and mode == "active" else _GOALS[mode]
@@ -172,6 +173,7 @@ def remaining(turns: int) -> str:
 
 def revision_notice(style: str, scene: Scene, changes: int, budget: int, rules: Rules) -> str:
     rooms = " An object that was moved may be in another room now." if rules.level else ""
+    rooms += " A moved object may be close to another thing, or in line with it." if rules.scattered else ""
     return (
         f"You are back on your starting cell, facing {scene.start.facing}. "
         f"{REVISION_NOTICES[style].format(count=changes)}{rooms} "

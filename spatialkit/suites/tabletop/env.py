@@ -17,7 +17,7 @@ from spatialkit.suites.tabletop.levels import LEVELS, Dials
 from spatialkit.suites.tabletop.options import BUDGET, Aid
 from spatialkit.suites.tabletop.parsing import Unreadable, read_action
 from spatialkit.suites.tabletop.physics.pose import CM
-from spatialkit.suites.tabletop.physics.scene import GRID, IMAGE_SIZE, OBLIQUE_FOV
+from spatialkit.suites.tabletop.physics.scene import GRID, IMAGE_SIZE, OBLIQUE_FOV, WANDER_DEGREES
 from spatialkit.suites.tabletop.physics.world import UnstableError, World
 from spatialkit.suites.tabletop.pictures import picture
 from spatialkit.suites.tabletop.tasks import get_task
@@ -50,7 +50,7 @@ def _sight(dials: Dials) -> str:
     said = [
         f"The arrows in the corner of a picture {arrows}"
         if dials.axes
-        else "The fixed cameras' pictures do not show which way x and y run: where you need that, work it "
+        else "The cameras round the table do not show which way x and y run: where you need that, work it "
         f"out from the task, or from what a motion does. Arrows in the corner of any other picture {arrows}",
         f"The lines on the table are {GRID / CM:g} cm apart, and the two dark ones cross at the origin."
         if dials.grid
@@ -59,9 +59,15 @@ def _sight(dials: Dials) -> str:
         if dials.scale_bar
         else "Nearer things look larger.",
     ]
-    if dials.cameras == "oblique":
+    if dials.cameras != "aligned":
         lens = f"span {OBLIQUE_FOV} degrees" if dials.grid else "have different lenses and aims"
-        said.append(f"The numbered cameras are fixed and upright, look along no axis, and {lens}.")
+        said.append(
+            f"The numbered cameras are fixed and upright, look along no axis, and {lens}."
+            if dials.cameras == "oblique"
+            else f"The numbered cameras are upright and {lens}. They are handheld: each takes every picture "
+            f"from a new place, up to {WANDER_DEGREES[0]} degrees round the scene and {WANDER_DEGREES[1]} up "
+            "or down from its first, and stays there until its next."
+        )
         said += ["The arrows show the axes as they run at the middle of the picture."] * dials.axes
     return " ".join(said)
 
@@ -190,6 +196,8 @@ class TabletopEnv(gymnasium.Env[dict[str, Any], str]):
             info, fault = self._carry_out(action)
             submitted = info["action"] == tools.written(tools.submit)
             self.steps += not submitted
+            if not submitted:
+                self.world.wander(self.steps)
             self.over = submitted or self.steps >= self.budget
             if self.over:
                 self.task.finish(self.world)

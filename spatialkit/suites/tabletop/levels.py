@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 Variant = Literal["standard", "hard"]
-Cameras = Literal["aligned", "oblique"]
+Cameras = Literal["aligned", "oblique", "handheld"]
 
 
 @dataclass(frozen=True)
@@ -30,5 +30,5 @@ LEVELS = (
     replace(_OBLIQUE, spare_steps=25),
     replace(_HARD, spare_steps=20),
     replace(_HARD, grid=False, spare_steps=12),
-    replace(_HARD, grid=False, axes=False, spare_steps=6, tolerance_scale=0.75),
+    replace(_HARD, cameras="handheld", grid=False, axes=False, spare_steps=6, tolerance_scale=0.75),
 )

@@ -4,6 +4,7 @@ import re
 import sys
 from abc import abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
 from string import Template
 from typing import ClassVar, Literal
 
@@ -93,8 +94,10 @@ class TabletopTask(Extension):
             self.tolerance_degrees = self.tolerance_degrees and self.tolerance_degrees * dials.tolerance_scale
         self.scene = Scene()
         self.build(self.scene, stream(seed, f"tabletop/{self.name}"))
-        if dials.cameras == "oblique":
+        if dials.cameras != "aligned":
             self.scene.make_oblique(stream(seed, f"tabletop/{self.name}/cameras"), known=dials.grid)
+        if dials.cameras == "handheld":
+            self.scene.wander = partial(stream, seed, f"tabletop/{self.name}/wander")
         if not dials.grid:
             self.scene.remove_grid(stream(seed, f"tabletop/{self.name}/table"))
         if not dials.axes:

@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import combinations, permutations
 from typing import Any, NamedTuple
 
+from spatialkit.core.episode import EXPLORE
 from spatialkit.core.headings import RELATIVE, quarter_turns, turned
 from spatialkit.suites.rooms.world.rules import PAPER_RULES, Rules
 from spatialkit.suites.rooms.world.scene import AGENT, Cell, Scene
@@ -47,6 +48,7 @@ class Evidence:
     views: tuple[View, ...]
     located: tuple[Located, ...]
     pair_lines: bool = True  # if so, two things that a view does not relate are not near each other
+    scattered: bool = False
 
     @classmethod
     def gather(cls, scene: Scene, turns: Iterable[Turn], rules: Rules = PAPER_RULES) -> Evidence:
@@ -61,6 +63,7 @@ class Evidence:
             tuple(dict.fromkeys(views)),
             tuple(dict.fromkeys(turn.located for turn in turns if turn.located)),
             rules.pair_lines,
+            rules.scattered and all(turn.phase == EXPLORE for turn in turns),  # a moved object is anywhere
         )
 
     @cached_property
@@ -136,6 +139,9 @@ class Evidence:
                             name, door, ("along" if self.walls.get((name, room)) == wall else "toward", wall)
                         )
                     )
+        for names in self.members.values() if self.scattered else ():
+            pairs = combinations(names, 2)
+            rules += [Rule(a, b, ("clear",)) for a, b in pairs if {a, b} & {AGENT, *self.objects}]
         return list(dict.fromkeys(rules))
 
     def _view_rules(self, view: View) -> Iterator[Rule]:

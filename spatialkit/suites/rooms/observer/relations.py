@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from spatialkit.core.headings import VECTOR
 from spatialkit.suites.rooms.observer.evidence import Relation
+from spatialkit.suites.rooms.world.generate import is_clear
 from spatialkit.suites.rooms.world.scene import MAX_ROOM_SIDE, Cell
 from spatialkit.suites.rooms.world.sight import NEAR_OFFSETS, nearby_offsets, sighting_offsets
 
@@ -52,6 +53,9 @@ def allows(relation: Relation, offsets: Ints) -> Bools:
             return _among(offsets, allowed)
         case ("apart",):
             return ~_among(offsets, NEAR_OFFSETS)
+        case ("clear",):
+            clear: Bools = is_clear(offsets[..., 0].astype(int), offsets[..., 1].astype(int))
+            return clear
         case "toward", heading:
             return np.greater(_ahead(offsets, heading), 0)
         case "along", heading:

@@ -14,6 +14,7 @@ import numpy as np
 
 from spatialkit.core.seeding import stream
 from spatialkit.suites.rooms.observer.evidence import Evidence, Relation, Rule
+from spatialkit.suites.rooms.observer.narrowing import narrowed
 from spatialkit.suites.rooms.observer.relations import REACH, Bools, Ints, allows
 from spatialkit.suites.rooms.world.scene import AGENT
 
@@ -91,7 +92,9 @@ def _solve_room(names: tuple[str, ...], rules: tuple[Rule, ...], least_effort: i
         parts[min(a, b), max(a, b)].append(_table(relation, a > b))
     tables = {pair: reduce(np.logical_and, part) for pair, part in parts.items()}
     tables |= {(b, a): table[::-1] for (a, b), table in tables.items()}
-    for effort in EFFORTS[EFFORTS.index(least_effort) :]:
+    for attempt, effort in enumerate(EFFORTS[EFFORTS.index(least_effort) :]):
+        if attempt == 1:  # a few survivors of a thinned search would pass for certainty
+            tables = narrowed(tables, _OFFSETS)
         rows, complete = _extend(tables, len(names), BEAM * effort)
         if complete or len(rows) >= ENOUGH:
             break

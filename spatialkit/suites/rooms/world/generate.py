@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -155,10 +156,9 @@ def _furnish(rng: np.random.Generator, empty: Scene, layout: Layout) -> Scene | 
     return Scene(empty.mask, shuffled, empty.doors, Pose(start, "north"))
 
 
-def _is_clear(a: Cell, b: Cell) -> bool:
-    """Whether a sighting of one from the other leaves several cells open, and no line of them."""
-    dx, dy = abs(a[0] - b[0]), abs(a[1] - b[1])
-    return dx != dy and min(dx, dy) > 0 and dx * dx + dy * dy > CLEARANCE**2
+def is_clear(dx: Any, dy: Any) -> Any:
+    """Whether a sighting at this offset, or at each of an array, leaves several cells open and no line."""
+    return (dx * dx != dy * dy) & (dx * dy != 0) & (dx * dx + dy * dy > CLEARANCE**2)
 
 
 def _place_freely(
@@ -172,7 +172,7 @@ def _place_freely(
     """Any cells at all, so long as views alone could tell exactly which."""
     cells, placed = (floor[i] for i in rng.permutation(len(floor))), list[Cell]()
     while len(placed) < count + with_start and (cell := next(cells, None)):
-        if not layout.scattered or all(_is_clear(cell, other) for other in doors + placed):
+        if not layout.scattered or all(is_clear(cell[0] - x, cell[1] - y) for x, y in doors + placed):
             placed.append(cell)
     return placed if len(placed) == count + with_start and is_fixed_by_views(placed + doors) else None
 

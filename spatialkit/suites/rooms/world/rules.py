@@ -12,6 +12,7 @@ class Rules:
     allow_query: bool = True
     floor_lines: bool = True
     exact_cells: bool = False  # views are pictures from a known camera, which show each thing's cell
+    scattered: bool = False  # the briefing says that no object is close to another thing, or in line with it
     notes: tuple[str, ...] = ()  # what the briefing says of how the scene and the questions were drawn
 
 

@@ -1,6 +1,6 @@
 """What stands on the table, and its translation to MJCF."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations
@@ -20,6 +20,7 @@ PART_MASS = 1.0
 PART_INERTIA = 5e-3
 STUDIO = np.array([20.0, 0, -20])  # where things are photographed apart, out of sight of the table
 OBLIQUE_FOV = 40
+WANDER_DEGREES = (12, 5)  # the most that a handheld camera strays, round the scene and up or down
 # An oblique camera's range of elevations, where its task asked for more than the first number.
 _ELEVATIONS = ((60, (58, 70)), (40, (42, 52)), (20, (30, 45)), (-np.inf, (14, 28)))
 _OFF_AXIS, _APART = 15, 35  # the least degrees from an oblique camera to a world axis, and to another camera
@@ -81,6 +82,7 @@ class _Aim:
     span: float
     azimuth: float
     elevation: float
+    fov: float
     mjcf: str
 
     def oblique(self, rng: np.random.Generator) -> tuple[float, float]:
@@ -121,6 +123,7 @@ class Scene:
         self.assets: list[str] = []
         self.sections: list[str] = []  # MJCF after <worldbody>, such as <contact>
         self.rings = self.scale_bar = True  # whether the pictures of the agent's cameras have them
+        self.wander: Callable[[int], np.random.Generator] | None = None  # by step, for handheld cameras
         self._aims: dict[str, _Aim] = {}
         self._reach = GRID_REACH  # of the table as it is drawn; 0 for no edge
         self.fixed(_grid())
@@ -156,7 +159,7 @@ class Scene:
         pose = viewpoint(focus, azimuth, elevation, span / 2 / np.tan(np.radians(fov / 2)))
         self.bodies.append(f'<camera name="{name}" {frame(pose)} fovy="{fov}"/>')
         self.cameras[name] = View(span=span)
-        self._aims[name] = _Aim(focus, span, azimuth, elevation, self.bodies[-1])
+        self._aims[name] = _Aim(focus, span, azimuth, elevation, fov, self.bodies[-1])
 
     def make_oblique(self, rng: np.random.Generator, known: bool) -> None:
         """Swap each fixed camera for a near one with a wide lens, off every axis, named by its number.
@@ -177,6 +180,16 @@ class Scene:
             span, astray = aim.span * rng.uniform(1.05, 1.15), rng.uniform(-1, 1, 4) * (not known)
             focus = np.array(aim.focus, float) + 0.03 * span * astray[:3]
             self.camera(f"view{number}", focus, span, *each, round(OBLIQUE_FOV + 8 * astray[3], 1))
+
+    def handheld(self, name: str, step: int) -> Pose | None:
+        """Where a camera is for its picture after a step, or None if it does not wander."""
+        if not (self.wander and (aim := self._aims.get(name))):
+            return None
+        rng = self.wander(step)
+        focus = np.array(aim.focus, float) + 0.03 * aim.span * rng.uniform(-1, 1, 3)
+        distance = aim.span * rng.uniform(1, 1.1) / 2 / np.tan(np.radians(aim.fov / 2))
+        round_by, up_by = rng.uniform(-1, 1, 2) * WANDER_DEGREES
+        return viewpoint(focus, aim.azimuth + round_by, aim.elevation + up_by, distance)
 
     def remove_grid(self, rng: np.random.Generator) -> None:
         """Leave a table without edges. Its scattered spots tie the views together, and measure nothing."""

@@ -35,6 +35,7 @@ class World:
         # and `qpos` at points along the rest.
         self.share_made: float | None = None
         self.not_reached: list[Array] = []
+        self._first_places = self.model.cam_pos.copy(), self.model.cam_quat.copy()
         self._armature, self._inertia = self.model.dof_armature.copy(), self.model.dof_M0.copy()
         self.hold(scene.held)
         self.refresh()
@@ -61,6 +62,21 @@ class World:
     def refresh(self) -> None:
         """Bring positions and contacts up to date, after a change to `data.qpos`."""
         mujoco.mj_fwdPosition(self.model, self.data)
+
+    def wander(self, step: int) -> None:
+        """Move the current camera for its next picture, if it is handheld."""
+        if self.scene.wander:
+            self.memory.setdefault("last picture", {})[self.camera] = step
+            self._place_cameras()
+            mujoco.mj_camlight(self.model, self.data)
+
+    def _place_cameras(self) -> None:
+        """Each stays where it took its last picture, so that a pixel of that picture can still be named."""
+        self.model.cam_pos[:], self.model.cam_quat[:] = self._first_places
+        for name, step in self.memory.get("last picture", {}).items():
+            if pose := self.scene.handheld(name, step):
+                view = self.model.camera(name)
+                view.pos[:], view.quat[:] = pose.position, pose.quaternion
 
     def pose(self, body: str) -> Pose:
         view = self.data.body(body)
@@ -123,5 +139,6 @@ class World:
         for name, values in state["data"].items():
             getattr(self.data, name)[:] = values
         self.camera, self.memory = state["camera"], copy.deepcopy(state["memory"])
+        self._place_cameras()
         self.hold(state["held"])
         self.refresh()
