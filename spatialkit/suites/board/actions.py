@@ -42,9 +42,8 @@ def is_basic(problem: Json) -> bool:
         "flipped" in at for at in (problem["board"], *problem["particles"].values())
     ):
         return False
-    return all(
-        len(action) == 2
-        and ("rotate" in action or action.get("move") in RELATIVE)
-        and type(action["who"]) is str
-        for action in problem["actions"]
-    )
+    for action in problem["actions"]:
+        is_plain = "rotate" in action or action.get("move") in RELATIVE
+        if not (is_plain and len(action) == 2 and type(action["who"]) is str):
+            return False
+    return True

@@ -1,6 +1,6 @@
 """Problems from seeds, and the best answer to them that takes no look at the problem."""
 
-from itertools import count, takewhile
+from itertools import count
 from string import ascii_uppercase
 
 import numpy as np
@@ -14,7 +14,7 @@ from spatialkit.suites.board.options import STANDARD_LENGTHS, BoardOptions
 from spatialkit.suites.board.queries import CASES, CHOICES, Answer, answer_to, case_of
 from spatialkit.suites.board.shortcuts import shortcut_answers
 from spatialkit.suites.board.sightings import with_unknowns
-from spatialkit.suites.board.world import BOARD, simulate, sizes_of, start_of, tile_centre
+from spatialkit.suites.board.world import BOARD, simulate, sizes_of, tile_centre
 
 MAX_SCREENING = 100_000  # simulated actions, after which the best problem so far is taken
 
@@ -45,9 +45,9 @@ def _screened(seed: int, dials: Dials, case: str, length: int) -> Json:
         if not dials.screened:
             return problem
         truth = answer_to(problem["query"], simulate(problem), sizes_of(problem))
-        answers = shortcut_answers(problem, dials.action_kinds)
-        foiled = len(list(takewhile(lambda answer: answer != truth, answers)))  # noqa: B023
-        if foiled == 2 + len(start_of(problem)) + len(dials.action_kinds):
+        answers = enumerate(shortcut_answers(problem, dials.action_kinds))
+        foiled = next((number for number, answer in answers if answer == truth), None)
+        if foiled is None:
             return problem
         best = max(best, (foiled, problem), key=lambda pair: pair[0])
         work += (foiled + 3) * length + 50

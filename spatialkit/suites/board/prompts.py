@@ -67,11 +67,9 @@ def _sentence(text: str) -> str:
     return f"{text[0].upper()}{text[1:]}."
 
 
-def _predicate(action: Json, names: dict[str, str], basic: bool) -> str:
+def _predicate(action: Json, names: dict[str, str]) -> str:
     if "rotate" in action:
         return f"rotates {action['rotate']} degrees"
-    if basic:
-        return f"moves {action['move']}"
     distance = f"{action['steps']} units" if "steps" in action else "1 unit"
     if "frame" in action:
         way = action["move"].removesuffix("ward")
@@ -85,13 +83,21 @@ def _predicate(action: Json, names: dict[str, str], basic: bool) -> str:
 
 
 def action_texts(problem: Json) -> list[str]:
-    names, basic, texts = _names(problem), is_basic(problem), []
+    names, texts = _names(problem), []
+    if is_basic(problem):
+        subjects = {who: _sentence(name)[:-1] for who, name in names.items()}
+        return [
+            f"{subjects[action['who']]} moves {action['move']}."
+            if "move" in action
+            else f"{subjects[action['who']]} rotates {action['rotate']} degrees."
+            for action in problem["actions"]
+        ]
     for action in problem["actions"]:
         if isinstance(who := action["who"], str):
             subject = names[who]
         else:
             subject = f"the particle farthest {_PLACES[who['farthest']]} {names[who['of']]}"
-        texts.append(_sentence(f"{subject} {_predicate(action, names, basic)}"))
+        texts.append(_sentence(f"{subject} {_predicate(action, names)}"))
     return texts
 
 

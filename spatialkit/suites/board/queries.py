@@ -2,6 +2,7 @@
 
 from spatialkit.core.episode import Json
 from spatialkit.core.headings import HEADINGS, RELATIVE
+from spatialkit.suites.board.actions import is_basic
 from spatialkit.suites.board.world import BOARD, Sizes, State, simulate, sizes_of, tile_of
 
 Answer = tuple[float, float] | str | int
@@ -49,8 +50,18 @@ def answer_to(query: Json, state: State, sizes: Sizes) -> Answer:
     return next(way for way in RELATIVE if viewer.heading(way) == pose.facing)
 
 
+def movers_that_count(query: Json) -> set[str]:
+    """Whose actions can change the answer under the basic rules, where the board carries all alike."""
+    named = {query["of"], query.get("relative_to", BOARD)} - {BOARD}
+    return named | {BOARD} if query["kind"] in ("location", "orientation") else named
+
+
 def truth_of(problem: Json) -> str:
-    return spell(answer_to(problem["query"], simulate(problem), sizes_of(problem)))
+    actions = problem["actions"]
+    if is_basic(problem):
+        counted = movers_that_count(problem["query"])
+        actions = [action for action in actions if action["who"] in counted]
+    return spell(answer_to(problem["query"], simulate(problem, actions), sizes_of(problem)))
 
 
 def spell(answer: Answer) -> str:

@@ -5,7 +5,7 @@ from functools import cache
 from spatialkit.core.episode import Json
 from spatialkit.core.headings import VECTOR
 from spatialkit.suites.board.actions import is_basic
-from spatialkit.suites.board.queries import answer_to, spell
+from spatialkit.suites.board.queries import answer_to, movers_that_count, spell
 from spatialkit.suites.board.world import BOARD, Pose, advance, effect, sizes_of, start_of, wrapped
 
 MAX_REPLAYED = 500  # actions of a problem that is not basic, where the work is quadratic
@@ -47,7 +47,7 @@ def _by_undoing(problem: Json) -> list[str]:
             (complex(*start[name][:2]) - centre) / rotation,
             _ROTATIONS[start[name].facing] / rotation,
         )
-    counted = last.keys() - ({BOARD} if query["kind"] not in ("location", "orientation") else set())
+    counted = movers_that_count(query)
     inverses: list[tuple[str, complex, complex] | None] = []  # each maps a position p to shift + turn * p
     for action in problem["actions"]:
         if (who := action["who"]) not in counted:

@@ -29,7 +29,7 @@ def _possible_starts(problem: Json) -> list[State]:
 
 
 def sightings(problem: Json) -> list[Sighting] | None:
-    """As few as settle the answer, so that none serves as a check on later work. None if none do."""
+    """Until one start is left, so that none is a check on later work. None if the answer stays open."""
     if not problem.get("unknown"):
         return []
     actions, sizes, found = problem["actions"], sizes_of(problem), []

@@ -178,7 +178,7 @@ def advance(state: State, actions: Iterable[Json], sizes: Sizes) -> State:
     """A copy of a state, after some actions."""
     state = dict(state)
     for action in actions:
-        state.update(effect(state, action, sizes))
+        state |= effect(state, action, sizes)
     return state
 
 
@@ -190,8 +190,8 @@ def simulate(problem: Json, actions: Iterable[Json] | None = None) -> State:
 def effects(problem: Json) -> list[State]:
     state, sizes, changes = start_of(problem), sizes_of(problem), []
     for action in problem["actions"]:
-        changes.append(effect(state, action, sizes))
-        state.update(changes[-1])
+        changes.append(change := effect(state, action, sizes))
+        state |= change
     return changes
 
 

@@ -74,3 +74,9 @@ def test_no_fixed_answer_beats_the_blind_one(given):
         rival, held_out = Counter(truths[:count]).most_common(1)[0][0], Counter(truths[count:])
         blind = held_out[spell(blind_answer(options, problems[0]))]
         assert held_out[rival] - blind <= 3 * (held_out[rival] + blind) ** 0.5, case
+
+
+def test_the_truth_leaves_out_only_actions_that_cannot_count():
+    for seed in range(110):
+        problem = problem_for(BoardOptions(size=3 + seed % 2, actions=30), seed)
+        assert truth_of(problem) == spell(answer_to(problem["query"], simulate(problem), sizes_of(problem)))

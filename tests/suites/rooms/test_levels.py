@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import spatialkit as sk
-from spatialkit.core.episode import EXPLORE
+from spatialkit.core.episode import EXPLORE, REVISE
 from spatialkit.core.errors import InputError
 from spatialkit.core.headings import HEADINGS
 from spatialkit.core.seeding import stream
@@ -112,6 +112,32 @@ def test_loose_rooms_in_a_loop_leave_many_scenes(seed):
     route("strategist", walker, stream(seed, "test"), 17)
     samples = sample_positions(Evidence.gather(scene, walker.world.turns, rules), 100)
     assert len(np.unique(samples, axis=0)) > 50
+
+
+def test_the_observer_knows_that_things_are_scattered_until_some_are_moved():
+    timeline = Timeline(play("oracle", 0, level=4, max_turns=6, questions=0, probes=[], revision=True))
+    evidence = Evidence.gather(timeline.scene, timeline.turns(EXPLORE), timeline.rules)
+    cells = dict(zip(evidence.facings, sample_positions(evidence, 50).swapaxes(0, 1), strict=True))
+    objects = [name for name in evidence.members[0] if name in evidence.objects]
+    apart = np.abs([cells[a].astype(int) - cells[b] for a, b in combinations(objects, 2)])
+    assert apart.min() > 0 and (apart[..., 0] != apart[..., 1]).all() and np.hypot(*apart.T).min() > 4
+    assert not Evidence.gather(timeline.scene, timeline.turns(REVISE), timeline.rules).scattered
+
+
+@pytest.mark.parametrize("seed", [4, pytest.param(5, marks=pytest.mark.slow)])
+def test_a_thinned_search_does_not_pass_for_certainty(seed):
+    """In these scenes, only wrong arrangements of a room survive the search unless it is narrowed first."""
+    walker = Walker(scene := scene_at(5, seed), rules := rules_of(SUITE.options({"level": 5}).model_dump()))
+    route("strategist", walker, stream(seed, "test"), None)
+    believed = Posterior(Evidence.gather(scene, walker.world.turns, rules)).best_map()
+    assert believed == true_map(scene, scene.start)
+
+
+def test_the_order_of_the_doors_tells_nothing_of_the_plan():
+    for seed in range(3):
+        told = sk.make("rooms", level=3).reset(seed=seed)[0]["text"]
+        doors = re.search(r"Doors: (.*)\.", told)[1].split("; ")
+        assert len(doors) == 5 and doors == sorted(doors)
 
 
 def test_a_room_is_fixed_only_if_nothing_can_move_unnoticed():

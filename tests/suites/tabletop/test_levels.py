@@ -90,6 +90,20 @@ def test_level_five_has_nothing_that_calibrates_a_camera(gl):
     assert "do not show which way x and y run" in briefing and "40 degrees" not in briefing
 
 
+def test_a_handheld_camera_moves_for_each_picture_and_is_restored(gl):
+    env = made("four_pin_insertion", level=5, images=True)
+    start, first = env.save(), env.world.data.cam_xpos.copy()
+    pictures = [env.picture("view1"), *(env.step("Look(view1)")[0]["images"][0] for _ in range(2))]
+    assert len({each.tobytes() for each in pictures}) == 3
+    assert (env.world.data.cam_xpos != first).any(axis=1).tolist() == [True, False, False, False]
+    resumed = made("four_pin_insertion", level=5)
+    resumed.restore(env.save())
+    assert (resumed.picture("view1") == pictures[-1]).all()
+    assert (resumed.picture("view1", goal=True) == pictures[-1]).all(axis=2).mean() > 0.8
+    env.restore(start)
+    assert (env.picture("view1") == pictures[0]).all()
+
+
 def seated(env):
     return env.task.goal_poses(env.world)["plate"][0] @ Pose.at((0, 0, -3 * MM))
 
