@@ -1,4 +1,8 @@
-"""Scripted agents. The problem that they read is no more than the prompt states, so none is privileged."""
+"""Scripted agents. They read the problem, and not the prompt's text.
+
+The problem holds the starting facings that the prompts of levels 4 and 5 withhold. `Oracle`, `Forgetful` and
+`Mistaken` start from those, so there they are spared working them out from the sightings.
+"""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal

@@ -1,53 +1,102 @@
 """Why an answer was wrong: the wrong rule or skipped action that reproduces it, and the chance of that."""
 
+import math
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 
 from spatialkit.core.episode import Json
 from spatialkit.core.parsing import read_pairs
 from spatialkit.suites.board.queries import CHOICES, spell
-from spatialkit.suites.board.world import simulate, sizes_of, tile_at
+from spatialkit.suites.board.world import BOARD, simulate, sizes_of, tile_centre
 from spatialkit.suites.board.wrong_rules import WRONG_RULES, answer_under
 
 SKIPPED, UNEXPLAINED = "one action skipped", "unexplained"
 
 
-def causes_of(problem: Json, answer: str, truth: str, skipping: list[str]) -> list[Json]:
-    """The cause of a wrong answer, and after it those that could have matched by luck.
+class Accounts:
+    """The wrong answers to one problem that have a cause. `skipping` has the answer without each action."""
 
-    `skipping` has the answer without each action.
-    """
-    explained: dict[str, str] = {}
-    for rule, cause in WRONG_RULES.items():
-        explained.setdefault(spell(answer_under(rule, problem)), cause)
-    explained = dict.fromkeys(skipping, SKIPPED) | explained
-    explained.pop(truth, None)
-    alike, count = _alike(problem, answer, truth, list(explained))
-    matches, found = Counter(explained[other] for other in alike), explained.get(answer, UNEXPLAINED)
-    is_one_action = found == SKIPPED and skipping.count(answer) == 1
-    turn = skipping.index(answer) + 1 if is_one_action else len(problem["actions"])
-    chances = {cause: {"chance": number / count} for cause, number in matches.items()}
-    return [
-        {"cause": found, "lost": 1.0, "turn": turn} | chances.pop(found, {}),
-        *({"cause": cause, "lost": 0.0, "turn": None} | chance for cause, chance in chances.items()),
-    ]
+    def __init__(self, problem: Json, truth: str, skipping: list[str]) -> None:
+        self.problem, self.truth, self.skipping = problem, truth, skipping
+        by_rule: dict[str, str] = {}
+        for rule, cause in WRONG_RULES.items():
+            by_rule.setdefault(spell(answer_under(rule, problem)), cause)
+        self.explained = dict.fromkeys(skipping, SKIPPED) | by_rule
+        self.explained.pop(truth, None)
+
+    def causes_of(self, answer: str) -> list[Json]:
+        """The cause of a wrong answer, and after it those that could have matched by luck."""
+        alike, count = _alike(self.problem, answer, self.truth, list(self.explained))
+        matches = Counter(self.explained[other] for other in alike)
+        found = self.explained.get(answer, UNEXPLAINED)
+        is_one_action = found == SKIPPED and self.skipping.count(answer) == 1
+        turn = self.skipping.index(answer) + 1 if is_one_action else len(self.problem["actions"])
+        chances = {cause: {"chance": number / count} for cause, number in matches.items()}
+        return [
+            {"cause": found, "lost": 1.0, "turn": turn} | chances.pop(found, {}),
+            *({"cause": cause, "lost": 0.0, "turn": None} | chance for cause, chance in chances.items()),
+        ]
+
+
+def named(causes: list[Json]) -> Json:
+    """What a single answer may be said to show: not a cause that most wrong answers would match too."""
+    if not causes:
+        return {"error_kind": None, "error_chance": None}
+    cause, chance = causes[0]["cause"], causes[0].get("chance")
+    if chance is not None and chance > 0.5:
+        return {"error_kind": UNEXPLAINED, "error_chance": None}
+    return {"error_kind": cause, "error_chance": chance}
 
 
 def _alike(problem: Json, answer: str, truth: str, others: list[str]) -> tuple[list[str], float]:
     """Those of `others` that luck could as well have given as `answer`, and how many such there are in all.
 
-    A near miss matches a rule more easily than a wild guess does, so a place is held against the places
-    that are just as far from the truth.
+    A near miss matches a rule more easily than a wild guess does, and a place off the board hardly ever. So a
+    place or tile is held against those that are just as far from the truth, and possible if it is possible.
     """
-    query = problem["query"]
-    if query["kind"] in CHOICES:
+    if problem["query"]["kind"] in CHOICES:
         return others, 3
+    points, reach = _places(problem)
+    [(x, y)] = points(truth)
+
+    def ring(text: str) -> tuple[float, bool] | None:
+        for a, b in points(text):
+            if (a - x) % 1 == (b - y) % 1 == 0:
+                return max(abs(a - x), abs(b - y)), max(abs(a), abs(b)) <= reach
+        return None
+
+    def possible_within(radius: float) -> float:
+        return math.prod(min(at + radius, reach) - max(at - radius, -reach) + 1 for at in (x, y))
+
+    if (own := ring(answer)) is None:
+        return [], 1
+    radius, is_possible = own
+    possible = possible_within(radius) - possible_within(radius - 1)
+    return [
+        other for other in others if ring(other) == own
+    ], possible if is_possible else 8 * radius - possible
+
+
+def _places(problem: Json) -> tuple[Callable[[str], list[tuple[float, float]]], float]:
+    """How to read an answer as one point or none, and the largest coordinate that a true one can have."""
+    query, sizes = problem["query"], sizes_of(problem)
+    if query["kind"] == "location":
+        return read_pairs, math.inf
+    state = simulate(problem)
     if query["kind"] == "tile":
-        tiles = tile_at(simulate(problem), query["of"], sizes_of(problem))[2] ** 2
-        return [other for other in others if 1 <= int(other) <= tiles], tiles - 1
+        size = sizes[state[query["of"]].on]
+        return partial(_tile_centres, size), (size - 1) / 2
 
-    def distance(place: str) -> float:
-        points = read_pairs(f"{place} {truth}")  # a number too long to read is out of any rule's reach
-        return max(abs(a - b) for a, b in zip(*points, strict=True)) if len(points) == 2 else float("inf")
+    def riders(name: str) -> set[str]:
+        return set() if name == BOARD else {name} | riders(state[name].on)
 
-    radius = distance(answer)
-    return [other for other in others if distance(other) == radius], 8 * radius
+    between = riders(query["of"]) ^ riders(query["relative_to"])
+    return read_pairs, sum((sizes[state[name].on] - 1) / 2 for name in between)
+
+
+def _tile_centres(size: int, tile: str) -> list[tuple[float, float]]:
+    row, column = divmod(int(tile) - 1, size)
+    if not 0 <= row < size:
+        return []
+    return [(tile_centre(size - 1 - column if row % 2 else column, size), tile_centre(row, size))]

@@ -7,7 +7,7 @@ from spatialkit.core.episode import Episode, Json
 from spatialkit.core.messages import Reply
 from spatialkit.core.suite import Rows
 from spatialkit.suites.board.actions import has_flips, kind_of
-from spatialkit.suites.board.causes import causes_of
+from spatialkit.suites.board.causes import Accounts, named
 from spatialkit.suites.board.parsing import read_answer
 from spatialkit.suites.board.probe import Belief, judge, read_state
 from spatialkit.suites.board.prompts import action_texts, question
@@ -88,7 +88,7 @@ def rows(episode: Episode) -> Rows:
         if answer is None:
             causes = [{"cause": outcome, "lost": 1.0, "turn": len(actions)}]
         elif answer != setup["truth"]:
-            causes = causes_of(problem, answer, setup["truth"], skipping)
+            causes = Accounts(problem, setup["truth"], skipping).causes_of(answer)
         answers.append(
             {
                 "task": case,
@@ -101,8 +101,7 @@ def rows(episode: Episode) -> Rows:
                 "question": question(problem),
                 "answer": answer,
                 "truth": setup["truth"],
-                "error_kind": causes[0]["cause"] if causes else None,
-                "error_chance": causes[0].get("chance") if causes else None,
+                **named(causes),
             }
         )
     probed = (

@@ -19,20 +19,30 @@ def misses(task: TabletopTask, errors: dict[str, float]) -> list[float]:
     return [errors[name] / limit for name, limit in limits.items() if limit and name in errors]
 
 
+def lengths(env: "TabletopEnv") -> Json:
+    return {
+        "steps_needed": env.task.steps_needed,
+        "search_steps": env.task.search_steps,
+        "budget": env.budget,
+    }
+
+
 def measured(env: "TabletopEnv") -> Json:
     """Of the state that a step has just left. The world is unchanged afterwards."""
     task, world = env.task, env.world
     errors = {name: float(value) for name, value in task.measure(world).items()}
     found: Json = {"errors": errors, "misses": misses(task, errors), "progress": world.share_made}
     if not env.steps:
-        found["steps_needed"] = task.steps_needed
-    state = world.save()
+        found |= lengths(env)
+    state, not_reached = world.save(), world.not_reached  # a trial of `finish` may make motions of its own
     found["solved"] = bool(task.score(world) == 1)
     if found["solved"] and not env.over:  # it must also survive being let go
         found["solved"] = _solved_once_finished(task, world)
-    if world.not_reached and found["misses"]:
-        found["aimed"] = min((_misses_at(task, world, qpos) for qpos in world.not_reached), key=sum)
+        world.restore(state)
+    if not_reached and found["misses"]:
+        found["aimed"] = min((_misses_at(task, world, qpos) for qpos in not_reached), key=sum)
     world.restore(state)
+    world.share_made, world.not_reached = found["progress"], not_reached
     return found
 
 

@@ -13,6 +13,7 @@ from spatialkit.core.suite import Figures, Play, Rows, Suite
 from spatialkit.suites.tabletop import scoring
 from spatialkit.suites.tabletop.baselines import Blind, Clumsy, Oracle, Random
 from spatialkit.suites.tabletop.episode import Simulator, new_env, new_task, play, scene_of
+from spatialkit.suites.tabletop.frames import frames
 from spatialkit.suites.tabletop.options import TabletopOptions
 from spatialkit.suites.tabletop.tasks import TASK_KIND, get_task, task_names
 
@@ -83,7 +84,7 @@ class Tabletop(Suite[TabletopOptions]):
         return scoring.rows(episode)
 
     def frames(self, episode: Episode) -> list[Frame]:
-        return scoring.frames(episode)
+        return frames(episode)
 
     def figures(self) -> Figures:
         from spatialkit.suites.tabletop.figures import FIGURES

@@ -1,15 +1,25 @@
 """A planted wrong rule is named, and an answer at random is not."""
 
+from itertools import product
+from pathlib import Path
+
+import pandas as pd
 import pytest
 
 import spatialkit as sk
-from spatialkit.suites.board.causes import SKIPPED, causes_of
+from spatialkit.suites.board.causes import SKIPPED, Accounts
 from spatialkit.suites.board.generate import problem_for
 from spatialkit.suites.board.problem import load_problem
-from spatialkit.suites.board.queries import truth_of
+from spatialkit.suites.board.queries import spell, truth_of
 from spatialkit.suites.board.relevance import answers_without_each
 from spatialkit.suites.board.suite import SUITE
+from spatialkit.suites.board.world import tile_centre
 from spatialkit.suites.board.wrong_rules import WRONG_RULES
+from tests.suites.board.planted import GUESSERS, verdicts
+
+
+def accounts_of(problem):
+    return Accounts(problem, truth_of(problem), answers_without_each(problem))
 
 
 @pytest.mark.parametrize(
@@ -26,24 +36,47 @@ from spatialkit.suites.board.wrong_rules import WRONG_RULES
 )
 def test_each_wrong_rule_on_the_worked_example(example, answer, cause):
     problem = load_problem(example)
-    first, *others = causes_of(problem, answer, truth_of(problem), answers_without_each(problem))
+    first, *others = accounts_of(problem).causes_of(answer)
     assert (first["cause"], first["lost"], first["turn"]) == (cause, 1, 3)
     assert not any(other["lost"] for other in others)
 
 
 def test_a_skipped_action_is_opened_where_only_one_fits(example):
     problem = load_problem(example | {"actions": example["actions"][::2]})
-    first, *_ = causes_of(problem, "(1.5, 1.5)", truth_of(problem), answers_without_each(problem))
+    first, *_ = accounts_of(problem).causes_of("(1.5, 1.5)")
     assert (first["cause"], first["turn"]) == (SKIPPED, 1)
 
 
-def test_chance_is_the_share_of_wrong_tiles_that_a_cause_explains():
-    problem = problem_for(SUITE.options({"size": 4, "queries": "tile"}), 0)
-    truth, skipping = truth_of(problem), answers_without_each(problem)
-    found = [causes_of(problem, str(tile), truth, skipping) for tile in range(1, 17) if str(tile) != truth]
-    named = [causes[0]["cause"] for causes in found]
-    chances = {cause["cause"]: cause["chance"] for cause in found[0] if "chance" in cause}
-    assert chances and chances == {cause: named.count(cause) / 15 for cause in {*named} - {"unexplained"}}
+@pytest.mark.parametrize(
+    ("case", "width"),
+    [
+        ("particle_tile", 5),
+        ("particle_location_from_board", 5),
+        ("board_location_from_particle", 5),
+        ("particle_location_from_particle", 9),
+    ],
+)
+def test_over_all_possible_wrong_answers_a_cause_matches_as_often_as_its_chance(case, width):
+    accounts = accounts_of(problem_for(SUITE.options({"level": 1, "screened": False, "queries": case}), 0))
+    places = product([tile_centre(index, width) for index in range(width)], repeat=2)
+    answers = set(map(spell, range(1, 26) if case == "particle_tile" else places)) - {accounts.truth}
+    found = pd.DataFrame([cause for answer in answers for cause in accounts.causes_of(answer)])
+    totals = found.query("cause != 'unexplained'").groupby("cause")[["lost", "chance"]].sum()
+    assert totals["lost"].sum() > 3 and list(totals["chance"]) == pytest.approx(list(totals["lost"]))
+
+
+@pytest.mark.parametrize("guesser", GUESSERS)
+@pytest.mark.parametrize("level", range(4))
+@pytest.mark.slow
+def test_a_guesser_is_unexplained(guesser, level):
+    table, _ = verdicts(guesser, range(100), 5, level=level)
+    assert table.loc["unexplained", "share"] >= 0.9
+
+
+def test_one_answer_names_no_cause_that_most_wrong_answers_would_match():
+    run = sk.load(Path(__file__).parents[3] / "data" / "example-run")
+    assert run.answers.query("suite == 'board'")["error_kind"].tolist() == ["unexplained"]
+    assert sk.diagnose(run).set_index(["suite", "cause"])["matched"]["board", SKIPPED] == 1
 
 
 def test_a_reply_with_no_answer_is_its_own_cause():

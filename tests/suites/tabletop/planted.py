@@ -1,6 +1,8 @@
 """Players with one known fault each. Run this file for the confusion table in docs/diagnosis.md."""
 
+import re
 from collections import Counter
+from contextlib import suppress
 from itertools import product
 
 import numpy as np
@@ -10,15 +12,17 @@ from spatialkit.core.episode import Episode, Header, Journal
 from spatialkit.core.messages import Reply
 from spatialkit.core.seeding import stream
 from spatialkit.suites.tabletop.physics.pose import CM, Pose, signed, turn
-from spatialkit.suites.tabletop.scripted import SUBMIT, random_call
+from spatialkit.suites.tabletop.scripted import SUBMIT, play_oracle, random_call
 from spatialkit.suites.tabletop.suite import SUITE
-from spatialkit.suites.tabletop.tools import move_to
+from spatialkit.suites.tabletop.tasks import task_names
+from spatialkit.suites.tabletop.tools import move, move_to
 
-SEEDS = range(10, 16)
-CASES = [
-    *product(["four_pin_insertion", "four_shapes_tilted", "rotation_transfer"], [0, 5]),
-    ("l_block_two_doors", 0),
-]
+SEEDS = range(10, 13)
+CASES = list(product(task_names(), [0, 5]))
+
+
+class NoCase(Exception):
+    """The fault cannot be made in this scene."""
 
 
 def play(player, seed, **given):
@@ -35,63 +39,115 @@ def play(player, seed, **given):
     return episode
 
 
-def waypoints(env):
-    """The poses at which the oracle stops, found without physics."""
-    [part], state, poses = env.task.scene.parts, env.save(), []
-    for call in env.task.solve(env.world):
-        numbers = np.array(call.rstrip(")").split(", ")[1:], float)
-        poses.append(env.world.pose(part).shifted(numbers[:3] * CM).turned(turn(*numbers[3:])))
-        env.world.place(part, poses[-1])
+def solution(env):
+    """The oracle's calls."""
+    state, calls = env.save(), play_oracle(env)
     env.restore(state)
-    return poses
+    return calls
 
 
-def through(env, poses):
-    return (move_to(env.world, env.task.scene.parts[0], pose) for pose in poses)
+def read(call):
+    """A call's tool, its words and its numbers."""
+    tool, *texts = re.split(r"\(|, ", call.rstrip(")"))
+    words = [text for text in texts if text[:1].isalpha()]
+    return tool, words, np.array([text for text in texts[len(words) :] if text], float)
 
 
-def ending_off(env, error):
-    poses = waypoints(env)
-    return through(env, [*poses[:-2], *(pose @ error for pose in poses[-2:])])
+def altered(call, change):
+    tool, words, numbers = read(call)
+    return f"{tool}({', '.join([*words, *(f'{number:.4f}' for number in change(numbers))])})"
+
+
+def waypoints(env):
+    """Each part that the oracle moves and the pose at which it stops, found without physics."""
+    state, stops = env.save(), []
+    for _, [part], numbers in map(read, env.task.solve(env.world)):
+        stops.append((part, env.world.pose(part).shifted(numbers[:3] * CM).turned(turn(*numbers[3:]))))
+        env.world.place(*stops[-1])
+    env.restore(state)
+    return stops
+
+
+def through(env, stops):
+    return (move_to(env.world, *stop) for stop in stops)
+
+
+def last_placed(stops):
+    """The indices of the stops of the last part that has a place to go to."""
+    last = next(part for part, _ in reversed(stops) if part != "support")
+    return [index for index, (part, _) in enumerate(stops) if part == last]
+
+
+def ending_off(env, rng, tolerances, degrees=None):
+    """The oracle, with its goal shifted by so many tolerances, or else turned."""
+    task = env.task
+    shift = turn(rz=rng.uniform(0, 360)).apply((tolerances * (task.tolerance or 0), 0, 0))
+    if degrees and task.name == "bent_rod_insertion" and task.tolerance_degrees:  # the hole lets it only roll
+        roll = task.hole @ Pose(rotation=turn(rx=degrees)) @ task.hole.inverse()
+        (part, first), *rest = waypoints(env)
+        first = Pose(first.position, (roll @ first).rotation)
+        return through(env, [(part, first), *((part, roll @ pose) for _, pose in rest)])
+    if move in env.tools:
+        turns = task.tolerance_degrees and (degrees or not task.tolerance)
+        error = (
+            Pose(rotation=turn(rz=degrees or tolerances * task.tolerance_degrees)) if turns else Pose(shift)
+        )
+        stops = waypoints(env)
+        for index in last_placed(stops)[-2:]:
+            part, pose = stops[index]
+            stops[index] = part, pose @ error if task.tolerance_degrees else pose.shifted(shift)
+        return through(env, stops)
+    calls = solution(env)
+    if task.name == "articulated_chain":
+        index = rng.integers(len(calls))
+        error = -np.sign(task.wanted[index]) * tolerances * task.tolerance_degrees  # away from its limit
+    elif task.name == "camera_pose":
+        index = len(calls) // 2
+        error = (0, 0, 0, degrees, 0, 0) if degrees else (*shift / CM, 0, 0, 0)
+    elif not degrees:  # the rope's tip stops short of the last ring
+        calls, index = calls[:-2], -1
+        way = read(calls[index])[2]
+        error = -way * (0.5 + tolerances * task.tolerance / CM / np.linalg.norm(way))
+    else:  # it is led over the rings
+        index, error = 1, (0, 0, tolerances * task.tolerance / CM)
+    calls[index] = altered(calls[index], lambda numbers: numbers + error)
+    return calls
 
 
 def slightly_off(env, rng):
-    size, direction = rng.uniform(1.3, 2.2), turn(rz=rng.uniform(0, 360)).apply((1, 0, 0))
-    if env.task.tolerance:
-        return ending_off(env, Pose.at(direction * size * env.task.tolerance))
-    return ending_off(env, Pose(rotation=turn(rz=size * env.task.tolerance_degrees)))
+    return ending_off(env, rng, rng.uniform(1.3, 2.2))
 
 
-def turned_wrongly(env, rng):
-    return ending_off(env, Pose(rotation=turn(rz=signed(rng, 80, 180))))
+def far_off(env, rng):
+    return ending_off(env, rng, rng.uniform(4, 8), signed(rng, 80, 180))
 
 
 def pushing_straight(env, rng):
-    return through(env, waypoints(env)[-1:] * int(rng.integers(1, 5)))
+    """It sends the last part straight to its place, up to four times. If nothing stops it, it is no case."""
+    if move not in env.tools:
+        raise NoCase
+    stops = waypoints(env)
+    first, *_, last = last_placed(stops) * 2
+    yield from through(env, [*stops[:first], *[stops[last]] * int(rng.integers(1, 5))])
+    if (env.world.share_made or 0) > 0.99:
+        raise NoCase
 
 
 def undoing(env, rng):
-    poses = waypoints(env)
-    return through(
-        env,
-        [
-            *poses,
-            (poses[-1] @ Pose.at((0, 0, 4 * CM), turn(rz=0 if env.task.tolerance else 60))),
-            *poses[-2:-1],
-        ],
-    )
+    calls = [call for call in solution(env) if call != "Release()"]
+    return [*calls, *(altered(call, np.negative) for call in calls[:-4:-1] if "Grasp" not in call)]
 
 
 def quitting(env, rng):
-    poses = waypoints(env)
-    yield f"Look({env.world.camera})"
-    yield from through(env, poses[: rng.integers(len(poses) // 2 + 1)])
+    calls = solution(env)
+    return [f"Look({env.world.camera})", *calls[: rng.integers(len(calls) // 2 + 1)]]
 
 
 def dawdling(env, rng):
-    poses = waypoints(env)[:-1]
-    yield from [f"Look({env.world.camera})"] * (env.budget - len(poses))
-    yield from through(env, poses)
+    """It looks until too few steps are left for the oracle's calls."""
+    calls = solution(env)
+    calls = calls[: rng.integers(len(calls) // 2, len(calls))]
+    return [f"Look({env.world.camera})"] * (env.budget - len(calls)) + calls
 
 
 def garbling(env, rng):
@@ -106,7 +162,7 @@ def flailing(env, rng):
 
 PLANTED = {
     "near miss": slightly_off,
-    "wrong goal": turned_wrongly,
+    "wrong goal": far_off,
     "stuck": pushing_straight,
     "solved then undone": undoing,
     "gave up": quitting,
@@ -118,15 +174,17 @@ PLANTED = {
 
 def verdicts(cause, seeds, cases=CASES):
     """How often each account is given of the episodes that this player does not solve."""
-    episodes = (play(PLANTED[cause], seed, task=task, level=level) for task, level in cases for seed in seeds)
-    return Counter(filter(None, (SUITE.rows(episode).episode["failure"] for episode in episodes)))
+    found = Counter()
+    for (task, level), seed in product(cases, seeds):
+        with suppress(NoCase):
+            found[SUITE.rows(play(PLANTED[cause], seed, task=task, level=level)).episode["failure"]] += 1
+    del found[None]
+    return found
 
 
 if __name__ == "__main__":
     print(f"| Planted | Unsolved | {' | '.join(PLANTED)} |\n|---|{'--:|' * (len(PLANTED) + 1)}")
     for planted in PLANTED:
         found = verdicts(planted, SEEDS)
-        print(
-            f"| {planted} | {found.total()} | {' | '.join(str(found[each] or '') for each in PLANTED)} |",
-            flush=True,
-        )
+        counts = " | ".join(str(found[each] or "") for each in PLANTED)
+        print(f"| {planted} | {found.total()} | {counts} |", flush=True)

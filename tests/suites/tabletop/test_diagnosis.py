@@ -35,18 +35,32 @@ def solving(env, rng):
 @pytest.mark.parametrize(
     "seeds, cases",
     [
-        pytest.param([0], planted.CASES[:1], id="few"),
+        pytest.param([0], [("four_pin_insertion", 0)], id="few"),
         pytest.param(planted.SEEDS, planted.CASES, id="many", marks=pytest.mark.slow),
     ],
 )
 def test_a_planted_fault_is_named(cause, seeds, cases):
     found = verdicts(cause, seeds, cases)
-    if cause == "unexplained":  # a few random moves can look like any fault, so none must stand out
-        assert found[cause] and all(
-            found[other] <= 0.1 * found.total() for other in found.keys() - {cause}
-        ), found
-    else:
-        assert found[cause] >= 0.9 * found.total() > 0, found
+    assert found[cause] >= 0.9 * found.total() > 0, found
+
+
+def test_the_right_place_turned_wrongly_is_a_wrong_goal_even_without_a_search():
+    def player(env, rng):
+        return planted.ending_off(env, rng, 0, degrees=90)
+
+    row = SUITE.rows(play(player, 0, task="blocked_move_recovery")).episode
+    assert (row["score"], row["steps"], row["failure"]) == (pytest.approx(0.9, abs=0.01), 3, "wrong goal")
+
+
+def test_pieces_that_sink_leave_the_measurements_of_the_agents_motion():
+    env = sk.make("tabletop", task="multiview_assembly", variant="hard", images=False)
+    env.reset(seed=0)
+    start = env.world.pose("blue").position[2]
+    env.step("Move(blue, 0, 0, 0.5, 0, 0, 0)")
+    env.step("Move(red, 1, 0, -1, 0, 0, 0)")  # the table soon stops it, and then the blue piece sinks freely
+    assert env.world.pose("blue").position[2] < start + 0.001
+    found = measuring.measured(env)
+    assert found["progress"] < 0.5 and "aimed" in found
 
 
 def test_errors_are_in_centimetres_and_degrees():

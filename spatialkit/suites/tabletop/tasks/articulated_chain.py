@@ -79,7 +79,28 @@ def _errors(world: World, wanted: Array) -> Array:
     return np.array(np.abs((np.degrees(world.data.qpos) - wanted + 180) % 360 - 180))
 
 
-class ArticulatedChain(TabletopTask):
+class _Chain(TabletopTask):
+    """A chain whose joints must go from the angles `start` to those `wanted`, in degrees."""
+
+    start: Array
+    wanted: Array
+
+    def prepare(self, world: World) -> None:
+        world.data.qpos[:] = np.radians(self.start)
+        world.refresh()
+
+    def solve(self, world: World) -> Iterator[str]:
+        for joint, degrees in zip(self.scene.choices["joint"], self.wanted - self.start, strict=True):
+            yield written(turn, joint, degrees)
+
+    def near_misses(self, world: World) -> Iterator[str]:
+        for joint in self.scene.choices["joint"]:
+            world.data.joint(joint).qpos += np.radians(2 * self.tolerance_degrees)
+            world.refresh()
+            yield joint
+
+
+class ArticulatedChain(_Chain):
     """The task of bending a chain to match a model."""
 
     goal = "inferred"
@@ -159,10 +180,6 @@ class ArticulatedChain(TabletopTask):
     def tools(self) -> Sequence[Tool]:
         return look, turn
 
-    def prepare(self, world: World) -> None:
-        world.data.qpos[:] = np.radians(self.start)
-        world.refresh()
-
     def _tips(self, world: World) -> list[Pose]:
         """Where the tip is, and where it should be."""
         ends = (self._links(self.base, each)[-1] for each in (np.degrees(world.data.qpos), self.wanted))
@@ -192,16 +209,6 @@ class ArticulatedChain(TabletopTask):
                 seen[f"the black end of the {name}'s {joint} axle"] = link.apply((11 * MM, 0, 0))
             seen[f"the {name}'s tip"] = self._ends(base, angles)[-1]
         return seen
-
-    def solve(self, world: World) -> Iterator[str]:
-        for joint, degrees in zip(JOINTS, self.wanted - self.start, strict=True):
-            yield written(turn, joint, degrees)
-
-    def near_misses(self, world: World) -> Iterator[str]:
-        for joint in JOINTS:
-            world.data.joint(joint).qpos += np.radians(2 * self.tolerance_degrees)
-            world.refresh()
-            yield joint
 
 
 def corners(twists: Array) -> Array:
@@ -245,7 +252,7 @@ def _bar(start: ArrayLike, end: ArrayLike, colour: shapes.Colour) -> list[shapes
     return [shapes.capsule(start, end, LINK_RADIUS, colour), *shapes.ghost([ball])]
 
 
-class HardArticulatedChain(TabletopTask):
+class HardArticulatedChain(_Chain):
     """The task of twisting a chain to match photographs of a plain model."""
 
     goal = "inferred"
@@ -302,10 +309,6 @@ class HardArticulatedChain(TabletopTask):
     def tools(self) -> Sequence[Tool]:
         return look, self.turn
 
-    def prepare(self, world: World) -> None:
-        world.data.qpos[:] = np.radians(self.start)
-        world.refresh()
-
     def score(self, world: World) -> float:
         return float(np.cumprod(_errors(world, self.wanted) <= self.tolerance_degrees).mean())
 
@@ -326,13 +329,3 @@ class HardArticulatedChain(TabletopTask):
             for name, points in chains.items()
             for number, point in enumerate(points, 1)
         }
-
-    def solve(self, world: World) -> Iterator[str]:
-        for joint, degrees in zip(TWISTS, self.wanted - self.start, strict=True):
-            yield written(turn, joint, degrees)
-
-    def near_misses(self, world: World) -> Iterator[str]:
-        for joint in TWISTS:
-            world.data.joint(joint).qpos += np.radians(2 * self.tolerance_degrees)
-            world.refresh()
-            yield joint

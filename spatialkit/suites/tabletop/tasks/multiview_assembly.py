@@ -265,7 +265,7 @@ class HardMultiviewAssembly(MultiviewAssembly):
 
     def _sink(self, world: World, names: list[str]) -> None:
         """Lower the pieces until none goes further. One that is a gap from the table is left on its cells."""
-        share_made = world.share_made
+        motion = world.share_made, world.not_reached  # the agent's, which is what is measured
 
         def lowest(name: str) -> float:
             return float(world.pose(name).apply(self.cubes[name])[:, 2].min() - PITCH / 2)
@@ -277,4 +277,4 @@ class HardMultiviewAssembly(MultiviewAssembly):
                     servo.move(world, name, (0, 0, -lowest(name)), (0, 0, 0))
             if np.abs(world.data.qpos - before).max() < 0.1 * MM:
                 break
-        world.share_made = share_made
+        world.share_made, world.not_reached = motion

@@ -106,15 +106,11 @@ class RotationTransfer(TabletopTask):
 
 def _chiral(rng: np.random.Generator) -> polycubes.Cells:
     """A bent row of six cubes that no turn maps onto itself or onto its mirror image."""
-
-    def form(cells: polycubes.Cells) -> frozenset[tuple[int, ...]]:
-        return frozenset(map(tuple, (cells - cells.min(axis=0)).tolist()))
-
     for walk in np.cumsum(rng.choice(_STEPS, (500, 6)), axis=1):
         touching = (np.abs(walk[:, None] - walk).sum(axis=2) <= 1).sum()
-        if touching == 6 + 2 * 5 and len(form(walk)) == 6 and np.ptp(walk, axis=0).max() < 3:
-            forms = {form(walk @ matrix) for matrix in polycubes.QUARTER_TURNS}
-            if len(forms) == 24 and form(-walk) not in forms:
+        if touching == 6 + 2 * 5 and len(polycubes.form(walk)) == 6 and np.ptp(walk, axis=0).max() < 3:
+            forms = {polycubes.form(walk @ matrix) for matrix in polycubes.QUARTER_TURNS}
+            if len(forms) == 24 and polycubes.form(-walk) not in forms:
                 return np.array(walk)
     raise SpatialkitError("rotation_transfer: no shape was found for this seed")
 

@@ -1,0 +1,94 @@
+"""A recorded episode's steps. Its world is rebuilt for what the record lacks, and for a plug-in's score."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from spatialkit.core.episode import Episode, Fact, Json
+from spatialkit.core.errors import SpatialkitError
+from spatialkit.core.messages import Image
+from spatialkit.core.registry import registered
+from spatialkit.suites.tabletop.episode import new_env, scene_of
+from spatialkit.suites.tabletop.failures import Demands, Step
+from spatialkit.suites.tabletop.options import TabletopOptions
+from spatialkit.suites.tabletop.tasks import TASK_KIND, task_names
+
+if TYPE_CHECKING:
+    from spatialkit.suites.tabletop.env import TabletopEnv
+
+_USUALLY_NEEDED = 3  # stands in for the `steps_needed` of a task that gives none
+
+
+class Record:
+    """An episode's steps, from the briefing on, and its world, which is built only if they lack something."""
+
+    def __init__(self, episode: Episode) -> None:
+        self.episode, self.task = episode, episode.header.options["task"]
+        self.facts: list[Fact] = []
+        while (fact := episode.facts.get(f"step/{len(self.facts)}")) is not None:
+            self.facts.append(fact)
+
+    @property
+    def known(self) -> bool:
+        return self.task in task_names() or self.task in registered(TASK_KIND)
+
+    @cached_property
+    def env(self) -> "TabletopEnv | None":
+        """None unless this release has the task, and builds the scene that was played."""
+        header = self.episode.header
+        if not self.known:
+            return None
+        given = {
+            name: value for name, value in header.options.items() if name in TabletopOptions.model_fields
+        }
+        env = new_env(TabletopOptions.parse(given, header.episode))
+        env.load(header.seed, self.facts[0].data["state"])
+        return env if scene_of(env.task, header.seed) == header.setup["scene"] else None
+
+    @cached_property
+    def score(self) -> float | None:
+        """As recorded, unless the task is a loaded plug-in, whose `score` may have been corrected."""
+        recorded: float | None = self.facts[-1].data.get("score") if self.facts else None
+        if recorded is None or self.task in task_names() or self.env is None:
+            return recorded
+        self.env.restore(self.facts[-1].data["state"])
+        return float(self.env.task.score(self.env.world))
+
+    @cached_property
+    def measured(self) -> list[Json]:
+        return [fact.data.get("measured") or self._from_states(turn) for turn, fact in enumerate(self.facts)]
+
+    def _from_states(self, turn: int) -> Json:
+        from spatialkit.suites.tabletop.measuring import from_states, lengths
+
+        if self.env is None:
+            return {"errors": {}, "misses": [], "progress": None, "solved": False}
+        found = from_states(self.env, self.facts[turn - 1].data if turn else None, self.facts[turn].data)
+        return found | lengths(self.env)
+
+    @property
+    def demands(self) -> Demands:
+        first = self.measured[0]
+        needed = first.get("steps_needed") or _USUALLY_NEEDED
+        budget = first.get("budget") or self.episode.header.options["max_steps"]
+        direct = needed - first.get("search_steps", 0)
+        return Demands(needed, direct, budget, has_place="position_error_cm" in first["errors"])
+
+    def outcome(self, turn: int) -> str:
+        return self.episode.calls[f"act/{turn}"].reply.outcome(self.facts[turn].data["parsed"])
+
+    def step(self, turn: int) -> Step:
+        data, found = self.facts[turn].data, self.measured[turn]
+        if not turn:
+            return Step(0, found["misses"])
+        moved = data["ok"] and not data["action"].startswith(("Look(", "Submit("))
+        fault = None if data["ok"] else self.outcome(turn).replace("answered", "invalid calls")
+        return Step(
+            turn, found["misses"], found["solved"], moved, found["progress"], found.get("aimed"), fault
+        )
+
+    def with_goal(self, turn: int) -> tuple[Image, ...]:
+        if self.env is None:
+            raise SpatialkitError("The goal cannot be drawn: this release builds another scene for the seed.")
+        self.env.restore(self.facts[turn].data["state"])
+        cameras = [self.env.world.camera] if turn else self.env.world.scene.cameras
+        return tuple(Image.from_pixels(self.env.picture(camera, goal=True)) for camera in cameras)
