@@ -87,7 +87,9 @@ def failure(steps: Sequence[Step], submitted: bool, score: float, task: Demands)
     little_done = 2 * len(moves) <= task.needed and (too_few or not closer)
     if early and (little_done or (aim and _change(start, end) < _STILL)):
         return "gave up", end.turn
-    if aim and (half_right or score > 0 or _meant(start, moves, aim, task)):
+    # With a single error, a wrong goal need be no nearer than the start was.
+    chosen = early and len(aim) == 1 and len(moves) <= task.direct
+    if aim and (half_right or score > 0 or chosen or _meant(start, moves, aim, task)):
         return "wrong goal", last.turn
     return "unexplained", last.turn
 

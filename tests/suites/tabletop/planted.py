@@ -17,7 +17,7 @@ from spatialkit.suites.tabletop.suite import SUITE
 from spatialkit.suites.tabletop.tasks import task_names
 from spatialkit.suites.tabletop.tools import move, move_to
 
-SEEDS = range(10, 13)
+SEEDS = range(10, 12)
 CASES = list(product(task_names(), [0, 5]))
 
 

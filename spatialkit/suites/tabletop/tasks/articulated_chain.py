@@ -84,6 +84,7 @@ class _Chain(TabletopTask):
 
     start: Array
     wanted: Array
+    tolerance_degrees: float
 
     def prepare(self, world: World) -> None:
         world.data.qpos[:] = np.radians(self.start)
