@@ -129,7 +129,7 @@ def pushing_straight(env, rng):
     stops = waypoints(env)
     first, *_, last = last_placed(stops) * 2
     yield from through(env, [*stops[:first], *[stops[last]] * int(rng.integers(1, 5))])
-    if (env.world.share_made or 0) > 0.99:
+    if env.world.share_made is None or env.world.share_made > 0.99:  # None: it was there already
         raise NoCase
 
 
