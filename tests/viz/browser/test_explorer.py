@@ -43,7 +43,8 @@ def test_filtering_grouping_and_pointing(lab, tmp_path):
 
 def test_one_scene_is_drawn_at_the_cells_width_and_survives_a_reload(lab, tmp_path):
     sk.run("rooms", "forgetful", [0], out=tmp_path, questions=0, probes="global", progress=False)
-    page = lab.run(f"sk.plot.stability_explorer({str(tmp_path)!r})")
+    # A reload restores every widget of the kernel, shown or not.
+    page = lab.run(f"[sk.plot.stability_explorer({str(tmp_path)!r}) for _ in range(3)][-1]")
     expect(page.locator(".legendtext")).to_have_count(1)
     expect(page.locator("[data-mime-type*=stderr]")).to_have_count(0)
     page.evaluate("jupyterapp.commands.execute('docmanager:save')")

@@ -6,7 +6,7 @@ from spatialkit.suites.rooms.figures.published import beside, notes, rooms_publi
 from spatialkit.suites.rooms.scoring.change_scores import KINDS, VERDICTS
 from spatialkit.viz.figures.charts import Chart, Rows, add_key, row_chart
 from spatialkit.viz.figures.estimates import means
-from spatialkit.viz.figures.selection import Selection, need
+from spatialkit.viz.figures.selection import Selection, melted, need
 from spatialkit.viz.figures.series import labelled
 from spatialkit.viz.style import PAGE, new_figure
 
@@ -55,7 +55,8 @@ def revision_outcomes(selection: Selection) -> Chart:
     words = ("Updated", "Stale", "Otherwise wrong", "Never seen again", "Map unparsable")
     titles = {f"revision_{verdict}": title for verdict, title in zip(VERDICTS, words, strict=True)}
     reason = "no episode of the run has the revision phase with global probes"
-    samples = need(selection.samples("rooms", list(titles)), reason)
+    episodes = selection.rows(selection.finished("rooms"), "episodes", list(titles))
+    samples = need(melted(episodes.dropna(subset=list(titles)), list(titles)), reason)  # some have no maps
     samples, shared = labelled(samples, (), _INCIDENTAL_TO_REVISION)
     table = means(samples)
     figure = row_chart(table, "measure", [titles], PAGE, "Share of the changed objects")

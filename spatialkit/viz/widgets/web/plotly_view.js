@@ -1,8 +1,15 @@
-// Draws the figure in a widget's state. plotly_view.py puts plotly.js before this.
+// Draws the figure in a widget's state, with the copy of plotly.js that is there too.
 
-const plotly = window.Plotly;
+async function unpack(bytes) {
+  const script = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+  const address = URL.createObjectURL(new Blob([await new Response(script).blob()], { type: "text/javascript" }));
+  await import(address);
+  URL.revokeObjectURL(address);
+  return window.Plotly;
+}
 
-function render({ model, el }) {
+async function render({ model, el }) {
+  const plotly = await (window.spatialkitPlotly ??= unpack(model.get("_plotly")));
   const plot = el.appendChild(document.createElement("div"));
   function draw() {
     const { data = [], layout = {} } = JSON.parse(model.get("_figure"));
