@@ -54,12 +54,16 @@ def test_a_picture_leaves_no_cell_uncertain(gl):
     assert {row["position_error"] for row in assert_faultless("scout", 0, **options).beliefs} == {0}
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("world", ["text", "vision"])
-@pytest.mark.parametrize("agent", IDEAL)
-def test_ideal_agents_on_100_seeds(agent, world, monkeypatch):
-    # Neither these agents nor the scoring reads the pictures, and drawing them would take most of the time.
+@pytest.fixture(params=["text", "vision"])
+def world(request, monkeypatch):
+    # Neither scripted agents nor the scoring reads the pictures, and drawing them takes most of the time.
     monkeypatch.setattr("spatialkit.suites.rooms.vision.choice.open_renderer", lambda *given: None)
+    return request.param
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("agent", IDEAL)
+def test_ideal_agents_on_100_seeds(agent, world):
     for seed in range(100):
         assert_faultless(agent, seed, questions=1, world=world)
 
@@ -103,8 +107,15 @@ def test_the_confusion_table(fault):
     named = {kind: round(count / kinds.total(), 3) for kind, count in kinds.most_common()}
     print(f"\n{fault}: {kinds.total()} {named}; points {share:.3f}; {dict(terms)}")
     assert named[expected(fault)] >= 0.9 and share >= 0.9
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("fault", [*get_args(MapFault), *get_args(AnswerFault)])
+def test_a_planted_fault_loads_its_own_term_on_100_seeds(fault, world):
+    *_, terms = confusion(fault, range(100), world=world, questions=1, probe_every=20)
+    print(f"\n{fault}, {world}: {dict(terms)}")
     own, other = FAULTS[:2] if fault in get_args(MapFault) else FAULTS[1::-1]
-    assert terms[own] > 0.03 and abs(terms[other]) < 0.02
+    assert terms[own] > 0.03 and abs(terms[other]) < 0.01
 
 
 def test_points_lost_to_a_map_open_the_turn_at_which_it_went_wrong():
