@@ -20,7 +20,7 @@ test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
 test-slow: $(INSTALLED)
-	$(BIN)/pytest --numprocesses auto -m slow
+	$(BIN)/pytest --numprocesses auto --dist loadgroup -m slow
 
 # The tests again, on the oldest release of each dependency that pyproject.toml allows.
 OLDEST_BIN := $(BIN:.venv/%=.venv-oldest/%)

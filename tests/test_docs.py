@@ -13,13 +13,20 @@ import spatialkit as sk
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+QUICK = ("README", "extending", "methods", "models", "record", "running")
 
 
 def examples(page):
     return re.findall(r"(?<!<!-- not run -->\n)^```python\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
-@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, id=page.name, marks=[pytest.mark.slow] * (page.stem not in QUICK))
+        for page in filter(examples, PAGES)
+    ],
+)
 def test_the_examples_run(page, tmp_path, request):
     code = "\n".join(examples(page))
     if re.search(r"""["'](tabletop|vision)["']""", code):

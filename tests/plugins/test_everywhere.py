@@ -125,11 +125,11 @@ class Noting(Turning):
         return True
 
     def play(self, header, journal):
-        if header.agent != "trial":
+        yield from super().play(header, journal)
+        if header.agent != "trial" and header.seed:  # the helper is started once play has begun
             open(f"pid-{os.getpid()}", "w").close()
             for _ in range(1200):
                 time.sleep(0.05 * (sum(name.startswith("pid-") for name in os.listdir()) < 2))
-        yield from super().play(header, journal)
 """
 
 
@@ -147,6 +147,7 @@ def test_a_file_is_played_in_other_processes(monkeypatch):
     assert run.episodes["score"].tolist() == [1] * 4 and len(list(Path().glob("pid-*"))) == 2
 
 
+@pytest.mark.slow
 def test_dask_workers_get_files_and_cells():
     from distributed import LocalCluster
 

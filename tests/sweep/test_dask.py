@@ -33,6 +33,7 @@ def client(tmp_path_factory):
         yield connected
 
 
+@pytest.mark.slow
 def test_with_a_worker_killed_the_cap_holds_and_the_scores_are_the_local_ones(
     client, server, parrot, tmp_path
 ):

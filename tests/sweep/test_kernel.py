@@ -56,6 +56,7 @@ assert result[0].calls["question/0"].reply.text == "True"
     assert reply["content"]["status"] == "ok", reply["content"]
 
 
+@pytest.mark.slow
 def test_no_key_is_in_an_executed_notebook_its_records_or_its_report(server, monkeypatch, tmp_path):
     key = "made-up-credential-0123"
     monkeypatch.setenv("LAB_ACCESS", key)  # a name that does not look secret

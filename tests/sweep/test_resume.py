@@ -219,6 +219,7 @@ def test_a_full_disk_stops_the_sweep_and_loses_only_the_calls_in_flight(server, 
     assert parrot.total <= 60 + 2
 
 
+@pytest.mark.slow
 def test_two_processes_on_one_folder_never_play_the_same_episode(server, parrot, scripted):
     def once_both_play(messages):
         wait_until(lambda: server.most_in_flight > 2)

@@ -29,7 +29,9 @@ JUNK = ["", "FINAL ANSWER: [Rotate(90), Observe()]", "front, near", "\ud83d", "H
 
 @pytest.mark.filterwarnings("ignore:.*unparsable")
 @pytest.mark.parametrize("noise", [0, 0.4])
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize(
+    "case", [pytest.param(case, marks=[pytest.mark.slow] * ("-5" in case)) for case in CASES]
+)
 def test_the_messages_and_the_score_are_those_of_a_run_across_pickles(case, noise, gl, monkeypatch):
     monkeypatch.setattr("spatialkit.core.plugins._sources", {})
     (suite, options), rng = CASES[case], random.Random(1)

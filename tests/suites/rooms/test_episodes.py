@@ -15,8 +15,9 @@ def last_message(episode, key):
     return episode.calls[key].conversation.last.text
 
 
-def test_the_oracle_is_right_on_every_task_of_100_seeds():
-    for seed in range(100):
+@pytest.mark.parametrize("seeds", [10, pytest.param(100, marks=pytest.mark.slow)])
+def test_the_oracle_is_right_on_every_task(seeds):
+    for seed in range(seeds):
         answers = rows("oracle", seed, probes=[], max_turns=1, scaffold="true_map").answers
         assert [row["task"] for row in answers] == [task for task in PAPER_TASKS for _ in range(3)]
         assert {row["score"] for row in answers} == {1.0}
@@ -209,6 +210,7 @@ def sees_everything(seeds):
     return episodes
 
 
+@pytest.mark.slow
 def test_the_largest_grid_scenario():
     assert sees_everything([35]).loc[0, ["scenario", "n_objects", "turns"]].tolist() == ["4x4-8-1", 128, 80]
 

@@ -94,6 +94,7 @@ def test_a_folder_brings_its_own_changes(two_rooms, tmp_path):
     assert SUITE.setup(SUITE.options({"scene": tmp_path, "revision": True}), 0)["changed"] == two_rooms
 
 
+@pytest.mark.slow
 def test_a_crowded_layout_needs_no_scene_but_its_own():
     run = sk.run("rooms", "scout", [1], objects_per_room=6, probes=[], progress=False)
     assert run.episodes["status"].tolist() == ["done"]

@@ -45,8 +45,9 @@ def broken_rules(evidence, cells):
     ]
 
 
-def test_the_true_scene_fits_the_evidence_of_1000_trajectories():
-    for seed in range(1000):
+@pytest.mark.parametrize("count", [100, pytest.param(1000, marks=pytest.mark.slow)])
+def test_the_true_scene_fits_the_evidence_of_a_trajectory(count):
+    for seed in range(count):
         scene, evidence = trajectory(seed)
         truth = true_map(scene, scene.start)
         assert broken_rules(evidence, np.array([truth[name][:2] for name in evidence.facings])) == []

@@ -39,7 +39,9 @@ def simulated(drift, inertia, seeds):
     return table[turn >= first_seen], rng.binomial(4, inertia, len(seeds)) / 4
 
 
-@pytest.mark.parametrize(("drift", "inertia"), RATES)
+@pytest.mark.parametrize(
+    ("drift", "inertia"), [RATES[1], *(pytest.param(*rates, marks=pytest.mark.slow) for rates in RATES[::2])]
+)
 def test_survival_and_the_stale_share_are_close_to_the_planted_rates(drift, inertia):
     beliefs, stale = played(drift, inertia, range(50))
     curve = sk.stability_curve(beliefs, by=None).set_index(["attribute", "lag"])["survival"]

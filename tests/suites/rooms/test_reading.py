@@ -288,7 +288,8 @@ PIECES = [
 ]
 
 
-def test_no_reply_can_raise(two_rooms):
+@pytest.mark.parametrize("rounds", [8, pytest.param(30, marks=pytest.mark.slow)])
+def test_no_reply_can_raise(two_rooms, rounds):
     rng, outcomes = stream(0, "fuzz"), set()
     pieces = PIECES + [thing["name"] for thing in two_rooms["objects"]]
     baseline = SUITE.baselines["oracle"]()
@@ -301,7 +302,7 @@ def test_no_reply_can_raise(two_rooms):
             text.insert(rng.integers(len(text) + 1), pieces[rng.integers(len(pieces))])
         return "".join(text)
 
-    for round_ in range(30):
+    for round_ in range(rounds):
         style = ("aside", "inline")[round_ % 2]
         episode = play(agent, scene=two_rooms, revision=True, probe_style=style, max_turns=10)
         rows = SUITE.rows(episode)

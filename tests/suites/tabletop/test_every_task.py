@@ -21,14 +21,19 @@ from spatialkit.suites.tabletop.suite import SUITE
 from spatialkit.suites.tabletop.task import CARD_HEADINGS
 from spatialkit.suites.tabletop.tasks import get_task, task_names
 
-FEW, ALL = range(3), range(50)
+FEW, ALL = range(2), range(50)
 MAX_PENETRATION = 0.5 * MM
 MIN_CHANGED_PIXELS = 30  # by more than a tenth of the range, in some channel
 # The other levels have the solids, or the solids and cameras, of one of these, as a test below shows.
 SOLIDS, VIEWS = (0, 3, 5), (0, 2, 3, 4, 5)
 
 
-@pytest.fixture(params=task_names())
+def together(name):
+    """One worker takes all of a task's tests, so that it works out each solution once."""
+    return pytest.mark.xdist_group(name)
+
+
+@pytest.fixture(params=[pytest.param(name, marks=together(name)) for name in task_names()])
 def name(request):
     return request.param
 
@@ -49,7 +54,7 @@ def cases(few, many, levels=SOLIDS, quick=(), only=lambda task: True):
                 level,
                 seeds,
                 id=f"{name}-level{level}-{size}",
-                marks=[pytest.mark.slow] * (size == "many"),
+                marks=[together(name), *[pytest.mark.slow] * (size == "many")],
             )
             for name in task_names()
             for level, seeds, size in plans

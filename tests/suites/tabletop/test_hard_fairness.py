@@ -215,6 +215,7 @@ def test_no_attitude_of_the_block_goes_straight_through_a_door(seeds):
                 assert not set(map(tuple, (cells[:, 1:] + offset).tolist())) <= door.opening
 
 
+@pytest.mark.slow
 def test_a_rope_that_is_threaded_from_the_coloured_face_does_not_count():
     env = started("rope_two_rings")
     play_oracle(env)

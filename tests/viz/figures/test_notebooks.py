@@ -42,6 +42,7 @@ def test_notebooks_have_no_outputs_and_draw_each_figure_once():
     assert all(f"`{name}`" in page for name in FIGURES)
 
 
+@pytest.mark.slow
 def test_the_command_writes_every_figure(gl, rooms, sizes, board, tmp_path_factory, monkeypatch, capsys):
     tasks = {"task": ["four_pin_insertion", "rotation_transfer"]}
     tabletop = play(tmp_path_factory, "tabletop", "blind", 0, vary=tasks)
@@ -108,6 +109,7 @@ def test_a_notebook_runs_with_no_parameters(gl, notebook, tmp_path):
     assert not [data for data in outputs if data.get("text/plain", "").startswith("Skipped")]
 
 
+@pytest.mark.slow
 def test_the_tutorial_runs_on_the_example_run(tmp_path):
     shutil.copytree(bundled("data"), tmp_path / "data")
     outputs = [
