@@ -49,8 +49,9 @@ FREE_PLACEMENT = (
     "An object may stand on any floor cell, beside another or not. Enough views fix every cell exactly."
 )
 SCATTERED = (
-    f"An object is over {CLEARANCE} cells from all else in its room, your start and the doors included, and "
-    "is in no row, column or diagonal with any of it. Enough views, taken together, fix every cell exactly."
+    f"Every object is over {CLEARANCE} cells, in a straight line, from all else in its room, your start and "
+    "the doors included, and is in no row, column or diagonal with any of it. Enough views, taken together, "
+    "fix every cell exactly."
 )
 CLOSE_CALLS = "The questions are chosen so that being one cell out often changes the answer."
 NO_PARTIAL_CREDIT = "Only an answer that is exactly right in every part earns anything."

@@ -66,7 +66,7 @@ def _sight(dials: Dials) -> str:
             if dials.cameras == "oblique"
             else f"The numbered cameras are upright and {lens}. They are handheld: each takes every picture "
             f"from a new place, up to {WANDER_DEGREES[0]} degrees round the scene and {WANDER_DEGREES[1]} up "
-            "or down from its first, and stays there until its next."
+            "or down from its first and up to a tenth farther away, and stays there until its next."
         )
         said += ["The arrows show the axes as they run at the middle of the picture."] * dials.axes
     return " ".join(said)
