@@ -34,7 +34,15 @@ def test_the_examples_run(page, tmp_path, request):
     shutil.copytree(ROOT / "docs" / "examples", tmp_path, dirs_exist_ok=True)
     (tmp_path / "example.py").write_text(code, "utf-8")
     # An episode that ends in an error only warns.
-    command = [sys.executable, "-X", "utf8", "-W", "error::UserWarning", "example.py"]
+    # Some libraries' deprecations are user warnings too.
+    command = [
+        sys.executable,
+        "-X",
+        "utf8",
+        "-Werror::UserWarning",
+        "-Wignore::DeprecationWarning",
+        "example.py",
+    ]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stderr
 
