@@ -62,12 +62,12 @@ def test_a_mode_may_be_a_number(play):
 
 def test_the_explorer_has_the_facets_that_the_run_has(play, tmp_path):
     run = play()
-    assert list(Explorer(Selection(run))._filters) == ["agent", "attribute"]
+    assert list(Explorer(Selection(run))._facets) == ["agent", "attribute"]
     sk.run("board", "oracle", [0], actions=4, probe_every=1, out=tmp_path / "board", progress=False)
     explorer = Explorer(Selection([*run.folders, tmp_path / "board"]))
-    assert explorer._filters["size"].options == ("4 actions", "none")
-    for box in explorer._groups.values():
-        box.value = not box.value
+    assert dict(explorer._options)["size"] == ["4 actions", "none"]
+    for facet, state in list(explorer._facets.items()):
+        explorer._facets = explorer._facets | {facet: state | {"grouped": not state["grouped"]}}
         assert {*explorer.table["suite"]} == {"bare", "board"}
 
 

@@ -1,17 +1,29 @@
 """The page's script and style, joined from the folder `web`. The widgets and the report share them."""
 
+import gzip
 import json
+from functools import cache
 from importlib.resources import files
 
 from spatialkit.viz.glyphs import HIDDEN_AT_FIRST, LEGEND_NAMES, LOOKS, Glyph
 from spatialkit.viz.style import BLUE, GREEN, GREY, ORANGE, PINK, SKY, VERMILION
 from spatialkit.viz.widgets.replay import svg_path
 
-_VIEWER = ("dom", "plan", "curves", "pane", "picker", "timeline", "questions", "reader", "viewer")
+_VIEWER = ("elements", "dom", "plan", "curves", "pane", "picker", "timeline", "questions", "reader", "viewer")
 
 
 def read_asset(name: str) -> str:
     return (files("spatialkit.viz.widgets") / "web" / name).read_text(encoding="utf-8")
+
+
+@cache
+def packed_plotly() -> bytes:
+    """plotly.js, gzipped. Inside a widget's module, its 5 MB would make the browser give up on a reload."""
+    from plotly.offline import get_plotlyjs
+
+    # With no module loader in sight, the bundle sets `window.Plotly`.
+    code = f"(function (define, module, exports) {{\n{get_plotlyjs()}\n}}).call(window);"
+    return gzip.compress(code.encode(), 6)
 
 
 def _outline(glyph: Glyph) -> str:

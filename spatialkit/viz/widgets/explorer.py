@@ -3,9 +3,9 @@
 import html
 from typing import Any
 
-import ipywidgets
 import pandas as pd
 import plotly.graph_objects as go
+import traitlets
 
 from spatialkit.core.episode import Json
 from spatialkit.metrics.columns import listed, suites_of
@@ -18,10 +18,11 @@ from spatialkit.viz.figures.series import labelled
 from spatialkit.viz.figures.stability import belief_rows, survival
 from spatialkit.viz.figures.text import wrapped
 from spatialkit.viz.style import FAINT, GREY, INK, PALETTE, PAPER
+from spatialkit.viz.widgets.assets import packed_plotly, read_asset
 from spatialkit.viz.widgets.listing import spelled
-from spatialkit.viz.widgets.plotly_view import PlotlyView
-from spatialkit.viz.widgets.widget import is_unattended
+from spatialkit.viz.widgets.widget import Widget, is_unattended
 
+EXPLORER_SCRIPT = read_asset("elements.js") + read_asset("explorer.js")
 _FACETS = {"agent": "agent", "world": "world", "size": "scene_size"}  # each with its column
 _DASHES = dict(zip(ATTRIBUTES, ("solid", "dash", "dot", "dashdot"), strict=True))
 _SYMBOLS = ("circle", "square", "triangle-up", "diamond", "triangle-down", "cross", "x", "star")
@@ -105,11 +106,19 @@ def _choices(column: "pd.Series[Any]") -> "pd.Series[str]":
     return column.astype(object).fillna("none").map(spelled)
 
 
-class Explorer(ipywidgets.VBox):  # type: ignore[misc]
+class Explorer(Widget):
     """The widget of stability curves.
 
     `table` holds the curves that are shown, and `figure` is their plotly figure.
     """
+
+    _esm = EXPLORER_SCRIPT
+    _css = read_asset("explorer.css")
+    _plotly = traitlets.Bytes().tag(sync=True)
+    _options = traitlets.List[Any]().tag(sync=True)  # each facet with its values
+    _facets = traitlets.Dict[str, Json]().tag(sync=True)  # what is `chosen` of each, and if it is `grouped`
+    _figure = traitlets.Unicode().tag(sync=True)
+    _status = traitlets.Unicode().tag(sync=True)
 
     def __init__(self, selection: Selection) -> None:
         self._run = selection.run
@@ -119,42 +128,25 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
             for facet, column in _FACETS.items()
             if column in beliefs and beliefs[column].notna().any()
         }
-        self._filters, self._groups = {}, {}
-        for facet in (*self._choices, "attribute"):
-            is_attribute = facet == "attribute"
-            values = list(ATTRIBUTES if is_attribute else self._choices[facet].unique())
-            self._filters[facet] = ipywidgets.SelectMultiple(
-                options=sorted(values) if facet == "agent" else values,
-                value=values[:1] if is_attribute else values,
-                rows=4,
-                layout={"width": "auto"},
-            ).add_class(f"sk-filter-{facet}")
-            self._groups[facet] = ipywidgets.Checkbox(
-                facet != "size",
-                description=f"Group by {facet}",
-                disabled=is_attribute,  # a position and a facing are never one curve
-                indent=False,
-                layout={"width": "auto"},
-            )
-        self._status = ipywidgets.HTML(self._redraw()).add_class("sk-status")
-        self._plot = PlotlyView(self.figure)
-        columns = [
-            ipywidgets.VBox([self._groups[facet], self._filters[facet]], layout={"flex": "1 1 8em"})
-            for facet in self._filters
-        ]
-        super().__init__(
-            [ipywidgets.HBox(columns, layout={"flex_flow": "row wrap"}), self._status, self._plot]
-        )
-        for control in (*self._filters.values(), *self._groups.values()):
-            control.observe(self._update, "value")
+        options = {facet: list(choices.unique()) for facet, choices in self._choices.items()}
+        options |= {"agent": sorted(options["agent"]), "attribute": list(ATTRIBUTES)}
+        facets = {
+            facet: {"chosen": values[:1] if facet == "attribute" else values, "grouped": facet != "size"}
+            for facet, values in options.items()
+        }
+        # An update that follows the opening at once can be lost, so the first figure goes with it.
+        status = self._redraw(facets)
+        shown = {"_facets": facets, "_status": status, "_figure": self.figure.to_json()}
+        super().__init__(_plotly=packed_plotly(), _options=list(options.items()), **shown)
+        self.observe(self._update, "_facets")
 
-    def _curves(self) -> tuple[pd.DataFrame, str]:
+    def _curves(self, facets: Json) -> tuple[pd.DataFrame, str]:
         beliefs, pooled = self._beliefs, []
         for facet, choices in self._choices.items():
-            beliefs = beliefs[choices[beliefs.index].isin(self._filters[facet].value)]
-        if beliefs.empty or not (attributes := self._filters["attribute"].value):
+            beliefs = beliefs[choices[beliefs.index].isin(facets[facet]["chosen"])]
+        if beliefs.empty or not (attributes := facets["attribute"]["chosen"]):
             return pd.DataFrame(), "Nothing matches. Ctrl-click or drag in a list to choose several."
-        is_grouped = {facet: box.value for facet, box in self._groups.items()}
+        is_grouped = {facet: state["grouped"] for facet, state in facets.items()}
         for facet, choices in self._choices.items():
             if not is_grouped[facet] and len(values := choices[beliefs.index].unique()) > 1:
                 pooled.append(f"{facet} ({', '.join(values)})")
@@ -174,27 +166,26 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
         return table, said + (f" Pooled over {' and '.join(pooled)}." if pooled else "")
 
     def _update(self, _: object) -> None:
-        self._status.value = self._redraw()
-        self._plot.show(self.figure)
+        with self.hold_sync():
+            self._status = self._redraw(self._facets)
+            self._figure = self.figure.to_json()
 
-    def _redraw(self) -> str:
+    def _redraw(self, facets: Json) -> str:
         """Sets `table` and `figure`, and gives the words that go above them."""
-        self.table, said = self._curves()
+        self.table, said = self._curves(facets)
         traces = []
         if len(self.table):
             slot_of = slots(self.table)
             for (series, _), curve in self.table.groupby(["series", "attribute"], sort=False):
                 traces += _traces(curve, slot_of[series])
         self.figure = go.Figure(traces, _LAYOUT)
-        return html.escape(said).replace("$", "<span>$</span>")
+        return said
 
-    _ipython_display_ = None  # ipywidgets 7 would display itself through this, without the picture
-
-    def _repr_mimebundle_(self, **kwargs: Any) -> Json:
+    def _repr_mimebundle_(self, **kwargs: Any) -> tuple[Json, Json]:
         """With a picture, for a saved notebook whose kernel is gone."""
         still, _ = paper_figure("stability", self._run)._repr_mimebundle_()
-        view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
-        return still | {"application/vnd.jupyter.widget-view+json": view}
+        data, metadata = super()._repr_mimebundle_(**kwargs) or ({}, {})
+        return data | still, metadata
 
 
 def stability_explorer(run: Runs) -> Explorer | PaperFigure:

@@ -1,4 +1,4 @@
-"""What the two widgets share: the line to their page, and a picture for where they cannot run."""
+"""What the widgets share: the line to a page, and a picture for where they cannot run."""
 
 import json
 import threading
@@ -26,7 +26,13 @@ def is_unattended() -> bool:
     return request.get("content", {}).get("allow_stdin") is False
 
 
-class Page(anywidget.AnyWidget):
+class Widget(anywidget.AnyWidget):
+    """A widget that is shown through `_repr_mimebundle_`, so that a picture can go with it."""
+
+    _ipython_display_ = None  # ipywidgets 7 would use this instead
+
+
+class Page(Widget):
     """A widget whose page talks to the kernel.
 
     The page asks for what it needs by name, so that a notebook never holds a run's data.
