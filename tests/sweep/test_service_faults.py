@@ -20,7 +20,9 @@ both_sdks = pytest.mark.parametrize("prefix", ["openai", "anthropic"])
         pytest.param("rooms", "scout", {"probe_every": 10, "questions": 1}, 100, marks=pytest.mark.slow),
     ],
 )
-def test_one_call_in_five_fails_and_the_scores_are_the_same(suite, agent, options, seeds):
+def test_one_call_in_five_fails_and_the_scores_are_the_same(monkeypatch, suite, agent, options, seeds):
+    # With one retry many episodes fail, and five in a row would rightly stop the sweep.
+    monkeypatch.setattr("spatialkit.sweep.worker.FAILURES_ALIKE", seeds + 1)
     scripted = sk.run(suite, agent, range(seeds), progress=False, **options)
 
     def sweep(out, **settings):
