@@ -52,7 +52,13 @@ def leave_a_batch_out(server, agent, seeds, **more):
     server.on_step = lambda step, when: None
 
 
-@pytest.mark.parametrize(("prefix", "api"), [("openai", None), ("openai", "chat"), ("anthropic", None)])
+@pytest.mark.parametrize(
+    ("prefix", "api"),
+    [
+        ("openai", "chat"),
+        *(pytest.param(each, None, marks=pytest.mark.slow) for each in ("openai", "anthropic")),
+    ],
+)
 def test_turns_stay_live_and_the_rest_costs_half(server, prefix, api):
     server.reply = Parrot(sk.run("rooms", "scout", [0], **ROOMS))
     agent = server.agent(prefix, api=api, price=PRICE | {"input": 3})
