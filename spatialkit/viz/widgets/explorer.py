@@ -116,7 +116,7 @@ class Explorer(Widget):
     _css = read_asset("explorer.css")
     _plotly = traitlets.Bytes().tag(sync=True)
     _options = traitlets.List[Any]().tag(sync=True)  # each facet with its values
-    _facets = traitlets.Dict[str, Json]().tag(sync=True)  # what is `chosen` of each, and if it is `grouped`
+    _facets: Any = traitlets.Dict().tag(sync=True)  # what is `chosen` of each, and if it is `grouped`
     _figure = traitlets.Unicode().tag(sync=True)
     _status = traitlets.Unicode().tag(sync=True)
 
