@@ -11,6 +11,8 @@ from scipy.spatial.transform import Rotation
 import spatialkit as sk
 from spatialkit.suites.tabletop import episode as playing
 from spatialkit.suites.tabletop import measuring
+from spatialkit.suites.tabletop.env import TabletopEnv
+from spatialkit.suites.tabletop.levels import LEVELS
 from spatialkit.suites.tabletop.physics.pose import turn
 from spatialkit.suites.tabletop.suite import SUITE
 from spatialkit.suites.tabletop.tasks import task_names
@@ -53,7 +55,7 @@ def test_the_right_place_turned_wrongly_is_a_wrong_goal_even_without_a_search():
 
 
 def test_pieces_that_sink_leave_the_measurements_of_the_agents_motion():
-    env = sk.make("tabletop", task="multiview_assembly", variant="hard", images=False)
+    env = TabletopEnv("multiview_assembly", images=False, dials=LEVELS[3])
     env.reset(seed=0)
     start = env.world.pose("blue").position[2]
     env.step("Move(blue, 0, 0, 0.5, 0, 0, 0)")
