@@ -15,6 +15,13 @@ def find_chromium():
     return next(filter(None, map(shutil.which, names)), None)  # None: Playwright's own
 
 
+def launch(playwright):
+    """Chromium, or the stock Firefox that FIREFOX_PATH names, which is driven over WebDriver BiDi."""
+    if firefox := os.environ.get("FIREFOX_PATH"):
+        return playwright.firefox.launch(channel="moz-firefox", executable_path=firefox)
+    return playwright.chromium.launch(executable_path=find_chromium())
+
+
 @pytest.fixture(scope="package")
 def browser():
     from playwright.sync_api import Error, expect, sync_playwright
@@ -22,14 +29,14 @@ def browser():
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
         try:
-            chromium = playwright.chromium.launch(executable_path=find_chromium())
+            launched = launch(playwright)
         except Error as error:
             lacking(
                 "needs Chromium: `apt-get install chromium`, or `playwright install --with-deps chromium`, "
                 f"or set BROWSER_PATH ({error.message.splitlines()[0]})"
             )
-        yield chromium
-        chromium.close()
+        yield launched
+        launched.close()
 
 
 def new_page(browser):
