@@ -127,7 +127,7 @@ def run(
 
         table = forecast(parsed)
         _print_table(table)
-        print(in_words(table))
+        print(in_words(table, parsed[0].limits.max_cost))
         return
     sweep = Sweep(parsed, progress)
     try:

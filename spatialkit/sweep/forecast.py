@@ -5,7 +5,7 @@ plays, and its replies count as being as long as the model's own have been, or e
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -107,12 +107,12 @@ def _stand_in_as(spec: AgentSpec[Any], suite: Suite[Any], options: Settings, see
         return stand_in(suite, options, seed)
 
 
-def _usages(episode: Episode, spec: AgentSpec[Any], habits: _Habits) -> Iterator[tuple[Call, Usage]]:
+def _usages(episode: Episode, spec: AgentSpec[Any], habits: _Habits) -> Iterator[Usage]:
     """The service's counts, or else estimates, in which whatever an earlier request began with is cached."""
     prefixes: dict[tuple[int, object], tuple[int, float]] = {}  # a tree: each node's number and its tokens
     for call in episode.paid_calls.values():
         if call.reply.usage:
-            yield call, call.reply.usage
+            yield call.reply.usage
             continue
         node, total, cached = 0, 0.0, 0.0
         for message in spec.sent(call.conversation):
@@ -125,15 +125,7 @@ def _usages(episode: Episode, spec: AgentSpec[Any], habits: _Habits) -> Iterator
             node, size = prefixes[step]
             total += size
         output = round(habits.by_kind.get(call.kind, habits.usual))
-        yield call, Usage(0, round(cached), round(total - cached), output)
-
-
-def _totals(episodes: Iterable[Episode], spec: AgentSpec[Any], habits: _Habits) -> defaultdict[str, float]:
-    """At today's prices."""
-    totals = defaultdict[str, float](float)
-    for episode in episodes:
-        _add_up(totals, episode, spec, habits, _side_requests(episode) if spec.is_batched else ())
-    return totals
+        yield Usage(0, round(cached), round(total - cached), output)
 
 
 def _side_requests(episode: Episode) -> set[str]:
@@ -145,20 +137,15 @@ def _side_requests(episode: Episode) -> set[str]:
     return keys
 
 
-def _add_up(
-    totals: defaultdict[str, float],
-    episode: Episode,
-    spec: AgentSpec[Any],
-    habits: _Habits,
-    batched: Container[str],
-) -> None:
-    for key, (_, usage) in zip(episode.paid_calls, _usages(episode, spec, habits), strict=True):
+def _amounts(episode: Episode, spec: AgentSpec[Any], habits: _Habits) -> Iterator[tuple[str, Json]]:
+    """Each call's key, with its counts and its costs at today's prices."""
+    batched = _side_requests(episode) if spec.is_batched else set()
+    for key, usage in zip(episode.paid_calls, _usages(episode, spec, habits), strict=True):
         prompt, output = usage.prompt_tokens, reply_tokens(usage)
         costs = spec.cost(usage), spec.cost(Usage(input_tokens=prompt, output_tokens=output))
         share = BATCH_SHARE if key in batched else 1
         amounts = (1, prompt, usage.cache_read_tokens, output, *(share * (cost or 0.0) for cost in costs))
-        for name, amount in zip(_COUNTS + _COSTS, amounts, strict=True):
-            totals[name] += amount
+        yield key, dict(zip(_COUNTS + _COSTS, amounts, strict=True))
 
 
 class _Forecaster:
@@ -196,12 +183,13 @@ class _Forecaster:
         spec, played = job.agent.spec, self._by_agent[job.agent.label]
         habits, done = _Habits.of(spec, played), self._done[stem_of(job.episode)]
         samples = done or self._stand_ins_for(job)
-        whole = _totals(samples, spec, habits)
-        begun = [_totals([episode], spec, habits) for each in left if (episode := self._read(each.episode))]
+        calls = [call for episode in samples for call in _amounts(episode, spec, habits)]
+        # A begun episode still owes the calls that it lacks, whatever those that it has made cost.
+        begun = filter(None, (self._read(each.episode) for each in left))
+        made = Counter(key for episode in begun for key in episode.paid_calls)
         row: Json = {}
         for name in _COUNTS + _COSTS:
-            mean = whole[name] / len(samples)
-            amount = mean * len(left) - sum(min(mean, so_far[name]) for so_far in begun)
+            amount = sum((len(left) - made[key]) * call[name] for key, call in calls) / len(samples)
             row[name] = round(amount) if name in _COUNTS else amount if spec.price else None
         has_replied = any(episode.paid_calls for episode in played)
         return row | {"basis": "episodes" if done else "replies" if has_replied else "assumed"}
@@ -211,20 +199,23 @@ def forecast(experiments: list[Experiment]) -> "pd.DataFrame":
     """One row for each agent and condition."""
     import pandas as pd
 
+    from spatialkit.metrics.columns import varied
+
     folder = folder_of(experiments)
     parts = [part for part in zip(experiments, plan_parts(experiments, folder), strict=True) if part[1]]
-    played = [(each.suite.name, options) for each in experiments for options in each.conditions]
-    seen = defaultdict(set)
-    for suite, options in played:
-        for name, value in options.model_dump(mode="json").items():
-            seen[suite, name].add(cell(value))
-    varied = list(dict.fromkeys(name for (_, name), values in seen.items() if len(values) > 1))
-    varied = ["suite"] * (len(dict(played)) > 1) + varied
-    rows = [row for experiment, jobs in parts for row in _rows(experiment, jobs, folder, varied)]
+    played = pd.DataFrame(
+        _condition(each.suite.name, options) for each in experiments for options in each.conditions
+    )
+    shown = ["suite"] * (played["suite"].nunique() > 1) + varied(played, played.columns)
+    rows = [row for experiment, jobs in parts for row in _rows(experiment, jobs, folder, shown)]
     return pd.DataFrame(rows).astype(dict.fromkeys(_COSTS, float))
 
 
-def _rows(experiment: Experiment, jobs: list[Job], folder: Path, varied: list[str]) -> list[Json]:
+def _condition(suite: str, options: Settings) -> Json:
+    return {"suite": suite} | {name: cell(value) for name, value in options.model_dump(mode="json").items()}
+
+
+def _rows(experiment: Experiment, jobs: list[Job], folder: Path, shown: list[str]) -> list[Json]:
     to_play = unfinished(jobs, folder)
     check_worlds(experiment, to_play)
     try:
@@ -235,17 +226,17 @@ def _rows(experiment: Experiment, jobs: list[Job], folder: Path, varied: list[st
     planned, left = Counter(stem_of(job.episode) for job in jobs), defaultdict(list)
     for job in to_play:
         left[stem_of(job.episode)].append(job)
-    conditions = [{"suite": job.suite} | job.options.model_dump(mode="json") for job in groups.values()]
     forecaster, rows = _Forecaster(experiment, folder, jobs), []
-    for (stem, job), condition in zip(groups.items(), conditions, strict=True):
-        row = {"agent": job.agent.label} | {name: cell(condition.get(name)) for name in varied}
+    for stem, job in groups.items():
+        condition = _condition(job.suite, job.options)
+        row = {"agent": job.agent.label} | {name: condition.get(name) for name in shown}
         row |= {"episodes": planned[stem], "to_play": len(left[stem])}
         row |= dict.fromkeys(_COUNTS + _COSTS, 0) | {"basis": "no calls"}
         rows.append(row | (forecaster.of(left[stem]) if left[stem] and job.agent.kind != "scripted" else {}))
     return rows
 
 
-def in_words(table: "pd.DataFrame") -> str:
+def in_words(table: "pd.DataFrame", max_cost: float | None = None) -> str:
     calls = int(table["calls"].sum())
     total = f"{table['to_play'].sum():,} episodes to play, with about {calls:,} model calls."
     if not calls:
@@ -255,6 +246,8 @@ def in_words(table: "pd.DataFrame") -> str:
     else:
         cached, uncached = (dollars(table[name].sum()) for name in _COSTS)
         cost = f"About {cached} with prompt caching, or {uncached} without."
+        if max_cost is not None and table["cost_usd"].sum() > max_cost:
+            cost += f" That is more than max_cost, so the sweep would stop at {dollars(max_cost)}."
     lines = [f"{total} {cost}"]
     for (agent, basis), rows in table[table["calls"] > 0].groupby(["agent", "basis"], sort=False):
         each = round(rows["output_tokens"].sum() / rows["calls"].sum())

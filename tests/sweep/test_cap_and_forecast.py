@@ -95,3 +95,21 @@ def test_replies_under_one_condition_inform_another_and_what_is_begun_counts(ser
     table = sk.forecast("board", agent, [0], out="out", probe_every=2, vary={"actions": [8, 4]})
     assert table["calls"].tolist() == [5 - begun, 3] and set(table["basis"]) == {"replies"}
     assert table["cost_usd"].tolist() == pytest.approx([0.1 * (5 - begun), 0.3])
+
+
+@pytest.mark.parametrize("cap", [0.01, 0.02])
+def test_a_begun_episode_is_forecast_rightly_though_none_of_its_calls_was_cached(cap):
+    def uncached(messages):
+        sent = sum(len(message["content"]) for message in messages) // 4
+        return of_tokens(100), {"input_tokens": sent, "output_tokens": 100}
+
+    agent, options = {"name": uncached, "price": REAL_PRICE}, {"actions": 20, "probe_every": 2, "out": "out"}
+    with pytest.warns(UserWarning):
+        first = sk.run("board", agent, [0], max_cost=cap, progress=False, **options).calls
+        table = sk.forecast("board", agent, [0], **options)
+        rest = sk.run("board", agent, [0], progress=False, **options).calls[len(first) :]
+    [row] = table.to_dict("records")
+    assert row["calls"] == len(rest) > 0 and row["cacheable_tokens"] < row["input_tokens"]
+    assert row["uncached_cost_usd"] == pytest.approx(rest["cost_usd"].sum(), rel=0.05)
+    assert row["cost_usd"] > row["output_tokens"] * REAL_PRICE["output"] / 1e6
+    assert "would stop" in in_words(table, max_cost=0.001) and "would stop" not in in_words(table, max_cost=1)
