@@ -122,6 +122,7 @@ class Suite(Extension, Generic[Options]):
     # The column of `beliefs` that holds a scene's size, and the option that sets it and names its unit.
     sized_by: ClassVar[tuple[str, str] | None] = None
     ignored_by_env: ClassVar[Sequence[str]] = ()  # options that have no effect on what `make` gives
+    set_by_level: ClassVar[Sequence[str]] = ()  # dials whose default is level 0's, and None above it
     options_type: type[Options] = Settings  # type: ignore[assignment]
 
     @classmethod

@@ -66,11 +66,27 @@ def conditions(table: pd.DataFrame) -> list[str]:
     return [name for name in dict.fromkeys(["suite", "protocol", *options]) if name in table]
 
 
+def as_chosen(table: pd.DataFrame) -> pd.DataFrame:
+    """With each dial missing where it only follows the level, so that levels differ in `level` alone."""
+    level = table.get("suite_level", table.get("level"))
+    for suite in suites_of(table) if level is not None else ():
+        for name in table.columns.intersection(list(suite.set_by_level)):
+            is_usual = (table["suite"] == suite.name) & (table[name] == suite.default_options[name])
+            table = table.assign(**{name: table[name].mask(is_usual & (level == 0))})
+    return table
+
+
+def varied(table: pd.DataFrame, names: Iterable[str]) -> list[str]:
+    """Those of these conditions in which episodes of one suite differ."""
+    chosen = [rows for _, rows in groups(as_chosen(table), ["suite"] * ("suite" in table))]
+    return [name for name in names if any(rows[name].nunique(dropna=False) > 1 for rows in chosen)]
+
+
 def warn_if_pooled(table: pd.DataFrame, by: list[str], incidental: Collection[str] = ()) -> None:
     """Of conditions that differ within a group. What a suite sweeps by default belongs together."""
     swept = [name for suite in suites_of(table) for name in suite.varied_by_default]
     names = [name for name in conditions(table) if name not in (*by, *incidental, *swept)]
-    episodes = table.drop_duplicates("episode") if "episode" in table else table
+    episodes = as_chosen(table.drop_duplicates("episode") if "episode" in table else table)
     pooled = listed(
         [name for _, rows in groups(episodes, by) for name in names if rows[name].nunique(dropna=False) > 1]
     )

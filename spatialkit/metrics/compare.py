@@ -10,7 +10,7 @@ import pandas as pd
 
 from spatialkit.core.errors import InputError, suggest
 from spatialkit.core.notices import warn
-from spatialkit.metrics.columns import conditions, groups, listed, numbers, require
+from spatialkit.metrics.columns import as_chosen, conditions, groups, listed, numbers, require
 from spatialkit.metrics.intervals import Floats, Span, bounds, mean_interval, p_value, span_of
 
 _Z_OF_POWER = 0.8416  # 80%
@@ -100,7 +100,7 @@ def _on_shared_scenes(group: pd.DataFrame) -> pd.DataFrame:
 
 def _warn_if_unlike(compared: list[pd.DataFrame], column: str) -> None:
     unlike = []
-    for rows in compared:
+    for rows in map(as_chosen, compared):
         for name in conditions(rows):
             sides = (rows[name][rows[side]].drop_duplicates() for side in ("_in_a", "_in_b"))
             if name != column and not pd.concat(sides).duplicated(keep=False).all():

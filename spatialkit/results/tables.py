@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from spatialkit.core.episode import Json
+from spatialkit.metrics.columns import varied
 from spatialkit.metrics.intervals import Span, mean_interval, span_of
 from spatialkit.results.scoring import TOKENS
 
@@ -105,11 +106,8 @@ def summary_table(entries: list[Json], value: str = "score") -> pd.DataFrame:
     for entry in entries:
         groups.setdefault(repr(sorted(_condition(entry).items())), []).append(entry)
     conditions = [_condition(group[0]) for group in groups.values()]
-    values: dict[tuple[str, str], set[str]] = {}
-    for condition in conditions:
-        for name in {name for other in conditions if other["suite"] == condition["suite"] for name in other}:
-            values.setdefault((condition["suite"], name), set()).add(repr(condition.get(name)))
-    differing = {name for (_, name), seen in values.items() if len(seen) > 1} | {"agent"}
+    played = pd.DataFrame(conditions)
+    differing = {"agent", *varied(played, played.columns)}
     if len({condition["suite"] for condition in conditions}) > 1:
         differing.add("suite")
     shown = [

@@ -18,6 +18,7 @@ from tests.viz.figures.support import chart
 
 class Options(Settings):
     mode: int = 1
+    limit: int | None = 5
 
 
 class Wrong(Baseline):
@@ -58,6 +59,11 @@ def play(tmp_path):
 def test_a_mode_may_be_a_number(play):
     series = chart("mean_scores", play(vary={"mode": [1, 2]})).table["series"]
     assert [label.partition(" (")[0] for label in series] == ["wrong", "wrong, mode=2"]
+
+
+def test_none_is_not_pooled_with_another_default(tmp_path):
+    run = sk.run("bare", "oracle", [0], vary={"limit": [5, None]}, out=tmp_path / "run", progress=False)
+    assert ["limit=none" in name for name in chart("mean_scores", run).table["series"]] == [False, True]
 
 
 def test_the_explorer_has_the_facets_that_the_run_has(play, tmp_path):

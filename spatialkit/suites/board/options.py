@@ -28,7 +28,7 @@ MAX_PROBES = 1000  # each probe repeats the actions so far, so their total lengt
 
 _NAMES = {"action_kinds": ACTION_KINDS, "queries": (*get_args(Kind), *CASES)}
 # Records and episode ids at level 0 spell these two out, so None cannot be their declared default.
-_SPELLED_OUT = ("size", "particles")
+SPELLED_OUT = ("size", "particles")
 
 
 class BoardOptions(Settings):
@@ -51,7 +51,7 @@ class BoardOptions(Settings):
     problem: Json | None = None
 
     @field_validator(
-        *_SPELLED_OUT, "actions", "max_step", "trays", "indirect", "unknowns", "probe_every", mode="before"
+        *SPELLED_OUT, "actions", "max_step", "trays", "indirect", "unknowns", "probe_every", mode="before"
     )
     @classmethod
     def _not_a_flag(cls, value: Any) -> Any:
@@ -85,7 +85,7 @@ class BoardOptions(Settings):
         if self.problem:
             self._describe(self.problem)
         else:
-            for name in _SPELLED_OUT:
+            for name in SPELLED_OUT:
                 if name not in self.model_fields_set or getattr(self, name) is None:
                     self.__dict__[name] = None if self.level else getattr(LEVELS[0], name)
             self._check_dials()
@@ -125,7 +125,7 @@ class BoardOptions(Settings):
         """Episode ids leave defaults out. Above level 0, a `size` of 20 is no default, and None is."""
         data = dump(self)
         if info.exclude_defaults and self.level:
-            data |= {name: getattr(self, name) for name in _SPELLED_OUT}
+            data |= {name: getattr(self, name) for name in SPELLED_OUT}
             return {name: value for name, value in data.items() if value is not None}
         return data
 

@@ -15,7 +15,7 @@ from spatialkit.suites.board.baselines import Asked, Blind, Forgetful, Mistaken,
 from spatialkit.suites.board.env import BoardEnv
 from spatialkit.suites.board.frames import frames
 from spatialkit.suites.board.generate import blind_answer, problem_for
-from spatialkit.suites.board.options import BoardOptions
+from spatialkit.suites.board.options import SPELLED_OUT, BoardOptions
 from spatialkit.suites.board.parsing import read_answer
 from spatialkit.suites.board.picture import picture
 from spatialkit.suites.board.probe import probe_turns, read_state, state_form, state_question
@@ -54,6 +54,7 @@ class Board(Suite[BoardOptions]):
     protocol = 1
     options_type = BoardOptions
     ignored_by_env = ("probe_every",)
+    set_by_level = SPELLED_OUT
     baselines: ClassVar[Mapping[str, type[Baseline]]] = {
         "oracle": Oracle,
         "random": Random,

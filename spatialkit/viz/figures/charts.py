@@ -220,7 +220,7 @@ def draw_lines(ax: Axes, table: pd.DataFrame, x: str, look_of: Mapping[str, Look
             ax.fill_between(line[x], line["low"], line["high"], color=look["color"], alpha=0.13, linewidth=0)
         ax.plot(line[x], line["value"], markevery=(place % apart, apart), clip_on=False, **look)
         if "floor" in line:
-            ax.plot(line[x], line["floor"], **_FLOOR)
+            ax.plot(line[x], line["floor"], marker="_" if len(line) == 1 else "", **_FLOOR)
         if "ideal" in line:
             ax.plot(line[x], line["ideal"], color=look["color"], **_IDEAL)
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))

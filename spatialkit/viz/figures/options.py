@@ -24,7 +24,7 @@ def defaults(suite: str) -> Json:
 @cache
 def _defaults(found: Suite[Any]) -> Json:
     options = {name: cell(value) for name, value in found.default_options.items()}
-    return options | {"protocol": found.protocol}
+    return options | dict.fromkeys(found.set_by_level) | {"protocol": found.protocol}
 
 
 def plain_value(value: Any) -> Any:
@@ -40,12 +40,12 @@ def option_words(episode: Json, names: Iterable[str]) -> list[str]:
     words = []
     for name in names:
         value = episode[name]
-        if value is None or (name, value) == ("protocol", IMPORTED):
+        if (value is None and usual.get(name) is None) or (name, value) == ("protocol", IMPORTED):
             continue
         if name in BY_VALUE and isinstance(value, str) and value:
             words.append(value)
         elif name not in usual or value != usual[name]:
-            words.append(f"{name}={'none' if value == '' else value}")
+            words.append(f"{name}={'none' if value in (None, '') else value}")
     return words
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from spatialkit.core.episode import Json
 from spatialkit.core.registry import get_suite
+from spatialkit.metrics.columns import as_chosen
 from spatialkit.viz.episodes import IMPORTED, tags
 from spatialkit.viz.figures.options import BY_VALUE, defaults, option_words, plain_value, pooled_words
 
@@ -54,7 +55,7 @@ def labelled(
     extra = [name for name in also if name not in ("agent", *free)]
     kind = list(dict.fromkeys(["suite", "agent", "agent_kind", "privileged", *options, *axes, *extra]))
     which = rows.groupby(kind, dropna=False, sort=False).ngroup()
-    distinct = rows.loc[~which.duplicated(), kind].to_dict("records")
+    distinct = as_chosen(rows.loc[~which.duplicated()])[kind].to_dict("records")
     episodes = [{name: plain_value(value) for name, value in episode.items()} for episode in distinct]
     shown = _differing(episodes, named) | {*extra}
 

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from spatialkit.core.episode import Json
-from spatialkit.metrics.columns import conditions, records
+from spatialkit.metrics.columns import as_chosen, conditions, records, varied
 from spatialkit.results.run import Run
 
 _ANSWER_COLUMNS = ("task", "question", "answer", "truth", "outcome", "score", "ceiling", "error_kind")
@@ -24,12 +24,12 @@ def setting(name: str, value: Any) -> str:
 
 def varied_options(episodes: pd.DataFrame) -> list[str]:
     """The conditions, the protocol among them, in which these episodes of one suite differ."""
-    return [name for name in conditions(episodes) if episodes[name].nunique(dropna=False) > 1]
+    return varied(episodes, conditions(episodes))
 
 
 def entries(run: Run) -> list[Json]:
     """`label` tells an episode from its agent's others, and `variant` from the others on its scene."""
-    table = run.episodes
+    table = as_chosen(run.episodes)
     differing, on_a_scene = {}, {}
     for suite, rows in table.groupby("suite"):
         differing[suite] = varied_options(rows)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from spatialkit.core.episode import Json
 from spatialkit.core.registry import get_suite
-from spatialkit.metrics.columns import conditions, groups, records
+from spatialkit.metrics.columns import as_chosen, conditions, groups, records
 from spatialkit.results.diagnosis import cause_shares
 from spatialkit.results.run import Run
 from spatialkit.viz.episodes import tags
@@ -26,7 +26,7 @@ _KEY = (
 def diagnosis_tables(run: Run) -> Tables:
     """A title and the causes for each agent and condition. Levels and tasks are pooled, as the title says."""
     tables = []
-    for suite, episodes in run.episodes.dropna(subset="score").groupby("suite"):
+    for suite, episodes in as_chosen(run.episodes).dropna(subset="score").groupby("suite"):
         together = {"level", *get_suite(str(suite)).varied_by_default}
         apart = [name for name in varied_options(episodes) if name not in together]
         for values, rows in groups(episodes, ["agent", *apart]):

@@ -58,3 +58,23 @@ def test_a_figure_of_several_suites_says_what_was_played(ladder, name):
 def test_a_reports_cards_have_tags_and_say_what_they_pool(ladder):
     [title] = [title for title, _ in diagnosis_tables(ladder) if "tabletop" in title]
     assert title == "blind · scripted · tabletop · task=rotation_transfer · level in {0, 1} · lost 1.00"
+
+
+@pytest.mark.filterwarnings("error:.*differ in")
+def test_dials_that_follow_the_level_are_no_conditions_of_their_own():
+    sweep = {"agents": "blind", "seeds": range(3), "vary": {"level": [0, 2]}}
+    run = sk.run("board", **sweep, progress=False)
+    assert "size" not in run.summary() and "size" not in sk.forecast("board", **sweep)
+    assert run.episodes.query("level == 0")["size"].tolist() == [20] * 3
+    [(title, _)] = diagnosis_tables(run)
+    assert "level in {0, 2}" in title and "size" not in title
+    assert "size" not in " ".join(chart("ranking", run).notes)
+    with pytest.warns(UserWarning, match=r"differ in level\. "):
+        sk.diagnose(run)
+
+
+def test_a_dial_turned_back_to_level_0_is_not_pooled_with_its_level():
+    run = sk.run("board", "blind", range(3), level=2, vary={"size": [None, 20]}, progress=False)
+    table = chart("mean_scores", run).table
+    assert set(table["series"]) == {"blind (scripted)", "blind, size=20 (scripted)"}
+    assert len(diagnosis_tables(run)) == len(run.summary()) == 2
