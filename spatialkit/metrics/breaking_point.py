@@ -7,7 +7,17 @@ import numpy as np
 import pandas as pd
 
 from spatialkit.core.errors import InputError
-from spatialkit.metrics.columns import binned, groups, listed, numbers, require, warn_if_pooled
+from spatialkit.core.notices import warn
+from spatialkit.metrics.columns import (
+    binned,
+    conditions,
+    groups,
+    listed,
+    numbers,
+    require,
+    unlike_between,
+    warn_if_pooled,
+)
 from spatialkit.metrics.intervals import SHARE, Floats, mean_interval
 
 _MOST_SETTINGS = 12
@@ -40,16 +50,27 @@ def breaking_point(
         _score=numbers(table, "score", "table"),
         _floor=given["floor"].fillna(0),
         _ceiling=given["ceiling"].fillna(1),
-    ).dropna(subset=["_dial", "_score"])
+    ).dropna(subset="_score")
+    unset, table = table["_dial"].isna().sum(), table.dropna(subset="_dial")
     if table["_dial"].nunique() < 2:
         raise InputError(
             f"dial: needs finished episodes at two values of {dial!r} or more, as with "
             'vary={"level": range(6)}'
         )
-    # An option that sets the dial, as `rooms` sets `n_rooms`, is no other condition.
-    settings = table.groupby([*by, "_dial"], dropna=False).ngroup()
-    warn_if_pooled(table.assign(_setting=settings), ["_setting"])
+    if unset:
+        warn(f"This leaves out {unset} rows with no {dial}. Where a level sets it, give it its number.")
+    _warn_if_unlike(table, dial, by)
     return pd.DataFrame([values | _fitted(rows) for values, rows in groups(table, by)])
+
+
+def _warn_if_unlike(table: pd.DataFrame, dial: str, by: list[str]) -> None:
+    warn_if_pooled(table, [*by, dial])
+    # One option may set a dial that is no option itself, as `rooms` sets `n_rooms`.
+    allowed = int(dial not in conditions(table))
+    found = [unlike_between(rows, dial) for _, rows in groups(table, by)]
+    if unlike := listed([name for names in found if len(names) > allowed for name in names]):
+        named = ", ".join(unlike)
+        warn(f"The values of {dial} also differ in {named}, so the point is not that of {dial} alone.")
 
 
 def _scaled(rows: pd.DataFrame) -> tuple[float, ...]:

@@ -71,8 +71,12 @@ def as_chosen(table: pd.DataFrame) -> pd.DataFrame:
     level = table.get("suite_level", table.get("level"))
     for suite in suites_of(table) if level is not None else ():
         for name in table.columns.intersection(list(suite.set_by_level)):
-            is_usual = (table["suite"] == suite.name) & (table[name] == suite.default_options[name])
-            table = table.assign(**{name: table[name].mask(is_usual & (level == 0))})
+            own, is_usual = table["suite"] == suite.name, table[name] == suite.default_options[name]
+            above = own & (level > 0)
+            is_held = is_usual[above].any() and table[name][above].notna().all()  # one value at every level
+            if not is_held:
+                follows = table[name].isna() | (own & is_usual & (level == 0))
+                table = table.assign(**{name: table[name].mask(follows)})
     return table
 
 
@@ -80,6 +84,16 @@ def varied(table: pd.DataFrame, names: Iterable[str]) -> list[str]:
     """Those of these conditions in which episodes of one suite differ."""
     chosen = [rows for _, rows in groups(as_chosen(table), ["suite"] * ("suite" in table))]
     return [name for name in names if any(rows[name].nunique(dropna=False) > 1 for rows in chosen)]
+
+
+def unlike_between(table: pd.DataFrame, column: str) -> list[str]:
+    """The other conditions whose values are not the same ones at each value of `column`."""
+    parts = [rows for _, rows in groups(as_chosen(table), [column])]
+    return [
+        name
+        for name in conditions(table)
+        if name != column and len({frozenset(rows[name].astype(object).fillna("")) for rows in parts}) > 1
+    ]
 
 
 def warn_if_pooled(table: pd.DataFrame, by: list[str], incidental: Collection[str] = ()) -> None:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from spatialkit.core.errors import InputError, suggest
 from spatialkit.core.notices import warn
-from spatialkit.metrics.columns import as_chosen, conditions, groups, listed, numbers, require
+from spatialkit.metrics.columns import groups, listed, numbers, require, unlike_between, warn_if_pooled
 from spatialkit.metrics.intervals import Floats, Span, bounds, mean_interval, p_value, span_of
 
 _Z_OF_POWER = 0.8416  # 80%
@@ -55,7 +55,7 @@ def compare(
         raise InputError(
             f"No scene has a {value} for both {column}={a!r} and {column}={b!r}, so nothing pairs."
         )
-    _warn_if_unlike([_on_shared_scenes(group) for _, group in compared], column)
+    _warn_if_unlike([_on_shared_scenes(group) for _, group in compared], column, by)
     return pd.DataFrame(result)
 
 
@@ -98,18 +98,11 @@ def _on_shared_scenes(group: pd.DataFrame) -> pd.DataFrame:
     return known[known.groupby("scene_id")[["_in_a", "_in_b"]].transform("any").all(axis=1)]
 
 
-def _warn_if_unlike(compared: list[pd.DataFrame], column: str) -> None:
-    unlike = []
-    for rows in map(as_chosen, compared):
-        for name in conditions(rows):
-            sides = (rows[name][rows[side]].drop_duplicates() for side in ("_in_a", "_in_b"))
-            if name != column and not pd.concat(sides).duplicated(keep=False).all():
-                unlike.append(name)
-    if unlike:
-        named = ", ".join(listed(unlike))
+def _warn_if_unlike(compared: list[pd.DataFrame], column: str, by: list[str]) -> None:
+    if unlike := listed([name for rows in compared for name in unlike_between(rows, column)]):
+        named = ", ".join(unlike)
         warn(f"The two sides also differ in {named}, so the difference is not that of {column} alone.")
-    if any("suite" in rows and rows["suite"].nunique() > 1 for rows in compared):
-        warn('This pools episodes that differ in suite. Filter the table, or give by="suite".')
+    warn_if_pooled(pd.concat(compared), [*by, column])
 
 
 def _refuse_mixture(side: pd.DataFrame) -> None:

@@ -50,9 +50,9 @@ def board_against_actions(selection: Selection) -> Chart:
     if len(lengths) < 2:
         raise NoData(f"all problems of the run have {lengths[0]:g} actions")
     figure = line_chart(table, "n_actions", ("Actions", "Accuracy"), COLUMN)
-    if lengths[0] > 0:
-        [ax], ticks = figure.axes, lengths[:: len(lengths) // 8 + 1]
-        ax.set_xscale("log")
+    ticks = lengths[:: len(lengths) // (8 if len(figure.axes) == 1 else 4) + 1]
+    for ax in figure.axes if lengths[0] > 0 else ():
+        ax.set(xscale="log", xlim=(lengths[0] / 1.15, lengths[-1] * 1.15))
         ax.set_xticks(ticks, [f"{length:g}" for length in ticks])
         ax.xaxis.set_minor_locator(NullLocator())
     return Chart(figure, table, notes(table, shared, _FLOOR))

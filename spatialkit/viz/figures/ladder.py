@@ -37,9 +37,11 @@ def score_against_level(selection: Selection) -> Chart:
 
 
 def _in_common(rows: pd.DataFrame) -> pd.DataFrame:
-    """The conditions that every agent of a suite played, so that none gains by leaving out the hard ones."""
+    """The conditions and scenes that every agent of a suite played, so that none gains by easier ones."""
     rows = rows.assign(condition=rows.groupby(conditions(rows), dropna=False).ngroup())
-    players = [rows.groupby(unit)["series"].transform("nunique") for unit in ("suite", "condition")]
+    players = [
+        rows.groupby(unit)["series"].transform("nunique") for unit in ("suite", ["condition", "scene_id"])
+    ]
     return rows[players[0] == players[1]]
 
 
@@ -59,7 +61,9 @@ def _mean(rows: pd.DataFrame) -> Json:
 def ranking(selection: Selection) -> Chart:
     played = _scores(selection)
     played, _ = labelled(played, conditions(played))
-    rows = need(_in_common(played), "the agents have no condition in common; choose some with `where`")
+    rows = need(
+        _in_common(played), "the agents have no condition and scene in common; choose some with `where`"
+    )
     suites, found = sorted(rows["suite"].unique()), []
     for _, own in rows.groupby("series", sort=False):
         parts = dict(iter(own.groupby("suite")))
@@ -78,7 +82,8 @@ def ranking(selection: Selection) -> Chart:
     if _ALL in panels and (table["suite"] == _ALL).sum() < table["series"].nunique():
         said.append("Agents that lack a suite come last, with no overall score.")
     if left_out := len(played) - len(rows):
-        said.append(f"Episodes left out, as not every agent played their condition: {left_out}.")
+        said.append(f"Episodes left out, as not every agent played their condition and scene: {left_out}.")
+    selection.remarks.pop("scenes", None)
     _, shared = labelled_by_suite(rows, pooled=[name for name in conditions(rows) if name != "suite"])
     small_print = notes(table, shared, *said)
     return Chart(figure, table, small_print, _typeset(table, panels, selection.small_print(small_print)))

@@ -8,6 +8,7 @@ import pandas as pd
 
 from spatialkit.core.errors import InputError, SpatialkitError, suggest
 from spatialkit.core.registry import get_suite
+from spatialkit.metrics.columns import conditions, groups
 from spatialkit.results.run import Folder, Run, load
 
 Runs = Run | Folder | Iterable[Folder]
@@ -103,6 +104,9 @@ class Selection:
         if left_out := len(episodes) - len(done):
             self.remarks["unfinished"] = f"Unfinished episodes left out: {left_out}."
         self._remark_on_failures(done)
+        for _, alike in groups(done, conditions(done)):
+            if len({frozenset(scenes) for _, scenes in alike.groupby("agent")["scene_id"]}) > 1:
+                self.remarks["scenes"] = "The agents did not all play the same scenes."
         return need(done, f"no {suite} episode of the run is finished")
 
     def _remark_on_failures(self, episodes: pd.DataFrame) -> None:

@@ -6,6 +6,7 @@ from typing import get_args
 
 import pytest
 
+import spatialkit as sk
 from spatialkit.core.messages import Reply
 from spatialkit.suites.rooms.baselines.planted import AnswerFault, MapFault
 from spatialkit.suites.rooms.observer.answers import map_answer
@@ -233,3 +234,12 @@ def test_forgetting_is_named():
     faults = sum(share for cause, share in points.items() if cause not in OF_EVIDENCE.values())
     print(f"\nforgetful: {points[OF_MAPS['forgotten']] / faults:.3f} of {dict(points)}")
     assert points[OF_MAPS["forgotten"]] >= 0.9 * faults
+
+
+@pytest.mark.filterwarnings("ignore:.*unparsable")
+def test_an_agent_that_only_rambles_loses_every_reply_and_every_point_to_format():
+    options = {"max_turns": 4, "ask_every": 2, "questions": 1, "probes": [], "progress": False}
+    run = sk.run("rooms", lambda messages: "Let me think about it.", [0], **options)
+    [row] = run.episodes.itertuples()
+    assert row.unparsable == row.replies == 4 + 2 * 9
+    assert set(sk.diagnose(run)["cause"]) == {"turns: no action could be read", "unparsable"}

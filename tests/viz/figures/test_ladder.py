@@ -1,5 +1,6 @@
 """An experiment of several suites, and the figures of its levels."""
 
+import pandas as pd
 import pytest
 from pytest import approx
 
@@ -43,7 +44,7 @@ def test_an_agent_gains_nothing_by_leaving_out_a_level_or_a_suite(ladder, tmp_pa
     drawn = chart("ranking", sk.load(*ladder.folders, *easy.folders))
     assert drawn.table.query("agent == 'forgetful'")["suite"].tolist() == ["board"]
     assert set(drawn.table.query("suite == 'board'")["episodes"]) == {4}
-    assert "not every agent played their condition: 8." in " ".join(drawn.notes)
+    assert "not every agent played their condition and scene: 8." in " ".join(drawn.notes)
 
 
 @pytest.mark.parametrize("name", ["score_against_level", "ranking", "diagnosis"])
@@ -78,3 +79,37 @@ def test_a_dial_turned_back_to_level_0_is_not_pooled_with_its_level():
     table = chart("mean_scores", run).table
     assert set(table["series"]) == {"blind (scripted)", "blind, size=20 (scripted)"}
     assert len(diagnosis_tables(run)) == len(run.summary()) == 2
+
+
+def test_a_dial_held_at_every_level_makes_one_line():
+    run = sk.run("board", "blind", range(3), size=20, vary={"level": [0, 1]}, progress=False)
+    drawn = chart("score_against_level", run)
+    assert set(drawn.table["series"]) == {"blind (scripted)"} and "size=20" in drawn.notes[0]
+
+
+def test_agents_are_ranked_on_the_scenes_that_all_played(tmp_path):
+    sk.run("board", "oracle", range(4), out=tmp_path, progress=False)
+    run = sk.run("board", "forgetful", [2, 3, 44, 45], out=tmp_path, progress=False)
+    ranking, accuracy = (sk.plot.paper_figure(name, run) for name in ("ranking", "board_accuracy"))
+    assert ranking.table["scenes"].tolist() == [2, 2] and "condition and scene: 4." in ranking.caption
+    assert "same scenes" in accuracy.caption and "same scenes" not in ranking.caption
+
+
+def test_many_series_against_actions_share_one_axis():
+    agents = ["forgetful", "oracle", "blind"]
+    run = sk.run("board", agents, [0, 11], vary={"level": [0, 1, 2]}, progress=False)
+    panels = chart("board_against_actions", run).figure.axes
+    assert len(panels) == 9 and len({(ax.get_xscale(), ax.get_xlim()) for ax in panels}) == 1
+
+
+def test_what_differs_beside_the_dial_or_is_pooled_is_named():
+    def played(**options):
+        return sk.run("board", ["blind", "oracle"], range(2), progress=False, **options).episodes
+
+    uneven = pd.concat([played(), played(level=2, actions=2)], ignore_index=True)
+    with pytest.warns(UserWarning, match="values of level also differ in actions, so"):
+        sk.breaking_point(uneven)
+    with pytest.warns(UserWarning, match="pools episodes that differ in level, actions"):
+        sk.compare(uneven, "agent", "blind", "oracle")
+    with pytest.warns(UserWarning, match="leaves out 4 rows with no trays"):
+        sk.breaking_point(played(level=3, vary={"trays": [0, None, 2]}), "trays")

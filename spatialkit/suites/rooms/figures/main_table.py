@@ -112,7 +112,7 @@ def main_table(selection: Selection) -> Chart:
         "In percent. The floor is the best blind score. Stability is the authors' measure, on which "
         "repeating any map scores 100. Lower inertia is better. That of position is pooled over objects and "
         "leaves out exact updates, so a few stale beliefs can make it 100; that of orientation is a mean "
-        "over episodes. The stale share is of all changed objects."
+        "over episodes. The stale share is of all changed objects, so not seeing them again lowers it."
     )
     small_print = notes(table, shared, how)
     return Chart(_drawn(blocks), table, small_print, _typeset(blocks, selection.small_print(small_print)))

@@ -11,7 +11,7 @@ from spatialkit.viz.figures.notes import notes as usual_notes
 from spatialkit.viz.figures.published import read_published
 from spatialkit.viz.figures.selection import Selection
 
-ROOMS_NOTE = "Published: by the Theory of Space authors, on their scenes and prompts, without intervals."
+_NOTE = "Published: by the Theory of Space authors, on their {} and prompts, without intervals."
 PAPER_ROOMS = 3
 _ROOMS = {"rooms_2": 2, "rooms_4": 4}
 _MEASURES = {
@@ -68,5 +68,6 @@ def beside(
 
 def notes(table: pd.DataFrame, shared: str, *more: str) -> list[str]:
     """The usual small print, and whose the published results are."""
-    whose = [ROOMS_NOTE] if (table["source"] == "published").any() else []
+    scenes = "scenes" if "n_rooms" in table else f"{PAPER_ROOMS}-room scenes"
+    whose = [_NOTE.format(scenes)] if (table["source"] == "published").any() else []
     return usual_notes(table, shared, *more, *whose)

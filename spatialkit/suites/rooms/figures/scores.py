@@ -137,7 +137,8 @@ def score_against_rooms(selection: Selection) -> Chart:
     samples, shared = labelled(samples, ["n_rooms"], [*incidental_to_scores(samples), "rooms"])
     table = means(samples, ["n_rooms"])
     figure = line_chart(table, "n_rooms", ("Rooms", "Score"), COLUMN)
-    figure.axes[0].xaxis.set_major_locator(FixedLocator(sorted(table["n_rooms"].unique()), nbins=10))
+    for ax in figure.axes:
+        ax.xaxis.set_major_locator(FixedLocator(sorted(table["n_rooms"].unique()), nbins=10))
     mixed = (samples["preset"] == "grid") & samples["objects_per_room"].isna()
     pooled = ["The grid preset pools its numbers of objects a room."] * bool(mixed.any())
     return Chart(figure, table, notes(table, shared, *pooled))

@@ -195,3 +195,12 @@ def scores_by_turn(marker: Marker) -> dict[int, float]:
         if len(marks) == len(questions):
             scores[step.number] = sum(marks) / len(marks)
     return scores
+
+
+def interim_outcomes(marker: Marker) -> Iterator[str]:
+    """Of the answers that `ask_every` asked for on the way, which have no rows."""
+    timeline = marker.timeline
+    for step in timeline.steps if timeline.options.get("ask_every") else ():
+        for index, question in enumerate(timeline.setup["questions"]):
+            if reply := timeline.reply(f"interim/{step.number}", index):
+                yield reply.outcome(grade(question, reply.readable, marker.truth)[0] is not None)

@@ -9,12 +9,14 @@ from spatialkit.suites.rooms.scoring import slips
 from spatialkit.suites.rooms.scoring.answers import AMBIGUOUS, TINY, WRONG_MAP, Marker, answered
 from spatialkit.suites.rooms.scoring.belief_errors import UNCERTAIN, UNEXPLAINED
 
+_Part = tuple[float, str, int]  # points lost, their cause, and the turn to open
 _UNSEEN, _IMPRECISE, _FORGOTTEN, _REWRITTEN = "unseen", "imprecise", "forgotten", "rewritten"
 OF_EVIDENCE = {
     _UNSEEN: "never saw what was asked about",
     UNCERTAIN: "its views left the answer open",
     AMBIGUOUS: "the clue fits several cells",
 }
+UNREAD_TURNS = "turns: no action could be read"
 OF_MAPS = {
     "mirrored": "map: mirrored",
     "turned": "map: turned",
@@ -89,7 +91,7 @@ class _OwnMap:
         return (OF_MAPS | OF_EVIDENCE).get(kind, UNEXPLAINED), self.last if kind in OF_EVIDENCE else turn
 
 
-def _parts(own_map: _OwnMap, question: Json, row: Json) -> Iterator[tuple[float, str, int]]:
+def _parts(own_map: _OwnMap, question: Json, row: Json) -> Iterator[_Part]:
     """Down from full marks to the ceiling, to the agent's own map and to its score, never going up."""
     score, kind, last = row["score"], row["error_kind"], own_map.last
     if kind == AMBIGUOUS:
@@ -108,16 +110,26 @@ def _parts(own_map: _OwnMap, question: Json, row: Json) -> Iterator[tuple[float,
     yield own - score, OF_ANSWERS.get(kind, str(kind)), last
 
 
-def causes(marker: Marker, answers: list[Json], beliefs: list[Json]) -> list[Json]:
-    """Each cause once, with the turn behind its largest loss. `answers` are all the episode's."""
-    own, parts = _OwnMap(marker, beliefs, marker.final_map or {}), list[tuple[float, str, int]]()
+def _with_unread_turns(parts: list[_Part], explored: list[Json]) -> Iterator[_Part]:
+    """Turns lost to the format of a reply take their share of what exploring left open."""
+    unread = [row["turn"] for row in explored if row["act_outcome"] not in (None, "answered")]
+    for lost, cause, turn in parts:
+        if unread and cause in (OF_EVIDENCE[_UNSEEN], OF_EVIDENCE[UNCERTAIN]):
+            yield (wasted := lost * len(unread) / len(explored)), UNREAD_TURNS, unread[0]
+            lost -= wasted
+        yield lost, cause, turn
+
+
+def causes(marker: Marker, answers: list[Json], beliefs: list[Json], explored: list[Json]) -> list[Json]:
+    """Each cause once, with the turn behind its largest loss. `explored` has the exploring turns' rows."""
+    own, parts = _OwnMap(marker, beliefs, marker.final_map or {}), list[_Part]()
     for (question, reply), row in zip(answered(marker.timeline), answers, strict=True):
         if row["error_kind"]:
             if (places := marker.own_map(reply) or {}) != own.places:
                 own = _OwnMap(marker, beliefs, places)
             parts += _parts(own, question, row)
     found: dict[str, Json] = {}
-    for lost, cause, turn in sorted(parts, reverse=True):
+    for lost, cause, turn in sorted(_with_unread_turns(parts, explored), reverse=True):
         if lost > TINY:
             found.setdefault(cause, {"cause": cause, "lost": 0.0, "turn": turn})["lost"] += lost / len(
                 answers

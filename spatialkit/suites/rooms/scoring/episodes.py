@@ -2,7 +2,14 @@
 
 from spatialkit.core.episode import EXPLORE, Episode, Json
 from spatialkit.core.suite import Rows
-from spatialkit.suites.rooms.scoring.answers import BOUNDS, LOSSES, Marker, answer_rows, scores_by_turn
+from spatialkit.suites.rooms.scoring.answers import (
+    BOUNDS,
+    LOSSES,
+    Marker,
+    answer_rows,
+    interim_outcomes,
+    scores_by_turn,
+)
 from spatialkit.suites.rooms.scoring.beliefs import belief_rows
 from spatialkit.suites.rooms.scoring.causes import causes
 from spatialkit.suites.rooms.scoring.maps import mean
@@ -34,19 +41,20 @@ def rows(episode: Episode) -> Rows:
         | revision_measures(timeline, list(revised.values()))
     )
     outcomes = [row.get(name) for row in (opening, *turns) for name in OUTCOME_COLUMNS]
+    outcomes += [*(row["outcome"] for row in answers), *interim_outcomes(marker)]
     about = {
         "turns": len(explored),
         "scenario": timeline.setup["scenario"],
         "n_rooms": len(timeline.scene.floor),
         "n_objects": len(timeline.scene.objects),
         "questions_answered": len(answers),
-        "unparsable": [*outcomes, *(row["outcome"] for row in answers)].count("unparsable"),
+        "unparsable": outcomes.count("unparsable"),
     }
     if flags := [row["log"] for row in turns if "log" in row]:
         about |= {"log_followed": flags.count("followed"), "log_mismatch": flags.count("mismatch")}
     if episode.status != "done":  # half an episode's measures would pass for a whole one's
         return Rows(dict.fromkeys(measures) | about, turns, beliefs, answers)
-    return Rows(measures | about, turns, beliefs, answers, causes=causes(marker, answers, beliefs))
+    return Rows(measures | about, turns, beliefs, answers, causes=causes(marker, answers, beliefs, explored))
 
 
 def _means(rows: list[Json], names: tuple[str, ...]) -> Json:
