@@ -116,7 +116,8 @@ def test_a_planted_fault_loads_its_own_term_on_100_seeds(fault, world):
     *_, terms = confusion(fault, range(100), world=world, questions=1, probe_every=20)
     print(f"\n{fault}, {world}: {dict(terms)}")
     own, other = FAULTS[:2] if fault in get_args(MapFault) else FAULTS[1::-1]
-    assert terms[own] > 0.03 and abs(terms[other]) < 0.01
+    is_harmless = (fault, world) == ("stale", "vision")  # a first sighting in a picture is exact
+    assert (terms[own] == 0 if is_harmless else terms[own] > 0.03) and abs(terms[other]) < 0.01
 
 
 def test_points_lost_to_a_map_open_the_turn_at_which_it_went_wrong():

@@ -34,6 +34,7 @@ from tests.support.rooms import except_for, play, rows
 from tests.viz.figures.support import chart
 
 ABOVE_0 = range(1, 6)
+ON_A_LATTICE = {"placement": "lattice", "pair_lines": True, "room_shapes": "equal"}
 SEEDS = [1, pytest.param(50, marks=pytest.mark.slow)]
 
 
@@ -276,11 +277,13 @@ def test_without_partial_credit_half_right_earns_nothing():
     ("agent", "options", "least"),
     [
         *((name, {"revision": True}, 0) for name in ("random", "scout", "blind", "forgetful", "planted")),
-        ("strategist", {"revision": True}, 0.8),
+        # The level's own budget settles the questions on average, and not in every scene.
+        ("strategist", {"revision": True, "max_turns": 60}, 0.8),
         ("strategist", {"mode": "passive"}, 1),
         ("strategist", {"mode": "described"}, 1),
         ("strategist", {"scaffold": "true_map", "max_turns": 1}, 1),
-        ("strategist", {"placement": "lattice", "pair_lines": True, "room_shapes": "equal"}, 0.8),
+        ("strategist", ON_A_LATTICE | {"room_size": 7, "objects_per_room": 4}, 0.8),
+        ("strategist", ON_A_LATTICE, 0),  # in a large room, views need not fix the cells of a lattice
     ],
 )
 def test_every_scripted_agent_and_mode_plays_a_level(agent, options, least, level):
@@ -288,6 +291,7 @@ def test_every_scripted_agent_and_mode_plays_a_level(agent, options, least, leve
     figures = SUITE.rows(episode).episode
     assert episode.status == "done" and SUITE.frames(episode)
     assert figures["score"] >= least and figures["unparsable"] == 0 and not figures["failed_turns"]
+    assert agent != "strategist" or figures["score"] == pytest.approx(figures["ceiling"])
 
 
 def test_published_results_are_only_beside_level_0_with_no_dial_turned():

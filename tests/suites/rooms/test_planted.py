@@ -61,14 +61,16 @@ def test_thinned_probes_give_the_same_curve_at_their_own_lags():
 @pytest.mark.parametrize(
     ("source", "trials"), [(simulated, 100), pytest.param(played, 60, marks=pytest.mark.slow)]
 )
-def test_the_intervals_cover_the_planted_rates_95_times_in_100(source, trials):
-    survival, share = [], []
+def test_the_intervals_cover_the_planted_rates_and_are_narrow(source, trials):
+    survival, share, widths = [], [], []
     for trial, (drift, inertia) in enumerate(RATES * trials):
         beliefs, stale = source(drift, inertia, range(25 * trial, 25 * trial + 25))
         curve = sk.stability_curve(beliefs, by=None, attribute="position").set_index("lag")
         survival += [curve["low"][lag] <= (1 - drift) ** lag <= curve["high"][lag] for lag in LAGS]
+        widths += list((curve["high"] - curve["low"])[LAGS])
         _, low, high, _ = mean_interval(stale, range(25))
         share.append(low <= inertia <= high)
-    print(f"coverage: survival {np.mean(survival):.3f}, stale share {np.mean(share):.3f}")
-    assert np.mean(survival) == pytest.approx(0.95, abs=0.035)
+    print(f"survival {np.mean(survival):.3f}, {np.mean(widths):.3f} wide; stale share {np.mean(share):.3f}")
+    # Here beliefs are lost singly, and the intervals leave room for a whole scene to go at once.
+    assert np.mean(survival) >= 0.93 and np.mean(widths) < 0.15
     assert np.mean(share) == pytest.approx(0.95, abs=0.035)
