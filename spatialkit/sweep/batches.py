@@ -278,7 +278,7 @@ class BatchQueue:
             if job:
                 self._control.report(job, reply)
             if job and self._budget:
-                self._budget.settle(job, key, reply.cost_usd)
+                self._budget.settle(job, key, reply.cost_usd, is_batched=True)
                 if reply.cost_usd is None:
                     self._control.fail(no_counts(job))
         if job and not driver.pending:

@@ -26,7 +26,8 @@ Verdict = Literal["go", "wait", "stop", "spent"]
 RECENT_CALLS = 50
 MARGIN = 2.0  # without max_tokens, a call is taken to cost up to this many times the most expensive of late
 MARGIN_ALONE = 1.5  # the same for a call that goes alone, less the most expensive, which may be an outlier
-BATCH_GROWTH = 20  # without max_tokens, a batch has at most this many requests for each reply so far
+BATCH_GROWTH = 20  # without max_tokens, a batch has at most this many requests for each batched reply so far
+FIRST_BATCH_TOKENS = 8000  # for each reply until then, since short turns say nothing of maps and answers
 EPISODE_MARGIN = 1.25
 CALLS_AN_EPISODE = 1000  # until one of its condition has finished; high, since later calls cost more
 
@@ -62,6 +63,7 @@ class _Ledger:
 
     spent: float
     recent: dict[str, list[float]] = field(default_factory=dict)  # each agent's latest calls
+    recent_batched: dict[str, list[float]] = field(default_factory=dict)  # those that were in a batch
     overrun: dict[str, float] = field(default_factory=dict)  # the most expensive that passed its bound
     finished: dict[str, dict[str, list[float]]] = field(default_factory=dict)  # a count and a total
     playing: dict[str, str] = field(default_factory=dict)  # each episode's agent
@@ -117,6 +119,17 @@ class _Ledger:
         usual = costs[:-1] or costs
         return MARGIN_ALONE * max([prompt_cost, *usual]), MARGIN * max([prompt_cost, *costs])
 
+    def batch_amount(self, job: Job, prompt: PromptSize, is_first: bool) -> float:
+        """What is set aside for a request in a batch. The first is enough to learn the cost of the rest."""
+        alone = self.amounts(job, prompt)[0]
+        if worst_cost(job, prompt) is not None:
+            return BATCH_SHARE * alone
+        # An estimate is not halved, since the latest replies may have been batched too.
+        if costs := self.recent_batched.get(job.agent.label):
+            return max(alone, MARGIN_ALONE * max(costs))
+        long = job.agent.spec.cost(Usage(input_tokens=prompt.likely, output_tokens=FIRST_BATCH_TOKENS))
+        return alone if is_first else max(alone, BATCH_SHARE * (long or 0.0))
+
 
 @dataclass(frozen=True)
 class Budget:
@@ -135,8 +148,10 @@ class Budget:
             held = {name: calls for name, calls in ledger.held.items() if name in playing}
             vars(ledger).update(vars(_Ledger(0.0, playing=playing, held=held)))
             left = {job.episode for job in unfinished(jobs, folder)}
+            paid = left & {job.episode for job in jobs if is_paid(job)}
             for note in batch_notes(folder):
-                ledger.batched[note.token] = sum(held for name, held in note.held.items() if name in left)
+                # One that was sent with no cap has no figure, so nothing more is bought until it is in.
+                ledger.batched[note.token] = sum(note.held[name] or cap for name in paid & note.held.keys())
             for job in jobs:
                 costs = recorded_costs(job, folder)
                 for cost in costs:
@@ -242,13 +257,12 @@ class Budget:
         with self._ledger() as ledger:
             left = self.cap - ledger.spent - sum(ledger.holds) - sum(ledger.batched.values())
             job, prompt = items[0]
-            is_strict = worst_cost(job, prompt) is not None
-            if not is_strict and (seen := len(ledger.recent.get(job.agent.label, ()))) < RECENT_CALLS:
-                items = items[: max(1, BATCH_GROWTH * seen)]
+            seen = len(ledger.recent_batched.get(job.agent.label, ()))
+            if worst_cost(job, prompt) is None and 0 < seen < RECENT_CALLS:
+                items = items[: BATCH_GROWTH * seen]
             amounts: list[float] = []
             for job, prompt in items:
-                # An estimate is not halved, since the latest replies may have been batched too.
-                amount = ledger.amounts(job, prompt)[0] * (BATCH_SHARE if is_strict else 1)
+                amount = ledger.batch_amount(job, prompt, is_first=not amounts)
                 if amount > left or left <= 0:
                     ledger.refused = amount
                     break
@@ -262,7 +276,7 @@ class Budget:
         with self._ledger() as ledger:
             ledger.batched.pop(token, None)
 
-    def settle(self, job: Job, key: str, cost: float | None) -> None:
+    def settle(self, job: Job, key: str, cost: float | None, is_batched: bool = False) -> None:
         """`cost` is None if the call failed."""
         label = job.agent.label
         with self._ledger() as ledger:
@@ -272,6 +286,10 @@ class Budget:
                 ledger.held.pop(job.episode, None)
             if cost is not None:
                 ledger.count(job, cost)
+                if is_batched:
+                    ledger.recent_batched[label] = [*ledger.recent_batched.get(label, ()), cost][
+                        -RECENT_CALLS:
+                    ]
                 if 0 < held < cost:  # as when a server ignores max_tokens
                     ledger.overrun[label] = max(cost, ledger.overrun.get(label, 0.0))
 

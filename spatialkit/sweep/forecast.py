@@ -148,6 +148,17 @@ def _amounts(episode: Episode, spec: AgentSpec[Any], habits: _Habits) -> Iterato
         yield key, dict(zip(_COUNTS + _COSTS, amounts, strict=True))
 
 
+def _mean(episodes: list[list[Json]]) -> Json:
+    """Of the episodes' totals."""
+    return {name: fmean(sum(call[name] for call in calls) for calls in episodes) for name in _COUNTS + _COSTS}
+
+
+def _rest(made: dict[str, Json], usual: list[dict[str, Json]]) -> Json:
+    """The usual calls that a begun episode lacks or, if it has outlasted them all, as much again."""
+    lacking = [[call for key, call in calls.items() if key not in made] for calls in usual]
+    return _mean([calls for calls in lacking if calls] or [list(made.values())])
+
+
 class _Forecaster:
     """Estimates for one folder, which reads each record and plays each stand-in once."""
 
@@ -183,13 +194,13 @@ class _Forecaster:
         spec, played = job.agent.spec, self._by_agent[job.agent.label]
         habits, done = _Habits.of(spec, played), self._done[stem_of(job.episode)]
         samples = done or self._stand_ins_for(job)
-        calls = [call for episode in samples for call in _amounts(episode, spec, habits)]
-        # A begun episode still owes the calls that it lacks, whatever those that it has made cost.
-        begun = filter(None, (self._read(each.episode) for each in left))
-        made = Counter(key for episode in begun for key in episode.paid_calls)
+        usual = [dict(_amounts(episode, spec, habits)) for episode in samples]
+        begun = [dict(_amounts(old, spec, habits)) for each in left if (old := self._read(each.episode))]
+        fresh = _mean([list(calls.values()) for calls in usual])
+        rests = [_rest(made, usual) for made in begun]
         row: Json = {}
         for name in _COUNTS + _COSTS:
-            amount = sum((len(left) - made[key]) * call[name] for key, call in calls) / len(samples)
+            amount = fresh[name] * (len(left) - len(begun)) + sum(rest[name] for rest in rests)
             row[name] = round(amount) if name in _COUNTS else amount if spec.price else None
         has_replied = any(episode.paid_calls for episode in played)
         return row | {"basis": "episodes" if done else "replies" if has_replied else "assumed"}

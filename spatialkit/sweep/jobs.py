@@ -3,10 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from spatialkit.core.episode import AgentKind, Header, Json
+from spatialkit.agents.history import windowed
+from spatialkit.core.driver import Driver
+from spatialkit.core.episode import AgentKind, Episode, Header, Journal, Json
 from spatialkit.core.errors import InputError
 from spatialkit.core.headers import episode_id, id_stem, new_header
+from spatialkit.core.messages import Reply
 from spatialkit.core.registry import get_suite, plugins_of
 from spatialkit.core.seeding import content_hash
 from spatialkit.core.settings import Settings
@@ -16,6 +20,8 @@ from spatialkit.records.format import Record, is_done
 from spatialkit.sweep.agent_labels import LabelledAgent, labelled
 from spatialkit.sweep.contract import check_plugins
 from spatialkit.sweep.experiment import Experiment
+
+_OPENING_REQUESTS = 3
 
 
 @dataclass(frozen=True)
@@ -84,14 +90,16 @@ def plan_parts(experiments: list[Experiment], folder: Path | None) -> list[list[
     """The episodes of each part of an experiment. One that two parts name belongs to the first."""
     suites = {each.suite.name for each in experiments}
     recorded = {old.suite for old in recorded_kinds(folder)} if folder and len(suites) > 1 else set()
-    parts, planned, settings = [], set[str](), dict[object, Json]()
+    parts, planned, settings = [], set[str](), dict[object, object]()
     for experiment in experiments:
         jobs = plan(experiment, folder, any_suite=bool(suites & recorded))
         parts.append([job for job in jobs if job.episode not in planned])
         planned.update(job.episode for job in jobs)
         for label, agent in {job.agent.label: job.agent for job in jobs}.items():
             owner = experiment.suite.name if agent.kind == "scripted" else None
-            if settings.setdefault((owner, label), agent.settings) != agent.settings:
+            # A label has one connection and one price too.
+            whole = agent.settings, agent.spec.options.model_dump(), agent.spec.price
+            if settings.setdefault((owner, label), whole) != whole:
                 raise InputError(f"suites: two different agents are called {label!r}. Give one a label.")
     return parts
 
@@ -116,7 +124,19 @@ def check_agents(experiment: Experiment, jobs: list[Job]) -> None:
             experiment.suite.check_model(job.options)
             if spec.options.actions == "tools" and type(experiment.suite).tools is Suite.tools:
                 raise InputError(f"{job.agent.label}: actions: {job.suite} has no actions to give as tools")
-        spec.check(experiment.suite.most_images(job.options))
+        spec.check(most_images := experiment.suite.most_images(job.options))
+        if most_images > (spec.options.image_window or most_images):
+            _try_image_window(experiment.suite, job)
+
+
+def _try_image_window(suite: Suite[Any], job: Job) -> None:
+    """On a scripted opening, since the window cannot be raised once an episode has been paid for."""
+    suite.check(job.options, [job.seed])
+    driver, script = Driver(Journal(Episode(job.header()))), suite.baselines[suite.forecaster]()
+    for _ in range(_OPENING_REQUESTS):
+        if request := driver.request:
+            windowed(request.conversation, None, job.agent.spec.options.image_window)
+            driver.answer(request.key, Reply(script.reply(request, job.seed, 0)))
 
 
 def check_worlds(experiment: Experiment, jobs: list[Job]) -> None:

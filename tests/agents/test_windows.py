@@ -1,5 +1,6 @@
 import pytest
 
+import spatialkit as sk
 from spatialkit.agents.history import IMAGES_LEFT_OUT, TURNS_LEFT_OUT, settled, windowed
 from spatialkit.agents.naming import parse_agent
 from spatialkit.core.agent import FatalServiceError
@@ -50,3 +51,10 @@ def test_image_limits_are_checked_before_spending(server, monkeypatch, prefix, l
         parse_agent(server.agent(prefix)).check(limit + 1)
     for remedy in ({"image_window": limit}, {"max_images": limit + 1}):
         parse_agent(server.agent(prefix, **remedy)).check(limit + 1)
+
+
+def test_an_image_window_that_fits_only_the_briefing_is_refused_before_any_call(gl, server, tmp_path):
+    briefing = len(sk.make("tabletop", task="rotation_transfer").reset(seed=0)[0]["images"])
+    with pytest.raises(FatalServiceError, match=f"hold {briefing + 1} images"):
+        sk.run("tabletop", server.agent(image_window=briefing), [0], task="rotation_transfer", out=tmp_path)
+    assert not server.calls

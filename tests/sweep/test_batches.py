@@ -1,6 +1,7 @@
 """Side requests through a stand-in for the batch APIs."""
 
 import itertools
+import json
 import multiprocessing
 import signal
 import sys
@@ -234,4 +235,35 @@ def test_two_sweeps_in_one_folder_buy_each_request_once(server, scripted):
 def test_what_has_no_batches_is_refused_before_any_call(server, settings):
     with pytest.raises(sk.InputError, match="batch: "):
         run(server.agent(batch=True, **settings), [0], "out")
+    assert not server.calls
+
+
+def test_a_batch_that_was_sent_with_no_cap_is_collected_before_more_is_bought(server):
+    agent = server.agent("openai", price=PRICE, max_tokens=100)
+    leave_a_batch_out(server, agent | {"batch": True}, range(3))
+    server.fault = lambda messages: None if server.billed else "bad key"  # were a call to go beside it
+    with pytest.warns(UserWarning, match="Stopped at max_cost"):
+        result = run(agent, range(12), "out", max_cost=0.8)
+    assert server.calls and not server.faults and result.calls["cost_usd"].sum() <= 0.8
+
+
+@pytest.mark.filterwarnings("ignore:.*unparsable")
+def test_short_turns_do_not_price_a_batch_of_long_answers(server):
+    def reply(messages):
+        is_turn = "Turns left" in messages[-1]["content"][-40:] or messages[-1]["content"].endswith("()]")
+        return "FINAL ANSWER: [Observe()]".rjust(0 if is_turn else 4000)
+
+    server.reply, agent = reply, server.agent("openai", price=PRICE, batch=True)
+    with pytest.warns(UserWarning, match="Stopped at max_cost"):
+        calls = sk.run("rooms", agent, range(2), out="out", max_turns=3, max_cost=4, progress=False).calls
+    assert calls.query("kind == 'act'")["cost_usd"].max() < 0.02 and 2 < calls["cost_usd"].sum() <= 4
+
+
+@pytest.mark.parametrize("other", [{"batch": True}, {"price": 0}])
+def test_two_parts_cannot_reach_or_price_one_agent_differently(server, other):
+    agent = server.agent("openai", price=PRICE)
+    parts = [{"suite": "board", "agents": [agent]}, {"suite": "rooms", "agents": [agent | other]}]
+    Path("parts.yaml").write_text(json.dumps({"seeds": [0], "suites": parts}))
+    with pytest.raises(sk.InputError, match="two different agents are called"):
+        sk.run("parts.yaml", out="out")
     assert not server.calls

@@ -113,3 +113,13 @@ def test_a_begun_episode_is_forecast_rightly_though_none_of_its_calls_was_cached
     assert row["uncached_cost_usd"] == pytest.approx(rest["cost_usd"].sum(), rel=0.05)
     assert row["cost_usd"] > row["output_tokens"] * REAL_PRICE["output"] / 1e6
     assert "would stop" in in_words(table, max_cost=0.001) and "would stop" not in in_words(table, max_cost=1)
+
+
+def test_an_episode_that_has_outlasted_the_finished_ones_is_not_free(server):
+    agent, options = server.agent(price=PRICE), {"out": "out", "probes": [], "questions": 0}
+    server.reply = lambda messages: "FINAL ANSWER: Term()"
+    sk.run("rooms", agent, [0], progress=False, **options)
+    server.reply = lambda messages: TURN
+    with pytest.warns(UserWarning, match="Stopped at max_cost"):
+        made = len(sk.run("rooms", agent, [1], max_cost=0.08, progress=False, **options).calls) - 1
+    assert sk.forecast("rooms", agent, [1], **options)["calls"].tolist() == [made] and made > 1
