@@ -144,9 +144,14 @@ def pack(value: object, plugins: Iterable[str]) -> bytes:
     return pickle.dumps((list(classes), packer.sources, buffer.getvalue()))
 
 
-def unpack(packed: bytes) -> Any:
-    """The value, once its plug-ins are registered. They replace any that an earlier sweep left here."""
+def unpack(packed: bytes, prefer_files: bool = False) -> Any:
+    """The value, once its plug-ins are registered. They replace any that an earlier sweep left here.
+
+    With `prefer_files`, a file that is here counts as it is now, so an old pickle does not undo an edit.
+    """
     keys, sources, content = pickle.loads(packed)
+    if prefer_files:
+        sources |= {path: read_text(path) for path in sources if path.is_file()}
     with _unpacking:
         for path, source in sources.items():
             if (path, source) not in _sources.values():

@@ -11,14 +11,21 @@ from spatialkit.core.suite import Rows, Suite
 UNEXPLAINED = "unexplained"
 _FAILED = ("unparsable", "truncated", "refused")
 _ROUNDING = 1e-9
+_LEAST_EXCESS = 0.01  # below this, causes may have been rounded
 
 
 def lost_by_cause(suite: Suite[Any], episode: Episode, rows: Rows) -> list[Json]:
     """Each cause once, with the turn at which it cost most. What no cause takes is unexplained."""
     if (score := rows.results["score"]) is None or episode.status != "done":
         return []
+    if not -_ROUNDING <= score <= 1 + _ROUNDING:
+        raise PluginError(f"a score needs to be from 0 to 1, not {score}")
     causes = [*map(_checked, rows.causes)] or _from_outcomes(suite, episode, rows, 1 - score)
-    if abs(rest := 1 - score - math.fsum(each["lost"] for each in causes)) > _ROUNDING:
+    if (rest := 1 - score - math.fsum(each["lost"] for each in causes)) < -_LEAST_EXCESS:
+        raise PluginError(
+            f"the causes lose {1 - score - rest:.3g} in all, but the episode lost {1 - score:.3g}"
+        )
+    if abs(rest) > _ROUNDING:
         causes.append({"cause": UNEXPLAINED, "lost": rest})
     merged: dict[str, Json] = {}
     for each in sorted(causes, key=lambda each: -each["lost"]):

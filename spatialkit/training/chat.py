@@ -88,7 +88,7 @@ def chat_samples(
     left_out: Counter[str] = Counter()
     filters = {
         "of other agents": table["agent"].isin(agents) | (not agents),
-        "unfinished": table["status"] == "done",
+        "unfinished or not scored": table["status"] == "done",
         "under --min-score": (table["score"] >= (min_score or 0) - 1e-9) | (min_score is None),
         _PRIVILEGED: ~table["privileged"] | privileged,
     }

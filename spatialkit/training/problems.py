@@ -32,7 +32,7 @@ def problems(suite: str, seed: int, options: Json) -> Iterator[Json]:
     """A line for each question of a seed. Its `grader` is all that `reward` needs."""
     episode, found = begin(suite, seed, options), get_suite(suite)
     header = episode.header
-    changed = {name: value for name, value in header.options.items() if value != found.default_options[name]}
+    changed = found.options(options).model_dump(mode="json", exclude_defaults=True)
     for key, request in _questions(episode).items():
         grader = {
             "suite": header.suite,

@@ -111,7 +111,7 @@ class Rollout:
 
 
 def _restored(packed: bytes) -> Rollout:
-    header, facts, replies, rewards, has_score = unpack(packed)
+    header, facts, replies, rewards, has_score = unpack(packed, prefer_files=True)
     kept = {key: Fact(data, tuple(map(Image.from_png, pngs))) for key, (data, pngs) in facts.items()}
     restored = Rollout(Episode(header, facts=kept))
     for key, reply in replies.items():

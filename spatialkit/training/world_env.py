@@ -92,7 +92,7 @@ class WorldEnv(gymnasium.Env[Json, str]):
 
 
 def _restored(packed: bytes) -> WorldEnv:
-    made, seed, actions, generator, generator_seed, spec = unpack(packed)
+    made, seed, actions, generator, generator_seed, spec = unpack(packed, prefer_files=True)
     env = WorldEnv(*made)
     if seed is not None:
         env.reset(seed=seed)

@@ -1,6 +1,7 @@
 """A plug-in works wherever a built-in does."""
 
 import os
+import pickle
 import re
 import subprocess
 import sys
@@ -221,3 +222,12 @@ def test_a_batch_forecast_halves_only_the_requests_that_hold_nothing_up(monkeypa
     assert ratio() == 1
     edit("my_suite.py", "asked, context", "asked, wait=False, context")
     assert ratio() == 0.5
+
+
+def test_an_old_pickle_does_not_undo_an_edit_of_the_scorer():
+    saved = pickle.dumps(sk.rollout("turning", 0, plugins="my_suite.py"))
+    play("my_suite.py")
+    edit("my_suite.py", *HALVED["my_suite.py"])
+    forget_plugins()
+    pickle.loads(saved)
+    assert sk.load("out").episodes["score"].tolist() == [0.5, 0.5]

@@ -37,6 +37,13 @@ def never(messages):
             r"no reply raises: ValueError.*my_suite.py, line 2\d",
         ),
         ("in episode.calls.values()", 'in [episode.calls["question/0"]]', "a resume is exact: KeyError"),
+        ('"score": score', '"score": score or 7', "a score needs to be from 0 to 1, not 7"),
+        ('"score": score', '"score": score or float("nan")', "nan|NaN|JSON"),
+        (
+            "answers=answers",
+            'answers=answers, causes=[{"cause": "c", "lost": 3}]',
+            "the causes lose 3 in all",
+        ),
         ("class Turning(extend.Suite)", "class Turning", "defines no suite"),
     ],
 )

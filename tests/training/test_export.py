@@ -96,3 +96,8 @@ def test_outvoted_replies_are_left_out():
     agent = {"name": lambda messages: next(replies), "method": {"name": "vote", "n": 3}, "concurrency": 1}
     sk.run("board", agent, [2], out="run", progress=False)
     assert [line["messages"][-1]["content"] for line in export("run", "--format=chat")] == ["north"]
+
+
+def test_a_dial_turned_back_to_level_0_is_graded_as_it_was_exported():
+    [line] = export("board", "--seeds=0", "--set=level=2", "--set=size=20")
+    assert sk.reward([line["answer"]], [line["grader"]]) == [1]

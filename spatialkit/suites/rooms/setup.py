@@ -51,9 +51,11 @@ def check_tasks(options: RoomsOptions, scenes: Mapping[int, Scene]) -> None:
     if not without:
         return
     fault = f"tasks: no question of {' or '.join(tasks)} can be asked"
-    if len(without) == len(scenes):
-        raise InputError(f"{fault} of these scenes. Choose other tasks or larger scenes, or set questions=0")
     seeds = ", ".join(map(str, without[:10])) + (", ..." if without[10:] else "")
+    if len(without) == len(scenes):
+        raise InputError(
+            f"{fault} of these scenes (seeds {seeds}). Choose other tasks or scenes, or set questions=0"
+        )
     warn(f"{fault} on {len(without)} of {len(scenes)} seeds ({seeds}), so their episodes will have no score.")
 
 
