@@ -146,7 +146,9 @@ class BentRodInsertion(TabletopTask):
     def fed(self, degrees: float) -> Pose:
         """The rod curving upwards, with this much of its arc past the middle of the hole."""
         up = Pose.at((0, 0, self.radius))
-        return self.hole @ up @ Pose(rotation=turn(ry=HALF_ARC - degrees)) @ up.inverse()
+        # The arc rises towards both mouths, so in a tight hole it must run below the middle.
+        low = Pose.at((0, 0, -0.6 * max(0, 3 * MM - self.tolerance)))
+        return self.hole @ low @ up @ Pose(rotation=turn(ry=HALF_ARC - degrees)) @ up.inverse()
 
     def solve(self, world: World) -> Iterator[str]:
         entered = self.fed(6)
