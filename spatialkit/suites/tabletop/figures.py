@@ -105,7 +105,7 @@ FIGURES = Figures(
     examples={
         "tabletop-levels": {
             "agents": ["blind", {"name": "clumsy", "degrees": 10}, "oracle"],
-            "seeds": "0-2",
+            "seeds": "0-11",
             "task": "rotation_transfer",
             "images": False,
             "vary": {"level": [0, 2, 4]},

@@ -211,7 +211,9 @@ def draw_lines(ax: Axes, table: pd.DataFrame, x: str, look_of: Mapping[str, Look
         if line.empty:
             continue
         apart = len(line) // 4 if len(line) > 8 else 1
-        if x == "level" or len(line) == 1:  # side by side, since wide bands over a few points hide each other
+        if len(line) == 1 and x != "level":  # a band would have no width
+            ax.vlines(line[x], line["low"], line["high"], look["color"], lw=0.7, alpha=0.7)
+        elif x == "level":  # side by side, since wide bands over a few points hide each other
             shift = offset_copy(
                 ax.transData, ax.get_figure(root=True), 1.5 * place - 0.75 * (len(look_of) - 1), 0, "points"
             )

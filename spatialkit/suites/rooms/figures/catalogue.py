@@ -42,7 +42,7 @@ FIGURES = Figures(
         "passive": {"agents": _EXPLORERS, "seeds": "0-19", "mode": "passive", "probes": []},
         "rooms-levels": {
             "agents": ["blind", "forgetful", "oracle"],
-            "seeds": "0-1",
+            "seeds": "0-7",
             "probes": [],
             "questions": 1,
             "vary": {"level": [0, 2, 4]},
