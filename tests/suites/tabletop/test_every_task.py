@@ -97,7 +97,7 @@ def test_the_card_is_complete(name):
     assert re.findall(r"\w+", task.card["Tools"]) == [tools.tool_name(tool) for tool in task(0).tools()]
 
 
-@cases(FEW, ALL, quick=[2, 3, 5])
+@cases(FEW, ALL, levels=range(len(LEVELS)), quick=[2, 3, 5])
 def test_the_oracle_scores_one_and_blind_scores_nothing(name, level, seeds):
     for seed in seeds:
         calls, states = solution(name, seed, level)

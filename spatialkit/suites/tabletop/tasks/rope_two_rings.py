@@ -225,8 +225,8 @@ class HardRopeTwoRings(RopeTwoRings):
         for ring in self.rings:
             entry = ring.apply((-3.5 * CM, 0, 0))
             stops += [*self._way_round(stops[-1], entry), entry, ring.apply((3.5 * CM, 0, 0))]
-        # A short end would slide back out of a leaning ring.
-        return [*stops[1:], np.append(self.rings[1].apply((13 * CM, 0, 0))[:2], 1 * CM)]
+        # A short end would slide back out of a leaning ring, and one long pull may jam.
+        return [*stops[1:], *(np.append(self.rings[1].apply((x * CM, 0, 0))[:2], 1 * CM) for x in (9, 14))]
 
     def _way_round(self, start: Array, end: Array) -> list[Array]:
         """At most two points by which a way from `start` to `end` clears the rings, seen from above."""
