@@ -98,7 +98,7 @@ def plan_parts(experiments: list[Experiment], folder: Path | None) -> list[list[
         for label, agent in {job.agent.label: job.agent for job in jobs}.items():
             owner = experiment.suite.name if agent.kind == "scripted" else None
             # A label has one connection and one price too.
-            whole = agent.settings, agent.spec.options.model_dump(), agent.spec.price
+            whole = agent.settings, agent.spec.options.model_dump(exclude={"concurrency"}), agent.spec.price
             if settings.setdefault((owner, label), whole) != whole:
                 raise InputError(f"suites: two different agents are called {label!r}. Give one a label.")
     return parts

@@ -115,7 +115,7 @@ class Explorer(Widget):
     _esm = EXPLORER_SCRIPT
     _css = read_asset("explorer.css")
     _plotly = traitlets.Bytes().tag(sync=True)
-    _options = traitlets.List[Any]().tag(sync=True)  # each facet with its values
+    _options: Any = traitlets.List().tag(sync=True)  # each facet with its values
     _facets: Any = traitlets.Dict().tag(sync=True)  # what is `chosen` of each, and if it is `grouped`
     _figure = traitlets.Unicode().tag(sync=True)
     _status = traitlets.Unicode().tag(sync=True)

@@ -76,7 +76,7 @@ def test_a_guesser_is_unexplained(guesser, level):
 def test_one_answer_names_no_cause_that_most_wrong_answers_would_match():
     run = sk.load(Path(__file__).parents[3] / "data" / "example-run")
     assert run.answers.query("suite == 'board'")["error_kind"].tolist() == ["unexplained"]
-    assert sk.diagnose(run).set_index(["suite", "cause"])["matched"]["board", SKIPPED] == 1
+    assert sk.diagnose(run).query("suite == 'board' and cause == @SKIPPED")["matched"].tolist() == [1]
 
 
 def test_a_reply_with_no_answer_is_its_own_cause():
