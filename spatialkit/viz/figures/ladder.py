@@ -15,6 +15,7 @@ from spatialkit.viz.figures.text import latex
 from spatialkit.viz.style import COLUMN, PAGE
 
 _ALL = "all suites"
+_OF_SCRIPTS = "Levels are harder to reason about, and may forgive a scripted agent's set errors more."
 _ONE_LEVEL = "no suite of the run was played at two levels; vary the option `level`"
 
 
@@ -33,7 +34,8 @@ def score_against_level(selection: Selection) -> Chart:
     figure = line_chart(
         table, "level", ("Level", "Score"), PAGE if len(titles) > 1 else COLUMN, "suite", titles
     )
-    return Chart(figure, table, notes(table, shared))
+    is_scripted = (table["source"] == "scripted").any()
+    return Chart(figure, table, notes(table, shared, *[_OF_SCRIPTS] * bool(is_scripted)))
 
 
 def _in_common(rows: pd.DataFrame) -> pd.DataFrame:
