@@ -55,6 +55,17 @@ def test_a_button_is_not_glued_to_typed_text(lab, tmp_path):
     assert list(sk.load(tmp_path).answers["answer"]) == ["west"]
 
 
+def test_the_grids_buttons_keep_their_icons_when_narrow(lab, tmp_path):
+    player, size = play(lab, "'rooms', 1", tmp_path), lab.page.viewport_size
+    press(player, "Observe")
+    asked(player, "global/1")
+    lab.page.set_viewport_size({"width": 480, "height": size["height"]})
+    button = player.get_by_label("Show more cells")
+    outer, icon = button.bounding_box(), button.locator("svg").bounding_box()
+    lab.page.set_viewport_size(size)
+    assert 0 < icon["height"] <= outer["height"] < 40
+
+
 def test_tabletop_shows_the_picture_after_a_move(gl, lab, tmp_path):
     player = play(lab, "'tabletop'", tmp_path)
     press(player, "dz +1 cm")
