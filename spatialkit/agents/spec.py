@@ -133,7 +133,9 @@ class ScriptedSpec(AgentSpec[CommonSettings]):
 
     @property
     def settings(self) -> Json:
-        return {"name": self.name, **self.baseline.model_dump(mode="json")}
+        changed = self.baseline.model_dump(exclude_defaults=True)
+        left_out = set(self.baseline.unrecorded_defaults) - changed.keys()
+        return {"name": self.name, **self.baseline.model_dump(mode="json", exclude=left_out)}
 
     @property
     def given(self) -> set[str]:

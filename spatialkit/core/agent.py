@@ -52,6 +52,8 @@ class Baseline(Settings, ABC):
     """
 
     privileged: ClassVar[bool] = False  # reads hidden state
+    # Settings that a record leaves out while they have their default, so that runs made without them resume.
+    unrecorded_defaults: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
     def reply(self, request: Request, seed: int, repeat: int) -> str: ...

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from spatialkit.core.agent import Baseline
 from spatialkit.core.episode import Json
-from spatialkit.core.headings import HEADINGS
+from spatialkit.core.headings import HEADINGS, turned
 from spatialkit.core.messages import Request
 from spatialkit.core.parsing import ANSWER_LABEL
 from spatialkit.core.seeding import stream
@@ -47,9 +47,15 @@ class Oracle(Baseline):
 
 
 class Forgetful(Baseline):
-    """Skips each action with probability `skip`: the same actions in every request of an episode."""
+    """Skips each action with probability `skip`: the same actions in every request of an episode.
+
+    Each probe also misreports each mover with probability `slip`, which changes nothing that it remembers.
+    """
+
+    unrecorded_defaults = ("slip",)
 
     skip: Annotated[float, Field(ge=0, le=1)] = 0.05
+    slip: Annotated[float, Field(ge=0, le=1)] = 0.0
 
     def skipped(self, length: int, seed: int, repeat: int) -> list[bool]:
         return [draw < self.skip for draw in stream(seed, "board skips", repeat).random(length).tolist()]
@@ -57,7 +63,13 @@ class Forgetful(Baseline):
     def reply(self, request: Request, seed: int, repeat: int) -> str:
         asked: Asked = request.context
         actions = zip(asked.problem["actions"], self.skipped(asked.turn, seed, repeat), strict=False)
-        return _reply_from(simulate(asked.problem, (action for action, skip in actions if not skip)), request)
+        state = simulate(asked.problem, (action for action, skip in actions if not skip))
+        if request.kind == "probe" and self.slip:
+            rng = stream(seed, "board slips", repeat, asked.turn)
+            for name, true in simulate(asked.problem, asked.problem["actions"][: asked.turn]).items():
+                if rng.random() < self.slip:
+                    state[name] = true._replace(x=true.x + 1, facing=turned(true.facing, 180))
+        return _reply_from(state, request)
 
 
 class Mistaken(Baseline):

@@ -32,6 +32,10 @@ class Step:
     beliefs: dict[str, Belief]
     flips: bool  # whether probes ask what is flipped
 
+    @property
+    def outcome(self) -> str | None:
+        return self.probe.outcome(bool(self.beliefs)) if self.probe else None
+
     def judged(self) -> dict[str, Json]:
         movers = self.state.items() if self.probe else ()
         return {name: judge(self.beliefs.get(name), pose, self.flips) for name, pose in movers}
@@ -107,7 +111,7 @@ def rows(episode: Episode) -> Rows:
     probed = (
         [step for step in steps_of(episode) if step.probe] if episode.header.options["probe_every"] else []
     )
-    outcomes = [step.probe.outcome(bool(step.beliefs)) for step in probed if step.probe]
+    outcomes = [step.outcome for step in probed]
     return Rows(
         episode={
             "score": answers[0]["score"] if answers else None,
@@ -133,7 +137,8 @@ def rows(episode: Episode) -> Rows:
             )
         ],
         beliefs=[
-            {"phase": TRACK, "turn": step.turn, "entity": name, "first_seen": 0, **row}
+            {"phase": TRACK, "turn": step.turn, "entity": name, "first_seen": 0, "outcome": step.outcome}
+            | row
             for step in probed
             for name, row in step.judged().items()
         ],

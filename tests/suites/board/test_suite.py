@@ -90,6 +90,7 @@ def test_unreadable_replies_are_lost_beliefs(example):
     rows = SUITE.rows(driver.journal.episode)
     judged = [(row["exists"], row["position_ok"], row["facing_ok"]) for row in rows.beliefs]
     assert judged == [(False,) * 3, (False,) * 3, (True,) * 3, (False,) * 3]
+    assert [row["outcome"] for row in rows.beliefs] == ["unparsable"] * 2 + ["answered"] * 2
     assert (rows.answers[0]["outcome"], rows.episode["score"]) == ("truncated", 0)
     assert (rows.episode["unparsable"], rows.episode["first_wrong_probe"]) == (1, None)
     roles = [shape.role for shape in SUITE.frames(driver.journal.episode)[3].draw().shapes]

@@ -36,6 +36,10 @@ class Scripted(Baseline):
     def report(self, situation: Situation, seed: Seed) -> list[Change]:
         """The changes that it names at the end of the revision phase."""
 
+    def stated(self, situation: Situation, seed: Seed) -> Places:
+        """The global map that it writes down when asked, which by default is the one that it believes."""
+        return self._belief(situation, seed)
+
     def unseen_letters(self, situation: Situation, seed: Seed) -> list[str]:
         """The floor plan shows the agent, so its map can be laid over the plan."""
         places, (x, y) = self._belief(situation, seed), situation.standing[1].position
@@ -52,7 +56,7 @@ class Scripted(Baseline):
         situation: Situation = request.context
         text = f"{ANSWER_LABEL} {self._final_answer(situation, (seed, repeat))}"
         if situation.with_map:
-            return f"{MAP_LABEL} {write_map(self._belief(situation, (seed, repeat)))}\n{text}"
+            return f"{MAP_LABEL} {write_map(self.stated(situation, (seed, repeat)))}\n{text}"
         return text
 
     def _belief(self, situation: Situation, seed: Seed) -> Places:
@@ -64,7 +68,7 @@ class Scripted(Baseline):
             case "act":
                 return f"[{self._act(situation, seed)}]"
             case "global":
-                return write_map(self._belief(situation, seed))
+                return write_map(self.stated(situation, seed))
             case "local":
                 places, names = self._belief(situation, seed), (s.name for s in situation.turns[-1].seen)
                 return write_map(as_seen_from(places[AGENT], places, names), local=True)

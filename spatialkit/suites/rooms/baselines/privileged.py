@@ -38,14 +38,17 @@ class Forgetful(Scripted):
     """Believes the truth about what it has seen, and then loses it at known rates, for metrics to recover.
 
     Each exploring turn it loses a right position or facing for good with the chance `..._drift`. On seeing
-    a changed object again, it keeps its old belief with the chance `inertia`.
+    a changed object again, it keeps its old belief with the chance `inertia`. Each map that it writes also
+    misreports each entity with the chance `slip`, which changes nothing that it remembers.
     """
 
     privileged = True
+    unrecorded_defaults = ("slip",)
 
     position_drift: Chance = 0.05
     facing_drift: Chance = 0.05
     inertia: Chance = 0.3
+    slip: Chance = 0.0
 
     def believe(self, situation: Situation, seed: Seed) -> Places:
         stage, pose = situation.stage, situation.standing[1]
@@ -66,6 +69,17 @@ class Forgetful(Scripted):
                 places[name] = Place(
                     x, y, (old if facing_luck < (1 - self.facing_drift) ** age else lost).facing
                 )
+        return places
+
+    def stated(self, situation: Situation, seed: Seed) -> Places:
+        places = dict(self._belief(situation, seed))
+        if self.slip:
+            stage, pose = situation.stage, situation.standing[1]
+            before, after = true_map(stage.scene, pose), true_map(stage.changed or stage.scene, pose)
+            rng = stream(seed[0], "forgetful slips", seed[1], len(situation.turns))
+            for name in stage.scene.entities:
+                if rng.random() < self.slip and name in places:
+                    places[name] = _astray(before[name], after[name], rng.random(), situation.tolerance)
         return places
 
     def answer(self, situation: Situation, seed: Seed) -> str:

@@ -89,6 +89,7 @@ def belief_rows(timeline: Timeline, revised: dict[tuple[int, str], Json]) -> Ite
         for name, first_seen in step.first_seen.items():
             belief, kind = step.probed.places.get(name), kinds.get(name)
             row = _row(step, name, belief, ideal, timeline.options["tolerance"])
+            row["outcome"] = step.probed.outcome
             row |= {**sightings.of(name), "context_chars": context, "error_kind": kind, **_NOT_EXPLORING}
             if step.phase == EXPLORE:
                 if possible.count(name):
