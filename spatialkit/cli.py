@@ -21,7 +21,8 @@ app = typer.Typer(
 )
 
 Seeds = Annotated[
-    str | None, typer.Option(help="Such as 0-24, 1,5,9 or train:500. By default 0-9.", metavar="SEEDS")
+    str | None,
+    typer.Option(help="Such as 0-24, 1,5,9 or train:500. By default a fair sample.", metavar="SEEDS"),
 ]
 Options = Annotated[
     list[str] | None, typer.Option("--set", help="An option of the suite. Repeatable.", metavar="NAME=VALUE")

@@ -18,6 +18,7 @@ from spatialkit.core.episode import Episode, Header, Journal, Json
 from spatialkit.core.errors import RecordError
 from spatialkit.core.extension import Extension
 from spatialkit.core.messages import Reply, Request, ToolDefinition
+from spatialkit.core.ranges import Range
 from spatialkit.core.settings import Settings
 
 Options = TypeVar("Options", bound=Settings)
@@ -40,6 +41,7 @@ _RESERVED = {
         "protocol",
     ),
     *("score", "floor", "ceiling", "turns", "replies", "error", "low", "high", "scenes", "episodes"),
+    *("condition", "missing", "retention"),
 }
 
 
@@ -117,6 +119,7 @@ class Suite(Extension, Generic[Options]):
     baselines: ClassVar[Mapping[str, type[Baseline]]] = {"oracle": ContextOracle}
     forecaster: ClassVar[str] = "oracle"  # the baseline whose episode stands in for a model's in a dry run
     atoms: ClassVar[Mapping[str, tuple[str, ...]]] = {}  # each task's tags in the taxonomy
+    ranges: ClassVar[Mapping[str, Range]] = {}  # of its own columns; one that is left out has no limits
     varied_by_default: ClassVar[Mapping[str, Sequence[Any]]] = {}  # swept unless the user gives them
     incidental_to_beliefs: ClassVar[Sequence[str]] = ()  # options that cannot change what is believed
     # The column of `beliefs` that holds a scene's size, and the option that sets it and names its unit.
@@ -169,6 +172,10 @@ class Suite(Extension, Generic[Options]):
 
     def check(self, options: Options, seeds: Sequence[int]) -> None:
         """Raise now, before any paid call, if a file or a renderer that these episodes need is lacking."""
+
+    def default_seeds(self, options: Options) -> Sequence[int]:
+        """The seeds to play if the user names none: about ten, and a fair sample of the suite's scenes."""
+        return range(10)
 
     def only_seeds(self, options: Options) -> Sequence[int]:
         """The seeds that have a scene, if not all do."""

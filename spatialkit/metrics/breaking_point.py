@@ -1,121 +1,134 @@
 """Where an agent breaks: the setting of a dial at which it has lost half of what can be won."""
 
 import math
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from spatialkit.core.episode import Json
 from spatialkit.core.errors import InputError
 from spatialkit.core.notices import warn
 from spatialkit.metrics.columns import (
     binned,
-    conditions,
-    groups,
+    groups_with_unscored,
+    is_unscored,
     listed,
     numbers,
     require,
-    unlike_between,
-    warn_if_pooled,
+    suites_of,
 )
-from spatialkit.metrics.intervals import SHARE, Floats, mean_interval
+from spatialkit.metrics.conditions import Names, kept_apart, varied
+from spatialkit.metrics.intervals import Floats, mean_interval, scene_means
 
 _MOST_SETTINGS = 12
 _BINS = 8
 _LEAST_GAP = 0.05  # between floor and ceiling
 
 
+class _Setting(NamedTuple):
+    """The scores at one value of the dial, scaled from 0 at the floor to 1 at the ceiling."""
+
+    dial: float
+    score: float
+    low: float
+    high: float
+    worst: float  # the score if every unscored episode had failed
+
+
 def breaking_point(
-    table: pd.DataFrame, dial: str = "level", *, by: str | Sequence[str] | None = None
+    table: pd.DataFrame, dial: str = "level", *, by: Names = None, pool: Names = None
 ) -> pd.DataFrame:
-    """The value of `dial` at which the score has fallen half way from its ceiling to its floor.
+    """The first value of `dial` at which the score has fallen half way from its ceiling to its floor.
 
     Args:
-        table: `run.episodes`, or `run.answers`. Only finished episodes count.
+        table: `run.episodes`, or `run.answers`.
         dial: A numeric column that is harder when it is larger, such as "level", "n_actions" or "n_rooms".
-        by: More columns to group by. Agents and suites are always kept apart.
+        by: More columns to group by. Agents and conditions are always kept apart.
+        pool: Options, or "agent", to take together all the same.
 
     Returns:
-        A row for each agent and group: the `point`, its 95% interval `low` to `high`, and its `scenes`.
-        Each is `inf` if it lies above the values that were played, and `-inf` if below them.
+        A row for each agent, condition and group: the `point`, its 95% interval `low` to `high`, and its
+        `scenes`. Each is `inf` if it lies above the values that were played, and `-inf` if below them.
+        `rises_again` says that a later value scores above half. The interval allows for anything that the
+        `unscored` episodes could have scored, and `point` is missing if only they could hold the break.
     """
     require(table, [dial, "score", "scene_id", *listed(by)], "run.episodes")
     if dial == "level" and "suite_level" in table:
         dial = "suite_level"
-    apart = ["suite"] * ("suite" in table and table["suite"].nunique() > 1) + ["agent"] * ("agent" in table)
-    by = [name for name in listed([*apart, *listed(by)]) if name != dial]
-    given = table.reindex(columns=["floor", "ceiling"]).astype(float)
-    table = table.assign(
-        _dial=numbers(table, dial, "dial"),
-        _score=numbers(table, "score", "table"),
-        _floor=given["floor"].fillna(0),
-        _ceiling=given["ceiling"].fillna(1),
-    ).dropna(subset="_score")
-    unset, table = table["_dial"].isna().sum(), table.dropna(subset="_dial")
-    if table["_dial"].nunique() < 2:
+    table = table.assign(_dial=numbers(table.drop(columns="status", errors="ignore"), dial, "dial"))
+    table = table.assign(_score=numbers(table, "score", "table"))
+    table = table[table["_score"].notna() | is_unscored(table)]
+    if unset := table["_dial"].isna().sum():
+        warn(f"This leaves out {unset} rows with no {dial}. Where a level sets it, give it its number.")
+    table = table.dropna(subset="_dial")
+    setters = [
+        suite.sized_by[1] for suite in suites_of(table) if suite.sized_by and suite.sized_by[0] == dial
+    ]
+    apart = [name for name in kept_apart(table, by, pool, setters) if name != dial]
+    found = [
+        values | _fitted(rows)
+        for values, rows in groups_with_unscored(table, apart)
+        if rows["_dial"].nunique() > 1 and rows["_score"].notna().any()
+    ]
+    if not found:
+        unlike = [name for name in varied(table) if name in apart]
+        advice = (
+            f" These also differ in {', '.join(unlike)}. To allow that, give pool={unlike}." if unlike else ""
+        )
         raise InputError(
             f"dial: needs finished episodes at two values of {dial!r} or more, as with "
-            'vary={"level": range(6)}'
+            f'vary={{"level": range(6)}}.{advice}'
         )
-    if unset:
-        warn(f"This leaves out {unset} rows with no {dial}. Where a level sets it, give it its number.")
-    _warn_if_unlike(table, dial, by)
-    return pd.DataFrame([values | _fitted(rows) for values, rows in groups(table, by)])
+    return pd.DataFrame(found)
 
 
-def _warn_if_unlike(table: pd.DataFrame, dial: str, by: list[str]) -> None:
-    warn_if_pooled(table, [*by, dial])
-    # One option may set a dial that is no option itself, as `rooms` sets `n_rooms`.
-    allowed = int(dial not in conditions(table))
-    found = [unlike_between(rows, dial) for _, rows in groups(table, by)]
-    if unlike := listed([name for names in found if len(names) > allowed for name in names]):
-        named = ", ".join(unlike)
-        warn(f"The values of {dial} also differ in {named}, so the point is not that of {dial} alone.")
-
-
-def _scaled(rows: pd.DataFrame) -> tuple[float, ...]:
-    """One setting, its scenes, and its score with an interval, from 0 at the floor to 1 at the ceiling."""
-    scenes = rows.groupby("scene_id")[["_dial", "_score", "_floor", "_ceiling"]].mean()
-    setting, _, floor, ceiling = scenes.mean()
+def _scaled(rows: pd.DataFrame) -> _Setting:
+    scored, unscored = rows.dropna(subset="_score"), rows["scene_id"][rows["_score"].isna()].tolist()
+    dial = rows.groupby("scene_id")["_dial"].mean().mean()
+    if scored.empty:
+        return _Setting(dial, math.nan, 0, 1, 0)
+    limits = scored.reindex(columns=["floor", "ceiling"]).astype(float).fillna({"floor": 0, "ceiling": 1})
+    floor, ceiling = limits.groupby(scored["scene_id"]).mean().mean()
     if ceiling - floor < _LEAST_GAP:  # an agent that never looked has nothing left to win
-        return setting, len(scenes), 0, 0, 1
+        return _Setting(dial, 0, 0, 1, 0)
     # Each scene's own half-way mark varies too, and that is part of the error.
-    scores = scenes["_score"] - (scenes["_floor"] + scenes["_ceiling"] - floor - ceiling) / 2
-    score, low, high, _ = mean_interval(scores, scenes.index, SHARE)
-    scaled = np.clip((np.array([score, low, high]) - floor) / (ceiling - floor), 0, 1)
-    return setting, len(scenes), *np.where(np.isnan(scaled), [0, 0, 1], scaled)
+    scores = (scored["_score"] - (limits["floor"] + limits["ceiling"] - floor - ceiling) / 2).tolist()
+    scenes = scored["scene_id"].tolist()
+    score, low, high, _ = mean_interval(scores, scenes, unscored=unscored)
+    worst = scene_means(scores + [0] * len(unscored), scenes + unscored).mean()
+    scaled = np.clip((np.array([score, low, high, worst]) - floor) / (ceiling - floor), 0, 1)
+    return _Setting(dial, *np.where(np.isnan(scaled), [0, 0, 1, 0], scaled))
 
 
-def _fitted(rows: pd.DataFrame) -> dict[str, float]:
-    from scipy.optimize import isotonic_regression
-
+def _fitted(rows: pd.DataFrame) -> Json:
     dial = rows["_dial"]
     settings = rows.groupby(binned(dial, _BINS) if dial.nunique() > _MOST_SETTINGS else dial, observed=True)
-    x, scenes, scores, lows, highs = np.array([_scaled(each) for _, each in settings]).T
-    fit = isotonic_regression(scores, weights=scenes, increasing=False).x
-    point = _crossings(x, fit, int((fit > 0.5).sum()))[0]
-    # The point lies past the last setting that is surely above half, and before the first surely below.
-    above, below = np.flatnonzero((lows > 0.5) & (x <= point)), np.flatnonzero((highs < 0.5) & (x >= point))
-    low = min(point, *_crossings(x, lows, above[-1] + 1 if len(above) else 0))
-    high = max(point, *_crossings(x, highs, below[0] if len(below) else len(x)))
+    x, scores, lows, highs, worst = np.array([_scaled(each) for _, each in settings]).T
+    is_scored = ~np.isnan(scores)
+    point = _first_crossing(x[is_scored], scores[is_scored])[0]
+    low, high = min(point, *_first_crossing(x, lows)), max(point, *_first_crossing(x, highs))
     return {
-        "point": point,
+        "point": math.nan if point == math.inf and (worst <= 0.5).any() else point,
         "low": min(low, x[-1]),
         "high": max(high, x[0]),
-        "scenes": rows["scene_id"].nunique(),
+        "scenes": rows["scene_id"][rows["_score"].notna()].nunique(),
+        "rises_again": bool(((x > point) & (scores > 0.5)).any()),
+        "unscored": int(rows["_score"].isna().sum()),
     }
 
 
-def _crossings(x: Floats, y: Floats, after: int) -> tuple[float, ...]:
-    """Where `y` passes one half just before `x[after]`: along a straight line, and along a logistic curve.
+def _first_crossing(x: Floats, y: Floats) -> tuple[float, ...]:
+    """Where `y` first falls to one half: along a straight line, and along a logistic curve.
 
     A sudden fall could be anywhere between two settings, which the second allows for.
     """
     from scipy.special import logit
 
-    if after in (0, len(x)):
-        return (math.inf if after else -math.inf,)
+    if (y > 0.5).all():
+        return (math.inf,)
+    if not (after := int(np.argmax(y <= 0.5))):
+        return (-math.inf,)
     ends = y[after - 1 : after + 1]
     heights = ends - 0.5, logit(np.clip(ends, 1e-300, 1 - 1e-16))
-    parts = [np.clip(first / (first - second), 0, 1) if first > second else 0.5 for first, second in heights]
-    return tuple(float(x[after - 1] + part * (x[after] - x[after - 1])) for part in parts)
+    return tuple(float(np.interp(0, height[::-1], x[[after, after - 1]])) for height in heights)

@@ -1,6 +1,6 @@
 """Checking and grouping a table that a user passes in."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -10,10 +10,11 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from spatialkit.core.episode import Json
 from spatialkit.core.errors import InputError, suggest
-from spatialkit.core.notices import warn
+from spatialkit.core.ranges import SHARE, Range, declared_range
 from spatialkit.core.registry import get_suite, suite_names
 from spatialkit.core.suite import Suite
 
+UNANSWERED = "unanswered"  # the outcome of the row of `answers` that stands for all that an episode lacks
 _KEYS = ("episode", "scene_id", "phase", "entity")  # a table without these is the wrong table
 
 
@@ -49,7 +50,7 @@ def numbers(table: pd.DataFrame, name: str, argument: str) -> "pd.Series[float]"
         column = table[name].astype(float)
     except (TypeError, ValueError):
         raise InputError(f"{argument}: the column {name!r} does not hold numbers") from None
-    return column.where(table["status"] == "done") if "status" in table else column
+    return column.mask(is_unscored(table))
 
 
 def suites_of(table: pd.DataFrame) -> list[Suite[Any]]:
@@ -58,55 +59,27 @@ def suites_of(table: pd.DataFrame) -> list[Suite[Any]]:
     return [get_suite(name) for name in names if name in suite_names()]
 
 
-def conditions(table: pd.DataFrame) -> list[str]:
-    """The columns that say under which conditions a row was played."""
-    options = [name for suite in suites_of(table) for name in suite.default_options]
-    if "suite_level" in table:  # then `level` may be a question's own
-        options = ["suite_level" if name == "level" else name for name in options]
-    return [name for name in dict.fromkeys(["suite", "protocol", *options]) if name in table]
+def is_unscored(table: pd.DataFrame) -> "pd.Series[bool]":
+    """The rows of episodes that began and did not finish."""
+    return table["status"] != "done" if "status" in table else pd.Series(False, table.index)
 
 
-def as_chosen(table: pd.DataFrame) -> pd.DataFrame:
-    """With each dial missing where it only follows the level, so that levels differ in `level` alone."""
-    level = table.get("suite_level", table.get("level"))
-    for suite in suites_of(table) if level is not None else ():
-        for name in table.columns.intersection(list(suite.set_by_level)):
-            own, is_usual = table["suite"] == suite.name, table[name] == suite.default_options[name]
-            above = own & (level > 0)
-            is_held = is_usual[above].any() and table[name][above].notna().all()  # one value at every level
-            if not is_held:
-                follows = table[name].isna() | (own & is_usual & (level == 0))
-                table = table.assign(**{name: table[name].mask(follows)})
-    return table
+def groups_with_unscored(table: pd.DataFrame, by: list[str]) -> Iterator[tuple[Json, pd.DataFrame]]:
+    """`groups`, where the questions that an episode never answered could belong to any task or kind."""
+    is_open = table["outcome"] == UNANSWERED if "outcome" in table else pd.Series(False, table.index)
+    unanswered = table[is_open]
+    for values, rows in groups(table[~is_open], by):
+        known = [name for name in by if unanswered[name].notna().any()]
+        alike = unanswered.merge(rows[known].head(1)) if known else unanswered
+        yield values, pd.concat([rows, alike], ignore_index=True) if len(alike) else rows
 
 
-def varied(table: pd.DataFrame, names: Iterable[str]) -> list[str]:
-    """Those of these conditions in which episodes of one suite differ."""
-    chosen = [rows for _, rows in groups(as_chosen(table), ["suite"] * ("suite" in table))]
-    return [name for name in names if any(rows[name].nunique(dropna=False) > 1 for rows in chosen)]
-
-
-def unlike_between(table: pd.DataFrame, column: str) -> list[str]:
-    """The other conditions whose values are not the same ones at each value of `column`."""
-    parts = [rows for _, rows in groups(as_chosen(table), [column])]
-    return [
-        name
-        for name in conditions(table)
-        if name != column and len({frozenset(rows[name].astype(object).fillna("")) for rows in parts}) > 1
-    ]
-
-
-def warn_if_pooled(table: pd.DataFrame, by: list[str], incidental: Collection[str] = ()) -> None:
-    """Of conditions that differ within a group. What a suite sweeps by default belongs together."""
-    swept = [name for suite in suites_of(table) for name in suite.varied_by_default]
-    names = [name for name in conditions(table) if name not in (*by, *incidental, *swept)]
-    episodes = as_chosen(table.drop_duplicates("episode") if "episode" in table else table)
-    pooled = listed(
-        [name for _, rows in groups(episodes, by) for name in names if rows[name].nunique(dropna=False) > 1]
-    )
-    if pooled:
-        named = "suite" if "suite" in pooled else ", ".join(pooled)
-        warn(f"This pools episodes that differ in {named}. Filter the table, or add that to by=.")
+def range_of(table: pd.DataFrame, column: str) -> Range:
+    """The range that the table's suites declare for a column. Flags are shares."""
+    if column in table and is_bool_dtype(table[column]):
+        return SHARE
+    ranges = {pattern: span for suite in suites_of(table) for pattern, span in suite.ranges.items()}
+    return declared_range(column, ranges)
 
 
 def binned(

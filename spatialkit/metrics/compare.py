@@ -1,19 +1,22 @@
-"""Comparing two agents or conditions on the scenes that both have."""
+"""Comparing two agents or conditions, scene by scene where they have scenes in common."""
 
 import math
 from bisect import bisect_left
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable
 from numbers import Real
 
 import numpy as np
 import pandas as pd
 
+from spatialkit.core.episode import Json
 from spatialkit.core.errors import InputError, suggest
-from spatialkit.core.notices import warn
-from spatialkit.metrics.columns import groups, listed, numbers, require, unlike_between, warn_if_pooled
-from spatialkit.metrics.intervals import Floats, Span, bounds, mean_interval, p_value, span_of
+from spatialkit.core.ranges import Range
+from spatialkit.metrics.columns import groups_with_unscored, is_unscored, listed, numbers, range_of, require
+from spatialkit.metrics.conditions import Names, kept_apart, varied
+from spatialkit.metrics.differences import Difference, paired, unpaired
+from spatialkit.metrics.intervals import ROUNDING, Floats, is_bounded, t_quantile
 
-_Z_OF_POWER = 0.8416  # 80%
+_POWER = 0.8
 _MOST_SCENES = 10**9
 
 
@@ -24,98 +27,108 @@ def compare(
     b: Hashable,
     *,
     value: str = "score",
-    by: str | Sequence[str] | None = None,
+    by: Names = None,
+    pool: Names = None,
     effect: float | None = None,
 ) -> pd.DataFrame:
-    """The mean of `value` where `column` is `b`, less that where it is `a`, paired by scene.
+    """The mean of `value` where `column` is `b`, less that where it is `a`.
 
     Args:
-        table: `run.episodes`, or another of a run's tables. Only finished episodes count.
-        by: More columns to group by. Agents are always kept apart.
+        table: `run.episodes`, or another of a run's tables.
+        by: More columns to group by. Agents and conditions are always kept apart.
+        pool: Options, or "agent", to take together all the same.
         effect: A difference that you would want to detect.
 
     Returns:
-        A row for each agent and group: `mean_a`, `mean_b`, their `difference` (b − a) with its 95% interval
-        `low` to `high`, the `n` scenes that have both, the `unpaired` ones that were left out, and the
-        two-sided `p`. With `effect`, `scenes_needed` is how many would show it four times in five.
+        A row for each agent, condition and group: `mean_a`, `mean_b`, their `difference` (b − a) with its 95%
+        interval `low` to `high`, and the two-sided `p`. The sides are `paired` on the `n` scenes that both
+        have, and the `unpaired` scenes are left out. If they share no scene, `n` is 0 and all scenes are
+        used. The interval and `p` allow for anything that the `unscored` episodes could have scored. With
+        `effect`, `scenes_needed` is how many paired scenes would show it four times in five.
     """
     require(table, [column, value, "scene_id", *listed(by)], "run.episodes")
     if effect is not None and not (isinstance(effect, Real) and 0 < abs(effect) < math.inf):
         raise InputError(f"effect: needs a difference other than 0, such as 0.03, not {effect!r:.60}")
-    by = [name for name in listed([*table.columns.intersection(["agent"]), *listed(by)]) if name != column]
-    sides = [table[column].isna() if side is None else table[column].isin([side]) for side in (a, b)]
-    for side, rows in zip((a, b), sides, strict=True):
+    in_a, in_b = (table[column].isna() if side is None else table[column].isin([side]) for side in (a, b))
+    for side, rows in ((a, in_a), (b, in_b)):
         if not rows.any():
             raise InputError(f"No row has {column}={side!r}. {suggest(side, table[column].unique())}")
-    table = table.assign(_value=numbers(table, value, "value"), _in_a=sides[0], _in_b=sides[1])
-    least, most = span_of(table["_value"], value)
-    compared = list(groups(table[sides[0] | sides[1]], by))
-    result = [values | _paired(group, (least - most, most - least), effect) for values, group in compared]
-    if not any(row["n"] for row in result):
-        raise InputError(
-            f"No scene has a {value} for both {column}={a!r} and {column}={b!r}, so nothing pairs."
+    span = range_of(table, value)
+    table = table.assign(_value=numbers(table, value, "value"), _in_a=in_a, _in_b=in_b)[in_a | in_b]
+    table = table.assign(_unscored=is_unscored(table) & is_bounded(span))
+    table = table[table["_value"].notna() | table["_unscored"]]
+    apart = [name for name in kept_apart(table, by, pool) if name != column]
+    found = [
+        values | _compared(rows, span, effect)
+        for values, rows in groups_with_unscored(table, apart)
+        if all(rows["_value"][rows[side]].notna().any() for side in ("_in_a", "_in_b"))
+    ]
+    if not found:
+        unlike = [name for name in varied(table) if name in apart]
+        advice = (
+            f" They also differ in {', '.join(unlike)}. To allow that, give pool={unlike}." if unlike else ""
         )
-    _warn_if_unlike([_on_shared_scenes(group) for _, group in compared], column, by)
-    return pd.DataFrame(result)
+        raise InputError(f"No condition has a {value} for both {column}={a!r} and {column}={b!r}.{advice}")
+    return pd.DataFrame(found)
 
 
-def _paired(group: pd.DataFrame, span: Span, effect: float | None) -> dict[str, float]:
-    sides = [group[group[side]] for side in ("_in_a", "_in_b")]
-    for side in sides:
-        _refuse_mixture(side)
-    means = pd.concat([side.groupby("scene_id")["_value"].mean() for side in sides], axis=1, keys=["a", "b"])
-    pairs = means.dropna()
-    differences = (pairs["b"] - pairs["a"]).to_numpy(float)
-    difference, low, high, scenes = mean_interval(differences, pairs.index, span)
-    return {
-        "mean_a": pairs["a"].mean(),
-        "mean_b": pairs["b"].mean(),
-        "difference": difference,
-        "low": low,
-        "high": high,
-        "n": scenes,
-        "unpaired": len(means) - scenes,
-        "p": p_value(differences, span) if scenes else math.nan,
-    } | ({"scenes_needed": scenes_needed(differences, span, abs(effect))} if effect else {})
+def _by_scene(rows: pd.DataFrame, unscored_as: tuple[float, float] = (math.nan, math.nan)) -> pd.DataFrame:
+    """Each scene's mean on side a and on side b, with these values for the sides' unscored episodes."""
+    sides = {
+        name: rows["_value"].fillna(filled)[rows[side]].groupby(rows["scene_id"][rows[side]]).mean()
+        for name, side, filled in zip("ab", ("_in_a", "_in_b"), unscored_as, strict=True)
+    }
+    return pd.concat(sides, axis=1)
 
 
-def scenes_needed(differences: Floats, span: Span, effect: float) -> float:
-    """For this very interval to leave 0 out, if differences spread as these do. Missing if they do not."""
-    if len(differences) < 2 or np.ptp(differences) < 1e-9:
+def _sides(means: pd.DataFrame, is_paired: bool) -> tuple[Floats, Floats]:
+    used = means.dropna() if is_paired else means
+    return used["a"].dropna().to_numpy(float), used["b"].dropna().to_numpy(float)
+
+
+def _compared(rows: pd.DataFrame, span: Range, effect: float | None) -> Json:
+    means = _by_scene(rows)
+    pairs = len(means.dropna())
+    test: Callable[[Floats, Floats, Range], Difference] = paired if pairs else unpaired
+    a, b = _sides(means, bool(pairs))
+    found = test(a, b, span)
+    if rows["_unscored"].any():
+        least, most = (test(*_sides(_by_scene(rows, ends), bool(pairs)), span) for ends in (span[::-1], span))
+        found = _allowing_for(found, least, most)
+    row = {
+        "mean_a": a.mean(),
+        "mean_b": b.mean(),
+        "difference": found.value,
+        "low": found.low,
+        "high": found.high,
+        "n": pairs,
+        "unpaired": len(means.dropna(how="all")) - pairs,
+        "p": found.p,
+        "paired": bool(pairs),
+        "unscored": rows[rows["_unscored"]].get("episode", rows["scene_id"][rows["_unscored"]]).nunique(),
+    }
+    if effect:
+        row["scenes_needed"] = scenes_needed(b - a, abs(effect)) if pairs else math.nan
+    return row
+
+
+def _allowing_for(found: Difference, least: Difference, most: Difference) -> Difference:
+    """Widen a result to hold the least and the most that the unscored episodes could have made it."""
+    nearest_to_zero = least if found.value > 0 else most
+    p = np.fmax(found.p, nearest_to_zero.p) if nearest_to_zero.value * found.value > 0 else 1.0
+    return Difference(found.value, np.fmin(found.low, least.low), np.fmax(found.high, most.high), p)
+
+
+def scenes_needed(differences: Floats, effect: float) -> float:
+    """The scenes that give a paired t-test 80% power, if differences spread as these do."""
+    from scipy.special import stdtrit
+
+    if np.ptp(differences) < ROUNDING:
         return math.nan
     spread = differences.std(ddof=1)
-    centred = (differences - differences.mean()) * spread / differences.std()
 
     def is_enough(scenes: int) -> bool:
-        low, high = bounds(centred, span, scenes)
-        return bool((high - low) / 2 + _Z_OF_POWER * spread / math.sqrt(scenes) <= effect)
+        return bool((t_quantile(scenes - 1) + stdtrit(scenes - 1, _POWER)) * spread <= effect * scenes**0.5)
 
-    return bisect_left(range(_MOST_SCENES), True, lo=2, key=is_enough)
-
-
-def _on_shared_scenes(group: pd.DataFrame) -> pd.DataFrame:
-    known = group.dropna(subset="_value")
-    return known[known.groupby("scene_id")[["_in_a", "_in_b"]].transform("any").all(axis=1)]
-
-
-def _warn_if_unlike(compared: list[pd.DataFrame], column: str, by: list[str]) -> None:
-    if unlike := listed([name for rows in compared for name in unlike_between(rows, column)]):
-        named = ", ".join(unlike)
-        warn(f"The two sides also differ in {named}, so the difference is not that of {column} alone.")
-    warn_if_pooled(pd.concat(compared), [*by, column])
-
-
-def _refuse_mixture(side: pd.DataFrame) -> None:
-    """Two episodes of one scene, seed and repeat are two conditions, and a mean over both would mislead."""
-    trial = ["scene_id", "seed", "repeat"]
-    if not {"episode", *trial} <= set(side):
-        return
-    episodes = side.drop_duplicates("episode")
-    twins = episodes[episodes.duplicated(trial, keep=False)]
-    if len(twins):
-        first = twins.merge(twins[trial].head(1)).drop(columns="episode").select_dtypes(exclude="float")
-        differing = [name for name in first if first[name].nunique(dropna=False) > 1]
-        raise InputError(
-            "The table has one agent on one scene under several conditions. Filter it, or name the option "
-            f"that varies in by=. These columns differ: {', '.join(differing[:8])}."
-        )
+    # With fewer than six scenes, the sign-flip test cannot reach 0.05.
+    return bisect_left(range(_MOST_SCENES), True, lo=6, key=is_enough)

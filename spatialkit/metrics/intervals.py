@@ -1,9 +1,4 @@
-"""95% intervals over scenes, since everything measured on one scene moves together.
-
-Resampling alone cannot allow for a kind of scene that has not come up yet: ten zeros would give [0, 0]. So
-each end comes from the Bayesian bootstrap of the scenes and one more, imagined beyond them on that side.
-With it at the end of the scale this is Gaffke's bound, and for 0/1 scores it is Clopper and Pearson's.
-"""
+"""95% intervals over scenes, since everything that is measured on one scene moves together."""
 
 import math
 from collections.abc import Callable, Hashable, Iterable
@@ -13,16 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from spatialkit.core.ranges import SHARE, Range
+
 Floats = NDArray[np.float64]
-Span = tuple[float, float]  # the least and the most that a measure can be
-SHARE: Span = (0.0, 1.0)
-SIGNED: Span = (-1.0, 1.0)
 TAIL = 0.025
+Z = 1.959963984540054  # the normal quantile that leaves TAIL above it
+ROUNDING = 1e-9
 _FEWEST_TO_CORRELATE = 5  # scenes
-_FEWEST_UNBOUNDED = 10
-_FEW, _ENOUGH = 5, 25  # between these numbers of scenes, the imagined one moves in from the end of the scale
-_ROUNDING = 1e-9
-_UNITS = ("_usd", "seconds", "_cm", "_deg", "_error")
 
 
 class Estimate(NamedTuple):
@@ -34,81 +26,53 @@ class Estimate(NamedTuple):
     scenes: int
 
 
-def span_of(values: ArrayLike, name: str = "") -> Span:
-    """The scale that a column seems to have: a share, a signed share, or an amount with no limit."""
-    known = np.asarray(values, dtype=float)
-    is_signed = name.startswith("loss_") or bool((known < -_ROUNDING).any())
-    if name.endswith(_UNITS) or (np.abs(known) > 1 + _ROUNDING).any():
-        return -math.inf if is_signed else 0.0, math.inf
-    return SIGNED if is_signed else SHARE
+def t_quantile(degrees: ArrayLike) -> Floats:
+    """The quantile of Student's t that leaves TAIL above it. It is missing for no degrees of freedom."""
+    from scipy.special import stdtrit
+
+    return np.asarray(stdtrit(np.asarray(degrees, dtype=float), 1 - TAIL))
 
 
-def _imagined(values: Floats, span: Span, scenes: Floats) -> Floats:
-    """The value of a scene above all those seen. tests/metrics/test_coverage.py calibrates the constants."""
-    mean, top, width = values.mean(axis=-1), values.max(axis=-1), np.ptp(values, axis=-1)
-    squares = (values - mean[..., None]) ** 2
-    # How many scenes the spread rests on: a third of them if it is normal, and 1 if there is one outlier.
-    carrying = scenes * squares.mean(axis=-1) ** 2 / (squares**2).mean(axis=-1)
-    trails_off = math.isfinite(span[0]) and math.isinf(span[1])  # as amounts do, such as costs
-    reach = width * ((3.5 / carrying) ** 3 + trails_off)
-    limit = np.maximum(span[1], top)
-    if math.isfinite(span[1]):
-        doubt = np.maximum((_ENOUGH - scenes) / (_ENOUGH - _FEW), 2.5 - carrying)
-        reach = reach + (limit - top) * np.clip(doubt, 0, 1) ** 2
-    return np.asarray(np.where(width > _ROUNDING, np.minimum(top + reach, limit), limit))
+def korn_graubard(share: Floats, variance: Floats, scenes: Floats) -> tuple[Floats, Floats]:
+    """Clopper and Pearson's interval on the sample size that would give a share this variance.
 
-
-def _upper_law(values: Floats, span: Span, scenes: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    """The bootstrap's mean as a beta distribution of the same moments: a, b, its start and its width."""
-    start = values.min(axis=-1)
-    width = np.maximum(_imagined(values, span, scenes) - start, _ROUNDING)
-    scaled = (values - start[..., None]) / width[..., None]
-    mean, square = ((scenes * (scaled**power).mean(axis=-1) + 1) / (scenes + 1) for power in (1, 2))
-    size = mean * (1 - mean) * (scenes + 2) / (square - mean**2) - 1
-    return mean * size, (1 - mean) * size, start, width
-
-
-def bounds(values: Floats, span: Span = SHARE, scenes: ArrayLike | None = None) -> tuple[Floats, Floats]:
-    """The interval of the mean over the last axis, which has a value for each scene.
-
-    `scenes` is how many scenes the values are worth, if not their number. The interval is missing for one
-    scene, and on a scale with no limit also for few scenes or for values that never vary.
+    No scores vary more than 0s and 1s do, so that size is never below the number of scenes. It is that number
+    where the scenes do not vary at all.
     """
     from scipy.special import betaincinv
 
-    count = np.asarray(values.shape[-1] if scenes is None else scenes, dtype=float)
-    known = count >= 2
-    if math.isinf(span[1] - span[0]):
-        known = (count >= _FEWEST_UNBOUNDED) & (np.ptp(values, axis=-1) > _ROUNDING)
-    ends = []
-    # However alike the scores are, a share of scenes too small to have come up yet could score 0, or 1.
-    unseen = 1 - (2 * TAIL) ** (1 / np.maximum(count, 1))
-    for sign, scale in ((-1, (-span[1], -span[0])), (1, span)):
-        with np.errstate(all="ignore"):
-            a, b, start, width = _upper_law(sign * values, scale, count)
-            end = np.minimum(start + width * betaincinv(a, b, 1 - TAIL), scale[1])
-        mean = (sign * values).mean(axis=-1)
-        end = np.maximum(end, mean + unseen * (scale[1] - mean) if span == SHARE else mean)
-        ends.append(np.where(known, sign * np.where(np.abs(end) < 1e-15, 0, end) + 0.0, np.nan))
-    return ends[0], ends[1]
+    share = np.clip(share, 0, 1)
+    size = share * (1 - share) / variance * (Z / t_quantile(scenes - 1)) ** 2
+    size = np.where(variance > ROUNDING**2, np.maximum(size, scenes), scenes)
+    right, wrong = share * size, (1 - share) * size
+    low = np.where(right > ROUNDING, betaincinv(right, wrong + 1, TAIL), 0)
+    high = np.where(wrong > ROUNDING, betaincinv(right + 1, wrong, 1 - TAIL), 1)
+    return low, high
 
 
-def p_value(values: Floats, span: Span) -> float:
-    """Two-sided, against a mean of 0. It is below 0.05 just where the interval leaves 0 out."""
-    from scipy.special import betaincc
+def student(value: Floats, variance: Floats, scenes: Floats, span: Range) -> tuple[Floats, Floats]:
+    """Student's t interval, cut to the range. It is missing where the scenes do not vary."""
+    margin = np.where(variance > ROUNDING**2, t_quantile(scenes - 1) * np.sqrt(variance), np.nan)
+    return np.clip(value - margin, *span), np.clip(value + margin, *span)
 
-    if np.isnan(bounds(values, span)[0]):
-        return math.nan
-    tails = [0.5]
-    for side, scale in ((-values, (-span[1], -span[0])), (values, span)):
-        with np.errstate(all="ignore"):
-            a, b, start, width = _upper_law(side, scale, np.asarray(float(len(values))))
-            tails.append(float(betaincc(a, b, np.clip(-start / width, 0, 1))))
-    return 2 * min(tails)
+
+def interval(value: ArrayLike, variance: ArrayLike, scenes: ArrayLike, span: Range) -> tuple[Floats, Floats]:
+    """The interval of an estimate, by the method that suits its range. One scene gives none."""
+    at, spread, count = (np.asarray(each, dtype=float) for each in (value, variance, scenes))
+    with np.errstate(all="ignore"):
+        low, high = korn_graubard(at, spread, count) if span == SHARE else student(at, spread, count, span)
+    is_known = (count > 1) & ~np.isnan(at)
+    return np.where(is_known, low, np.nan), np.where(is_known, high, np.nan)
+
+
+def bounds(values: Floats, span: Range = SHARE) -> tuple[Floats, Floats]:
+    """The interval of the mean over the last axis, which has a value for each scene."""
+    scenes = values.shape[-1]
+    return interval(values.mean(axis=-1), values.var(axis=-1) / max(scenes - 1, 1), scenes, span)
 
 
 def scene_means(values: Iterable[Any], scenes: Iterable[Hashable]) -> Floats:
-    """Of the values that are not missing, sorted so that the order of rows does not matter."""
+    """Each scene's mean of the values that are not missing, sorted so that row order does not matter."""
     found: dict[Hashable, list[float]] = {}
     for value, scene in zip(values, scenes, strict=True):
         if not pd.isna(value):
@@ -116,63 +80,76 @@ def scene_means(values: Iterable[Any], scenes: Iterable[Hashable]) -> Floats:
     return np.sort([math.fsum(each) / len(each) for each in found.values()])
 
 
-def mean_interval(values: Iterable[Any], scenes: Iterable[Hashable], span: Span | None = None) -> Estimate:
-    """The mean over scenes, each of which counts once, however many values it has."""
+def is_bounded(span: Range) -> bool:
+    return math.isfinite(span[1] - span[0])
+
+
+def mean_interval(
+    values: Iterable[Any], scenes: Iterable[Hashable], span: Range = SHARE, unscored: Iterable[Hashable] = ()
+) -> Estimate:
+    """The mean over scenes, each of which counts once, however many values it has.
+
+    `unscored` has the scene of each episode that began and did not finish. The interval's low end counts
+    those at the least of the range, and its high end at the most (Manski's bounds).
+    """
+    values, scenes, unscored = list(values), list(scenes), list(unscored)
     means = scene_means(values, scenes)
     if not len(means):
         return Estimate(math.nan, math.nan, math.nan, 0)
-    low, high = bounds(means, span or span_of(means))
+    low, high = bounds(means, span)
+    if unscored and is_bounded(span):
+        worst, best = (scene_means(values + [end] * len(unscored), scenes + unscored) for end in span)
+        low, high = np.fmin(low, bounds(worst, span)[0]), np.fmax(high, bounds(best, span)[1])
     return Estimate(math.fsum(means) / len(means), float(low), float(high), len(means))
 
 
-def jackknife(
-    statistic: Callable[[Floats], Floats], by_scene: Floats, span: Span, scenes: ArrayLike
-) -> tuple[Floats, Floats, Floats]:
-    """A statistic of sums over scenes (the first axis), and the interval of its jackknife pseudo-values."""
-    total, count = by_scene.sum(axis=0), len(by_scene)
-    value, worth = statistic(total), np.asarray(scenes, dtype=float)
+def jackknife(statistic: Callable[[Floats], Floats], by_scene: Floats) -> tuple[Floats, Floats]:
+    """A statistic of sums over scenes (the first axis), and its variance from leaving out each in turn."""
+    total = by_scene.sum(axis=0)
     with np.errstate(all="ignore"):
-        without = np.moveaxis(statistic(total - by_scene), 0, -1)
-    pull = (without.mean(axis=-1, keepdims=True) - without) * (count - 1) * np.sqrt(worth / count)[..., None]
-    return value, *bounds(np.asarray(value)[..., None] + pull, span, worth)
+        return statistic(total), (len(by_scene) - 1) * statistic(total - by_scene).var(axis=0)
 
 
-def worth_of(weights: Floats) -> float:
-    """How many equal scenes these unequal ones are worth (Kish)."""
-    return round(float(weights.sum() ** 2 / (weights**2).sum()), 9)
+def effective_scenes(weights: Floats) -> Floats:
+    """How many equal scenes these unequal ones (the first axis) are worth, by Kish's formula."""
+    with np.errstate(all="ignore"):
+        return np.asarray(weights.sum(axis=0) ** 2 / (weights**2).sum(axis=0)).round(9)
 
 
-def ratio_interval(parts: Floats, wholes: Floats, span: Span = SHARE) -> Estimate:
-    """The sum of the scenes' parts over the sum of their wholes."""
-    by_scene = np.column_stack([parts, wholes])[(wholes > _ROUNDING) | (np.abs(parts) > _ROUNDING)]
-    if not (scenes := int((wholes > _ROUNDING).sum())):
+def ratio_interval(parts: Floats, wholes: Floats, span: Range = SHARE, unscored: int = 0) -> Estimate:
+    """The sum of the scenes' parts over the sum of their wholes, allowing for `unscored` more scenes."""
+    parts, wholes = parts[wholes > ROUNDING], wholes[wholes > ROUNDING]
+    if not (scenes := len(wholes)):
         return Estimate(math.nan, math.nan, math.nan, 0)
-    value, low, high = jackknife(lambda sums: sums[..., 0] / sums[..., 1], by_scene, span, worth_of(wholes))
+    value, worth = parts.sum() / wholes.sum(), effective_scenes(wholes)
+    spread = np.average((parts / wholes - value) ** 2, weights=wholes)
+    low, high = interval(value, spread / max(worth - 1, ROUNDING), worth, span)
+    if unscored and is_bounded(span):
+        more = np.full(unscored, wholes.sum() / scenes)
+        worst, best = (ratio_interval(np.r_[parts, end * more], np.r_[wholes, more], span) for end in span)
+        low, high = np.fmin(low, worst.low), np.fmax(high, best.high)
     return Estimate(float(value), float(low), float(high), scenes)
 
 
 def _pearson(sums: Floats) -> Floats:
     n, x, y, xx, yy, xy = np.moveaxis(sums, -1, 0)
     spreads = np.stack([n * xx - x * x, n * yy - y * y])
-    spreads[spreads < _ROUNDING] = np.nan
+    spreads[spreads < ROUNDING] = np.nan
     return np.asarray(np.clip((n * xy - x * y) / np.sqrt(spreads.prod(axis=0)), -1, 1))
 
 
 def correlation(x: Floats, y: Floats) -> Estimate:
-    """Pearson's r across scenes. Missing for few scenes, or if one side never varies.
+    """Pearson's r across scenes. It is missing for few scenes, or if one side never varies.
 
-    The interval is Fisher's, but with 1.15 times the jackknife's standard error where that is larger, as
-    skewed scores need. It is missing if r is ±1, or would be ±1 or undefined without some one scene.
+    The interval is Fisher's, with the jackknife's variance where that is larger, as skewed scores need. It is
+    missing if r is ±1, or would be ±1 or undefined without some one scene.
     """
-    from scipy.special import stdtrit
-
     moments, count = np.column_stack([np.ones(len(x)), x, y, x * x, y * y, x * y]), len(x)
     r = float(_pearson(moments.sum(axis=0)))
     if count < _FEWEST_TO_CORRELATE or math.isnan(r):
         return Estimate(math.nan, math.nan, math.nan, count)
-    without = _pearson(moments.sum(axis=0) - moments)
-    if not (np.abs(without) < 1 - _ROUNDING).all():
+    if not (np.abs(_pearson(moments.sum(axis=0) - moments)) < 1 - ROUNDING).all():
         return Estimate(r, math.nan, math.nan, count)
-    error = max(1.15 * math.sqrt((count - 1) * np.arctanh(without).var()), 1 / math.sqrt(count - 3))
-    low, high = np.tanh(math.atanh(r) + np.array([-1, 1]) * stdtrit(count - 2, 1 - TAIL) * error)
-    return Estimate(r, float(low), float(high), count)
+    z, variance = jackknife(lambda sums: np.arctanh(_pearson(sums)), moments)
+    margin = t_quantile(count - 2) * math.sqrt(max(float(variance), 1 / (count - 3)))
+    return Estimate(r, float(np.tanh(z - margin)), float(np.tanh(z + margin)), count)

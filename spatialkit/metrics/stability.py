@@ -1,62 +1,82 @@
-"""How long a right belief lasts."""
+"""Stability curves: how many right beliefs are still right some turns later."""
 
+import math
 from collections.abc import Sequence
+from itertools import chain
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from spatialkit.core.episode import REVISE
 from spatialkit.core.errors import InputError, suggest
-from spatialkit.metrics.columns import binned, groups, listed, require, suites_of, warn_if_pooled
-from spatialkit.metrics.intervals import SHARE, Floats, jackknife
+from spatialkit.core.ranges import SHARE
+from spatialkit.metrics.columns import binned, groups, listed, require, suites_of
+from spatialkit.metrics.conditions import Names, kept_apart
+from spatialkit.metrics.forgetting import RATES, fitted_rates
+from spatialkit.metrics.intervals import Floats, effective_scenes, interval, jackknife
+from spatialkit.metrics.retention import Indices, followed
 
 ATTRIBUTES = {"position": "position_ok", "facing": "facing_ok", "exists": "exists", "room": "room_ok"}
 SINCE = ("right", "last_seen")
 _BELIEF = ["episode", "phase", "entity"]
-_COLUMNS = ["attribute", "lag", "survival", "low", "high", "n", "scenes", "half_life"]
+_SPELL = [*_BELIEF, "last_seen"]
+_COLUMNS = ["attribute", "lag", "survival", "low", "high", "n", "scenes", *RATES, "unread"]
+_NEVER_RIGHT = {"lag": 0, "survival": math.nan, "low": math.nan, "high": math.nan, "n": 0, "scenes": 0}
 
 
 def stability_curve(
     beliefs: pd.DataFrame,
-    by: str | Sequence[str] | None = "agent",
+    by: Names = None,
     *,
-    attribute: str | Sequence[str] | None = None,
+    pool: Names = None,
+    attribute: Names = None,
     since: str = "right",
     bins: int | Sequence[float] | None = None,
 ) -> pd.DataFrame:
-    """Of the beliefs that became right, the share still right `lag` turns later (Kaplan–Meier).
+    """The share of beliefs that are right `lag` turns after a probe at which they were right.
+
+    A belief is followed until its entity is next seen. Probes that could not be read are left out.
 
     Args:
         beliefs: `run.beliefs`, or some of its rows. The revision phase is left out, as its truth has changed.
-        by: The columns to group by. One that changes over time counts as it was when the belief became right.
-        attribute: Any of "position", "facing", "exists" and "room"; by default all.
-        since: With "last_seen", a belief is followed from each sighting at which it is right until the next
-            sighting, so that looking again does not pass for remembering.
+        by: More columns to group by. Agents and conditions are always kept apart. A column that changes over
+            time counts as it was at the earlier probe.
+        pool: Options, or "agent", to take together all the same.
+        attribute: Any of "position", "facing", "exists" and "room". By default all.
+        since: With "last_seen", a belief is followed only from the first probe after each sighting.
         bins: Puts the numeric columns of `by` in ranges: how many, or the values at which a range begins.
 
     Returns:
-        A row for each group, `attribute` and `lag`: `survival` with its 95% interval `low` to `high`, the `n`
-        beliefs and the `scenes` that were followed so far, and the curve's `half_life`, which is the first
-        lag with a survival of one half or less, and missing if there is none.
+        A row for each group, `attribute` and `lag`: the share, `survival`, with its 95% interval `low` to
+        `high`, and the `n` beliefs and the `scenes` behind it. The other columns describe the whole curve.
+        `slip` is the drop that does not grow with the lag, `drift` is the share lost with each turn, and
+        `half_life` is the turns in which drift alone loses half. Each has a `_low` and a `_high`.
+        `half_life` is missing unless the drift is clearly above 0. `unread` is the share of unread probes.
     """
     by = [name for name in listed(by) if name != "attribute"]
-    curves = survival_curves(beliefs, by, attribute, since, bins)
-    warn_if_pooled(beliefs, by, incidental_to_beliefs(beliefs))
-    return curves
+    require(beliefs, [*_BELIEF, *by], "run.beliefs")
+    keys = {name: name for name in kept_apart(beliefs, by, pool, incidental_to_beliefs(beliefs))}
+    if bins is not None:
+        keys |= {name: f"_{name}" for name in by}  # the curves may read such a column themselves
+        beliefs = beliefs.assign(**{keys[name]: in_ranges(beliefs, name, bins) for name in by})
+    curves = survival_curves(beliefs, list(keys.values()), attribute, since)
+    return curves.rename(columns={key: name for name, key in keys.items()})
 
 
 def incidental_to_beliefs(rows: pd.DataFrame) -> list[str]:
     return [name for suite in suites_of(rows) for name in suite.incidental_to_beliefs]
 
 
+def in_ranges(beliefs: pd.DataFrame, column: str, bins: int | Sequence[float]) -> "pd.Series[Any]":
+    """A numeric column in ranges, which share out the spells between sightings evenly."""
+    return binned(beliefs[column], bins, ~beliefs.duplicated(beliefs.columns.intersection(_SPELL)))
+
+
 def survival_curves(
-    beliefs: pd.DataFrame,
-    by: list[str],
-    attribute: str | Sequence[str] | None,
-    since: str = "right",
-    bins: int | Sequence[float] | None = None,
+    beliefs: pd.DataFrame, by: list[str], attribute: Names, since: str = "right"
 ) -> pd.DataFrame:
-    """`stability_curve`, for a caller that has seen to it that nothing unlike is pooled."""
+    """`stability_curve`, for a caller that has seen to it that `by` keeps unlike episodes apart."""
     attributes = listed(attribute) or list(ATTRIBUTES)
     for name in attributes:
         if name not in ATTRIBUTES:
@@ -64,89 +84,74 @@ def survival_curves(
     if since not in SINCE:
         raise InputError(f"since: {since!r} is not valid. {suggest(since, SINCE)}")
     flags = [ATTRIBUTES[name] for name in attributes]
-    needed = [*_BELIEF, "turn", "scene_id", *flags, *by, *["last_seen"] * (since == "last_seen")]
-    require(beliefs, needed, "run.beliefs")
-    probed = _on_schedule(beliefs, needed)
-    keys = (
-        probed[by] if bins is None else probed[by].apply(binned, bins=bins, among=beginnings(probed, since))
-    )
-    curves = [
-        _curve(spells).assign(attribute=name, **values)
-        for name, flag in zip(attributes, flags, strict=True)
-        for values, spells in groups(keys.join(_spells(probed, flag, since), how="inner"), by)
-    ]
+    require(beliefs, [*_BELIEF, "turn", "scene_id", *flags, *by], "run.beliefs")
+    probed = _on_schedule(beliefs, [*flags, *by])
+    curves = []
+    for name, flag in zip(attributes, flags, strict=True):
+        judged = probed[probed[flag].notna()]
+        read = _Readings(judged[judged["_is_read"]], flag, since)
+        for values, rows in groups(judged, by):
+            unread = 1 - rows.drop_duplicates(["episode", "turn"])["_is_read"].mean()
+            curves.append(read.curve(rows.index).assign(attribute=name, unread=unread, **values))
     if not curves:
         return pd.DataFrame(columns=[*by, *_COLUMNS])
-    ranges = keys.select_dtypes("category").dtypes.to_dict()
-    return (
-        pd.concat(curves)[[*by, *_COLUMNS]].astype(ranges).sort_values(by, kind="stable", ignore_index=True)
-    )
-
-
-def beginnings(beliefs: pd.DataFrame, since: str) -> "pd.Series[bool]":
-    """The rows at which most spells begin, and which bins should therefore share out evenly."""
-    return ~beliefs.duplicated([*_BELIEF, *["last_seen"] * (since == "last_seen")])
+    ranges = probed[by].select_dtypes("category").dtypes.to_dict()
+    table = pd.concat(curves)[[*by, *_COLUMNS]].astype(ranges)
+    return table.sort_values(by, kind="stable", ignore_index=True)
 
 
 def _on_schedule(beliefs: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
-    """Without the closing probe where it falls between two regular ones, as that would bias its lag."""
+    """The beliefs in order, without a closing probe between two regular ones, whose lags no other has."""
     every = pd.to_numeric(beliefs["probe_every"]).fillna(1) if "probe_every" in beliefs else 1
-    table = beliefs[list(dict.fromkeys(columns))].assign(_every=every)
-    table = table[(table["phase"] != REVISE) & (table["turn"] % table["_every"] == 0)]
+    table = beliefs[listed([*_BELIEF, "turn", "scene_id", *columns])].assign(
+        _is_read=beliefs["outcome"].fillna("answered") == "answered" if "outcome" in beliefs else True,
+        _last_seen=beliefs["last_seen"].fillna(0) if "last_seen" in beliefs else 0,
+    )
+    table = table[(beliefs["phase"] != REVISE) & (beliefs["turn"] % every == 0)]
     if table.duplicated([*_BELIEF, "turn"]).any():
         raise InputError("The table has an episode twice. Join runs with sk.load(first, second) instead.")
     return table.sort_values([*_BELIEF, "turn"], ignore_index=True)
 
 
-def _spells(table: pd.DataFrame, flag: str, since: str) -> pd.DataFrame:
-    """At the row where each spell of being right began: how long it lasted, and how long it could have."""
-    table = table[table[flag].notna()]
-    right, turns = table[flag].to_numpy(bool), table["turn"].to_numpy(int)
-    if since == "last_seen":
-        continues = table.duplicated([*_BELIEF, "last_seen"]).to_numpy()
-        starts = np.flatnonzero(right & ~continues & table["last_seen"].notna().to_numpy())
-    else:
-        continues = table.duplicated(_BELIEF).to_numpy()
-        starts = np.flatnonzero(right & ~(continues & np.roll(right, 1)))
-    is_last = ~np.roll(continues, -1)
-    ends, lasts = (at[np.searchsorted(at, starts)] for at in map(np.flatnonzero, (~right | is_last, is_last)))
-    spells = table.iloc[starts][["scene_id", "episode", "_every"]]
-    spells = spells.set_axis(["_scene", "_episode", "_every"], axis=1)
-    return spells.assign(
-        _followed=turns[ends] - turns[starts], _possible=turns[lasts] - turns[starts], _lost=~right[ends]
-    )
+class _Readings:
+    """One attribute of the beliefs that could be read, as arrays in the order of spells and turns."""
 
+    def __init__(self, rows: pd.DataFrame, flag: str, since: str) -> None:
+        is_first = ~rows.duplicated([*_BELIEF, "_last_seen"]).to_numpy()
+        self._index, self._spells = rows.index, is_first.cumsum()
+        self._right, self._turns = rows[flag].to_numpy(bool), rows["turn"].to_numpy(int)
+        self._scenes = pd.factorize(rows["scene_id"], sort=True)[0]
+        self._episodes = pd.factorize(rows["episode"])[0]
+        self._only_first = is_first if since == "last_seen" else None
 
-def _survival(counts: Floats) -> Floats:
-    """From the beliefs lost and those at risk, side by side on the last axis."""
-    lost, at_risk = np.split(counts, 2, axis=-1)
-    return np.cumprod(1 - lost / np.maximum(at_risk, 1e-9), axis=-1, dtype=np.float64)
+    def curve(self, index: pd.Index) -> pd.DataFrame:
+        """The curve of the right beliefs among the rows with this index."""
+        own = self._index.get_indexer(index)
+        starts = own[own >= 0][self._right[own[own >= 0]]]
+        curve, lags, counts = self._counted(starts)
+        rates = fitted_rates(lags[1:], counts[..., 1:], 1 - curve["low"].get(1, math.nan))
+        if self._only_first is not None:  # the rates stay those of all probes, which see late losses too
+            curve, _, _ = self._counted(starts[self._only_first[starts]])
+        return curve.assign(**rates)
 
-
-def _curve(spells: pd.DataFrame) -> pd.DataFrame:
-    if spells["_every"].nunique() > 1:
-        raise InputError("Episodes probed at different rates cannot share a curve: add 'probe_every' to by.")
-    every = int(spells["_every"].iloc[0])
-    scene, scenes = pd.factorize(spells["_scene"], sort=True)
-    steps = spells["_followed"].to_numpy() // every
-    lost, ended = np.zeros((2, len(scenes), steps.max() + 1))
-    np.add.at(lost, (scene, steps), spells["_lost"].to_numpy())
-    np.add.at(ended, (scene, steps), 1)
-    at_risk = ended[:, ::-1].cumsum(axis=1)[:, ::-1]
-    lags, by_scene = np.arange(steps.max() + 1) * every, spells.groupby(scene)
-    # A scene that was played ten times counts as much as one that was played once.
-    counts = np.hstack([lost, at_risk]) / by_scene["_episode"].nunique().to_numpy()[:, None]
-    reaching = (by_scene["_possible"].max().to_numpy()[:, None] >= lags).sum(axis=0)
-    survival, low, high = jackknife(_survival, counts, SHARE, reaching)
-    low[0] = high[0]  # at lag 0 all are right by definition
-    halved = lags[survival <= 0.5 + 1e-12]
-    curve = {
-        "lag": lags,
-        "survival": survival,
-        "low": low,
-        "high": high,
-        "n": at_risk.sum(axis=0).astype(int),
-    }
-    return pd.DataFrame(curve).assign(
-        scenes=np.count_nonzero(at_risk, axis=0), half_life=float(halved[0]) if len(halved) else np.nan
-    )
+    def _counted(self, starts: Indices) -> tuple[pd.DataFrame, Floats, Floats]:
+        """The curve, its lags, and each scene's right and followed beliefs at each of them."""
+        if not len(starts):
+            return pd.DataFrame([_NEVER_RIGHT]), np.zeros(1), np.zeros((0, 2, 1))
+        scenes = np.unique(self._scenes[starts])
+        counts = np.zeros((len(scenes), 2, self._turns.max() + 1))
+        for first, later in chain([(starts, starts)], followed(self._spells, starts)):
+            scene, lag = scenes.searchsorted(self._scenes[first]), self._turns[later] - self._turns[first]
+            np.add.at(counts, (scene, 0, lag), self._right[later].astype(float))
+            np.add.at(counts, (scene, 1, lag), 1.0)
+        lags = np.flatnonzero(counts[:, 1].any(axis=0))
+        beliefs = counts[:, 1, lags]
+        # A scene that was played ten times counts as much as one that was played once.
+        plays = pd.Series(self._episodes[starts]).groupby(self._scenes[starts]).nunique().to_numpy()
+        counts = counts[..., lags] / plays[:, None, None]
+        share, variance = jackknife(lambda sums: sums[..., 0, :] / sums[..., 1, :], counts)
+        low, high = interval(share, variance, effective_scenes(counts[:, 1]), SHARE)
+        low[0] = high[0]  # at lag 0 all are right by definition
+        curve = pd.DataFrame({"lag": lags, "survival": share, "low": low, "high": high})
+        sizes = {"n": beliefs.sum(axis=0).astype(int), "scenes": np.count_nonzero(beliefs, axis=0)}
+        return curve.assign(**sizes), lags.astype(float), counts

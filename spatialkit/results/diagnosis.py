@@ -1,53 +1,61 @@
 """`sk.diagnose`: each cause's share of the points that an agent lost."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from spatialkit.core.errors import InputError
-from spatialkit.metrics.columns import groups, listed, require, warn_if_pooled
-from spatialkit.metrics.intervals import SHARE, SIGNED, Floats, Span, jackknife, worth_of
+from spatialkit.core.ranges import SHARE, SIGNED, Range
+from spatialkit.metrics.columns import groups, is_unscored, listed, require
+from spatialkit.metrics.conditions import Names, kept_apart
+from spatialkit.metrics.intervals import Floats, effective_scenes, interval, jackknife
 from spatialkit.results.causes import UNEXPLAINED
 from spatialkit.results.run import Run
 
-COLUMNS = ["cause", "share", "low", "high", "n", "example", "turn", "matched", "chance", "lost"]
+COLUMNS = ["cause", "share", "low", "high", "n", "example", "turn", "matched", "chance", "lost", "unscored"]
 _ROUNDING = 1e-9
 
 
-def diagnose(run: Run, *, by: str | Sequence[str] | None = None) -> pd.DataFrame:
-    """Why points were lost, in any suite. Only finished episodes count, and each scene counts once.
+def diagnose(run: Run, *, by: Names = None, pool: Names = None) -> pd.DataFrame:
+    """Why points were lost, in any suite. Each scene counts once.
 
     Args:
         run: From `sk.run` or `sk.load`.
-        by: More columns of `run.episodes` to group by, such as "level".
+        by: More columns of `run.episodes` to group by. Agents and conditions are always kept apart.
+        pool: Options, or "agent", to take together all the same.
 
     Returns:
         A row for each `suite`, `agent` and `cause`, the largest first: its `share` of the lost points with
         a 95% interval `low` to `high`, the `n` scenes that lost points, and an `example` episode with the
         `turn` to open. `matched` is the share before lucky matches are moved to "unexplained", `chance` is
         what random mistakes would match, and `lost` is the share in points of the mean score.
-        An agent that lost nothing has no rows.
+        The intervals allow for anything that the `unscored` episodes could have lost. An agent that lost
+        nothing has no rows.
     """
     if not isinstance(run, Run):
         raise InputError(f"diagnose: needs a run from sk.run or sk.load, not a {type(run).__name__}")
-    by = listed(["suite", "agent", *listed(by)])
-    require(run.episodes, by, "run.episodes")
-    scored = run.episodes.dropna(subset="score")
-    warn_if_pooled(scored, by)
-    return cause_shares(run, scored, by)
+    require(run.episodes, listed(by), "run.episodes")
+    return cause_shares(run, run.episodes, listed(["suite", *kept_apart(run.episodes, by, pool)]))
 
 
 def cause_shares(run: Run, episodes: pd.DataFrame, by: list[str]) -> pd.DataFrame:
-    """`diagnose` for these scored episodes of a run."""
-    tables = [
-        shares.assign(**values)
-        for values, rows in groups(episodes, by)
-        if len(shares := _shares(run._causes(rows["episode"]), rows))
-    ]
+    """`diagnose` for these episodes of a run."""
+    tables = []
+    for values, rows in groups(episodes, by):
+        scored = rows.dropna(subset="score")
+        if len(shares := _shares(run._causes(scored["episode"]), scored)):
+            tables.append(_allowing_for(shares, int(is_unscored(rows).sum()), len(scored)).assign(**values))
     table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=[*by, *COLUMNS])
     return table[[*by, *COLUMNS]].astype({"turn": "Int64"})
+
+
+def _allowing_for(shares: pd.DataFrame, unscored: int, scored: int) -> pd.DataFrame:
+    """Each unscored episode could have lost its whole point to a cause, or to another."""
+    lost = shares["lost"].sum() * scored
+    known = lost / (lost + unscored)
+    low, high = np.minimum(shares["low"], known * shares["low"]), known * shares["high"] + 1 - known
+    return shares.assign(low=low, high=high, unscored=unscored)
 
 
 def _shares(causes: pd.DataFrame, episodes: pd.DataFrame) -> pd.DataFrame:
@@ -62,8 +70,7 @@ def _shares(causes: pd.DataFrame, episodes: pd.DataFrame) -> pd.DataFrame:
     by_scene = np.hstack([lost, chance]) / episodes["scene_id"].value_counts()[scenes].to_numpy()[:, None]
     by_scene = by_scene[(np.abs(lost) > _ROUNDING).any(axis=1)]
     span = SIGNED if (lost < -_ROUNDING).any() else SHARE  # a suite may credit luck as a negative loss
-    worth = worth_of(by_scene[:, : len(names)].sum(axis=1))
-    share, low, high = net_shares(by_scene, span, worth)
+    share, low, high = net_shares(by_scene, span, effective_scenes(by_scene[:, : len(names)].sum(axis=1)))
     lost, chance = np.split(by_scene.sum(axis=0), 2)
     table = pd.DataFrame(
         {"cause": names, "share": share, "low": low, "high": high, "n": len(by_scene)}
@@ -82,17 +89,19 @@ def _shares(causes: pd.DataFrame, episodes: pd.DataFrame) -> pd.DataFrame:
     return table.sort_values("share", ascending=False, kind="stable")
 
 
-def net_shares(by_scene: Floats, span: Span, worth: float) -> tuple[Floats, Floats, Floats]:
+def net_shares(by_scene: Floats, span: Range, scenes: Floats) -> tuple[Floats, Floats, Floats]:
     """Each cause's share beyond chance, with its interval. That a few scenes all match may be luck too."""
-    share, low, high = jackknife(_beyond_chance, by_scene, span, worth)
+    share, variance = jackknife(_beyond_chance, by_scene)
+    low, high = interval(share, variance, scenes, span)
     lost, chance = np.split(by_scene, 2, axis=-1)
-    _, least, most = jackknife(lambda sums: sums / sums.sum(axis=-1, keepdims=True), lost, span, worth)
+    matched = jackknife(lambda sums: sums / sums.sum(axis=-1, keepdims=True), lost)
+    least, most = interval(*matched, scenes, span)
     luck = np.clip(chance.sum(axis=0) / lost.sum(axis=0).sum(axis=-1, keepdims=True), 0, 1 - _ROUNDING)
-    # The ends of the interval of what matched, less the luck that goes with each, must be held too.
+    # Widen the interval to hold the chance-corrected ends of the interval of what matched.
     ends = (np.stack([least, most]) - luck) / (1 - luck)
     ends[..., 0] /= np.maximum(1 - luck.sum(axis=-1), _ROUNDING)
     least, most = np.clip(ends, span[0], 1)
-    low, high = np.minimum(low, least), np.maximum(high, most)
+    low, high = np.fmin(low, least), np.fmax(high, most)
     return share, low, high
 
 

@@ -17,11 +17,12 @@ from spatialkit.core.episode import Episode, Json
 from spatialkit.core.errors import InputError, suggest
 from spatialkit.core.notices import warn
 from spatialkit.core.plugins import Plugins, load_plugins
-from spatialkit.metrics.columns import numbers
 from spatialkit.records.folder import EPISODES, WORK
 from spatialkit.results.foreign import ForeignLogs
+from spatialkit.results.missing import missing_table
 from spatialkit.results.sources import Records, Source
-from spatialkit.results.tables import detail_table, episodes_table, summary_table
+from spatialkit.results.summary import summary_table
+from spatialkit.results.tables import detail_table, episodes_table
 
 Folder = str | os.PathLike[str]
 _MOST_NAMED = 10
@@ -78,19 +79,22 @@ class Run:
         """A row for each call to a model or a callable, and for each reply of a person."""
         return self._table("calls")
 
+    @property
+    def missing(self) -> pd.DataFrame:
+        """A row for each episode that a sweep was asked to play, and that never began."""
+        if "missing" not in self._tables:
+            self._tables["missing"] = missing_table(self.folders, self._recorded, self._label)
+        return self._tables["missing"]
+
     def summary(self, value: str = "score") -> pd.DataFrame:
         """For each agent and condition: the mean score, its 95% interval, floor, ceiling and failures.
 
         `value` names another of the results in `episodes` to average. Each scene counts once.
         """
-        entries = list(self._entries.values())
-        if value != "score":
-            results = [entry["results"] for entry in entries]
-            measures = dict.fromkeys(name for row in results for name in row)
-            if not isinstance(value, str) or value not in measures:
-                raise InputError(f"value: the episodes have no result {value!r}. {suggest(value, measures)}")
-            numbers(self.episodes, value, "value")
-        return summary_table(entries, value)
+        measures = dict.fromkeys(name for entry in self._entries.values() for name in entry["results"])
+        if value != "score" and not (isinstance(value, str) and value in measures):
+            raise InputError(f"value: the episodes have no result {value!r}. {suggest(value, measures)}")
+        return summary_table(self.episodes, self.missing, value)
 
     def refresh(self) -> bool:
         """Take in what has been recorded since, and say whether anything was. Cheap if nothing was."""
@@ -108,23 +112,27 @@ class Run:
                 more = [f"and {len(new) - _MOST_NAMED} more"] if len(new) > _MOST_NAMED else []
                 warn("\n".join([lead, *new[:_MOST_NAMED], *more]))
         self._troubles = troubles
+        self._recorded = {(source.folder, name) for source, name, _ in found}
         found = [item for item in found if "identity" in item[2]]
         ids = Counter(name for _, name, _ in found)
         agents = {
             (entry["identity"]["suite"], entry["identity"]["agent"], entry["settings"]) for *_, entry in found
         }
-        meanings = Counter(agent[:2] for agent in agents)
-        titles = _titles(self.folders)
+        self._meanings = Counter(agent[:2] for agent in agents)
+        self._titles = titles = _titles(self.folders)
         entries: list[Json] = []
         for source, name, entry in found:
             # Folders may use one id for two episodes, or one label for two agents.
             identity, title = entry["identity"], titles[source.folder]
             unique = {"episode": f"{title}/{name}" if ids[name] > 1 else name}
-            if len(titles) > 1 and meanings[identity["suite"], identity["agent"]] > 1:
-                unique["agent"] = f"{identity['agent']} [{title}]"
+            unique["agent"] = self._label(source.folder, identity["suite"], identity["agent"])
             entries.append(entry | {"identity": identity | unique, "source": source, "name": name})
         self._entries = {entry["identity"]["episode"]: entry for entry in sorted(entries, key=_order)}
         self._ids = list(self._entries)
+
+    def _label(self, folder: Path, suite: str, agent: str) -> str:
+        is_ambiguous = len(self._titles) > 1 and self._meanings[suite, agent] > 1
+        return f"{agent} [{self._titles[folder]}]" if is_ambiguous else agent
 
     def _table(self, name: str) -> pd.DataFrame:
         if name not in self._tables:
@@ -173,6 +181,8 @@ class Run:
         notes = [f"{count:,} {status}" for status, count in sorted(counts.items())]
         kinds = Counter("damaged" if kind == "damaged" else "not scored" for kind, _ in self._troubles)
         notes += [f"{count} {kind}" for kind, count in kinds.items()]
+        if len(self.missing):
+            notes.append(f"{len(self.missing):,} more never begun")
         size = f"{len(self):,} episode{'' if len(self) == 1 else 's'}"
         about = f" of {suites} ({', '.join(notes)})" if identities else ""
         return f"{size}{about} in {', '.join(map(_short, self.folders))}"

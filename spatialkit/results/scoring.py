@@ -1,6 +1,7 @@
 """One episode's share of the five tables, as JSON."""
 
 import json
+from contextlib import suppress
 from dataclasses import fields, replace
 from typing import Any, Literal, NamedTuple
 
@@ -10,6 +11,7 @@ from spatialkit.core.messages import Usage
 from spatialkit.core.registry import get_suite
 from spatialkit.core.seeding import content_hash
 from spatialkit.core.suite import Rows, Suite
+from spatialkit.metrics.retention import retention
 from spatialkit.results.causes import lost_by_cause
 
 TOKENS = tuple(field.name for field in fields(Usage))
@@ -34,6 +36,17 @@ def cell(option: Any) -> Any:
         return ",".join(map(str, option))
     text = json.dumps(option, sort_keys=True)
     return text if len(text) <= _LONGEST_CELL else content_hash(option)
+
+
+def condition_name(suite: str, protocol: int, options: Json) -> str:
+    """What alike episodes of a suite share: the options that are not at their defaults, in words."""
+    usual: Json = {}
+    with suppress(MissingPluginError):
+        usual = get_suite(suite).default_options | {"protocol": get_suite(suite).protocol}
+    chosen = sorted((options | {"protocol": protocol}).items())
+    return (
+        ", ".join(f"{name}={cell(value)}" for name, value in chosen if value != usual.get(name)) or "default"
+    )
 
 
 def _rows(episode: Episode) -> tuple[Rows, Json, Trouble | None]:
@@ -79,6 +92,7 @@ def score_episode(episode: Episode, trouble: Trouble | None = None) -> Json:
         "seed": header.seed,
         "repeat": header.repeat,
         "scene_id": header.scene_id,
+        "condition": condition_name(header.suite, header.protocol, options),
         "status": status,
         "agent_kind": header.agent_kind,
         "privileged": header.privileged,
@@ -86,6 +100,7 @@ def score_episode(episode: Episode, trouble: Trouble | None = None) -> Json:
     }
     results = rows.episode | {
         "score": rows.episode.get("score") if status == "done" else None,
+        "retention": retention(rows.beliefs) if status == "done" and rows.beliefs else None,
         "cost_usd": None if None in costs else sum(cost or 0.0 for cost in costs),
         "replies": len(replies),
         "truncated": sum(reply.finish == "truncated" for reply in replies),

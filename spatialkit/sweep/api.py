@@ -41,7 +41,7 @@ def run(
         suite: A suite's name, or an experiment file, which the other arguments override.
         agents: Names such as "scout" or "openai/MODEL", dicts with a `name` and settings, or callables
             from chat messages to text.
-        seeds: Such as `range(25)` or "0-24". By default 0 to 9.
+        seeds: Such as `range(25)` or "0-24". By default about ten, or 55 for the board's standard problems.
         out: The run's folder. By default one under `runs`, or a temporary one for scripted agents.
         vary: Options to sweep, each with its values. Every combination is played.
         repeats: Episodes for each agent, seed and condition. By default 1.

@@ -8,6 +8,7 @@ import time
 import uuid
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice, product
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ from spatialkit.core.files import read_yaml
 from spatialkit.core.plugins import load_plugins
 from spatialkit.core.registry import get_suite, suite_names
 from spatialkit.core.seed_sets import SEED_SETS
-from spatialkit.core.seeding import content_hash
+from spatialkit.core.seeding import content_hash, stream
 from spatialkit.core.settings import Settings
 from spatialkit.core.suite import Suite
 from spatialkit.sweep.agent_labels import LabelledAgent, parse_agents
@@ -53,6 +54,11 @@ class Experiment:
     limits: Limits
     out: Path | None
     scheduler: Any
+
+    @cached_property
+    def shuffled_seeds(self) -> list[int]:
+        """The order of play. It is random, so that a sweep that is cut short has played a fair sample."""
+        return [self.seeds[at] for at in stream(0, "order of play").permutation(len(self.seeds))]
 
     def folder(self) -> Path:
         """With no `out`, the same agents and conditions, in any order, find what they have paid for."""
@@ -203,9 +209,9 @@ def _experiment(suite: Suite[Any], fields: Json, prefix: str, beside: Path | Non
     fields = {name: value for name, value in fields.items() if value is not None}
     vary = _vary(fields.get("vary", {}), suite, options, f"{prefix}vary")
     agents = parse_agents(fields.get("agents"), suite, f"{prefix}agents", beside)
-    seeds = parse_seeds(fields.get("seeds", DEFAULT_SEEDS), f"{prefix}seeds")
+    seeds = parse_seeds(fields["seeds"], f"{prefix}seeds") if "seeds" in fields else []
     limits = Limits.parse({name: fields[name] for name in Limits.model_fields if name in fields}, prefix[:-2])
-    total = math.prod([len(agents), len(seeds), limits.repeats, *map(len, vary.values())])
+    total = math.prod([len(agents), len(seeds) or 1, limits.repeats, *map(len, vary.values())])
     if total > MAX_EPISODES:
         raise InputError(f"{prefix}{total:,} episodes are more than the limit of {MAX_EPISODES:,} a sweep")
     source = f"{prefix}{suite.name} options"
@@ -213,6 +219,7 @@ def _experiment(suite: Suite[Any], fields: Json, prefix: str, beside: Path | Non
         suite.options(options | dict(zip(vary, row, strict=True)), source) for row in product(*vary.values())
     )
     conditions = {content_hash(each.model_dump(mode="json")): each for each in parsed}
+    seeds = seeds or sorted({seed for each in conditions.values() for seed in suite.default_seeds(each)})
     out = fields.get("out")
     if out is not None and not (isinstance(out, str | os.PathLike) and str(out).strip()):
         raise InputError(f"{prefix}out: needs the path of a folder (got {out!r:.60})")

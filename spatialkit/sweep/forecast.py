@@ -183,7 +183,7 @@ class _Forecaster:
         spec, suite, options = job.agent.spec, self._experiment.suite, job.options
         is_plain = spec.method is None and spec.options.system is None
         if (key := (id(options), "" if is_plain else job.agent.label)) not in self._stand_ins:
-            few = self._experiment.seeds[: 1 if suite.is_heavy(options) else _SAMPLES]
+            few = self._experiment.shuffled_seeds[: 1 if suite.is_heavy(options) else _SAMPLES]
             play = stand_in if is_plain else partial(_stand_in_as, spec)
             self._stand_ins[key] = [play(suite, options, seed) for seed in few]
         return self._stand_ins[key]
@@ -210,14 +210,14 @@ def forecast(experiments: list[Experiment]) -> "pd.DataFrame":
     """One row for each agent and condition."""
     import pandas as pd
 
-    from spatialkit.metrics.columns import varied
+    from spatialkit.metrics.conditions import varied
 
     folder = folder_of(experiments)
     parts = [part for part in zip(experiments, plan_parts(experiments, folder), strict=True) if part[1]]
     played = pd.DataFrame(
         _condition(each.suite.name, options) for each in experiments for options in each.conditions
     )
-    shown = ["suite"] * (played["suite"].nunique() > 1) + varied(played, played.columns)
+    shown = varied(played, played.columns)
     rows = [row for experiment, jobs in parts for row in _rows(experiment, jobs, folder, shown)]
     return pd.DataFrame(rows).astype(dict.fromkeys(_COSTS, float))
 

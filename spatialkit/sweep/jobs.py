@@ -15,6 +15,7 @@ from spatialkit.core.registry import get_suite, plugins_of
 from spatialkit.core.seeding import content_hash
 from spatialkit.core.settings import Settings
 from spatialkit.core.suite import Suite
+from spatialkit.records.asked import Asked, Series
 from spatialkit.records.folder import record_path, stamps
 from spatialkit.records.format import Record, is_done
 from spatialkit.sweep.agent_labels import LabelledAgent, labelled
@@ -81,7 +82,7 @@ def plan(experiment: Experiment, folder: Path | None, any_suite: bool = False) -
     return [
         Job(episode_id(stem, seed, repeat), suite.name, agent, options, seed, repeat)
         for repeat in range(experiment.limits.repeats)
-        for seed in experiment.seeds
+        for seed in experiment.shuffled_seeds
         for stem, agent, options in stems
     ]
 
@@ -102,6 +103,16 @@ def plan_parts(experiments: list[Experiment], folder: Path | None) -> list[list[
             if settings.setdefault((owner, label), whole) != whole:
                 raise InputError(f"suites: two different agents are called {label!r}. Give one a label.")
     return parts
+
+
+def asked_for(experiment: Experiment, jobs: list[Job]) -> Asked:
+    """What the folder is told of a sweep before it begins."""
+    firsts = {stem_of(job.episode): job for job in jobs}
+    series = [
+        Series(stem, job.agent.label, job.options.model_dump(mode="json")) for stem, job in firsts.items()
+    ]
+    suite = experiment.suite
+    return Asked(suite.name, suite.protocol, series, experiment.seeds, experiment.limits.repeats)
 
 
 def in_step(parts: list[list[Job]]) -> list[Job]:

@@ -23,7 +23,15 @@ from spatialkit.sweep.budget import Budget, recorded_costs
 from spatialkit.sweep.dask import Dispatcher, connected
 from spatialkit.sweep.events import POLL_SECONDS, Events
 from spatialkit.sweep.experiment import Experiment, folder_of
-from spatialkit.sweep.jobs import check_agents, check_scenes, check_worlds, in_step, plan_parts, unfinished
+from spatialkit.sweep.jobs import (
+    asked_for,
+    check_agents,
+    check_scenes,
+    check_worlds,
+    in_step,
+    plan_parts,
+    unfinished,
+)
 from spatialkit.sweep.method_trials import check_methods
 from spatialkit.sweep.open_files import within_file_limit
 from spatialkit.sweep.processes import cores, play_on_cores
@@ -57,6 +65,7 @@ class Sweep:
         except InputError:  # a first try that never got a reply must not stand in the way of its correction
             discard_unanswered(self.folder, {agent.label for agent in agents})
             parts = plan_parts(experiments, self.folder)
+        self._asked = [asked_for(*part) for part in zip(experiments, parts, strict=True)]
         left = [unfinished(jobs, self.folder) for jobs in parts]
         self._jobs, self._to_play = in_step(parts), in_step(left)
         for part, jobs in zip(experiments, left, strict=True):
@@ -148,6 +157,8 @@ class Sweep:
     def _session(self) -> Iterator[tuple[WorkOrder, Progress]]:
         folder, jobs, limits = self.folder, self._jobs, self._experiment.limits
         prepare(folder)
+        for asked in self._asked:
+            asked.save(folder)
         budget = None if limits.max_cost is None else Budget.open(folder, jobs, limits.max_cost)
         counted = self._show_progress or budget
         costs = [cost for job in jobs for cost in recorded_costs(job, folder)] if counted else []

@@ -25,13 +25,36 @@ def found(table, **options):
 def test_a_sudden_fall_lies_somewhere_between_two_levels():
     point, low, high = found(ladder([1, 1, 1, 0, 0, 0]))
     assert point == 2.5 and 2 <= low < 2.1 and 2.9 < high <= 3
-    assert list(sk.breaking_point(ladder([1, 0]))) == ["agent", "point", "low", "high", "scenes"]
+    assert list(sk.breaking_point(ladder([1, 0]))) == [
+        "agent",
+        "point",
+        "low",
+        "high",
+        "scenes",
+        "rises_again",
+        "unscored",
+    ]
 
 
 def test_nothing_is_extrapolated():
     assert found(ladder([1, 1, 0.9])) == (math.inf, 2, math.inf)
     assert found(ladder([0.1, 0, 0])) == (-math.inf, -math.inf, 0)
     assert found(ladder([1, 0], scenes=2)) == found(ladder([1, 0], scenes=1)) == (0.5, -math.inf, math.inf)
+
+
+def test_the_first_crossing_is_reported_even_if_the_scores_rise_again():
+    row = sk.breaking_point(ladder([0.9, 0.2, 0.2, 0.8, 0.7, 0.7], smooth=True)).iloc[0]
+    assert 0.4 < row["low"] < row["point"] < row["high"] < 0.7 and row["rises_again"]
+    assert not sk.breaking_point(ladder([1, 0, 0])).iloc[0]["rises_again"]
+
+
+@pytest.mark.parametrize("finished", [0, 4])
+def test_errors_on_hard_problems_do_not_pass_for_never_breaking(finished):
+    table = ladder([1, 1, 1], scenes=22)
+    failed = (table["level"] == 2) & (table["scene_id"] >= finished)
+    row = sk.breaking_point(table.assign(status=np.where(failed, "error", "done"))).iloc[0]
+    assert math.isnan(row["point"]) and 1 <= row["low"] < 2 and row["high"] == math.inf
+    assert row["unscored"] == 22 - finished
 
 
 def test_the_score_is_scaled_between_floor_and_ceiling():

@@ -23,13 +23,20 @@ def curve(table, **options):
     return sk.stability_curve(table, attribute="position", **options)
 
 
-def test_kaplan_meier_on_a_worked_example():
-    # Lost after 1; lost after 2, then right again and cut off after 0; cut off after 1; after 3; never right.
+def test_a_curve_on_a_worked_example():
+    # Each + is followed to every later probe, so a belief that comes right again counts as right.
     found = curve(beliefs("+---", "++-+", "  ++", "++++", "----").sample(frac=1, random_state=0))
-    assert found["n"].tolist() == [5, 4, 2, 1]
-    assert found["survival"].tolist() == pytest.approx([1, 3 / 4, 3 / 8, 3 / 8])
-    assert set(found["half_life"]) == {2}
-    assert found["low"].isna().all()  # one scene has no interval
+    assert found["n"].tolist() == [10, 7, 5, 3]
+    assert found["survival"].tolist() == pytest.approx([1, 5 / 7, 3 / 5, 2 / 3])
+    assert found[["low", "drift_low", "half_life"]].isna().all(axis=None)  # one scene has no interval
+
+
+def test_unread_probes_are_left_out_and_counted():
+    table = beliefs("+-++").assign(outcome=["answered", "truncated", "answered", "answered"])
+    found = curve(table)
+    assert found["survival"].tolist() == [1] * 4 and set(found["unread"]) == {0.25}
+    [row] = curve(table.assign(outcome="unparsable")).itertuples()
+    assert (row.n, row.unread) == (0, 1) and math.isnan(row.survival)
 
 
 def test_curves_group_by_any_column_and_leave_revision_out():
@@ -44,11 +51,6 @@ def test_curves_group_by_any_column_and_leave_revision_out():
     [
         (beliefs("++"), {"by": "agnet"}, "Did you mean 'agent'"),
         (pd.concat([beliefs("++")] * 2), {}, "an episode twice"),
-        (
-            pd.concat([beliefs("++", probe_every=1), beliefs("++", probe_every=2, episode="f")]),
-            {},
-            "different rates",
-        ),
         ([], {}, "such as run.beliefs"),
     ],
 )
@@ -77,22 +79,36 @@ def test_pairing_removes_what_scenes_differ_by_and_counts_what_is_left_out():
     row = sk.compare(table, "mode", "passive", "active").iloc[0]
     assert row["difference"] == pytest.approx(0.1)
     assert row["low"] < 0 < row["high"] and row["p"] > 0.05  # three scenes that agree prove nothing
-    assert (row["agent"], row["n"], row["unpaired"]) == ("a", 3, 2)
+    assert (row["agent"], row["n"], row["unpaired"], row["unscored"]) == ("a", 3, 2, 1)
     assert row["mean_a"] == pytest.approx(1.4 / 3)
 
 
-def test_agents_are_kept_apart_and_other_conditions_must_be():
+def test_agents_and_conditions_are_kept_apart_unless_pooled():
     table = pd.concat(
         [episodes(agent, world, passive=[0], active=[1]) for agent in "ab" for world in ("text", "vision")]
-    )
-    with pytest.raises(sk.InputError, match="differ: world"):
-        sk.compare(table, "mode", "passive", "active")
-    assert sk.compare(table, "mode", "passive", "active", by="world")["difference"].tolist() == [1] * 4
+    ).assign(suite="rooms")
+    assert sk.compare(table, "mode", "passive", "active")["world"].tolist() == ["text", "vision"] * 2
+    assert sk.compare(table, "mode", "passive", "active", pool="world")["agent"].tolist() == ["a", "b"]
+    with pytest.raises(sk.InputError, match="Did you mean 'world'"):
+        sk.compare(table, "mode", "passive", "active", pool="wolrd")
+
+
+def test_sides_with_no_scene_in_common_are_compared_unpaired():
+    table = episodes(passive=[0] * 6, active=[1] * 6).assign(scene_id=range(12))
+    row = sk.compare(table, "mode", "passive", "active").iloc[0]
+    assert (row["paired"], row["n"], row["unpaired"], row["difference"]) == (False, 0, 12, 1)
+    assert row["p"] == pytest.approx(2 / math.comb(12, 6)) and 0 < row["low"] < 1
+
+
+def test_unscored_episodes_could_have_gone_either_way():
+    table = episodes(passive=[0] * 8 + [1] * 8, active=[1] * 8 + [None] * 8)
+    row = sk.compare(table, "mode", "passive", "active").iloc[0]
+    assert row["difference"] == 1 and row["low"] < 0 and row["p"] == 1
 
 
 def test_nothing_to_compare_is_an_error():
-    table = episodes(passive=[0.1, None], active=[None, 0.6])
-    with pytest.raises(sk.InputError, match="nothing pairs"):
+    table = episodes(passive=[0.1, 0.2], active=[None, None])
+    with pytest.raises(sk.InputError, match="No condition has a score for both"):
         sk.compare(table, "mode", "passive", "active")
     with pytest.raises(sk.InputError, match="Did you mean 'passive'"):
         sk.compare(table, "mode", "pasive", "active")
@@ -118,10 +134,10 @@ def test_verdicts():
     assert verdict("orientation", Place(0, 0, "east"), outdated, true, 1) == "stale"
 
 
-def test_since_last_seen_does_not_take_looking_again_for_remembering():
+def test_looking_again_is_not_taken_for_remembering():
     # Both forget two turns after a sighting, but the first is seen again at turns 3 and 5.
-    table = beliefs("++++++-", "++-----").assign(last_seen=[1, 1, 3, 3, 5, 5, 5, *[1] * 7])
-    assert curve(table, by="entity").groupby("entity")["half_life"].first().tolist() == [6, 2]
+    table = beliefs("++++++-", "++-").assign(last_seen=[1, 1, 3, 3, 5, 5, 5, 1, 1, 1])
+    assert curve(table, by="entity")["survival"].tolist() == [1, 0.75, 0, 1, 0.5, 0]
     found = curve(table, by="entity", since="last_seen")
     assert found["survival"].tolist() == [1, 1, 0] * 2 and found["n"].tolist() == [3, 3, 1, 1, 1, 1]
     with pytest.raises(sk.InputError, match="Did you mean 'last_seen'"):
@@ -132,7 +148,7 @@ def test_numeric_groups_go_in_ranges_in_their_order():
     table = beliefs(*(" " * late + "++" for late in range(12)))
     for bins, ranges in ((3, ["1–4", "5–8", "9–12"]), ([2, 10], ["1", "2–9", "10–12"])):
         found = curve(table, by=["agent", "first_seen"], bins=bins).query("lag == 0")
-        assert found["first_seen"].tolist() == ranges and found["n"].sum() == 12
+        assert found["first_seen"].tolist() == ranges and found["n"].sum() == 24
     with pytest.raises(sk.InputError, match="bins"):
         curve(table, by="first_seen", bins="3")
 
@@ -142,18 +158,16 @@ def test_a_repeated_scene_counts_once_in_a_curve():
     assert curve(pd.concat([beliefs("+-"), *repeats]))["survival"].tolist() == pytest.approx([1, 0.5])
 
 
-def test_a_curve_that_pools_unlike_episodes_names_what_differs():
+def test_a_curve_keeps_unlike_episodes_apart_unless_they_are_pooled():
     strict, loose = (beliefs("++", suite="rooms", tolerance=cells, episode=cells) for cells in (0, 2))
-    with pytest.warns(UserWarning, match="differ in tolerance"):
-        curve(pd.concat([strict, loose]))
-    with pytest.warns(UserWarning, match="differ in suite"):
-        curve(pd.concat([strict, beliefs("++", suite="board")]))
-    assert len(curve(pd.concat([strict, loose]), by="tolerance")) == 4
+    assert curve(pd.concat([strict, loose]))["tolerance"].tolist() == [0, 0, 2, 2]
+    assert set(curve(pd.concat([strict, beliefs("++", suite="board")]))["suite"]) == {"rooms", "board"}
+    assert curve(pd.concat([strict, loose]), pool="tolerance")["n"].tolist() == [4, 2]
 
 
 def test_a_comparison_of_unlike_sides_names_what_differs():
     long, short = (episodes(agent, active=[0.5, 0.6]).assign(suite="rooms") for agent in "ab")
-    with pytest.warns(UserWarning, match="also differ in max_turns,"):
+    with pytest.raises(sk.InputError, match=r"also differ in max_turns\. .*pool="):
         sk.compare(pd.concat([long, short.assign(max_turns=2)]), "agent", "a", "b")
     row = sk.compare(pd.concat([long, short]), "agent", "a", "b", effect=0.03).iloc[0]
     assert row["p"] == 1 and math.isnan(row["scenes_needed"])

@@ -128,7 +128,7 @@ def test_a_run_can_be_moved(scripted):
 
 
 def test_ten_failures_leave_room_for_the_true_score():
-    [row] = sk.run("board", "blind", progress=False).summary().itertuples()
+    [row] = sk.run("board", "blind", range(10), progress=False).summary().itertuples()
     assert row.score == row.low == 0 and row.high > 0.118
 
 

@@ -21,7 +21,7 @@ def _accuracy(selection: Selection, by: Sequence[str], axes: Sequence[str] = ())
     """Each request stands alone, so probes have no bearing on the answer."""
     answers = selection.samples("board", ["score"], "answers", ["floor", *by])
     answers, shared = labelled(answers, axes, ["probe_every"])
-    return means(answers, by), shared
+    return means(selection, answers, by), shared
 
 
 def _bars(table: pd.DataFrame, shared: str, panel: str, titles: Mapping[Any, str]) -> Chart:

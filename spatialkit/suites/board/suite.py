@@ -1,6 +1,7 @@
 """The board suite: follow a board and its particles through many actions, then answer one question."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from spatialkit.core.agent import Baseline
@@ -8,6 +9,7 @@ from spatialkit.core.controls import UNREADABLE, Control
 from spatialkit.core.drawing import Frame
 from spatialkit.core.episode import Episode, Fact, Header, Journal, Json
 from spatialkit.core.messages import Conversation, Image, Message, Reply, Request
+from spatialkit.core.ranges import AMOUNT, SHARE, Range
 from spatialkit.core.suite import Credit, Figures, Play, Rows, Suite
 from spatialkit.suites.board import scoring
 from spatialkit.suites.board.actions import is_basic
@@ -15,7 +17,7 @@ from spatialkit.suites.board.baselines import Asked, Blind, Forgetful, Mistaken,
 from spatialkit.suites.board.env import BoardEnv
 from spatialkit.suites.board.frames import frames
 from spatialkit.suites.board.generate import blind_answer, problem_for
-from spatialkit.suites.board.options import SPELLED_OUT, BoardOptions
+from spatialkit.suites.board.options import SPELLED_OUT, STANDARD_LENGTHS, BoardOptions
 from spatialkit.suites.board.parsing import read_answer
 from spatialkit.suites.board.picture import picture
 from spatialkit.suites.board.probe import probe_turns, read_state, state_form, state_question
@@ -62,10 +64,17 @@ class Board(Suite[BoardOptions]):
         "forgetful": Forgetful,
         "mistaken": Mistaken,
     }
+    ranges: ClassVar[Mapping[str, Range]] = {"relevant_actions": SHARE, "first_wrong_*": AMOUNT}
     sized_by = ("n_actions", "actions")
     atoms: ClassVar[Mapping[str, tuple[str, ...]]] = {
         case: _ATOMS_BY_KIND[kind] for case, (kind, _, _) in CASES.items()
     }
+
+    def default_seeds(self, options: BoardOptions) -> Sequence[int]:
+        """Whole cycles of the cases and the lengths, since a part of one has only the easiest problems."""
+        lengths = len(STANDARD_LENGTHS) if options.dials.actions is None else 1
+        cycle = 1 if options.problem else len(options.cases) * lengths
+        return range(cycle * math.ceil(10 / cycle))
 
     def most_images(self, options: BoardOptions) -> int:
         return int(options.world == "both")

@@ -9,6 +9,7 @@ from spatialkit.core.controls import Control, Grid
 from spatialkit.core.drawing import Frame
 from spatialkit.core.episode import Episode, Header, Journal, Json
 from spatialkit.core.messages import Reply, Request, ToolDefinition
+from spatialkit.core.ranges import AMOUNT, SHARE, SIGNED, Range
 from spatialkit.core.suite import Credit, Figures, Finding, Play, Rows, Suite
 from spatialkit.suites.rooms import controls
 from spatialkit.suites.rooms.action_tools import action_tools
@@ -50,6 +51,15 @@ class Rooms(Suite[RoomsOptions]):
         *("probes", "probe_every", "probe_style", "tolerance", "questions", "ask_every", "tasks", "scaffold"),
         *("fair_questions", "question_steps"),
     )
+    ranges: ClassVar[Mapping[str, Range]] = {
+        **dict.fromkeys(("revision_turns", "revision_cost", "action_cost", "failed_turns"), AMOUNT),
+        **dict.fromkeys(("redundan*", "revisits", "unseen_objects", "perception_error"), AMOUNT),
+        **dict.fromkeys(("loss_belief", "loss_reasoning", "position_inertia", "inertia"), SIGNED),
+        **dict.fromkeys(("loss_*", "from_*map", "*_score", "*_floor", "*_faults", "components"), SHARE),
+        **dict.fromkeys(("map_*", "seen_map_*", "local_*", "consistency_*", "self_*", "fog_f1"), SHARE),
+        **dict.fromkeys(("stability_*", "information_gain", "*_coverage", "identification*"), SHARE),
+        **dict.fromkeys(("revision_*", "*correctness", "orientation_inertia"), SHARE),
+    }
     sized_by = ("n_rooms", "rooms")
     incidental_to_beliefs = (
         *("revision", "revision_prompt", "questions", "ask_every", "probes", "tasks"),
@@ -88,6 +98,9 @@ class Rooms(Suite[RoomsOptions]):
 
     def reads_scene_files(self, options: RoomsOptions) -> bool:
         return isinstance(options.scene, str) and Path(options.scene).expanduser().exists()
+
+    def default_seeds(self, options: RoomsOptions) -> Sequence[int]:
+        return self.only_seeds(options)[:10] or range(GRID_KINDS if options.preset == "grid" else 10)
 
     def only_seeds(self, options: RoomsOptions) -> Sequence[int]:
         return sorted(numbered_scenes(options))

@@ -4,6 +4,7 @@ from typing import get_args
 
 import pandas as pd
 
+from spatialkit.core.ranges import SHARE, SIGNED
 from spatialkit.metrics.intervals import mean_interval
 from spatialkit.suites.tabletop.options import Aid
 from spatialkit.viz.figures.charts import Chart, row_chart
@@ -45,9 +46,10 @@ def tabletop_aids(selection: Selection) -> Chart:
     table = []
     for _, rows in samples.groupby("series", sort=False):
         scores = rows.groupby(["scene_id", "aid"])["value"].mean().unstack()
+        unscored = selection.unscored_beside(rows)["scene_id"].unique()
         for term, values in _terms(scores).items():
-            span = (-1.0 if term in ("seeing", "goal") else 0.0, 1.0)
-            mean = estimate(rows, *mean_interval(values, scores.index, span))
+            span = SIGNED if term in ("seeing", "goal") else SHARE
+            mean = estimate(rows, *mean_interval(values, scores.index, span, unscored))
             table.append(identity(rows) | {"term": term, "measure": "score_lost"} | mean)
     found, unpaired = as_table(table), len(lacking.drop_duplicates(["series", "scene_id"]))
     left_out = [f"Scenes left out for lack of an aid: {unpaired}."] if unpaired else []

@@ -30,9 +30,9 @@ def _in_steps(steps: float) -> str:
     return f" in {round(steps, 1):g} step{'' if steps == 1 else 's'}"
 
 
-def _by_task(samples: pd.DataFrame) -> tuple[Chart, str]:
+def _by_task(selection: Selection, samples: pd.DataFrame) -> tuple[Chart, str]:
     samples, shared = labelled(samples, ["task"])
-    table = means(samples, ["goal", "task"])
+    table = means(selection, samples, ["goal", "task"])
     steps = table[table["measure"] == "steps"].set_index(["series", "task"])["value"].rename("steps")
     scores = table[table["measure"] == "score"].join(steps, on=["series", "task"])
     series = list(scores["series"].unique())
@@ -50,7 +50,7 @@ def _by_task(samples: pd.DataFrame) -> tuple[Chart, str]:
 
 
 def tabletop_scores(selection: Selection) -> Chart:
-    chart, shared = _by_task(selection.samples("tabletop", ["score", "steps"], keep=["goal"]))
+    chart, shared = _by_task(selection, selection.samples("tabletop", ["score", "steps"], keep=["goal"]))
     chart.notes = notes(chart.table, shared, "Steps are the mean of all episodes, solved or not.", _FLOOR)
     return chart
 
@@ -60,14 +60,16 @@ def tabletop_published_scores(selection: Selection) -> Chart:
     if not selection.with_published:
         raise NoData("published results were not asked for")
     selection.remarks.clear()
-    chart, _ = _by_task(melted(read_published("tabletop").drop(columns="source_id"), ["score", "steps"]))
+    chart, _ = _by_task(
+        selection, melted(read_published("tabletop").drop(columns="source_id"), ["score", "steps"])
+    )
     chart.notes = [TABLETOP_NOTE]
     return chart
 
 
 def tabletop_goals(selection: Selection) -> Chart:
     samples, shared = labelled(selection.samples("tabletop", ["score"], keep=["goal"]), pooled=["task"])
-    table = means(samples, ["goal"])
+    table = means(selection, samples, ["goal"])
     titles = {goal: f"{goal.title()} goal" for goal in GOALS if goal in {*table["goal"]}}
     figure = row_chart(table, "goal", [titles], COLUMN, "Score")
     return Chart(

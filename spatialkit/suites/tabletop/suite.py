@@ -9,6 +9,7 @@ from spatialkit.core.episode import Episode, Header, Journal, Json
 from spatialkit.core.errors import InputError
 from spatialkit.core.gl import require_gl
 from spatialkit.core.messages import Request, ToolDefinition
+from spatialkit.core.ranges import AMOUNT, SHARE, Range
 from spatialkit.core.suite import Figures, Play, Rows, Suite
 from spatialkit.suites.tabletop import scoring
 from spatialkit.suites.tabletop.baselines import Blind, Clumsy, Oracle, Random
@@ -47,6 +48,10 @@ class Tabletop(Suite[TabletopOptions]):
     baselines: ClassVar = {"oracle": Oracle, "clumsy": Clumsy, "random": Random, "blind": Blind}
     forecaster = "random"  # it uses every step, which is what a model that fails costs
     atoms = _Atoms()
+    ranges: ClassVar[Mapping[str, Range]] = {
+        "progress": SHARE,
+        **dict.fromkeys(("steps", "invalid", "*_error_cm", "*_error_deg"), AMOUNT),
+    }
     varied_by_default: ClassVar = {"task": tuple(task_names())}
     options_type = TabletopOptions
 

@@ -31,6 +31,7 @@ _LIMITS = {
 _DASHES = ("-", "-.", (0, (1, 1)), (0, (5, 1, 1, 1, 1, 1)))
 _FLOOR: Look = {"color": GREY, "linestyle": ":", "linewidth": 1}
 _IDEAL: Look = {"linestyle": (0, (3, 1.5)), "linewidth": 0.6}
+_STRIP = 0.5  # inches
 MOST_LINES = len(PALETTE)  # in a panel
 
 
@@ -230,6 +231,17 @@ def draw_lines(ax: Axes, table: pd.DataFrame, x: str, look_of: Mapping[str, Look
     ax.grid(axis="y")
 
 
+def _draw_counts(ax: Axes, table: pd.DataFrame, x: str, look_of: Mapping[str, Look], most: int) -> None:
+    """How many samples each point rests on."""
+    for name, line in table.sort_values(x).groupby("series"):
+        ax.plot(line[x], line["n"], color=look_of[name]["color"], linewidth=0.8)
+    ticks = [10**power for power in range(0, len(str(most)), 1 + len(str(most)) // 4)]
+    ax.set(yscale="log", ylim=(0.7, 2 * most))
+    ax.set_yticks(ticks, [f"{tick:,}" for tick in ticks], fontsize=6)
+    ax.minorticks_off()
+    ax.grid(axis="y")
+
+
 def line_chart(
     table: pd.DataFrame,
     x: str,
@@ -240,7 +252,8 @@ def line_chart(
 ) -> Figure:
     """A line for each series, in a panel for each title. `labels` are those of the x and y axes.
 
-    Series that are too many to tell apart by colour get a panel each.
+    A table with counts `n` gets a strip of them under each panel. Series that are too many to
+    tell apart by colour get a panel each.
     """
     titles, look_of = titles or {table[panel].iloc[0]: ""}, looks(table)
     panels = [(title, table[table[panel] == value]) for value, title in titles.items()]
@@ -255,14 +268,23 @@ def line_chart(
         ]
     across = min(len(panels), 2 if width < 5 else 4)
     down, title_lines = math.ceil(len(panels) / across), max(title.count("\n") for title, _ in panels)
-    figure = new_figure(width, down * (min(2.0, 0.85 * width / across) + title_lines * _LINE) + 0.3)
+    heights = [min(2.0, 0.85 * width / across), *([_STRIP] if "n" in table else [])]
+    figure = new_figure(width, down * (sum(heights) + title_lines * _LINE) + 0.3)
+    grid = figure.add_gridspec(down * len(heights), across, height_ratios=heights * down)
     for at, (title, rows) in enumerate(panels):
-        ax = figure.add_subplot(down, across, at + 1)
+        row, column = divmod(at, across)
+        ax = lowest = figure.add_subplot(grid[row * len(heights), column])
         draw_lines(ax, rows, x, look_of)
         ax.set_title(title, fontsize=7.5, pad=3)
-        ax.set_xlabel(labels[0] if at >= len(panels) - across else "", fontsize=7)
-        ax.set_ylabel("" if at % across else labels[1], fontsize=7)
-        ax.tick_params(labelleft=not at % across)
+        ax.set_ylabel("" if column else labels[1], fontsize=7)
+        if "n" in table:
+            lowest = figure.add_subplot(grid[2 * row + 1, column], sharex=ax)
+            _draw_counts(lowest, rows, x, look_of, table["n"].max())
+            lowest.set_ylabel("" if column else "Beliefs", fontsize=7)
+            ax.tick_params(labelbottom=False)
+        lowest.set_xlabel(labels[0] if at >= len(panels) - across else "", fontsize=7)
+        for each in (ax, lowest):
+            each.tick_params(labelleft=not column)
     key: dict[str, Artist] = {
         name: Line2D([], [], **look) for name, look in look_of.items() if not is_crowded
     }

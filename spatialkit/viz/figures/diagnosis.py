@@ -19,10 +19,14 @@ _LEAST_SHOWN = 0.02
 def diagnosis(selection: Selection) -> Chart:
     done = selection.scored()
     # Causes are shares of what was lost, so the levels of a ladder can be taken together.
-    episodes, shared = labelled_by_suite(selection.rows(done, "episodes", []), pooled=["level"])
-    table = need(
-        cause_shares(selection.run, episodes, ["suite", "series"]), "no agent of the run lost points"
+    episodes, shared = labelled_by_suite(
+        selection.rows(done, "episodes", ["score", "status"]), pooled=["level"]
     )
+    unscored = [
+        selection.unscored_beside(rows).assign(series=name) for name, rows in episodes.groupby("series")
+    ]
+    begun = pd.concat([episodes, *unscored], ignore_index=True)
+    table = need(cause_shares(selection.run, begun, ["suite", "series"]), "no agent of the run lost points")
     about = pd.DataFrame(
         values | identity(rows) | {"measure": "share", "episodes": len(rows)}
         for values, rows in groups(episodes, ["suite", "series"])

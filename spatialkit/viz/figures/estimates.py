@@ -6,8 +6,10 @@ from collections.abc import Collection, Sequence
 import pandas as pd
 
 from spatialkit.core.episode import Json
-from spatialkit.metrics.columns import groups
-from spatialkit.metrics.intervals import SHARE, Estimate, Span, mean_interval, ratio_interval, span_of
+from spatialkit.core.ranges import SHARE, Range
+from spatialkit.metrics.columns import groups, range_of
+from spatialkit.metrics.intervals import Estimate, mean_interval, ratio_interval
+from spatialkit.viz.figures.selection import Selection
 from spatialkit.viz.figures.series import IDENTITY
 
 
@@ -28,33 +30,37 @@ def as_table(rows: list[Json]) -> pd.DataFrame:
     return pd.DataFrame(rows).astype({"scenes": "Int64", "episodes": "Int64"})
 
 
-def means(samples: pd.DataFrame, by: Sequence[str] = (), pooled: Collection[str] = ()) -> pd.DataFrame:
+def means(
+    selection: Selection, samples: pd.DataFrame, by: Sequence[str] = (), pooled: Collection[str] = ()
+) -> pd.DataFrame:
     """For each series, measure and group: the mean `value`, its interval, and any floor and ceiling.
 
     Each scene counts once. In the `pooled` measures, it counts by the rows that one of its episodes has.
     """
     table = []
     limits = [name for name in ("floor", "ceiling") if name in samples]
-    spans = {name: span_of(rows["value"], name) for name, rows in samples.groupby("measure")}
+    spans = {name: range_of(samples, name) for name in samples["measure"].unique()}
     for _, series in samples.groupby("series", sort=False):
         for values, rows in groups(series, [*by, "measure"]):
             average = _pooled_mean if values["measure"] in pooled else _scene_mean
-            mean = estimate(rows, *average(rows, "value", spans[values["measure"]]))
+            unscored = selection.unscored_beside(rows, by)["scene_id"].tolist()
+            mean = estimate(rows, *average(rows, "value", spans[values["measure"]], unscored))
             for name in limits:
                 # A limit that some rows lack would not be over the same questions as the score.
-                mean[name] = math.nan if rows[name].isna().any() else average(rows, name, SHARE).value
+                mean[name] = math.nan if rows[name].isna().any() else average(rows, name, SHARE, []).value
             table.append(identity(rows) | values | mean)
     return as_table(table)
 
 
-def _scene_mean(rows: pd.DataFrame, column: str, span: Span) -> Estimate:
-    return mean_interval(rows[column].tolist(), rows["scene_id"].tolist(), span)
+def _scene_mean(rows: pd.DataFrame, column: str, span: Range, unscored: list[str]) -> Estimate:
+    weight = round(len(rows) / rows["episode"].nunique())  # the rows that a finished episode has
+    return mean_interval(rows[column].tolist(), rows["scene_id"].tolist(), span, unscored * weight)
 
 
-def _pooled_mean(rows: pd.DataFrame, column: str, span: Span) -> Estimate:
+def _pooled_mean(rows: pd.DataFrame, column: str, span: Range, unscored: list[str]) -> Estimate:
     scenes = rows.groupby("scene_id")
     parts, wholes = (scenes[column].agg(how) / scenes["episode"].nunique() for how in ("sum", "count"))
-    return ratio_interval(parts.to_numpy(float), wholes.to_numpy(float), span)
+    return ratio_interval(parts.to_numpy(float), wholes.to_numpy(float), span, len(unscored))
 
 
 def held(turns: pd.DataFrame, measure: str, every: int = 1) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from spatialkit.core.episode import Json
-from spatialkit.metrics.columns import conditions
+from spatialkit.metrics.conditions import condition_columns
 from spatialkit.metrics.intervals import ratio_interval
 from spatialkit.viz.figures.charts import Chart, decimals, line_chart, row_chart
 from spatialkit.viz.figures.estimates import as_table, identity, means
@@ -29,7 +29,7 @@ def score_against_level(selection: Selection) -> Chart:
     rows = _scores(selection).dropna(subset="level")
     rows = need(rows[rows.groupby("suite")["level"].transform("nunique") > 1], _ONE_LEVEL)
     samples, shared = labelled_by_suite(melted(rows.astype({"level": int}), ["score"]), ["level"])
-    table = means(samples, ["suite", "level"])
+    table = means(selection, samples, ["suite", "level"])
     titles = {suite: suite for suite in sorted(table["suite"].unique())}
     figure = line_chart(
         table, "level", ("Level", "Score"), PAGE if len(titles) > 1 else COLUMN, "suite", titles
@@ -40,29 +40,29 @@ def score_against_level(selection: Selection) -> Chart:
 
 def _in_common(rows: pd.DataFrame) -> pd.DataFrame:
     """The conditions and scenes that every agent of a suite played, so that none gains by easier ones."""
-    rows = rows.assign(condition=rows.groupby(conditions(rows), dropna=False).ngroup())
     players = [
-        rows.groupby(unit)["series"].transform("nunique") for unit in ("suite", ["condition", "scene_id"])
+        rows.groupby(unit)["series"].transform("nunique")
+        for unit in ("suite", ["suite", "condition", "scene_id"])
     ]
     return rows[players[0] == players[1]]
 
 
-def _mean(rows: pd.DataFrame) -> Json:
+def _mean(rows: pd.DataFrame, unscored: int) -> Json:
     """Suites count equally, as do a suite's conditions, a condition's scenes and a scene's repeats."""
-    weights = 1 / rows.groupby(["condition", "scene_id"])["score"].transform("size")
-    for unit, part in (("condition", "scene_id"), ("suite", "condition")):
+    weights = 1 / rows.groupby(["suite", "condition", "scene_id"])["score"].transform("size")
+    for unit, part in ((["suite", "condition"], "scene_id"), (["suite"], "condition")):
         weights /= rows.groupby(unit)[part].transform("nunique")
     parts, wholes = (
         each.groupby(rows["scene_id"]).sum().to_numpy() for each in (weights * rows["score"], weights)
     )
     floor = (weights * rows["floor"].astype(float)).sum(skipna=False) / weights.sum()
-    estimate = ratio_interval(parts / wholes.mean(), wholes / wholes.mean())._asdict()
+    estimate = ratio_interval(parts / wholes.mean(), wholes / wholes.mean(), unscored=unscored)._asdict()
     return estimate | {"episodes": len(rows), "floor": floor}
 
 
 def ranking(selection: Selection) -> Chart:
     played = _scores(selection)
-    played, _ = labelled(played, conditions(played))
+    played, _ = labelled(played, condition_columns(played))
     rows = need(
         _in_common(played), "the agents have no condition and scene in common; choose some with `where`"
     )
@@ -71,7 +71,9 @@ def ranking(selection: Selection) -> Chart:
         parts = dict(iter(own.groupby("suite")))
         parts = {_ALL: own} | parts if len(parts) == len(suites) > 1 else parts
         found += [
-            identity(part) | {"suite": suite, "measure": "score"} | _mean(part)
+            identity(part)
+            | {"suite": suite, "measure": "score"}
+            | _mean(part, len(selection.unscored_beside(part)))
             for suite, part in parts.items()
         ]
     table = as_table(found)
@@ -86,7 +88,7 @@ def ranking(selection: Selection) -> Chart:
     if left_out := len(played) - len(rows):
         said.append(f"Episodes left out, as not every agent played their condition and scene: {left_out}.")
     selection.remarks.pop("scenes", None)
-    _, shared = labelled_by_suite(rows, pooled=[name for name in conditions(rows) if name != "suite"])
+    _, shared = labelled_by_suite(rows, pooled=[name for name in condition_columns(rows) if name != "suite"])
     small_print = notes(table, shared, *said)
     return Chart(figure, table, small_print, _typeset(table, panels, selection.small_print(small_print)))
 

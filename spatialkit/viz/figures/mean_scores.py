@@ -11,6 +11,6 @@ from spatialkit.viz.style import COLUMN, PAGE
 def mean_scores(selection: Selection) -> Chart:
     rows = selection.rows(selection.scored(), "episodes", ["score", "floor", "ceiling"])
     samples, shared = labelled(melted(rows, ["score"]))
-    table = means(samples)
+    table = means(selection, samples)
     width = COLUMN if table["series"].str.len().max() < 40 else PAGE
     return Chart(row_chart(table, "measure", [{"score": ""}], width, "Score"), table, notes(table, shared))

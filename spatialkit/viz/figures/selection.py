@@ -8,11 +8,12 @@ import pandas as pd
 
 from spatialkit.core.errors import InputError, SpatialkitError, suggest
 from spatialkit.core.registry import get_suite
-from spatialkit.metrics.columns import conditions, groups
+from spatialkit.metrics.columns import groups, is_unscored
 from spatialkit.results.run import Folder, Run, load
 
 Runs = Run | Folder | Iterable[Folder]
-_ABOUT = ["episode", "suite", "agent", "agent_kind", "privileged", "protocol", "scene_id"]
+_ABOUT = ["episode", "suite", "agent", "agent_kind", "privileged", "protocol", "scene_id", "condition"]
+_SERIES = ["suite", "agent", "condition"]
 _FAILURES = ["unparsable", "truncated", "refused"]
 _MOST_NAMED = 6
 
@@ -82,8 +83,11 @@ class Selection:
     ) -> None:
         self.run, self.with_published, self._with_small_print = _opened(run), published, small_print
         self.episodes = _matching(self.run.episodes, where or {})
+        self._missing = self.run.missing[_SERIES].astype(str)
         if labels is not None:
             self.episodes = self.episodes.assign(agent=_renamed(self.run.episodes["agent"], labels))
+            self._missing = self._missing.replace({"agent": labels})
+        self._unscored = self.episodes[is_unscored(self.episodes)]
         self.remarks: dict[str, str] = {}  # for the small print, by topic
 
     def small_print(self, notes: Sequence[str]) -> list[str]:
@@ -102,12 +106,23 @@ class Selection:
         )
         done = episodes[episodes["status"] == "done"]
         if left_out := len(episodes) - len(done):
-            self.remarks["unfinished"] = f"Unfinished episodes left out: {left_out}."
+            self.remarks["unfinished"] = f"Unfinished episodes, which the intervals allow for: {left_out}."
+        if missing := len(self._missing.merge(episodes[_SERIES].drop_duplicates())):
+            self.remarks["missing"] = f"Episodes that were asked for and never began: {missing}."
         self._remark_on_failures(done)
-        for _, alike in groups(done, conditions(done)):
+        for _, alike in groups(done, ["suite", "condition"]):
             if len({frozenset(scenes) for _, scenes in alike.groupby("agent")["scene_id"]}) > 1:
                 self.remarks["scenes"] = "The agents did not all play the same scenes."
         return need(done, f"no {suite} episode of the run is finished")
+
+    def unscored_beside(self, rows: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
+        """The unfinished episodes of these rows' agents and conditions, unless `by` puts them elsewhere."""
+        if self._unscored.empty or "condition" not in rows:
+            return self._unscored[:0]
+        alike = self._unscored.merge(rows[_SERIES].dropna().astype(str).drop_duplicates())
+        for name in alike.columns.intersection(by):
+            alike = alike[alike[name].isna() | alike[name].isin(rows[name])]
+        return alike
 
     def _remark_on_failures(self, episodes: pd.DataFrame) -> None:
         """Otherwise a failure of format would read as a spatial one."""

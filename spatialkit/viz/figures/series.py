@@ -8,7 +8,7 @@ import pandas as pd
 
 from spatialkit.core.episode import Json
 from spatialkit.core.registry import get_suite
-from spatialkit.metrics.columns import as_chosen
+from spatialkit.metrics.conditions import as_chosen
 from spatialkit.viz.episodes import IMPORTED, tags
 from spatialkit.viz.figures.options import BY_VALUE, defaults, option_words, plain_value, pooled_words
 

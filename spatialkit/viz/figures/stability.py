@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from spatialkit.core.errors import InputError
-from spatialkit.metrics.columns import binned, listed, require
-from spatialkit.metrics.stability import ATTRIBUTES, beginnings, incidental_to_beliefs, survival_curves
+from spatialkit.metrics.columns import listed, require
+from spatialkit.metrics.stability import ATTRIBUTES, in_ranges, incidental_to_beliefs, survival_curves
 from spatialkit.viz.figures.charts import MOST_LINES, Chart, line_chart
 from spatialkit.viz.figures.estimates import identity
 from spatialkit.viz.figures.notes import notes
@@ -22,10 +22,12 @@ _MOST_UNBINNED, _BINS = 6, 3
 
 
 def belief_rows(selection: Selection, more: Sequence[str] = ()) -> pd.DataFrame:
-    """Of every suite. An unfinished episode counts too, since the curves allow for episodes that end."""
+    """Of every suite. An unfinished episode counts too, as far as it goes."""
     beliefs = need(selection.run.beliefs, NO_BELIEFS)
     require(beliefs, more, "run.beliefs")
-    rows = selection.rows(selection.episodes, "beliefs", ["phase", "turn", "entity", *_FLAGS, *more])
+    rows = selection.rows(
+        selection.episodes, "beliefs", ["phase", "turn", "entity", "outcome", "last_seen", *_FLAGS, *more]
+    )
     return need(rows, NO_BELIEFS)
 
 
@@ -39,13 +41,20 @@ def survival(
         curves.groupby([*keys, "attribute"], dropna=False, observed=True)["lag"].transform("max") > 0
     ]
     if seen_by_ideal := [name for name in _IDEAL if name in beliefs]:
-        ideal = beliefs.assign(**{flag: beliefs.get(name) for name, flag in _IDEAL.items()})
+        ideal = beliefs.assign(outcome=None, **{flag: beliefs.get(name) for name, flag in _IDEAL.items()})
         ideal = survival_curves(ideal.dropna(subset=seen_by_ideal, how="all"), keys, attribute, since)
         if len(ideal) and len(curves):
             on = [*keys, "attribute", "lag"]
             curves = curves.merge(ideal[on].assign(ideal=ideal["survival"]), "left", on)
     about = pd.DataFrame([identity(rows) for _, rows in beliefs.groupby("series")], columns=IDENTITY)
     return in_order(about.merge(curves.astype({"series": about["series"].dtype}), on="series"))
+
+
+def unread_probes(table: pd.DataFrame) -> list[str]:
+    """A sentence on the probes that these curves leave out."""
+    unread = table.groupby("series", sort=False)["unread"].max()
+    named = [f"{series} {share:.0%}" for series, share in unread[unread > 0].items()]
+    return [f"Unread probes, which are left out: {', '.join(named) or 'none'}."]
 
 
 def stability(
@@ -57,14 +66,14 @@ def stability(
 ) -> Chart:
     by = [name for name in listed(by) if name not in ("attribute", "agent", "suite")]
     ideal = [name for name in _IDEAL if name in selection.run.beliefs]
-    rows = belief_rows(selection, [*by, *ideal, *["last_seen"] * (since == "last_seen")])
+    rows = belief_rows(selection, [*by, *ideal])
     beliefs, shared = labelled(rows, by, incidental_to_beliefs(rows))
     # A column of `by` may be one that the curves themselves read, so the groups get columns of their own.
     keys = {f"_by_{name}": name for name in by}
     for key, name in keys.items():
         beliefs[key] = beliefs[name]
         if bins is not None or beliefs[name].nunique() > _MOST_UNBINNED:
-            beliefs[key] = binned(beliefs[name], _BINS if bins is None else bins, beginnings(beliefs, since))
+            beliefs[key] = in_ranges(beliefs, name, _BINS if bins is None else bins)
     table = need(survival(beliefs, attribute, since, list(keys)), NO_BELIEFS)
     x_label = "Turns since last seen" if since == "last_seen" else "Turns later"
     drawn, titles = _arranged(table, keys)
@@ -73,11 +82,15 @@ def stability(
     if table["suite"].nunique() == 1:  # one suite's turns may far outnumber another's
         for ax in figure.axes:
             ax.set_xlim(-0.04 * table["lag"].max(), 1.04 * table["lag"].max())
-    which = "were right when last seen" if since == "last_seen" else "became right"
-    said = [f"Of the beliefs that {which} (Kaplan–Meier). An agent that never changes its map stays at 1."]
-    said += ["The ideal observer revises lucky guesses too, and is shown on each agent's routes."] * (
-        "ideal" in table
-    )
+    when = "just after a sighting" if since == "last_seen" else "at a probe"
+    said = [
+        f"Of the beliefs that were right {when}, until their entity is next seen. "
+        "A drop that does not grow with the lag is a slip, and not forgetting. "
+        "An agent that never changes its map stays at 1.",
+        *unread_probes(table),
+    ]
+    if "ideal" in table:
+        said.append("The ideal observer revises lucky guesses too, and is shown on each agent's routes.")
     small_print = notes(table[table["lag"] == 0], shared, *said)
     line = table["series"] if not keys else table["series"] + ", " + _group_names(table, keys)
     return Chart(figure, table.assign(series=line).rename(columns=keys), small_print)

@@ -3,6 +3,7 @@
 import html
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import traitlets
@@ -15,7 +16,7 @@ from spatialkit.viz.figures.notes import sentence
 from spatialkit.viz.figures.paper import PaperFigure, paper_figure
 from spatialkit.viz.figures.selection import Runs, Selection
 from spatialkit.viz.figures.series import labelled
-from spatialkit.viz.figures.stability import belief_rows, survival
+from spatialkit.viz.figures.stability import belief_rows, survival, unread_probes
 from spatialkit.viz.figures.text import wrapped
 from spatialkit.viz.style import FAINT, GREY, INK, PALETTE, PAPER
 from spatialkit.viz.widgets.assets import packed_plotly, read_asset
@@ -28,7 +29,10 @@ _DASHES = dict(zip(ATTRIBUTES, ("solid", "dash", "dot", "dashdot"), strict=True)
 _SYMBOLS = ("circle", "square", "triangle-up", "diamond", "triangle-down", "cross", "x", "star")
 _HOVER = (
     "%{meta}<br>lag %{x}: <b>%{y:.3f}</b> %{customdata[0]}"
-    "<br>%{customdata[1]} beliefs in %{customdata[2]} scenes<br>half-life: %{customdata[3]}<extra></extra>"
+    "<br>%{customdata[1]} beliefs in %{customdata[2]} scenes<br>%{customdata[3]}<extra></extra>"
+)
+_HOW_TO_READ = (
+    "Bands are 95% intervals over scenes. Larger marks rest on more beliefs; point at one for the count."
 )
 _LAYOUT = {
     "template": "none",
@@ -39,7 +43,11 @@ _LAYOUT = {
     "paper_bgcolor": PAPER,
     "plot_bgcolor": PAPER,
     "showlegend": True,
-    "xaxis": {"title": "Turns since the belief became right", "gridcolor": FAINT, "zerolinecolor": GREY},
+    "xaxis": {
+        "title": "Turns after a probe at which the belief was right",
+        "gridcolor": FAINT,
+        "zerolinecolor": GREY,
+    },
     "yaxis": {
         "title": "Share still right",
         "range": [-0.02, 1.03],
@@ -54,12 +62,20 @@ def _as_text(label: str) -> str:
     return html.escape(wrapped(label, 56), quote=False).replace("$", "&#36;").replace("\n", "<br>")
 
 
+def _rate(curve: "pd.Series[Any]", name: str) -> str:
+    value, low, high = (curve[name + end] for end in ("", "_low", "_high"))
+    interval = "" if pd.isna(low) else f" [{low:.3g}, {high:.3g}]"
+    return f"{name.replace('_', '-')}: " + (
+        "not shown by these data" if pd.isna(value) else f"{value:.3g}{interval}"
+    )
+
+
 def _traces(curve: pd.DataFrame, slot: int) -> list[Any]:
     first, colour = curve.iloc[0], PALETTE[slot % len(PALETTE)]
     name, lags = _as_text(f"{first['series']}: {first['attribute']}"), curve["lag"].tolist()
-    half_life = "not reached" if pd.isna(first["half_life"]) else f"{first['half_life']:g} turns"
+    rates = "<br>".join(_rate(first, name) for name in ("slip", "drift", "half_life"))
     details = [
-        ["" if pd.isna(row.low) else f"[{row.low:.3f}, {row.high:.3f}]", row.n, row.scenes, half_life]
+        ["" if pd.isna(row.low) else f"[{row.low:.3f}, {row.high:.3f}]", row.n, row.scenes, rates]
         for row in curve.itertuples()
     ]
     bounded = curve.dropna(subset="low")  # a lag that only one scene reaches has no interval
@@ -79,7 +95,10 @@ def _traces(curve: pd.DataFrame, slot: int) -> list[Any]:
         y=curve["value"].tolist(),
         mode="lines+markers",
         line={"color": colour, "dash": _DASHES[first["attribute"]]},
-        marker={"symbol": _SYMBOLS[(slot + slot // len(PALETTE)) % len(_SYMBOLS)], "size": 5},
+        marker={
+            "symbol": _SYMBOLS[(slot + slot // len(PALETTE)) % len(_SYMBOLS)],
+            "size": (3 + 2.5 * np.log10(curve["n"])).round(1).tolist(),
+        },
         name=name,
         meta=name,
         customdata=details,
@@ -162,7 +181,7 @@ class Explorer(Widget):
         table = survival(beliefs, attributes)
         if table.empty:
             return table, "None of these beliefs was right and then probed again."
-        said = " ".join([*sentence(shared), "Bands are 95% intervals over scenes."])
+        said = " ".join([*sentence(shared), _HOW_TO_READ, *unread_probes(table)])
         return table, said + (f" Pooled over {' and '.join(pooled)}." if pooled else "")
 
     def _update(self, _: object) -> None:

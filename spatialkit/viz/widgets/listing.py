@@ -3,10 +3,9 @@
 import json
 from typing import Any
 
-import pandas as pd
-
 from spatialkit.core.episode import Json
-from spatialkit.metrics.columns import as_chosen, conditions, records, varied
+from spatialkit.metrics.columns import UNANSWERED, records
+from spatialkit.metrics.conditions import as_chosen, varied
 from spatialkit.results.run import Run
 
 _ANSWER_COLUMNS = ("task", "question", "answer", "truth", "outcome", "score", "ceiling", "error_kind")
@@ -22,17 +21,12 @@ def setting(name: str, value: Any) -> str:
     return f"{name}={spelled(value)}"
 
 
-def varied_options(episodes: pd.DataFrame) -> list[str]:
-    """The conditions, the protocol among them, in which these episodes of one suite differ."""
-    return varied(episodes, conditions(episodes))
-
-
 def entries(run: Run) -> list[Json]:
     """`label` tells an episode from its agent's others, and `variant` from the others on its scene."""
     table = as_chosen(run.episodes)
     differing, on_a_scene = {}, {}
     for suite, rows in table.groupby("suite"):
-        differing[suite] = varied_options(rows)
+        differing[suite] = varied(rows)
         scenes = rows.groupby("scene_id")
         on_a_scene[suite] = [
             name for name in differing[suite] if scenes[name].nunique(dropna=False).max() > 1
@@ -70,6 +64,7 @@ def scoring(run: Run, episode: str) -> Json:
         "answers": [
             {name: answer.get(name) for name in _ANSWER_COLUMNS} | {"losses": _losses(answer)}
             for answer in answers
+            if answer["outcome"] != UNANSWERED
         ],
         "losses": _losses(row),
         "causes": records(causes.loc[causes["lost"].abs() > 1e-9, ["cause", "lost", "turn"]]),

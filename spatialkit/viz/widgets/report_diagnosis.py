@@ -8,12 +8,13 @@ import pandas as pd
 
 from spatialkit.core.episode import Json
 from spatialkit.core.registry import get_suite
-from spatialkit.metrics.columns import as_chosen, conditions, groups, records
+from spatialkit.metrics.columns import groups, records
+from spatialkit.metrics.conditions import as_chosen, condition_columns, varied
 from spatialkit.results.diagnosis import cause_shares
 from spatialkit.results.run import Run
 from spatialkit.viz.episodes import tags
 from spatialkit.viz.figures.options import value_set
-from spatialkit.viz.widgets.listing import setting, varied_options
+from spatialkit.viz.widgets.listing import setting
 
 Tables = list[tuple[str, pd.DataFrame]]
 _LEAST_SHOWN = 0.01
@@ -26,9 +27,9 @@ _KEY = (
 def diagnosis_tables(run: Run) -> Tables:
     """A title and the causes for each agent and condition. Levels and tasks are pooled, as the title says."""
     tables = []
-    for suite, episodes in as_chosen(run.episodes).dropna(subset="score").groupby("suite"):
+    for suite, episodes in as_chosen(run.episodes).groupby("suite"):
         together = {"level", *get_suite(str(suite)).varied_by_default}
-        apart = [name for name in varied_options(episodes) if name not in together]
+        apart = [name for name in varied(episodes) if name not in together]
         for values, rows in groups(episodes, ["agent", *apart]):
             table = cause_shares(run, rows, ["agent"])
             if len(table):
@@ -40,7 +41,9 @@ def diagnosis_tables(run: Run) -> Tables:
                 ]
                 words += [setting(name, values[name]) for name in apart if pd.notna(values[name])]
                 pooled = (
-                    value_set(str(suite), name, rows[name]) for name in conditions(rows) if name in together
+                    value_set(str(suite), name, rows[name])
+                    for name in condition_columns(rows)
+                    if name in together
                 )
                 words += filter(None, pooled)
                 words += [f"lost {table['lost'].sum():.2f}"]

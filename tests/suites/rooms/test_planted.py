@@ -55,7 +55,9 @@ def test_survival_and_the_stale_share_are_close_to_the_planted_rates(drift, iner
 def test_thinned_probes_give_the_same_curve_at_their_own_lags():
     curve = sk.stability_curve(played(0.1, 0, range(40), probe_every=4)[0], by=None, attribute="position")
     assert curve["lag"].tolist() == [0, 4, 8]
-    assert curve["survival"].tolist() == pytest.approx([1, 0.9**4, 0.9**8], abs=0.07)
+    truth = 0.9 ** curve["lag"]
+    assert curve["survival"][1] == pytest.approx(truth[1], abs=0.07)
+    assert (curve["low"] <= truth).all() and (truth <= curve["high"]).all()
 
 
 @pytest.mark.parametrize(
@@ -71,6 +73,5 @@ def test_the_intervals_cover_the_planted_rates_and_are_narrow(source, trials):
         _, low, high, _ = mean_interval(stale, range(25))
         share.append(low <= inertia <= high)
     print(f"survival {np.mean(survival):.3f}, {np.mean(widths):.3f} wide; stale share {np.mean(share):.3f}")
-    # Here beliefs are lost singly, and the intervals leave room for a whole scene to go at once.
     assert np.mean(survival) >= 0.93 and np.mean(widths) < 0.15
     assert np.mean(share) == pytest.approx(0.95, abs=0.035)

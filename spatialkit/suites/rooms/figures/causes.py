@@ -23,7 +23,7 @@ def attribution(selection: Selection) -> Chart:
     reason = "no answer of the run has both a ceiling and a final map"
     samples = melted(need(answers, reason), list(titles))
     samples, shared = labelled(samples, (), incidental_to_scores(samples))
-    table = means(samples)
+    table = means(selection, samples)
     figure = row_chart(table, "measure", [titles], PAGE, "Score lost", (0, 0.1))
     return Chart(figure, table, notes(table, shared, "The three terms add up to 1 − score."))
 
@@ -33,7 +33,7 @@ def belief_faults(selection: Selection) -> Chart:
     reason = "no episode of the run was probed for its map whenever it first saw an object"
     samples = need(selection.samples("rooms", list(titles)), reason)
     samples, shared = labelled(samples, (), [*AFTERWARDS, "questions", "ask_every", "probes"])
-    table = means(samples)
+    table = means(selection, samples)
     figure = row_chart(table, "measure", [titles], COLUMN, "Share of seen objects", (0, 0.1))
     how = "Objects that are wrong in the final map, by cause. A guess that fits what was seen is no fault."
     return Chart(figure, table, notes(table, shared, how))

@@ -59,7 +59,7 @@ def exploring_longer(selection: Selection) -> Chart:
         by_scene = own.pivot_table("value", "scene_id", "turn").dropna(axis=1)
         named = {"measure": f"best_{own['measure'].iloc[0]}"}
         bests.append(identity(own) | named | estimate(own, *best_length(by_scene)))
-    curves, best = means(pd.concat(samples), ["turn"]), as_table(bests)
+    curves, best = means(selection, pd.concat(samples), ["turn"]), as_table(bests)
     titles = {name: title for name, title in _TITLES.items() if name in {*curves["measure"]}}
     look_of = looks(curves)
     strip = max(0.3, _ROW * (len(look_of) + 0.5))

@@ -102,7 +102,7 @@ def main_table(selection: Selection) -> Chart:
     # Stability depends on how often maps are asked for, even where scores do not.
     incidental = {*incidental_to_scores(samples)} - {"revision_prompt", "probe_every"}
     samples, shared = labelled_across(samples, ["world", "mode"], incidental)
-    table = means(samples, ["world", "mode"], pooled=["position_inertia"])
+    table = means(selection, samples, ["world", "mode"], pooled=["position_inertia"])
     blocks = {
         world: {name: _line(rows) for name, rows in block.groupby("series", sort=False)}
         for world in _WORLDS

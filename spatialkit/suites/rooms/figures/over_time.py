@@ -40,7 +40,7 @@ def information_gain(selection: Selection) -> Chart:
     turns = explored(selection, ["information_gain"], "no active episode of the run took a turn")
     start = turns.drop_duplicates("episode").assign(turn=0, information_gain=0.0)
     turns, shared = labelled(pd.concat([start, turns], ignore_index=True), (), incidental_to_scores(turns))
-    table = means(pd.concat(by_turn(turns, {"information_gain": None})), ["turn"])
+    table = means(selection, pd.concat(by_turn(turns, {"information_gain": None})), ["turn"])
     figure = line_chart(table, "turn", ("Turn", "Information gain"), COLUMN)
     return Chart(figure, table, notes(table, shared, _HELD, "The floor, for one who never looks, is 0."))
 
@@ -49,6 +49,6 @@ def map_over_turns(selection: Selection) -> Chart:
     titles = {"map_overall": "Of the whole scene", "seen_map_overall": "Of what was seen"}
     turns = explored(selection, list(titles), "no active episode of the run has global probes")
     turns, shared = labelled(turns, (), incidental_to_beliefs(turns))
-    table = means(pd.concat(by_turn(turns, dict.fromkeys(titles, "probe_every"))), ["turn"])
+    table = means(selection, pd.concat(by_turn(turns, dict.fromkeys(titles, "probe_every"))), ["turn"])
     figure = line_chart(table, "turn", ("Turn", "Map score"), COLUMN, titles=titles)
     return Chart(figure, table, notes(table, shared, _HELD))

@@ -35,7 +35,7 @@ def revision(selection: Selection) -> Chart:
     kinds = {measure: kind for pair in panels.values() for measure, kind in zip(pair, KINDS, strict=True)}
     samples = beside(selection, ours, rooms_published(list(kinds)))
     samples, shared = labelled(samples, (), _INCIDENTAL_TO_REVISION)
-    table = means(samples, pooled=["position_inertia"])
+    table = means(selection, samples, pooled=["position_inertia"])
     table.insert(table.columns.get_loc("measure"), "change", table["measure"].map(kinds))
     rows = Rows(table, PAGE, hues=KINDS)
     figure = new_figure(PAGE, rows.height + 0.45)
@@ -58,6 +58,6 @@ def revision_outcomes(selection: Selection) -> Chart:
     episodes = selection.rows(selection.finished("rooms"), "episodes", list(titles))
     samples = need(melted(episodes.dropna(subset=list(titles)), list(titles)), reason)  # some have no maps
     samples, shared = labelled(samples, (), _INCIDENTAL_TO_REVISION)
-    table = means(samples)
+    table = means(selection, samples)
     figure = row_chart(table, "measure", [titles], PAGE, "Share of the changed objects")
     return Chart(figure, table, notes(table, shared))

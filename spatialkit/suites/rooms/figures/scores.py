@@ -6,6 +6,7 @@ from contextlib import suppress
 import pandas as pd
 from matplotlib.ticker import FixedLocator, MaxNLocator
 
+from spatialkit.core.episode import Json
 from spatialkit.core.errors import InputError
 from spatialkit.metrics.compare import compare
 from spatialkit.suites.rooms.figures.published import beside, notes, rooms_published
@@ -62,7 +63,7 @@ def scores_by_task(selection: Selection) -> Chart:
     samples, shared = labelled(samples.assign(task_level=levels), (), incidental_to_scores(samples))
     samples = samples.assign(level=samples["task_level"])
     samples = pd.concat([samples.assign(task="all " + samples["level"]), samples], ignore_index=True)
-    table = means(samples, ["level", "task"])
+    table = means(selection, samples, ["level", "task"])
     bands = [
         {f"all {level}": level.upper()} | {name: name for name, task in tasks.items() if task.level == level}
         for level in LEVELS
@@ -73,20 +74,26 @@ def scores_by_task(selection: Selection) -> Chart:
     return Chart(figure, table, notes(table, shared, pooled))
 
 
-def _difference(rows: pd.DataFrame, option: str, a: str, b: str) -> list[dict[str, object]]:
-    with suppress(InputError):  # no scene has both
-        [paired] = compare(rows[[option, "value", "scene_id"]], option, a, b, value="value").itertuples()
+def _difference(selection: Selection, rows: pd.DataFrame, option: str, a: str, b: str) -> list[Json]:
+    scored = rows.assign(score=rows["value"], status="done")
+    begun = pd.concat([scored, selection.unscored_beside(rows)], ignore_index=True)
+    with suppress(InputError):  # the series has only one side
+        [paired] = compare(begun[[option, "score", "scene_id", "status"]], option, a, b).itertuples()
+        if not paired.paired:
+            return []
         both = estimate(rows, paired.difference, paired.low, paired.high, paired.n)
         return [identity(rows) | {option: f"{b} minus {a}", "measure": "difference"} | both]
     return []
 
 
-def _two_conditions(samples: pd.DataFrame, option: str, a: str, b: str) -> Chart:
+def _two_conditions(selection: Selection, samples: pd.DataFrame, option: str, a: str, b: str) -> Chart:
     """The score under each value of an option, and their difference on the scenes that have both."""
     samples, shared = labelled_across(samples, [option], incidental_to_scores(samples))
-    scores = means(samples, [option])
+    scores = means(selection, samples, [option])
     pairs = [
-        row for _, rows in samples.groupby("series", sort=False) for row in _difference(rows, option, a, b)
+        row
+        for _, rows in samples.groupby("series", sort=False)
+        for row in _difference(selection, rows, option, a, b)
     ]
     table = pd.concat([scores, as_table(pairs)], ignore_index=True) if pairs else scores
     rows = Rows(scores, COLUMN, hues=[a, b])
@@ -104,7 +111,7 @@ def _two_conditions(samples: pd.DataFrame, option: str, a: str, b: str) -> Chart
 def active_against_passive(selection: Selection) -> Chart:
     ours = need(_scores(selection).query("mode != 'described'"), "no episode of the run is active or passive")
     samples = beside(selection, ours, rooms_published(["score"]), ["world"])
-    return _two_conditions(samples, "mode", "passive", "active")
+    return _two_conditions(selection, samples, "mode", "passive", "active")
 
 
 def text_against_vision(selection: Selection) -> Chart:
@@ -117,7 +124,7 @@ def text_against_vision(selection: Selection) -> Chart:
         samples = theirs
     else:
         raise NoData("no model of the run played in text or in vision, and scripted agents read no images")
-    chart = _two_conditions(samples, "world", "text", "vision")
+    chart = _two_conditions(selection, samples, "world", "text", "vision")
     if (samples["mode"] == "passive").any():
         chart.notes.append("By default, passive text follows the strategist and passive vision the scout.")
     if (played["agent_kind"] == "scripted").any():
@@ -135,7 +142,7 @@ def score_against_rooms(selection: Selection) -> Chart:
     arranged = samples["rooms"].map(lambda rooms: rooms if isinstance(rooms, str) else None)
     samples = samples.assign(rooms=arranged, n_rooms=samples["n_rooms"].astype(int))
     samples, shared = labelled(samples, ["n_rooms"], [*incidental_to_scores(samples), "rooms"])
-    table = means(samples, ["n_rooms"])
+    table = means(selection, samples, ["n_rooms"])
     figure = line_chart(table, "n_rooms", ("Rooms", "Score"), COLUMN)
     for ax in figure.axes:
         ax.xaxis.set_major_locator(FixedLocator(sorted(table["n_rooms"].unique()), nbins=10))
