@@ -59,5 +59,7 @@ def kept_apart(
             raise InputError(f"pool: {name!r:.60} is not the agent or an option. {suggest(name, poolable)}")
         if name in listed(by):
             raise InputError(f"{name!r} is in both by and pool. Keep it in one.")
-    unlike = [*table.columns.intersection(["agent"]), *varied(table)]
+    unlike = sorted(
+        [*table.columns.intersection(["agent"]), *varied(table)], key=lambda name: name != "suite"
+    )
     return listed([*(name for name in unlike if name not in (*listed(pool), *idle)), *listed(by)])

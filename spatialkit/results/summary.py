@@ -7,7 +7,7 @@ import pandas as pd
 from spatialkit.core.episode import Json
 from spatialkit.core.ranges import Range
 from spatialkit.metrics.columns import is_unscored, numbers, range_of
-from spatialkit.metrics.conditions import varied
+from spatialkit.metrics.conditions import kept_apart
 from spatialkit.metrics.intervals import mean_interval, scene_means
 from spatialkit.results.tables import FAILURES
 
@@ -23,9 +23,7 @@ def summary_table(episodes: pd.DataFrame, missing: pd.DataFrame, value: str = "s
     if table.empty:
         return pd.DataFrame(columns=["agent", *_row(table.assign(privileged=False), value, span, False)])
     firsts, has_repeats = table.drop_duplicates(_SERIES), table["repeat"].any()
-    differing = varied(firsts)
-    shown = [*(["suite"] if "suite" in differing else []), "agent"]
-    shown += sorted(set(differing) - {"suite"}, key=list(table).index)
+    shown = kept_apart(firsts)
     rows = [_row(rows, value, span, has_repeats) for _, rows in table.groupby(_SERIES, sort=False)]
     return pd.concat([firsts[shown].reset_index(drop=True), pd.DataFrame(rows)], axis=1)
 

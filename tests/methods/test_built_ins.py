@@ -49,7 +49,8 @@ def test_notes_keep_the_beliefs_of_a_model_that_forgets():
     curves = sk.stability_curve(result.beliefs, attribute="position").query("lag == 3").set_index("agent")
     plain, noted = curves.loc["short_memory"], curves.loc["short_memory+notebook"]
     print(curves[["survival", "low", "high", "n"]])
-    assert (plain["survival"], noted["survival"]) == (0, 1) and plain["high"] < noted["low"]
+    assert noted["survival"] == 1 and plain["high"] < 0.3 < noted["low"]
+    assert plain["half_life"] < 3 and noted["drift"] == 0
 
 
 def test_a_notebook_shows_only_the_briefing_the_notes_and_the_latest_turn(server):

@@ -24,7 +24,8 @@ def test_they_score_as_they_did(old):
     expected = pd.read_csv(FIXTURES / "expected.csv", index_col="episode")
     table = old.episodes.set_index("episode")
     for name in COUNTED:
-        table[name] = getattr(old, name)["episode"].value_counts().reindex(table.index, fill_value=0)
+        rows = old.answers.query("outcome != 'unanswered'") if name == "answers" else getattr(old, name)
+        table[name] = rows["episode"].value_counts().reindex(table.index, fill_value=0)
     pd.testing.assert_frame_equal(table[expected.columns], expected, check_dtype=False, rtol=1e-7)
     assert set(old.summary()["suite"]) == set(SUITES)
     assert old.beliefs.query("suite == 'rooms'")["phase"].nunique() == 2

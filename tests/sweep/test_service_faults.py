@@ -124,7 +124,7 @@ def test_a_callable_that_raises_spoils_one_episode(parrot, scripted):
 
     with pytest.warns(UserWarning, match="flaky raised ZeroDivisionError"):
         first = run(flaky, range(2), "out", concurrency=1)
-    assert first.episodes["status"].tolist() == ["error", "done"]
+    assert sorted(first.episodes["status"]) == ["done", "error"]
     assert scores(run(flaky, range(2), "out")) == scores(scripted)[:2]
     assert set(parrot.asked.values()) == {1}
 

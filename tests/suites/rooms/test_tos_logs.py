@@ -80,7 +80,7 @@ def test_an_imported_episode_has_frames_and_a_stability_curve(run):
     assert len(frames) == 15
     assert all(frame.draw().shapes for frame in frames)
     curve = sk.stability_curve(run.beliefs).query("agent == 'gpt-5.2' and attribute == 'facing'")
-    assert curve["survival"].iloc[0] == 1 > curve["survival"].iloc[-1]
+    assert curve["survival"].iloc[0] == 1 > curve["survival"].iloc[1]
 
 
 def test_optional_files_may_be_missing_and_unknown_keys_are_ignored(gpt):

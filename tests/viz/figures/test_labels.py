@@ -131,7 +131,9 @@ def test_unfinished_episodes_are_left_out_and_counted(tmp_path_factory):
         run = play(tmp_path_factory, "board", lambda messages: next(replies), range(3), actions=2)
     drawn = sk.plot.paper_figure("board_accuracy", run)
     assert list(drawn.table["episodes"]) == [2]
-    assert "Unfinished episodes left out: 1." in drawn.figure.texts[-1].get_text().replace("\n", " ")
+    assert "Unfinished episodes, which the intervals allow for: 1." in drawn.figure.texts[
+        -1
+    ].get_text().replace("\n", " ")
 
 
 def test_a_skipped_figure_gives_the_reason_and_spares_an_older_file(rooms, board, tmp_path):

@@ -70,8 +70,8 @@ def test_dials_that_follow_the_level_are_no_conditions_of_their_own():
     [(title, _)] = diagnosis_tables(run)
     assert "level in {0, 2}" in title and "size" not in title
     assert "size" not in " ".join(chart("ranking", run).notes)
-    with pytest.warns(UserWarning, match=r"differ in level\. "):
-        sk.diagnose(run)
+    assert set(sk.diagnose(run)["level"]) == {0, 2} and "size" not in sk.diagnose(run)
+    assert "level" not in sk.diagnose(run, pool="level")
 
 
 def test_a_dial_turned_back_to_level_0_is_not_pooled_with_its_level():
@@ -107,9 +107,8 @@ def test_what_differs_beside_the_dial_or_is_pooled_is_named():
         return sk.run("board", ["blind", "oracle"], range(2), progress=False, **options).episodes
 
     uneven = pd.concat([played(), played(level=2, actions=2)], ignore_index=True)
-    with pytest.warns(UserWarning, match="values of level also differ in actions, so"):
+    with pytest.raises(sk.InputError, match="also differ in actions"):
         sk.breaking_point(uneven)
-    with pytest.warns(UserWarning, match="pools episodes that differ in level, actions"):
-        sk.compare(uneven, "agent", "blind", "oracle")
+    assert sk.compare(uneven, "agent", "blind", "oracle")["level"].tolist() == [0, 2]
     with pytest.warns(UserWarning, match="leaves out 4 rows with no trays"):
         sk.breaking_point(played(level=3, vary={"trays": [0, None, 2]}), "trays")
