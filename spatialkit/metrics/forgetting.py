@@ -10,7 +10,7 @@ from spatialkit.metrics.intervals import ROUNDING, Floats, effective_scenes, jac
 RATES = [f"{rate}{end}" for rate in ("half_life", "slip", "drift") for end in ("", "_low", "_high")]
 # Further on, a real curve levels off at what guessing gets right, which the fit would take for slips.
 FITTED_LAGS = 5
-_STEEPEST = 10.0  # the logarithm's fall from the first lag to the next, if no belief outlasts it
+_FIRST_STEP = 10.0  # of the bisection, in the logarithm's fall over all the fitted lags
 
 
 def _poisson_fit(lags: Floats, counts: Floats) -> Floats:
@@ -21,12 +21,14 @@ def _poisson_fit(lags: Floats, counts: Floats) -> Floats:
     """
     right, followed = counts[..., 0, :], counts[..., 1, :]
     observed = (right * lags).sum(axis=-1) / right.sum(axis=-1)
-    slope, step = np.zeros(observed.shape), _STEEPEST / lags[-1]
+    slope, step = np.zeros(observed.shape), _FIRST_STEP / lags[-1]
     for _ in range(45):
         expected = followed * np.exp(slope[..., None] * lags)
         slope += step * np.sign(observed - (expected * lags).sum(axis=-1) / expected.sum(axis=-1))
         step /= 2
     start = right.sum(axis=-1) / (followed * np.exp(slope[..., None] * lags)).sum(axis=-1)
+    slope = np.where((right > ROUNDING).sum(axis=-1) < 2, np.nan, slope)  # one lag has no finite slope
+    start = np.where(np.isnan(slope), np.nan, start)
     return np.stack([1 - start, 1 - np.exp(slope)], axis=-1).round(9)
 
 

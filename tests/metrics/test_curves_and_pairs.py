@@ -31,6 +31,11 @@ def test_a_curve_on_a_worked_example():
     assert found[["low", "drift_low", "half_life"]].isna().all(axis=None)  # one scene has no interval
 
 
+def test_beliefs_that_are_right_at_one_lag_alone_give_no_rates():
+    table = pd.concat([beliefs("++--", "+---", episode=at, scene_id=at) for at in range(5)])
+    assert curve(table).filter(regex="slip|drift|half_life").isna().all(axis=None)
+
+
 def test_unread_probes_are_left_out_and_counted():
     table = beliefs("+-++").assign(outcome=["answered", "truncated", "answered", "answered"])
     found = curve(table)
