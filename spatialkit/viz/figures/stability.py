@@ -50,11 +50,18 @@ def survival(
     return in_order(about.merge(curves.astype({"series": about["series"].dtype}), on="series"))
 
 
-def unread_probes(table: pd.DataFrame) -> list[str]:
-    """A sentence on the probes that these curves leave out."""
-    unread = table.groupby("series", sort=False)["unread"].max()
+def unread_probes(beliefs: pd.DataFrame) -> list[str]:
+    """A sentence on the probes that the curves leave out, also of a series that is left with no curve."""
+    probes = beliefs.drop_duplicates(["episode", "turn"])
+    unread = (probes["outcome"].fillna("answered") != "answered").groupby(probes["series"], sort=False).mean()
     named = [f"{series} {share:.0%}" for series, share in unread[unread > 0].items()]
     return [f"Unread probes, which are left out: {', '.join(named) or 'none'}."]
+
+
+def well_founded(table: pd.DataFrame) -> pd.DataFrame:
+    """Each curve as far as half of its scenes reach, since its last points rest on a few beliefs."""
+    at_start = table["scenes"].where(table["lag"] == 0).ffill()
+    return table[2 * table["scenes"] >= at_start]
 
 
 def stability(
@@ -76,18 +83,20 @@ def stability(
             beliefs[key] = in_ranges(beliefs, name, _BINS if bins is None else bins)
     table = need(survival(beliefs, attribute, since, list(keys)), NO_BELIEFS)
     x_label = "Turns since last seen" if since == "last_seen" else "Turns later"
-    drawn, titles = _arranged(table, keys)
+    drawn, titles = _arranged(well_founded(table), keys)
     width = COLUMN if len(titles) < 3 or (len(titles) < 5 and not by) else PAGE
     figure = line_chart(drawn, "lag", (x_label, "Share still right"), width, "panel", titles)
+    last = max(drawn["lag"].max(), 1)
     if table["suite"].nunique() == 1:  # one suite's turns may far outnumber another's
         for ax in figure.axes:
-            ax.set_xlim(-0.04 * table["lag"].max(), 1.04 * table["lag"].max())
+            ax.set_xlim(-0.04 * last, 1.04 * last)
     when = "just after a sighting" if since == "last_seen" else "at a probe"
     said = [
         f"Of the beliefs that were right {when}, until their entity is next seen. "
         "A drop that does not grow with the lag is a slip, and not forgetting. "
         "An agent that never changes its map stays at 1.",
-        *unread_probes(table),
+        "Lines end where half of the scenes do.",
+        *unread_probes(beliefs),
     ]
     if "ideal" in table:
         said.append("The ideal observer revises lucky guesses too, and is shown on each agent's routes.")

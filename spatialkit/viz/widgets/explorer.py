@@ -181,7 +181,7 @@ class Explorer(Widget):
         table = survival(beliefs, attributes)
         if table.empty:
             return table, "None of these beliefs was right and then probed again."
-        said = " ".join([*sentence(shared), _HOW_TO_READ, *unread_probes(table)])
+        said = " ".join([*sentence(shared), _HOW_TO_READ, *unread_probes(beliefs)])
         return table, said + (f" Pooled over {' and '.join(pooled)}." if pooled else "")
 
     def _update(self, _: object) -> None:
