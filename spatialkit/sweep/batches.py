@@ -182,7 +182,7 @@ class BatchQueue:
         try:
             note.id = await self.service.create(prepared, token)
         except Fault as fault:
-            if fault.detail.startswith("HTTP 4") and not fault.detail.startswith("HTTP 408"):
+            if fault.status and 400 <= fault.status < 500 and fault.status != 408:
                 self._close(note)  # a plain refusal; after anything else it may exist
             raise
         note.save(self._folder)

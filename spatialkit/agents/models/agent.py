@@ -10,7 +10,7 @@ from dataclasses import replace
 from spatialkit.agents.history import encodable
 from spatialkit.agents.models.apis import APIS
 from spatialkit.agents.models.apis.base import Prompt
-from spatialkit.agents.models.faults import Doubtful, Fault, FromProxy, Unreachable, overflow
+from spatialkit.agents.models.faults import Fault, FromProxy, MaybeTransientError, Unreachable, overflow
 from spatialkit.agents.models.local_servers import filled_the_cap, input_was_cut
 from spatialkit.agents.models.providers import redact
 from spatialkit.agents.models.spec import ModelSpec
@@ -131,7 +131,7 @@ class ModelAgent(Agent):
         never_there = not self._has_answered and attempts >= min(
             _ATTEMPTS_AT_FIRST_CONTACT, options.retries + 1
         )
-        may_pass = isinstance(fault, Doubtful) and (
+        may_pass = isinstance(fault, MaybeTransientError) and (
             self._has_replied or fault.retry_after is not None or isinstance(fault, FromProxy)
         )
         if never_there or (fault.scope == "sweep" and (is_last or not may_pass)):

@@ -42,6 +42,8 @@ _INVALID = re.compile(r"invalid_request|bad_?request|_image|image_|data_residenc
 class Fault(Exception):
     """The failure of one attempt at a call. `scope` is what the failure spoils."""
 
+    status: int | None = None  # of the HTTP response, if that was an error
+
     def __init__(self, scope: Scope, cause: str, detail: str = "", retry_after: float | None = None) -> None:
         super().__init__(cause)
         self.scope, self.cause, self.detail, self.retry_after = scope, cause, detail, retry_after
@@ -51,11 +53,11 @@ class Unreachable(Fault):
     """No connection could be made."""
 
 
-class Doubtful(Fault):
+class MaybeTransientError(Fault):
     """A fault that stops the sweep if it lasts. After good replies it may pass, so it is retried first."""
 
 
-class FromProxy(Doubtful):
+class FromProxy(MaybeTransientError):
     """A web page in place of the service's own error, which may pass even before any good reply."""
 
 
@@ -90,7 +92,7 @@ def service_fault(status: int, body: object, headers: Mapping[str, str] | None =
     if status == 429 and _DAILY_QUOTA.search(text):
         return Fault("sweep", "the daily quota is used up", detail)
     if status == 402 or _MAYBE_NO_FUNDS.search(text):
-        return Doubtful("sweep", no_funds, detail, wait)
+        return MaybeTransientError("sweep", no_funds, detail, wait)
     if _OVERFLOW.search(text):
         return overflow(detail)
     if status == 413 or _TOO_LARGE.search(text):
@@ -99,27 +101,29 @@ def service_fault(status: int, body: object, headers: Mapping[str, str] | None =
         return Fault("episode", "too many images in one request; set the agent's image_window", detail)
     if _NO_IMAGES.search(text):
         return Fault("sweep", "the model does not take images", detail)
-    passing = status in (408, 409, 425, 429) or status >= 500
-    if not passing:
+    is_transient = status in (408, 409, 425, 429) or status >= 500
+    if not is_transient:
         if status in (401, 403, 404, 405) and text.lstrip().startswith("<"):
             return FromProxy("sweep", "a proxy refused the request, or the address is wrong", detail, wait)
         if _FILTERED.search(text):
             return Fault("episode", "the service's filter rejected the prompt", detail)
         if status in (401, 403) or _BAD_KEY.search(text):
-            return (Fault if _BAD_KEY.search(text) else Doubtful)(
+            return (Fault if _BAD_KEY.search(text) else MaybeTransientError)(
                 "sweep", "the key was rejected", detail, wait
             )
         if status in (404, 405) or _UNKNOWN_MODEL.search(text):
             cause = "unknown model, a wrong address, or a server that needs api: chat"
-            return (Fault if _UNKNOWN_MODEL.search(text) else Doubtful)("sweep", cause, detail, wait)
+            return (Fault if _UNKNOWN_MODEL.search(text) else MaybeTransientError)(
+                "sweep", cause, detail, wait
+            )
         if 300 <= status < 400:
-            return Doubtful(
+            return MaybeTransientError(
                 "sweep", "the address redirects; give the final one as base_url", f"HTTP {status}"
             )
         if _BAD_SETTING.search(text):
             return Fault("sweep", "the model does not accept a setting or this kind of input", detail)
-        passing = status == 200 and not _INVALID.search(text)
-    if {"true": True, "false": False}.get(headers.get("x-should-retry", ""), passing):
+        is_transient = status == 200 and not _INVALID.search(text)
+    if {"true": True, "false": False}.get(headers.get("x-should-retry", ""), is_transient):
         cause = "rate limited" if status == 429 else "the service failed"
         return Fault("attempt", cause, detail, wait)
     return Fault("episode", "the request was rejected", detail)

@@ -12,7 +12,7 @@ _SHORTEST_CONTEXT = 1000
 
 def filled_the_cap(usage: Usage | None, spec: ModelSpec) -> bool:
     """Under Responses, llama.cpp and `transformers serve` call a reply complete that they cut at the cap."""
-    if usage is None or (spec.provider.needs_key and spec.at_own_address):
+    if usage is None or (spec.provider.is_hosted and spec.at_own_address):
         return False
     return usage.output_tokens + usage.reasoning_tokens == spec.options.max_tokens
 

@@ -2,61 +2,93 @@
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
+
+from spatialkit.core.episode import Json
 
 Api = Literal["responses", "messages", "chat"]
 
 
 @dataclass(frozen=True)
 class Provider:
-    """A service's address, key, API and limits."""
+    """A service's address, key, API, limits and quirks. No other module tells services apart by name."""
 
     api: Api = "chat"
     address: str | None = None  # None if only the user knows it
     address_variable: str | None = None  # the variable by which the provider's own tools move the address
+    default_path: str = ""  # added to an address that has no path
     key_variable: str | None = None
-    needs_key: bool = True
+    is_hosted: bool = True  # it needs a key, and a model's name there stands for fixed weights
+    own_apis: tuple[Api, ...] = ()  # those that it defines: it takes their SDK's headers, and has batches
     cap_field: str = "max_tokens"  # Chat Completions has two names for the output cap
+    chat_effort: Callable[[str], Json] = lambda effort: {"reasoning_effort": effort}
     max_images: int | None = None  # in one request
+    early_claude_max_images: int | None = None
+    shrinks_images: bool = False  # unless a request forbids it
     cuts_input: bool = False  # drops history that does not fit, and reports no error
+    summarises_reasoning: bool = False  # under Responses
+    takes_cache_hints: bool = False  # under Responses: a cache key, and breakpoints for newer models
+    thinking_ignores_sampling: bool = False  # temperature and top_p
 
 
 PROVIDERS = {
     "openai": Provider(
-        "responses",
-        "https://api.openai.com/v1",
-        "OPENAI_BASE_URL",
-        "OPENAI_API_KEY",
+        api="responses",
+        address="https://api.openai.com/v1",
+        address_variable="OPENAI_BASE_URL",
+        key_variable="OPENAI_API_KEY",
+        own_apis=("responses", "chat"),
         cap_field="max_completion_tokens",
         max_images=1500,
+        summarises_reasoning=True,
+        takes_cache_hints=True,
     ),
     "anthropic": Provider(
-        "messages", "https://api.anthropic.com", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", max_images=600
+        api="messages",
+        address="https://api.anthropic.com",
+        address_variable="ANTHROPIC_BASE_URL",
+        key_variable="ANTHROPIC_API_KEY",
+        own_apis=("messages",),
+        max_images=600,
+        early_claude_max_images=100,
+        shrinks_images=True,
     ),
     "azure": Provider(
         address_variable="AZURE_OPENAI_ENDPOINT",
+        default_path="/openai/v1",
         key_variable="AZURE_OPENAI_API_KEY",
         cap_field="max_completion_tokens",
         max_images=50,
+        summarises_reasoning=True,
     ),
     "gemini": Provider(
         address="https://generativelanguage.googleapis.com/v1beta/openai", key_variable="GEMINI_API_KEY"
     ),
-    "openrouter": Provider(address="https://openrouter.ai/api/v1", key_variable="OPENROUTER_API_KEY"),
-    "deepseek": Provider(address="https://api.deepseek.com", key_variable="DEEPSEEK_API_KEY"),
-    "vllm": Provider(address="http://127.0.0.1:8000/v1", key_variable="VLLM_API_KEY", needs_key=False),
-    "ollama": Provider(address="http://127.0.0.1:11434/v1", needs_key=False, cuts_input=True),
-    "compatible": Provider(needs_key=False),
+    "openrouter": Provider(
+        address="https://openrouter.ai/api/v1",
+        key_variable="OPENROUTER_API_KEY",
+        chat_effort=lambda effort: {"reasoning": {"effort": effort}},
+    ),
+    "deepseek": Provider(
+        address="https://api.deepseek.com",
+        key_variable="DEEPSEEK_API_KEY",
+        chat_effort=lambda effort: (
+            {"thinking": {"type": "disabled"}} if effort == "none" else {"reasoning_effort": effort}
+        ),
+        thinking_ignores_sampling=True,
+    ),
+    "vllm": Provider(address="http://127.0.0.1:8000/v1", key_variable="VLLM_API_KEY", is_hosted=False),
+    "ollama": Provider(address="http://127.0.0.1:11434/v1", is_hosted=False, cuts_input=True),
+    "compatible": Provider(is_hosted=False),
 }
 
-
-EARLY_CLAUDE_IMAGES = 100
 _EARLY_CLAUDE = re.compile(r"claude-(3|(opus|sonnet|haiku)-4([-.][015])?(?![-.]?\d\d?\b))")
 
 
 def is_early_claude(model: str) -> bool:
-    """Up to 4.5, Claude has a context of 200,000 tokens, and thinks only within a budget."""
+    """Whether this is Claude 4.5 or earlier, which has a shorter context and thinks within a budget."""
     return _EARLY_CLAUDE.search(model) is not None
 
 
@@ -65,7 +97,7 @@ def key_status() -> list[tuple[str, str, bool]]:
     return [
         (prefix, provider.key_variable, bool(os.environ.get(provider.key_variable, "").strip()))
         for prefix, provider in PROVIDERS.items()
-        if provider.key_variable and provider.needs_key
+        if provider.key_variable and provider.is_hosted
     ]
 
 
@@ -74,7 +106,7 @@ _KEY_LIKE = re.compile(r"\b(sk-|AIza|hf_)[\w*.-]{8,}|(?<=Bearer )[^\s'\"]{8,}")
 
 
 def redact(text: str, key: str | None = None) -> str:
-    """The text less `key`, the environment's secrets, and whatever looks like a key or a part of one."""
+    """The text without `key`, the environment's secrets, and whatever looks like a key or a part of one."""
     secrets = [value.strip() for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)]
     # Short values are words such as "true" or "EMPTY", and hiding those would garble the text.
     for secret in sorted({*secrets, key or ""}, key=len, reverse=True):

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, JsonValue, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
-from spatialkit.agents.models.providers import EARLY_CLAUDE_IMAGES, PROVIDERS, Api, Provider, is_early_claude
+from spatialkit.agents.models.providers import PROVIDERS, Api, Provider, is_early_claude
 from spatialkit.agents.prices import listed_price, prices_path
 from spatialkit.agents.spec import AgentSpec, CommonSettings
 from spatialkit.core.episode import Json
@@ -130,7 +130,7 @@ class ModelSpec(AgentSpec[ModelSettings]):
         if self.key_variable is None:
             return None
         key = os.environ.get(self.key_variable, "").strip()
-        if not key and (self.provider.needs_key or self.options.api_key_env):
+        if not key and (self.provider.is_hosted or self.options.api_key_env):
             raise InputError(f"{self.name}: needs a key in the environment variable {self.key_variable}")
         if not re.fullmatch(r"[!-~]*", key):
             raise InputError(f"{self.name}: {self.key_variable} holds a space or a character outside ASCII")
@@ -140,8 +140,9 @@ class ModelSpec(AgentSpec[ModelSettings]):
         self.key()
         limit = self.options.max_images
         if limit is None:
-            is_early = self.prefix == "anthropic" and is_early_claude(self.model)
-            limit = EARLY_CLAUDE_IMAGES if is_early else self.provider.max_images
+            limit = self.provider.max_images
+            if is_early_claude(self.model):
+                limit = self.provider.early_claude_max_images or limit
         images = min(most_images, self.options.image_window or most_images)
         if limit is not None and images > limit:
             raise InputError(
@@ -175,18 +176,18 @@ def parse_model(given: str, label: str | None, fields: Json, source: str) -> Mod
         )
     options = ModelSettings.parse(fields, source)
     if options.batch:
-        _require_batches(prefix, options, source)
-    own_address = _own_address(prefix, source)
+        _require_batches(provider, options, source)
+    own_address = _own_address(provider, source)
     address = options.base_url or own_address
     # Azure and vLLM are wherever the user says that they are.
     at_own_address = address in (own_address, provider.address) or not (
-        provider.address and provider.needs_key
+        provider.address and provider.is_hosted
     )
     if address is None:
         alternative = f", or the variable {provider.address_variable}" if provider.address_variable else ""
         raise InputError(f"{source}: needs base_url, the server's address{alternative}")
-    if prefix == "azure":
-        address = address if urlsplit(address).path else address + "/openai/v1"
+    if not urlsplit(address).path:
+        address += provider.default_path
     thinks = False
     if (options.api or provider.api) == "messages":
         if options.effort == "minimal":
@@ -194,15 +195,15 @@ def parse_model(given: str, label: str | None, fields: Json, source: str) -> Mod
         address = address.removesuffix("/v1")  # that SDK adds it
         options = options.model_copy(update={"max_tokens": options.max_tokens or MESSAGES_MAX_TOKENS})
         thinks = _needs_thinking_on(model, options, source)
-    if prefix == "deepseek" and options.effort != "none" and {options.temperature, options.top_p} != {None}:
+    sets_sampling = options.temperature is not None or options.top_p is not None
+    if provider.thinking_ignores_sampling and sets_sampling and options.effort != "none":
         raise InputError(f'{source}: ignores temperature and top_p while it thinks. Set effort to "none".')
     price = options.price or listed_price(name)
     return ModelSpec(name, label, options, price, address, at_own_address, thinks)
 
 
-def _require_batches(prefix: str, options: ModelSettings, source: str) -> None:
-    api = options.api or PROVIDERS[prefix].api
-    if prefix != ("anthropic" if api == "messages" else "openai"):
+def _require_batches(provider: Provider, options: ModelSettings, source: str) -> None:
+    if (options.api or provider.api) not in provider.own_apis:
         raise InputError(f"{source}: batch: only openai and anthropic models have it, each on its own API")
     if options.method is not None:
         raise InputError(f"{source}: batch: cannot go with a method, whose calls wait for each other")
@@ -221,8 +222,7 @@ def _needs_thinking_on(model: str, options: ModelSettings, source: str) -> bool:
     return False
 
 
-def _own_address(prefix: str, source: str) -> str | None:
-    provider = PROVIDERS[prefix]
+def _own_address(provider: Provider, source: str) -> str | None:
     moved = os.environ.get(provider.address_variable or "", "").strip()
     if not moved:
         return provider.address

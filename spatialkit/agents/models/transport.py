@@ -45,7 +45,7 @@ class Transport:
             http_client=sdk.DefaultAsyncHttpxClient(follow_redirects=False, trust_env=not local),
         )
         self._headers: Json = {}
-        if not (spec.prefix == vendor and spec.at_own_address):
+        if not (spec.api in spec.provider.own_apis and spec.at_own_address):
             # The SDK adds these from the environment. They are meant for its own provider alone.
             custom = os.environ.get(f"{vendor.upper()}_CUSTOM_HEADERS", "").split("\n")
             names = [line.partition(":")[0].strip().lower() for line in custom if ":" in line]
@@ -76,7 +76,9 @@ class Transport:
 
     def _fault(self, error: Exception) -> Fault:
         if isinstance(error, self._sdk.APIStatusError):
-            return service_fault(error.status_code, error.body or "", error.response.headers)
+            fault = service_fault(error.status_code, error.body or "", error.response.headers)
+            fault.status = error.status_code
+            return fault
         return _connection_fault(error.__cause__ if isinstance(error, self._sdk.APIError) else error)
 
     async def _receive(self, path: str, body: bytes, received: bytearray) -> None:

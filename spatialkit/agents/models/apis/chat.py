@@ -56,12 +56,8 @@ class ChatCompletions(WireFormat):
             body[spec.provider.cap_field] = options.max_tokens
         if options.stream:
             body["stream_options"] = {"include_usage": True}
-        if spec.prefix == "deepseek" and options.effort == "none":
-            body["thinking"] = {"type": "disabled"}
-        elif spec.prefix == "openrouter" and options.effort:
-            body["reasoning"] = {"effort": options.effort}
-        elif options.effort:
-            body["reasoning_effort"] = options.effort
+        if options.effort:
+            body |= spec.provider.chat_effort(options.effort)
         return body
 
     def assemble(self, events: list[Json]) -> Json:

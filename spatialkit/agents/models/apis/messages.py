@@ -34,7 +34,7 @@ class Messages(WireFormat):
         for (role, group), calls in zip(prompt.marked(caching=True), prompt.open_calls(), strict=True):
             blocks: list[Json] = []
             for message, marked in group:
-                own = message.native or _blocks(message, prompt.spec.prefix == "anthropic")
+                own = message.native or _blocks(message, prompt.spec.provider.shrinks_images)
                 blocks += _results(calls, own) if calls and not blocks else own
                 if marked:
                     blocks[-1]["cache_control"] = mark
@@ -102,15 +102,15 @@ def _effort(spec: ModelSpec) -> Json:
     effort = spec.options.effort
     if effort in (None, "none"):
         return {"thinking": {"type": "disabled"}} if effort else {}
-    level = {"output_config": {"effort": effort}}
+    sent = {"output_config": {"effort": effort}}
     if not spec.thinks:
-        return level
+        return sent
     if not is_early_claude(spec.model):
-        return level | {"thinking": {"type": "adaptive", "display": "summarized"}}
+        return sent | {"thinking": {"type": "adaptive", "display": "summarized"}}
     room = (spec.options.max_tokens or 0) * 3 // 4  # the rest is for the answer
     budget = max(LEAST_THINKING_TOKENS, min(_THINKING_TOKENS[effort], room))
-    takes_level = "opus-4-5" in spec.model
-    return (level if takes_level else {}) | {"thinking": {"type": "enabled", "budget_tokens": budget}}
+    takes_effort = "opus-4-5" in spec.model
+    return (sent if takes_effort else {}) | {"thinking": {"type": "enabled", "budget_tokens": budget}}
 
 
 def _results(calls: list[ToolCall], last: list[Json]) -> list[Json]:

@@ -29,7 +29,7 @@ class Responses(WireFormat):
 
     def write(self, prompt: Prompt) -> Json:
         spec, options = prompt.spec, prompt.spec.options
-        explicit = spec.prefix == "openai" and _takes_breakpoints(spec.model)
+        explicit = spec.provider.takes_cache_hints and _takes_breakpoints(spec.model)
         items: list[Json] = []
         for (role, group), calls in zip(prompt.marked(caching=explicit), prompt.open_calls(), strict=True):
             if role == "assistant":
@@ -45,7 +45,7 @@ class Responses(WireFormat):
             body["max_output_tokens"] = options.max_tokens
         if options.effort:
             body["reasoning"] = {"effort": options.effort}
-            if options.effort != "none" and spec.prefix in ("openai", "azure"):
+            if options.effort != "none" and spec.provider.summarises_reasoning:
                 body["reasoning"]["summary"] = "auto"
         if tools := prompt.request.tools:
             body["tools"] = [
@@ -57,7 +57,7 @@ class Responses(WireFormat):
         if explicit:
             # The implicit breakpoint would write each probe and question to the cache, at extra cost.
             body["prompt_cache_options"] = {"mode": "explicit"}
-        if spec.prefix == "openai" and options.cache != "off":
+        if spec.provider.takes_cache_hints and options.cache != "off":
             # The same for all of an episode's requests, so that they reach the machine that has its cache.
             links = list(prompt.request.conversation.links())[::-1]
             body["prompt_cache_key"] = next(
