@@ -189,10 +189,6 @@ class Suite(Extension, Generic[Options]):
         """Whether the world renders or simulates, and so gains from worker processes."""
         return self.most_images(options) > 0
 
-    def repeats_text(self, header: Header) -> bool:
-        """Whether so many of the episode's messages begin alike that its record should store that once."""
-        return False
-
     def scripted_see_more(self, options: Options) -> bool:
         """Whether scripted agents are shown more than a model is, which makes them all privileged."""
         return False

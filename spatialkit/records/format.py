@@ -3,6 +3,7 @@
 import json
 import os
 import zlib
+from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
@@ -10,20 +11,17 @@ from typing import Any
 from spatialkit.core.episode import Call, Episode, Fact, Header, InnerCall, Journal, Json, Status
 from spatialkit.core.errors import RecordError
 from spatialkit.core.messages import Conversation, Message, Reply, Usage
-from spatialkit.core.registry import get_suite
 from spatialkit.records.batch_notes import batch_notes
 from spatialkit.records.folder import ImageStore, append, claim, record_path, stamps, writing
-from spatialkit.records.shared_text import SharedText, whole_text
 
-FORMAT = 1
-FORMAT_WITH_SHARED_TEXT = 2  # only where it saves much, since earlier releases cannot read it
+FORMAT = 2
+_FEWEST_SHARED = 200  # characters at the start of a message that are worth storing only once
 _CHECK = b',"check":"%08x"}'
 _CHECK_BYTES = len(_CHECK % 0)
 _DONE = b'\n{"type":"end","status":"done"'
 _NO_REPLY = vars(Reply(""))
 _NONE = type(None)
-# The first release calls a line damaged if its reply has a field that it does not know.
-_BESIDE_REPLY = ("raw_finish", "notes")
+_BESIDE_REPLY = ("raw_finish", "notes")  # fields of a reply that the line itself holds
 # A name has one type wherever it stands in a line.
 _TYPES: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("episode", "suite", "agent", "agent_kind", "key", "kind", "role"), (str,)),
@@ -47,8 +45,8 @@ class _LaterRelease(RecordError):
 
 
 def _known(fields: Json, shape: Any) -> Json:
-    for name in fields.keys() - shape.__dataclass_fields__.keys():
-        raise _LaterRelease(f"has the field {name!r:.40}, which this release does not know")
+    if unknown := fields.keys() - shape.__dataclass_fields__.keys():
+        raise _LaterRelease(f"has the field {min(unknown)!r:.40}, which this release does not know")
     return fields
 
 
@@ -102,8 +100,8 @@ class Record:
                     raise RecordError("damaged or edited, or the line before it is lost")
                 self._add(_typed(json.loads(line)))
             except (RecordError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-                fault = error if isinstance(error, RecordError) else "not a line of a record"
-                self.damage = f"{self.path}, line {number}: {fault}"
+                problem = error if isinstance(error, RecordError) else "not a line of a record"
+                self.damage = f"{self.path}, line {number}: {problem}"
                 self.is_later = isinstance(error, _LaterRelease)
                 return
             self.check = check
@@ -135,9 +133,7 @@ class Record:
                 message = Message("assistant", said.text, native=said.native)
             else:
                 images = self.images.get(stored.get("images", ()))
-                message = Message(
-                    stored["role"], whole_text(stored, self.links), images, stored.get("native")
-                )
+                message = Message(stored["role"], self._whole_text(stored), images, stored.get("native"))
             link = Conversation(message, link)
             self.links.append(link)
         if link is None:
@@ -150,9 +146,17 @@ class Record:
             return InnerCall(line["kind"], link, Reply(**reply), None, line["serves"], line["sample"])
         return Call(line["kind"], link, Reply(**reply), line.get("number"))
 
+    def _whole_text(self, stored: Json) -> str:
+        if "begins" not in stored:
+            return str(stored["text"])
+        number, shared = stored["begins"]
+        if number < 0 or not 0 <= shared <= len(self.links[number].last.text):
+            raise ValueError
+        return str(self.links[number].last.text[:shared] + stored["text"])
+
 
 def _require_known_format(line: Json) -> None:
-    if line["format"] not in (FORMAT, FORMAT_WITH_SHARED_TEXT):
+    if line["format"] not in (1, FORMAT):
         kind = _LaterRelease if type(line["format"]) is int and line["format"] > FORMAT else RecordError
         raise kind(f"has format {line['format']!r:.20}, and this release reads formats 1 and 2")
 
@@ -177,13 +181,14 @@ class RecordWriter(Journal):
         self._numbers = {link.digest: number for number, link in enumerate(record.links)}
         self._n_messages = len(record.links)
         self._durable = header.agent_kind != "scripted"  # a scripted reply can be had again for nothing
-        episode, version = record.episode, record.format
+        episode = record.episode
         if episode is None:
-            version = FORMAT_WITH_SHARED_TEXT if get_suite(header.suite).repeats_text(header) else FORMAT
-            line = self._append({"type": "header", "format": version, "header": vars(header)})
+            line = self._append({"type": "header", "format": FORMAT, "header": vars(header)})
             episode = Episode(Header(**json.loads(line)["header"]))
         super().__init__(episode)
-        self._shared = SharedText(record.links) if version == FORMAT_WITH_SHARED_TEXT else None
+        self._shares_text = record.format > 1
+        texts = enumerate(link.last.text for link in record.links)
+        self._longest_at, self._longest = max(texts, key=lambda each: len(each[1]), default=(0, ""))
         self._said = {call.reply.text: key for key, call in episode.calls.items()}
 
     def add_call(self, key: str, call: Call) -> None:
@@ -215,8 +220,8 @@ class RecordWriter(Journal):
         )
         for number, link in enumerate(new, self._n_messages):
             self._numbers[link.digest] = number
-            if self._shared:
-                self._shared.add(number, link.last.text)
+            if len(link.last.text) > len(self._longest):
+                self._longest_at, self._longest = number, link.last.text
         self._n_messages += len(new)
         if not isinstance(call, InnerCall):
             self._said[call.reply.text] = key
@@ -232,8 +237,21 @@ class RecordWriter(Journal):
                 continue
             images = self._images.put(message.images, self._durable)
             extras = {"images": images, "native": message.native}
-            text = self._shared.stored(message.text) if self._shared else {"text": message.text}
+            text = self._stored_text(message.text)
             yield {"role": message.role, **text} | {k: v for k, v in extras.items() if v}
+
+    def _stored_text(self, text: str) -> Json:
+        """Leave out a beginning that the text shares with the longest message so far."""
+        longest = self._longest
+        sizes = range(1, min(len(text), len(longest)) + 1)
+        if (
+            not self._shares_text
+            or len(sizes) < _FEWEST_SHARED
+            or not text.startswith(longest[:_FEWEST_SHARED])
+        ):
+            return {"text": text}
+        shared = bisect_left(sizes, True, key=lambda size: not text.startswith(longest[:size]))
+        return {"begins": [self._longest_at, shared], "text": text[shared:]}
 
     def add_fact(self, key: str, fact: Fact) -> Fact:
         """Returns the fact as a resume would read it, so that both play alike."""

@@ -67,7 +67,7 @@ def test_load_needs_folders(scripted):
 
 
 def test_a_later_format_is_named(copy):
-    copy[0].write_bytes(copy[0].read_bytes().replace(b'"format":1', b'"format":3'))
+    copy[0].write_bytes(copy[0].read_bytes().replace(b'"format":2', b'"format":3'))
     with pytest.warns(UserWarning, match="has format 3, and this release reads formats 1 and 2"):
         assert len(sk.load("out")) == 11
 

@@ -9,7 +9,7 @@ import spatialkit as sk
 from spatialkit.core.driver import Driver
 from spatialkit.core.messages import Reply
 from spatialkit.sweep.single_episode import open_episode
-from tests.support.sweeps import assert_same_tables
+from tests.support.sweeps import assert_same_tables, sealed
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "format2" / "board"
 LONG = {"actions": 100, "particles": 1, "probe_every": 1}
@@ -32,20 +32,20 @@ def prompts(episode):
     return {key: call.conversation.messages() for key, call in episode.calls.items()}
 
 
-def test_only_long_probed_boards_use_it_and_they_grow_linearly():
-    play("short", actions=99), play("long"), play("longer", actions=300)
-    assert [format_of(name) for name in ("short", "long")] == [1, 2]
+def test_a_board_that_is_probed_after_every_action_grows_linearly():
+    play("long"), play("longer", actions=300)
     assert record_in("longer").stat().st_size < 3.1 * record_in("long").stat().st_size
 
 
-def test_a_record_begun_in_format_1_goes_on_in_it_with_the_same_prompts(monkeypatch):
-    with monkeypatch.context() as earlier:
-        earlier.setattr("spatialkit.suites.board.suite.Board.repeats_text", lambda *_: False)
-        play("old")
+def test_a_record_begun_in_format_1_goes_on_in_it_with_the_same_prompts():
+    play("old")
+    header = json.loads(record_in("old").read_bytes().partition(b"\n")[0])
+    record_in("old").write_bytes(sealed([header | {"format": 1}]))
+    play("old")
     whole = record_in("old").read_bytes()
     record_in("old").write_bytes(whole[: len(whole) // 2])
     old, new = play("old"), play("new")
-    assert record_in("old").read_bytes() == whole
+    assert record_in("old").read_bytes() == whole and b'"begins"' not in whole
     assert prompts(old[0]) == prompts(new[0])
     assert_same_tables(old, new)
 

@@ -82,11 +82,6 @@ class Board(Suite[BoardOptions]):
     def is_heavy(self, options: BoardOptions) -> bool:
         return False
 
-    def repeats_text(self, header: Header) -> bool:
-        """Each probe lists all the actions so far."""
-        length = len(header.setup["scene"]["actions"])
-        return length * len(probe_turns(length, header.options["probe_every"])) >= 10_000
-
     def make(self, options: BoardOptions) -> BoardEnv:
         return BoardEnv(options)
 
