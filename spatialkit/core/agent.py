@@ -52,6 +52,7 @@ class Baseline(Settings, ABC):
     """
 
     privileged: ClassVar[bool] = False  # reads hidden state
+    note: ClassVar[str] = ""  # a few words that go wherever its name alone would mislead
     # Settings that a record leaves out while they have their default, so that runs made without them resume.
     unrecorded_defaults: ClassVar[tuple[str, ...]] = ()
 

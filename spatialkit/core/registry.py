@@ -113,6 +113,14 @@ def _instance(suite: type[Suite[Any]]) -> Suite[Any]:
     return suite()
 
 
+def agent_note(suite: str, agent: str, kind: str) -> str:
+    """The `note` of a built-in suite's scripted agent with this label, if it has one."""
+    if kind != "scripted" or suite not in Suite.built_in_names():
+        return ""
+    baseline = get_suite(suite).baselines.get(agent.partition(" ")[0])
+    return baseline.note if baseline else ""
+
+
 def plugins_of(suite: str, options: Json) -> list[str]:
     """The keys of the plug-ins that an episode uses, whether or not they are registered."""
     if suite not in Suite.built_in_names():

@@ -61,6 +61,7 @@ class Rows:
     `causes` say where the points went, for `sk.diagnose`. Each has a `cause` in plain words, the points of
     the episode's score that were `lost` to it, and the `turn` (the frame of the replay) that shows it, or
     None. It may have `chance`, the points that would match it by luck. `lost` sums to 1 − score.
+    Where the same points fit several causes, `fits` lists them all, and the run decides among them.
     """
 
     episode: Json = field(default_factory=dict)

@@ -1,6 +1,7 @@
 """One episode's lost points by cause, complete whatever its suite supplies."""
 
 import math
+from collections import defaultdict
 from numbers import Real
 from typing import Any
 
@@ -27,15 +28,25 @@ def lost_by_cause(suite: Suite[Any], episode: Episode, rows: Rows) -> list[Json]
         )
     if abs(rest) > _ROUNDING:
         causes.append({"cause": UNEXPLAINED, "lost": rest})
-    merged: dict[str, Json] = {}
+    merged: dict[tuple[str, ...], Json] = {}
     for each in sorted(causes, key=lambda each: -each["lost"]):
-        total = merged.setdefault(each["cause"], {"cause": each["cause"], "lost": 0.0, "turn": None})
+        fits = tuple(each.get("fits") or [each["cause"]])
+        total = merged.setdefault(fits, {"cause": each["cause"], "fits": fits, "lost": 0.0, "turn": None})
         total["lost"] += each["lost"]
         if total["turn"] is None and each["lost"] > 0:
             total["turn"] = each.get("turn")
         if each.get("chance") is not None:
             total["chance"] = total.get("chance", 0.0) + each["chance"]
     return list(merged.values())
+
+
+def with_ties_settled(causes: list[Json]) -> list[Json]:
+    """Give points that fit several causes to the one that all of these episodes bear out best."""
+    beyond_chance: dict[str, float] = defaultdict(float)
+    for each in causes:
+        for cause in each["fits"]:
+            beyond_chance[cause] += each["lost"] - each.get("chance", 0)
+    return [each | {"cause": max(each["fits"], key=beyond_chance.__getitem__)} for each in causes]
 
 
 def _checked(cause: Json) -> Json:

@@ -18,6 +18,7 @@ from spatialkit.core.errors import InputError, suggest
 from spatialkit.core.notices import warn
 from spatialkit.core.plugins import Plugins, load_plugins
 from spatialkit.records.folder import EPISODES, WORK
+from spatialkit.results.causes import with_ties_settled
 from spatialkit.results.foreign import ForeignLogs
 from spatialkit.results.missing import missing_table
 from spatialkit.results.sources import Records, Source
@@ -149,7 +150,7 @@ class Run:
         """What each of these episodes lost to each cause, for `diagnose`."""
         rows = [cause | {"episode": name} for name in episodes for cause in self._entries[name]["causes"]]
         amounts = dict.fromkeys(["lost", "chance", "turn"], float)
-        return pd.DataFrame(rows, columns=["episode", "cause", *amounts]).astype(amounts)
+        return pd.DataFrame(with_ties_settled(rows), columns=["episode", "cause", *amounts]).astype(amounts)
 
     def __len__(self) -> int:
         return len(self._ids)

@@ -23,7 +23,7 @@ _LIBRARIES = [metadata.version(name) for name in ("numpy", "scipy", "json-repair
 def _code_hash() -> str:
     """Of all the code that a score could depend on."""
     digest = hashlib.sha256(repr(_LIBRARIES).encode())
-    for path in sorted(_PACKAGE.rglob("*.py")):
+    for path in sorted([*_PACKAGE.rglob("*.py"), *_PACKAGE.glob("suites/*.json")]):
         if _PACKAGE / "viz" not in path.parents:
             with suppress(OSError):
                 digest.update(path.read_bytes())

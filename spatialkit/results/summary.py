@@ -6,6 +6,7 @@ import pandas as pd
 
 from spatialkit.core.episode import Json
 from spatialkit.core.ranges import Range
+from spatialkit.core.registry import agent_note
 from spatialkit.metrics.columns import is_unscored, numbers, range_of
 from spatialkit.metrics.conditions import kept_apart
 from spatialkit.metrics.intervals import mean_interval, scene_means
@@ -25,7 +26,10 @@ def summary_table(episodes: pd.DataFrame, missing: pd.DataFrame, value: str = "s
     firsts, has_repeats = table.drop_duplicates(_SERIES), table["repeat"].any()
     shown = kept_apart(firsts)
     rows = [_row(rows, value, span, has_repeats) for _, rows in table.groupby(_SERIES, sort=False)]
-    return pd.concat([firsts[shown].reset_index(drop=True), pd.DataFrame(rows)], axis=1)
+    names = firsts[shown].reset_index(drop=True)
+    if any(notes := [agent_note(*each) for each in firsts[["suite", "agent", "agent_kind"]].to_numpy()]):
+        names["note"] = notes
+    return pd.concat([names, pd.DataFrame(rows)], axis=1)
 
 
 def _mean(rows: pd.DataFrame, values: "pd.Series[float]") -> float:

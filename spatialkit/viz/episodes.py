@@ -7,7 +7,7 @@ from spatialkit.core.drawing import Frame
 from spatialkit.core.episode import Episode, Header
 from spatialkit.core.errors import InputError
 from spatialkit.core.messages import Image
-from spatialkit.core.registry import get_suite
+from spatialkit.core.registry import agent_note, get_suite
 
 IMPORTED = 0  # the protocol of another tool's logs
 
@@ -18,15 +18,16 @@ def frames_of(episode: Episode) -> list[Frame]:
     return get_suite(episode.header.suite).frames(episode)
 
 
-def tags(agent: str, kind: str, privileged: bool, protocol: int) -> list[str]:
+def tags(suite: str, agent: str, kind: str, privileged: bool, protocol: int) -> list[str]:
     """What keeps a reader from taking an agent's play for a model's under these rules."""
     is_told = kind in ("model", "callable") or kind == agent == "person"
     applies = {kind: not is_told, "imported": protocol == IMPORTED, "privileged": privileged}
-    return [tag for tag, is_so in applies.items() if is_so]
+    applies[agent_note(suite, agent, kind)] = True
+    return [tag for tag, is_so in applies.items() if tag and is_so]
 
 
 def tags_of(header: Header) -> list[str]:
-    return tags(header.agent, header.agent_kind, header.privileged, header.protocol)
+    return tags(header.suite, header.agent, header.agent_kind, header.privileged, header.protocol)
 
 
 def whole_number(value: object, name: str) -> int:

@@ -81,9 +81,9 @@ def test_a_dial_that_cannot_be_fitted_is_refused():
 
 def test_an_agent_that_skips_actions_breaks_on_longer_problems():
     agents = ["oracle", {"name": "forgetful", "skip": 0.15}]
-    run = sk.run("board", agents, range(22), vary={"actions": [1, 80]}, progress=False)
+    run = sk.run("board", agents, range(22), vary={"actions": [5, 80]}, progress=False)
     forgetful, oracle = sk.breaking_point(run.episodes, "n_actions").itertuples()
-    assert 1 < forgetful.point < 80 and (oracle.point, oracle.low) == (math.inf, 80)
+    assert 5 < forgetful.point < 80 and (oracle.point, oracle.low) == (math.inf, 80)
 
 
 @pytest.mark.slow

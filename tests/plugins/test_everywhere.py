@@ -56,13 +56,8 @@ def test_a_question_type_gets_floor_ceiling_and_from_map_and_changes_no_scene():
     )
     closer = run.answers.query("task == 'closer'").groupby("agent")[["score", "floor", "ceiling", "from_map"]]
     means = closer.mean()
-    assert (
-        0.2
-        < means.loc["blind", "score"]
-        == means.loc["blind", "floor"]
-        == means.loc["blind", "ceiling"]
-        < 0.8
-    )
+    assert 0.2 < means.loc["blind", "score"] < 0.8
+    assert means.loc["blind", "floor"] == means.loc["blind", "ceiling"] == pytest.approx(0.5, abs=0.1)
     assert means.loc["oracle", "from_map"] == 1 and means.loc["scout", "ceiling"] > 0.85
     table = sk.plot.paper_figure("scores_by_task", run).table
     assert "closer" in set(table["task"]) and "published" not in set(table["source"])

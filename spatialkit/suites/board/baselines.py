@@ -73,13 +73,15 @@ class Forgetful(Baseline):
 
 
 class Mistaken(Baseline):
-    """Follows every action, but by one wrong rule; or by the right ones, but for one action."""
+    """Follows every action, but by one wrong rule; or by the right ones, but for one action or for all."""
 
-    rule: Literal[WrongRule, "skip_one"] = "clockwise"
+    rule: Literal[WrongRule, "skip_one", "ignore_all"] = "clockwise"
 
     def reply(self, request: Request, seed: int, repeat: int) -> str:
         asked: Asked = request.context
         actions = asked.problem["actions"][: asked.turn]
+        if self.rule == "ignore_all":
+            return _reply_from(start_of(asked.problem), request)
         if self.rule == "skip_one":
             skipped = int(stream(seed, "board skip", repeat).random() * len(asked.problem["actions"]))
             return _reply_from(simulate(asked.problem, actions[:skipped] + actions[skipped + 1 :]), request)

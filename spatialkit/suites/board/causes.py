@@ -1,4 +1,4 @@
-"""Why an answer was wrong: the wrong rule or skipped action that reproduces it, and the chance of that."""
+"""Why an answer was wrong: the mistake that reproduces it, and the chance of that."""
 
 import math
 from collections import Counter
@@ -7,11 +7,11 @@ from functools import partial
 
 from spatialkit.core.episode import Json
 from spatialkit.core.parsing import read_pairs
-from spatialkit.suites.board.queries import CHOICES, spell
-from spatialkit.suites.board.world import BOARD, simulate, sizes_of, tile_centre
+from spatialkit.suites.board.queries import CHOICES, answer_to, spell
+from spatialkit.suites.board.world import BOARD, simulate, sizes_of, start_of, tile_centre
 from spatialkit.suites.board.wrong_rules import WRONG_RULES, answer_under
 
-SKIPPED, UNEXPLAINED = "one action skipped", "unexplained"
+IGNORED, SKIPPED, UNEXPLAINED = "actions ignored", "one action skipped", "unexplained"
 
 
 class Accounts:
@@ -19,34 +19,41 @@ class Accounts:
 
     def __init__(self, problem: Json, truth: str, skipping: list[str]) -> None:
         self.problem, self.truth, self.skipping = problem, truth, skipping
-        by_rule: dict[str, str] = {}
-        for rule, cause in WRONG_RULES.items():
-            by_rule.setdefault(spell(answer_under(rule, problem)), cause)
-        self.explained = dict.fromkeys(skipping, SKIPPED) | by_rule
-        self.explained.pop(truth, None)
+        by_rule = [(spell(answer_under(rule, problem)), cause) for rule, cause in WRONG_RULES.items()]
+        at_start = spell(answer_to(problem["query"], start_of(problem), sizes_of(problem)))
+        # A place that has not changed was likelier copied than worked out. A facing often comes round again.
+        by_rule.insert(len(by_rule) if problem["query"]["kind"] in CHOICES else 0, (at_start, IGNORED))
+        self.explained: dict[str, tuple[str, ...]] = {}
+        for answer, cause in [*by_rule, *dict.fromkeys(skipping, SKIPPED).items()]:
+            if answer != truth:
+                self.explained[answer] = (*self.explained.get(answer, ()), cause)
 
     def causes_of(self, answer: str) -> list[Json]:
-        """The cause of a wrong answer, and after it those that could have matched by luck."""
+        """The cause of a wrong answer, and after it those that could have matched by luck.
+
+        Where several causes give one answer, the first is named, and `fits` has them all.
+        """
         alike, count = _alike(self.problem, answer, self.truth, list(self.explained))
         matches = Counter(self.explained[other] for other in alike)
-        found = self.explained.get(answer, UNEXPLAINED)
-        is_one_action = found == SKIPPED and self.skipping.count(answer) == 1
+        found = self.explained.get(answer, (UNEXPLAINED,))
+        is_one_action = found == (SKIPPED,) and self.skipping.count(answer) == 1
         turn = self.skipping.index(answer) + 1 if is_one_action else len(self.problem["actions"])
-        chances = {cause: {"chance": number / count} for cause, number in matches.items()}
-        return [
-            {"cause": found, "lost": 1.0, "turn": turn} | chances.pop(found, {}),
-            *({"cause": cause, "lost": 0.0, "turn": None} | chance for cause, chance in chances.items()),
-        ]
+        causes = {found: {"cause": found[0], "fits": found, "lost": 1.0, "turn": turn}}
+        for fits, number in matches.items():
+            causes.setdefault(fits, {"cause": fits[0], "fits": fits, "lost": 0.0, "turn": None})
+            causes[fits]["chance"] = number / count
+        return list(causes.values())
 
 
 def named(causes: list[Json]) -> Json:
     """What a single answer may be said to show: not a cause that most wrong answers would match too."""
     if not causes:
         return {"error_kind": None, "error_chance": None}
-    cause, chance = causes[0]["cause"], causes[0].get("chance")
-    if chance is not None and chance > 0.5:
+    cause = causes[0]["cause"]
+    chance = sum(each.get("chance", 0) for each in causes if cause in each.get("fits", ()))
+    if chance > 0.5:
         return {"error_kind": UNEXPLAINED, "error_chance": None}
-    return {"error_kind": cause, "error_chance": chance}
+    return {"error_kind": cause, "error_chance": chance or None}
 
 
 def _alike(problem: Json, answer: str, truth: str, others: list[str]) -> tuple[list[str], float]:

@@ -46,7 +46,7 @@ def _action(kind: str, draws: list[float], dials: Dials, boards: list[str], part
     if kind.startswith("board"):
         who = pick(boards)
     elif kind.startswith("particle") or kind in ("swap", "push"):
-        who = pick(particles)
+        who = pick(particles or boards[1:])  # in a user's problem, trays may push
     else:
         who = pick(movers[1:] if kind == "leap" else movers)  # the board has no edges to keep a leap short
     other = pick([name for name in (particles if kind == "swap" else movers) if name != who] or [who])

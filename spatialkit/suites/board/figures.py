@@ -14,7 +14,7 @@ from spatialkit.viz.figures.selection import NoData, Selection
 from spatialkit.viz.figures.series import labelled
 from spatialkit.viz.style import COLUMN, PAGE
 
-_FLOOR = "The floor is the best blind answer."
+_FLOOR = "The floor is the best that reading no action can expect."
 
 
 def _accuracy(selection: Selection, by: Sequence[str], axes: Sequence[str] = ()) -> tuple[pd.DataFrame, str]:

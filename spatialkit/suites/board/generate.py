@@ -55,6 +55,11 @@ def _screened(seed: int, dials: Dials, case: str, length: int) -> Json:
 
 
 def _without_actions(rng: np.random.Generator, dials: Dials, case: str) -> Json:
+    problem = draw_start(rng, dials)
+    return problem | {"actions": [], "query": draw_query(rng, problem, case)}
+
+
+def draw_start(rng: np.random.Generator, dials: Dials) -> Json:
     names, size = ascii_uppercase[: dials.particles], dials.size
     problem: Json = {"size": size, "board": {"position": [0.0, 0.0], "facing": "north"}}
     if dials.trays:
@@ -66,12 +71,16 @@ def _without_actions(rng: np.random.Generator, dials: Dials, case: str) -> Json:
             name: {"position": [tile_centre(i, size) for i in divmod(tile, size)], "facing": HEADINGS[facing]}
             for name, tile, facing in zip(names, tiles, rng.integers(4, size=len(names)), strict=True)
         }
-    kind, of, other = CASES[case]
+    return problem
+
+
+def draw_query(rng: np.random.Generator, start: Json, case: str) -> Json:
+    (kind, of, other), names = CASES[case], list(start["particles"])
     asked = (names[index] for index in rng.permutation(len(names)))
     query = {"kind": kind, "of": BOARD if of == BOARD else next(asked)}
     if other:
         query["relative_to"] = BOARD if other == BOARD else next(asked)
-    return problem | {"actions": [], "query": query}
+    return query
 
 
 def _trays(rng: np.random.Generator, dials: Dials) -> Json:

@@ -8,6 +8,7 @@ from spatialkit.core.messages import Reply
 from spatialkit.core.suite import Rows
 from spatialkit.suites.board.actions import has_flips, kind_of
 from spatialkit.suites.board.causes import Accounts, named
+from spatialkit.suites.board.floors import floor_of
 from spatialkit.suites.board.parsing import read_answer
 from spatialkit.suites.board.probe import Belief, judge, read_state
 from spatialkit.suites.board.prompts import action_texts, question
@@ -84,7 +85,8 @@ def rows(episode: Episode) -> Rows:
     actions, query, sizes, case = problem["actions"], problem["query"], sizes_of(problem), case_of(problem)
     kinds, skipping = [kind_of(action, sizes) for action in actions], answers_without_each(problem)
     relevant = [answer != setup["truth"] for answer in skipping]
-    shared = {"n_actions": len(actions), "floor": float(setup["blind"] == setup["truth"]), "ceiling": 1.0}
+    floor = floor_of(episode.header.options, problem, setup["truth"])
+    shared = {"n_actions": len(actions), "floor": floor, "ceiling": 1.0}
     answers, causes = [], []
     if call := episode.calls.get(QUESTION):
         answer = read_answer(call.reply.readable, query["kind"])

@@ -10,6 +10,7 @@ from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.drawing import grade
 from spatialkit.suites.rooms.scoring.revision import first_seen_again, revised_beliefs
 from spatialkit.suites.rooms.scoring.timeline import Step, Timeline
+from spatialkit.suites.rooms.scoring.turns import illegal_actions
 from spatialkit.suites.rooms.world.changes import changes_between
 from spatialkit.suites.rooms.world.scene import AGENT
 
@@ -45,8 +46,9 @@ def _letters(letters: Iterable[str]) -> str:
 def readings(timeline: Timeline, step: Step) -> Iterator[Reading]:
     """The action of a turn, and the probes and questions that came straight after it."""
     number, turn = step.number, step.turn
-    if turn and timeline.reply("act", number):
-        yield Reading(f"act/{number}", "Action", turn.action or None)
+    if turn and (reply := timeline.reply("act", number)):
+        illegal = illegal_actions(turn, reply)
+        yield Reading(f"act/{number}", "Action", f"{illegal} (illegal)" if illegal else turn.action or None)
     if step.probed:
         key = f"global/{number}" if timeline.reply("global", number) else f"act/{number + 1}"
         yield Reading(key, "Map", _map(step.probed.map), _places(step.seen_truth))

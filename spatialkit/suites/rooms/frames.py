@@ -123,6 +123,8 @@ def frames(episode: Episode) -> list[Frame]:
             if step.probed.map.parsed:
                 known = [row for row in beliefs.get(step.number, ()) if row["entity"] not in unshown]
                 was_wrong, (wrong, uncertain) = wrong, _wrong_and_uncertain(known)
+                if step.probed.places.get(AGENT, step.truth[AGENT]).facing not in (None, step.pose.facing):
+                    wrong.add("its own heading")
                 went_wrong = sorted(wrong - was_wrong)
                 if uncertain:
                     remarks.append(f"Uncertain (off, but a fair guess so far): {', '.join(uncertain)}.")

@@ -164,25 +164,10 @@ class RoomsOptions(Settings):
 
     @property
     def asking(self) -> Asking:
-        dials = self.dials
-        return Asking(dials.fair_questions, dials.close_calls, dials.question_steps, dials.partial_credit)
+        return asking_of(vars(self))
 
     def layout(self, seed: int) -> Layout:
-        """The sizes are the level's, unless the grid preset or an option sets them."""
-        dials = self.dials
-        preset = Layout(dials.rooms, dials.objects_per_room, dials.room_size)
-        if self.preset == "grid":
-            objects, size = divmod(seed % GRID_KINDS, len(GRID_SIZES))
-            preset = Layout(GRID_SIZES[size], GRID_OBJECTS[objects], 8, lattice=True, allow_collinear=True)
-        sizes = {name: value for name in SIZES if (value := getattr(self, name))}
-        layout = replace(
-            preset,
-            free=dials.placement != "lattice",
-            scattered=dials.placement == "scattered",
-            varied=dials.room_shapes == "varied",
-            **sizes,
-        )
-        return replace(layout, loops=min(dials.loops, layout.most_loops))
+        return layout_of(vars(self), seed)
 
     def scenario(self, seed: int) -> str | None:
         """The name of a grid scenario, such as "4x3-5-2": columns x rows, objects a room, and variant."""
@@ -207,3 +192,33 @@ def _respelled(name: str, value: Any) -> Any:
     if name == "probes" and (value is None or isinstance(value, str)):
         return [probe for probe in re.findall(r"[^\s,]+", value or "") if probe.lower() != "none"]
     return value
+
+
+def asking_of(options: Mapping[str, Any]) -> Asking:
+    dials = dials_of(options)
+    return Asking(dials.fair_questions, dials.close_calls, dials.question_steps, dials.partial_credit)
+
+
+def layout_of(options: Mapping[str, Any], seed: int) -> Layout:
+    """The sizes are the level's, unless the grid preset or an option sets them."""
+    dials = dials_of(options)
+    preset = Layout(dials.rooms, dials.objects_per_room, dials.room_size)
+    if options["preset"] == "grid":
+        objects, size = divmod(seed % GRID_KINDS, len(GRID_SIZES))
+        preset = Layout(GRID_SIZES[size], GRID_OBJECTS[objects], 8, lattice=True, allow_collinear=True)
+    sizes: Json = {name: value for name in SIZES if (value := options[name])}
+    if isinstance(sizes.get("rooms"), list):  # as a record holds columns and rows
+        sizes["rooms"] = tuple(sizes["rooms"])
+    layout = replace(
+        preset,
+        free=dials.placement != "lattice",
+        scattered=dials.placement == "scattered",
+        varied=dials.room_shapes == "varied",
+        **sizes,
+    )
+    return replace(layout, loops=min(dials.loops, layout.most_loops))
+
+
+def trial_layout(options: Mapping[str, Any], seed: int, scene: Scene) -> Layout:
+    """The layout on which guesses are tried. For a given scene, it is the paper's with as many rooms."""
+    return Layout(rooms=len(scene.floor)) if options["scene"] else layout_of(options, seed)

@@ -9,11 +9,10 @@ from spatialkit.core.seeding import stream
 from spatialkit.suites.rooms.baselines.explorers import Walker, route
 from spatialkit.suites.rooms.game import Game, Stage
 from spatialkit.suites.rooms.levels import rules_of
-from spatialkit.suites.rooms.options import RoomsOptions
+from spatialkit.suites.rooms.options import RoomsOptions, trial_layout
 from spatialkit.suites.rooms.questions.catalogue import BUILT_IN
 from spatialkit.suites.rooms.questions.drawing import can_ask, draw_questions
 from spatialkit.suites.rooms.scenes import changed_scene, scene_folder, scene_of
-from spatialkit.suites.rooms.world.generate import Layout
 from spatialkit.suites.rooms.world.scene import Scene
 
 
@@ -64,8 +63,7 @@ def draw_setup(options: RoomsOptions, seed: int) -> Json:
     if not options.questions:
         return {**world, "questions": []}
     scene = Scene.from_dict(world["scene"])
-    # Blind answers are tuned on scenes like this one; for a given scene, the paper's of as many rooms.
-    layout = Layout(rooms=len(scene.floor)) if options.scene else options.layout(seed)
+    layout = trial_layout(vars(options), seed, scene)
     questions = draw_questions(scene, seed, options.questions, layout, options.dials.tasks, options.asking)
     return {**world, "questions": questions}
 

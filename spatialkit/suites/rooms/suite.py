@@ -54,7 +54,7 @@ class Rooms(Suite[RoomsOptions]):
     ranges: ClassVar[Mapping[str, Range]] = {
         **dict.fromkeys(("revision_turns", "revision_cost", "action_cost", "failed_turns"), AMOUNT),
         **dict.fromkeys(("redundan*", "revisits", "unseen_objects", "perception_error"), AMOUNT),
-        **dict.fromkeys(("loss_belief", "loss_reasoning", "position_inertia", "inertia"), SIGNED),
+        **dict.fromkeys(("position_inertia", "inertia"), SIGNED),
         **dict.fromkeys(("loss_*", "from_*map", "*_score", "*_floor", "*_faults", "components"), SHARE),
         **dict.fromkeys(("map_*", "seen_map_*", "local_*", "consistency_*", "self_*", "fog_f1"), SHARE),
         **dict.fromkeys(("stability_*", "information_gain", "*_coverage", "identification*"), SHARE),

@@ -19,21 +19,11 @@ def misses(task: TabletopTask, errors: dict[str, float]) -> list[float]:
     return [errors[name] / limit for name, limit in limits.items() if limit and name in errors]
 
 
-def lengths(env: "TabletopEnv") -> Json:
-    return {
-        "steps_needed": env.task.steps_needed,
-        "search_steps": env.task.search_steps,
-        "budget": env.budget,
-    }
-
-
 def measured(env: "TabletopEnv") -> Json:
     """Of the state that a step has just left. The world is unchanged afterwards."""
     task, world = env.task, env.world
     errors = {name: float(value) for name, value in task.measure(world).items()}
     found: Json = {"errors": errors, "misses": misses(task, errors), "progress": world.share_made}
-    if not env.steps:
-        found |= lengths(env)
     state, not_reached = world.save(), world.not_reached  # a trial of `finish` may make motions of its own
     found["solved"] = bool(task.score(world) == 1)
     if found["solved"] and not env.over:  # it must also survive being let go

@@ -8,14 +8,12 @@ from spatialkit.core.errors import SpatialkitError
 from spatialkit.core.messages import Image
 from spatialkit.core.registry import registered
 from spatialkit.suites.tabletop.episode import new_env, scene_of
-from spatialkit.suites.tabletop.failures import Demands, Step
+from spatialkit.suites.tabletop.failures import Step
 from spatialkit.suites.tabletop.options import TabletopOptions
 from spatialkit.suites.tabletop.tasks import TASK_KIND, task_names
 
 if TYPE_CHECKING:
     from spatialkit.suites.tabletop.env import TabletopEnv
-
-_USUALLY_NEEDED = 3  # stands in for the `steps_needed` of a task that gives none
 
 
 class Record:
@@ -58,20 +56,11 @@ class Record:
         return [fact.data.get("measured") or self._from_states(turn) for turn, fact in enumerate(self.facts)]
 
     def _from_states(self, turn: int) -> Json:
-        from spatialkit.suites.tabletop.measuring import from_states, lengths
+        from spatialkit.suites.tabletop.measuring import from_states
 
         if self.env is None:
             return {"errors": {}, "misses": [], "progress": None, "solved": False}
-        found = from_states(self.env, self.facts[turn - 1].data if turn else None, self.facts[turn].data)
-        return found | lengths(self.env)
-
-    @property
-    def demands(self) -> Demands:
-        first = self.measured[0]
-        needed = first.get("steps_needed") or _USUALLY_NEEDED
-        budget = first.get("budget") or self.episode.header.options["max_steps"]
-        direct = needed - first.get("search_steps", 0)
-        return Demands(needed, direct, budget, has_place="position_error_cm" in first["errors"])
+        return from_states(self.env, self.facts[turn - 1].data if turn else None, self.facts[turn].data)
 
     def outcome(self, turn: int) -> str:
         return self.episode.calls[f"act/{turn}"].reply.outcome(self.facts[turn].data["parsed"])

@@ -46,7 +46,6 @@ class TabletopTask(Extension):
     instructions: ClassVar[str]
     centres: ClassVar[str] = ""  # tells the agent where each part's centre is; without it, the rings stay
     steps_needed: ClassVar[int | None] = None  # by a faultless player; without it, `max_steps` is the budget
-    search_steps: ClassVar[int] = 0  # those of `steps_needed` that go on finding out what is hidden
     spare_share: ClassVar[float] = 1.0  # of the spare steps; less where they would let trial and error win
     tolerance: float | None = None  # metres; None where position does not count
     tolerance_degrees: float | None = None

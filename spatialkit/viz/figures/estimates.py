@@ -48,6 +48,8 @@ def means(
             for name in limits:
                 # A limit that some rows lack would not be over the same questions as the score.
                 mean[name] = math.nan if rows[name].isna().any() else average(rows, name, SHARE, []).value
+            if mean.get("ceiling", 1) < mean.get("floor", 0):  # the ideal observer's guesses were unlucky
+                mean["ceiling"] = mean["floor"]
             table.append(identity(rows) | values | mean)
     return as_table(table)
 

@@ -61,7 +61,7 @@ def labelled(
 
     def label(episode: Json, names: Collection[str], more: Sequence[str] = ()) -> str:
         words = option_words(episode, [name for name in (*free, *extra) if name in names])
-        told = tags(*(episode[name] for name in ("agent", "agent_kind", "privileged", "protocol")))
+        told = tags(*(episode[name] for name in ("suite", "agent", "agent_kind", "privileged", "protocol")))
         return ", ".join([episode["agent"], *words, *more]) + (f" ({', '.join(told)})" if told else "")
 
     cells, split = defaultdict(list), defaultdict[str, set[str]](set)

@@ -70,8 +70,8 @@ class ViewerBackend:
         return {answer.__name__: answer for answer in answers}
 
     def episode(self, id: str) -> Json:
-        replay = self.replay(id)
-        return replay.outline(listing.scoring(self.run, id)) | {
+        replay, causes = self.replay(id), listing.shown_causes(self.run)[id]
+        return replay.outline(listing.scoring(self.run, id, causes)) | {
             "goal": any(f.with_goal for f in replay.frames)
         }
 

@@ -1,15 +1,22 @@
 """A run's episodes, questions and lost points, as the page lists them."""
 
 import json
+from collections import defaultdict
 from typing import Any
+
+import pandas as pd
+from scipy.special import bdtrc
 
 from spatialkit.core.episode import Json
 from spatialkit.metrics.columns import UNANSWERED, records
 from spatialkit.metrics.conditions import as_chosen, varied
+from spatialkit.results.causes import UNEXPLAINED
 from spatialkit.results.run import Run
 
 _ANSWER_COLUMNS = ("task", "question", "answer", "truth", "outcome", "score", "ceiling", "error_kind")
 _LOSS = "loss_"  # begins the columns into which a suite splits what was lost
+_MOST_LUCK = 0.05
+_LEAST_SHOWN = 0.005  # less would be printed as 0.00
 
 
 def spelled(value: Any) -> str:
@@ -56,10 +63,34 @@ def _losses(row: Json) -> dict[str, float]:
     return {name.removeprefix(_LOSS): value for name, value in parts.items() if isinstance(value, float)}
 
 
-def scoring(run: Run, episode: str) -> Json:
-    """An episode's answers, and where its points went."""
+def _lucky(causes: pd.DataFrame) -> set[str]:
+    """The causes that one agent's episodes match no more often than random mistakes could.
+
+    Each has a one-sided binomial test, with Bonferroni's correction for their number.
+    """
+    totals = causes.groupby("cause")[["lost", "chance"]].sum().query("chance > 0")
+    trials = causes["episode"].nunique()
+    luck = bdtrc(totals["lost"].round() - 1, trials, (totals["chance"] / trials).clip(upper=1))
+    return set(totals.index[luck * len(totals) > _MOST_LUCK])
+
+
+def shown_causes(run: Run) -> dict[str, list[Json]]:
+    """Each episode's lost points by cause. What may have matched a cause by luck is unexplained."""
+    shown = defaultdict(list)
+    for _, episodes in run.episodes.groupby(["suite", "agent"])["episode"]:
+        causes = run._causes(episodes)
+        lucky = causes["cause"].isin(_lucky(causes))
+        causes = causes.assign(cause=causes["cause"].mask(lucky, UNEXPLAINED))
+        for cause in records(causes[causes["lost"].abs() >= _LEAST_SHOWN]):
+            shown[cause.pop("episode")].append(cause)
+    return shown
+
+
+def scoring(run: Run, episode: str, causes: list[Json]) -> Json:
+    """An episode's answers, and where its points went. `causes` are its own of `shown_causes`."""
     [row], answers = (records(table[table["episode"] == episode]) for table in (run.episodes, run.answers))
-    causes = run._causes([episode])
+    if len(answers) == len(causes) == 1 and causes[0]["chance"] is not None:
+        answers[0]["error_kind"] = causes[0]["cause"]  # the run says more than one answer can
     return {
         "answers": [
             {name: answer.get(name) for name in _ANSWER_COLUMNS} | {"losses": _losses(answer)}
@@ -67,5 +98,5 @@ def scoring(run: Run, episode: str) -> Json:
             if answer["outcome"] != UNANSWERED
         ],
         "losses": _losses(row),
-        "causes": records(causes.loc[causes["lost"].abs() > 1e-9, ["cause", "lost", "turn"]]),
+        "causes": causes,
     }

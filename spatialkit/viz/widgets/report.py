@@ -51,8 +51,8 @@ _PAGE = """<!doctype html>
 </html>
 """
 _KEY = (
-    "low and high bound the 95% interval of the score, over scenes. floor is the best blind answer's score, "
-    "and ceiling an ideal observer's. A privileged agent reads hidden state."
+    "low and high bound the 95% interval of the score, over scenes. floor is what the best shallow "
+    "strategy expects, and ceiling an ideal observer's score. A privileged agent reads hidden state."
 )
 
 
@@ -96,7 +96,7 @@ def _smaller(image: Image) -> str:
 
 def _replays(run: Run, examples: Collection[str]) -> tuple[list[Json], list[str]]:
     """The examples, then scene by scene, so that if the file fills up its agents can still be compared."""
-    entries = listing.entries(run)
+    entries, causes = listing.entries(run), listing.shown_causes(run)
     order = run.episodes.sort_values(["seed", "scene_id"], kind="stable").index
     blocks: dict[str, str] = {}
     size = 0
@@ -108,7 +108,8 @@ def _replays(run: Run, examples: Collection[str]) -> tuple[list[Json], list[str]
         entry["block"] = name
         try:
             replay = Replay(run[entry["id"]])
-            new[name] = _packed(name, _replay_data(replay, listing.scoring(run, entry["id"])))
+            scoring = listing.scoring(run, entry["id"], causes[entry["id"]])
+            new[name] = _packed(name, _replay_data(replay, scoring))
         except Exception as error:  # one bad record must not cost the report
             fault = f"{entry['id']} cannot be replayed: {type(error).__name__}: {error}"
             warn(fault)

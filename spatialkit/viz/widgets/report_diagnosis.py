@@ -36,7 +36,7 @@ def diagnosis_tables(run: Run) -> Tables:
                 who = rows[["agent", "agent_kind", "privileged", "protocol"]].drop_duplicates().to_numpy()
                 words = [
                     values["agent"],
-                    *dict.fromkeys(tag for each in who for tag in tags(*each)),
+                    *dict.fromkeys(tag for each in who for tag in tags(str(suite), *each)),
                     str(suite),
                 ]
                 words += [setting(name, values[name]) for name in apart if pd.notna(values[name])]

@@ -11,9 +11,10 @@ from spatialkit.core.agent import Baseline
 from spatialkit.core.messages import Request
 from spatialkit.core.parsing import ANSWER_LABEL
 from spatialkit.core.seeding import stream
+from spatialkit.results.causes import with_ties_settled
 from spatialkit.results.diagnosis import _shares
 from spatialkit.suites.board.baselines import Asked, Mistaken, Random
-from spatialkit.suites.board.causes import SKIPPED, UNEXPLAINED, Accounts, named
+from spatialkit.suites.board.causes import IGNORED, SKIPPED, UNEXPLAINED, Accounts, named
 from spatialkit.suites.board.generate import problem_for
 from spatialkit.suites.board.parsing import read_answer
 from spatialkit.suites.board.queries import CHOICES, answer_to, spell, truth_of
@@ -22,7 +23,7 @@ from spatialkit.suites.board.suite import SUITE
 from spatialkit.suites.board.world import BOARD, simulate, sizes_of, tile_centre
 from spatialkit.suites.board.wrong_rules import WRONG_RULES
 
-CAUSES = WRONG_RULES | {"skip_one": SKIPPED}
+CAUSES = WRONG_RULES | {"skip_one": SKIPPED, "ignore_all": IGNORED}
 GUESSERS = ["random", "uniform", "near"]
 
 
@@ -82,7 +83,7 @@ def verdicts(agent, seeds, repeats=1, **options):
     if not rows:
         return None, kinds
     episodes = [(f"{seed}/{repeat}", seed) for seed, repeat in product(seeds, range(repeats))]
-    causes = pd.DataFrame(rows, columns=["episode", "cause", "lost", "chance", "turn"])
+    causes = pd.DataFrame(with_ties_settled(rows), columns=["episode", "cause", "lost", "chance", "turn"])
     return _shares(causes, pd.DataFrame(episodes, columns=["episode", "scene_id"])).set_index("cause"), kinds
 
 

@@ -15,7 +15,8 @@ from spatialkit.suites.board.relevance import answers_without_each
 from spatialkit.suites.board.suite import SUITE
 from spatialkit.suites.board.world import tile_centre
 from spatialkit.suites.board.wrong_rules import WRONG_RULES
-from tests.suites.board.planted import GUESSERS, verdicts
+from spatialkit.viz.widgets.listing import scoring, shown_causes
+from tests.suites.board.planted import CAUSES, GUESSERS, verdicts
 
 
 def accounts_of(problem):
@@ -77,6 +78,26 @@ def test_one_answer_names_no_cause_that_most_wrong_answers_would_match():
     run = sk.load(Path(__file__).parents[3] / "data" / "example-run")
     assert run.answers.query("suite == 'board'")["error_kind"].tolist() == ["unexplained"]
     assert sk.diagnose(run).query("suite == 'board' and cause == @SKIPPED")["matched"].tolist() == [1]
+    [name] = run.episodes.query("suite == 'board'")["episode"]
+    assert [cause["cause"] for cause in shown_causes(run)[name]] == ["unexplained"]
+
+
+def test_on_short_problems_the_run_tells_ignored_actions_from_the_rules_that_give_the_same_answers():
+    agents = [{"name": "mistaken", "rule": rule, "label": rule} for rule in ("ignore_all", "not_turned")]
+    run = sk.run("board", agents, range(44), actions=3, progress=False)
+    table = sk.diagnose(run)
+    assert table["cause"].tolist() == [CAUSES[rule] for rule in table["agent"]] and len(table) == 2
+    for rule, episodes in run.episodes.query("score == 0").groupby("agent")["episode"]:
+        shown = shown_causes(run)
+        assert {cause["cause"] for name in episodes for cause in shown[name]} == {CAUSES[rule]}
+
+
+def test_the_viewer_names_no_cause_for_pure_guesses():
+    run = sk.run("board", "random", range(30), level=1, progress=False)
+    assert set(run.answers["error_kind"].dropna()) > {"unexplained"}
+    for name, causes in shown_causes(run).items():
+        [answer] = scoring(run, name, causes)["answers"]
+        assert [cause["cause"] for cause in causes] == [answer["error_kind"]] == ["unexplained"]
 
 
 def test_a_reply_with_no_answer_is_its_own_cause():
@@ -84,7 +105,7 @@ def test_a_reply_with_no_answer_is_its_own_cause():
     assert sk.diagnose(run)[["cause", "share"]].values.tolist() == [["unparsable", 1]]
 
 
-@pytest.mark.parametrize("rule", [*WRONG_RULES, "skip_one"])
+@pytest.mark.parametrize("rule", CAUSES)
 @pytest.mark.parametrize(
     "given",
     [
@@ -101,7 +122,7 @@ def test_a_reply_with_no_answer_is_its_own_cause():
 )
 def test_a_planted_rule_is_the_first_cause(rule, given):
     run = sk.run("board", [{"name": "mistaken", "rule": rule}], progress=False, **given)
-    assert sk.diagnose(run)["cause"].iloc[0] == WRONG_RULES.get(rule, SKIPPED)
+    assert sk.diagnose(run)["cause"].iloc[0] == CAUSES[rule]
 
 
 @pytest.mark.slow

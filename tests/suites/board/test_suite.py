@@ -36,9 +36,8 @@ def test_oracle_is_always_right():
     assert {row["score"] for row in standard(Oracle())} == {1.0}
 
 
-def test_blind_is_the_floor_and_near_chance():
+def test_blind_is_near_chance():
     rows = standard(Blind())
-    assert all(row["score"] == row["floor"] for row in rows)
     assert mean(row["score"] for row in rows) == pytest.approx(5 / 11 / 4, abs=0.06)
 
 

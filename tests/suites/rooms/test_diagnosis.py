@@ -10,9 +10,15 @@ import spatialkit as sk
 from spatialkit.core.messages import Reply
 from spatialkit.suites.rooms.baselines.planted import AnswerFault, MapFault
 from spatialkit.suites.rooms.observer.answers import map_answer
-from spatialkit.suites.rooms.probes.maps import true_map, write_map
+from spatialkit.suites.rooms.probes.maps import Place, true_map, write_map
 from spatialkit.suites.rooms.questions.catalogue import question_type
-from spatialkit.suites.rooms.scoring.causes import OF_ANSWERS, OF_EVIDENCE, OF_MAPS
+from spatialkit.suites.rooms.scoring.causes import (
+    ILLEGAL_TURNS,
+    OF_ANSWERS,
+    OF_EVIDENCE,
+    OF_MAPS,
+    UNREAD_TURNS,
+)
 from spatialkit.suites.rooms.suite import SUITE
 from tests.support.rooms import except_for, play, rows
 
@@ -29,6 +35,9 @@ def lost(found):
     """By cause, having checked that nothing is lost twice or left out."""
     points = {cause["cause"]: cause["lost"] for cause in found.causes}
     assert sum(points.values()) == pytest.approx(1 - found.episode["score"])
+    for row in (row for row in found.answers if row["from_map"] is not None):
+        terms = [row[name] for name in row if name.startswith("loss_")]
+        assert min(terms) >= 0 and sum(terms) == pytest.approx(1 - row["score"])
     assert all(0 <= cause["turn"] <= found.episode["turns"] for cause in found.causes)
     return points
 
@@ -96,7 +105,7 @@ def test_a_planted_fault_of_the_map_is_named(fault):
 def test_a_planted_slip_is_named(fault):
     kinds, points, _ = confusion(fault, [0], tasks=["direction", "alloc.map"], questions=4, probe_every=20)
     assert kinds[expected(fault)] > 0.75 * kinds.total()
-    assert points.most_common(1)[0][0] == OF_ANSWERS.get(fault, "unexplained")
+    assert points.most_common(1)[0][0] == OF_ANSWERS[expected(fault)]
 
 
 @pytest.mark.slow
@@ -104,7 +113,7 @@ def test_a_planted_slip_is_named(fault):
 def test_the_confusion_table(fault):
     """With -s it prints the rows of the table in docs/diagnosis.md."""
     kinds, points, terms = confusion(fault, range(25))
-    share = points[(OF_MAPS | OF_ANSWERS).get(fault, "unexplained")] / points.total()
+    share = points[(OF_MAPS if fault in get_args(MapFault) else OF_ANSWERS)[expected(fault)]] / points.total()
     named = {kind: round(count / kinds.total(), 3) for kind, count in kinds.most_common()}
     print(f"\n{fault}: {kinds.total()} {named}; points {share:.3f}; {dict(terms)}")
     assert named[expected(fault)] >= 0.9 and share >= 0.9
@@ -138,8 +147,6 @@ def test_an_exact_map_is_not_blamed_for_choosing_another_cell_that_fits_the_clue
     assert any(row["score"] < row["from_map"] for row in ambiguous)
     assert {row["loss_reasoning"] for row in ambiguous} == {0}
     assert lost(found).keys() == {OF_EVIDENCE["ambiguous"]}
-    for row in found.answers:
-        assert sum(row[name] for name in row if name.startswith("loss_")) == pytest.approx(1 - row["score"])
 
 
 def test_an_unparsable_map_of_the_revision_phase_has_its_own_verdict():
@@ -182,10 +189,54 @@ def test_replies_that_cannot_be_read_are_causes_of_their_own():
 
 
 @pytest.mark.parametrize("finish", ["truncated", "refused"])
-def test_a_reply_that_is_cut_short_counts_as_reasoning_but_is_named_apart(finish):
+def test_a_reply_that_is_cut_short_is_lost_to_format_and_not_to_reasoning(finish):
     agent = except_for("oracle", question=Reply("FINAL ANSWER: north, near", finish=finish))
     found = rows(agent, probes=["global"], probe_every=20, tasks=["direction"])
-    assert found.episode["loss_reasoning"] == pytest.approx(lost(found)[finish]) == pytest.approx(1)
+    assert found.episode["loss_format"] == pytest.approx(lost(found)[finish]) == pytest.approx(1)
+    assert found.episode["loss_reasoning"] == 0
+
+
+def test_half_an_answer_is_incomplete_and_no_fault_of_the_map():
+    agent = except_for("oracle", question=lambda request: request.context.question["truth"].split(",")[0])
+    found = rows(agent, probes=["global"], probe_every=20, tasks=["direction"])
+    assert {row["error_kind"] for row in found.answers} == {"incomplete"}
+    assert lost(found) == {"answer: incomplete": pytest.approx(0.5)}
+    assert found.episode["loss_format"] == pytest.approx(0.5)
+
+
+def test_a_turn_that_breaks_the_rules_is_not_called_unreadable():
+    agent = except_for("strategist", act="[Rotate(90), Rotate(180)]", **{"act/3": "Let me think."})
+    episode = play(agent, max_turns=3, probes=[], tasks=["view2act"])
+    found = SUITE.rows(episode)
+    assert [row["act_outcome"] for row in found.turns] == ["illegal", "illegal", "unparsable"]
+    assert lost(found) == pytest.approx({ILLEGAL_TURNS: 2 / 3, UNREAD_TURNS: 1 / 3})
+    assert (found.episode["unparsable"], found.episode["loss_format"]) == (1, pytest.approx(1 / 3))
+    assert SUITE.frames(episode)[1].readings[0].understood == "Rotate(90), Rotate(180) (illegal)"
+
+
+@pytest.mark.parametrize(("knows_heading", "cause"), [(False, "wrong heading"), (True, "unexplained")])
+def test_a_map_with_no_pattern_is_blamed_on_the_heading_that_it_states(knows_heading, cause):
+    def in_a_column(request):
+        scene, (_, pose) = request.context.scene, request.context.standing
+        places = {name: Place(0, 9 + y, "west") for y, name in enumerate(scene.entities)}
+        return write_map(places | {"agent": Place(0, 0, pose.facing if knows_heading else "north")})
+
+    replies = {"act": "[Rotate(90), Observe()]", "global": in_a_column, "question": "(9, 9); (9, 9); (9, 9)"}
+    options = {"rooms": 1, "objects_per_room": 3, "max_turns": 2, "tasks": ["alloc.map"]}
+    episode = play(except_for("oracle", **replies), probes=["global"], **options)
+    worst = max(SUITE.rows(episode).causes, key=lambda each: each["lost"])
+    assert (worst["cause"], worst["turn"]) == (OF_MAPS[cause], 1)
+    assert ("its own heading" in SUITE.frames(episode)[1].went_wrong) != knows_heading
+
+
+@pytest.mark.parametrize("fault", ["mirrored", "turned", "viewer's frame", "swapped", "dropped"])
+def test_a_fault_of_the_map_opens_where_it_began_and_loses_nothing_to_reasoning(fault):
+    found = rows(planted(fault), 3, probes=["global"], questions=1, max_turns=10)
+    blamed = {row["entity"] for row in found.beliefs if row["error_kind"] == fault}
+    wrong = [row for row in found.beliefs if row["entity"] in blamed and row["error_kind"] not in NO_FAULT]
+    [cause] = [cause for cause in found.causes if cause["cause"] == OF_MAPS[fault]]
+    assert cause["turn"] == wrong[0]["turn"]
+    assert {row["loss_reasoning"] for row in found.answers if row["error_kind"] == "wrong map"} == {0}
 
 
 def test_a_view_listed_from_right_to_left_is_named():

@@ -31,7 +31,8 @@ def test_the_oracle_is_right_in_every_probe_and_about_every_change():
 
 def test_blind_scores_the_floors():
     episode = rows("blind", revision=True).episode
-    assert 0 < episode["score"] == episode["floor"] == episode["ceiling"] < 0.5
+    assert 0 < episode["floor"] == episode["ceiling"] < 0.5 and 0 < episode["score"] < 0.5
+    assert episode["loss_exploration"] == pytest.approx(1 - episode["score"])
     assert episode["identification"] == episode["identification_floor"] == pytest.approx(2 / 7)
     assert (episode["stopped_early"], episode["unseen_objects"], episode["revision_unseen"]) == (True, 12, 1)
 

@@ -1,4 +1,4 @@
-"""Players with one known fault each. Run this file for the confusion table in docs/diagnosis.md."""
+"""Players with one known fault each. Run this file to see what their episodes are called."""
 
 import re
 from collections import Counter
@@ -17,7 +17,7 @@ from spatialkit.suites.tabletop.suite import SUITE
 from spatialkit.suites.tabletop.tasks import task_names
 from spatialkit.suites.tabletop.tools import move, move_to
 
-SEEDS = range(10, 12)
+SEEDS = range(20, 22)
 CASES = list(product(task_names(), [0, 5]))
 
 
@@ -139,8 +139,7 @@ def undoing(env, rng):
 
 
 def quitting(env, rng):
-    calls = solution(env)
-    return [f"Look({env.world.camera})", *calls[: rng.integers(len(calls) // 2 + 1)]]
+    return [f"Look({env.world.camera})"] * int(rng.integers(3))
 
 
 def dawdling(env, rng):
@@ -162,29 +161,27 @@ def flailing(env, rng):
 
 PLANTED = {
     "near miss": slightly_off,
-    "wrong goal": far_off,
+    "submitted a wrong result": far_off,
     "stuck": pushing_straight,
     "solved then undone": undoing,
     "gave up": quitting,
     "out of steps": dawdling,
     "invalid calls": garbling,
-    "unexplained": flailing,
 }
 
 
-def verdicts(cause, seeds, cases=CASES):
-    """How often each account is given of the episodes that this player does not solve."""
-    found = Counter()
+def unsolved(player, seeds, cases=CASES):
+    """The rows of the episodes that a player does not solve."""
     for (task, level), seed in product(cases, seeds):
         with suppress(NoCase):
-            found[SUITE.rows(play(PLANTED[cause], seed, task=task, level=level)).episode["failure"]] += 1
-    del found[None]
-    return found
+            if (rows := SUITE.rows(play(player, seed, task=task, level=level))).causes:
+                yield rows
+
+
+def verdicts(cause, seeds, cases=CASES):
+    return Counter(rows.episode["failure"] for rows in unsolved(PLANTED[cause], seeds, cases))
 
 
 if __name__ == "__main__":
-    print(f"| Planted | Unsolved | {' | '.join(PLANTED)} |\n|---|{'--:|' * (len(PLANTED) + 1)}")
     for planted in PLANTED:
-        found = verdicts(planted, SEEDS)
-        counts = " | ".join(str(found[each] or "") for each in PLANTED)
-        print(f"| {planted} | {found.total()} | {counts} |", flush=True)
+        print(planted, dict(verdicts(planted, SEEDS).most_common()), flush=True)

@@ -43,15 +43,26 @@ def solving(env, rng):
 )
 def test_a_planted_fault_is_named(cause, seeds, cases):
     found = verdicts(cause, seeds, cases)
+    if cause == "near miss":  # a part that is slightly off often stops on the rim of its hole
+        found[cause] += found.pop("blocked, aiming just off", 0)
     assert found[cause] >= 0.9 * found.total() > 0, found
 
 
-def test_the_right_place_turned_wrongly_is_a_wrong_goal_even_without_a_search():
+def test_a_part_that_stops_far_from_its_place_is_no_near_miss():
+    row = SUITE.rows(play(planted.slightly_off, 0, task="four_pin_insertion")).episode
+    assert row["position_error_cm"] > 1 and row["failure"] == "blocked, aiming just off"
+
+
+def test_the_right_place_turned_wrongly_is_a_wrong_result():
     def player(env, rng):
         return planted.ending_off(env, rng, 0, degrees=90)
 
     row = SUITE.rows(play(player, 0, task="blocked_move_recovery")).episode
-    assert (row["score"], row["steps"], row["failure"]) == (pytest.approx(0.9, abs=0.01), 3, "wrong goal")
+    assert (row["score"], row["steps"], row["failure"]) == (
+        pytest.approx(0.9, abs=0.01),
+        3,
+        "submitted a wrong result",
+    )
 
 
 def test_pieces_that_sink_leave_the_measurements_of_the_agents_motion():

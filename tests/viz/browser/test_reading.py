@@ -138,7 +138,7 @@ def test_the_loss_split_is_shown_and_a_cause_opens_its_example(page, run):
     link.get_by_role("link", name=row["cause"]).click()
     at_turn(page, row["turn"])
     expect(page.locator(".sk-heading b")).to_have_text("voter")
-    parts = ("exploration", "belief", "reasoning")
+    parts = ("exploration", "belief", "reasoning", "format")
     split = ", ".join(f"{part} {run.episodes[f'loss_{part}'][VOTER]:.2f}" for part in parts)
     expect(page.locator(".sk-losses")).to_contain_text(f"Lost 1.00: {split}")
 

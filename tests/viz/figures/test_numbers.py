@@ -93,7 +93,7 @@ def test_task_scores_have_floors_and_ceilings(rooms):
 
 def test_the_losses_add_up_to_what_was_lost(rooms):
     lost = of_forgetful(chart("attribution", rooms).table)["value"]
-    assert len(lost) == 3
+    assert len(lost) == 4
     assert lost.sum() == approx(1 - of_forgetful(rooms.episodes)["score"].mean())
 
 

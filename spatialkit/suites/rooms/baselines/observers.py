@@ -82,13 +82,14 @@ class Scout(Strategist):
 
 
 class Random(Strategist):
-    """Takes valid turns at random."""
+    """Takes valid turns at random, but answers as the ideal observer, so it scores far above chance."""
 
     explorer = "random"
+    note = "answers ideally"
 
 
 class Blind(Scripted):
-    """Stops at once, and gives the answers that score best without looking: the floor."""
+    """Stops at once, and gives the answers that score best without looking."""
 
     explorer = None
 

@@ -15,9 +15,10 @@ from spatialkit.viz.style import COLUMN, PAGE, new_figure
 
 def attribution(selection: Selection) -> Chart:
     titles = {
-        "loss_exploration": "Exploration:\nwhat the views left open",
-        "loss_belief": "Belief:\nideal map − own map",
-        "loss_reasoning": "Reasoning:\nthe rest",
+        "loss_exploration": "Exploration:\nwhat was not seen",
+        "loss_belief": "Belief:\nits own map",
+        "loss_reasoning": "Reasoning:\nfrom that map",
+        "loss_format": "Format:\nunreadable replies",
     }
     answers = selection.rows(selection.finished("rooms"), "answers", list(titles)).dropna(subset=list(titles))
     reason = "no answer of the run has both a ceiling and a final map"
@@ -25,7 +26,7 @@ def attribution(selection: Selection) -> Chart:
     samples, shared = labelled(samples, (), incidental_to_scores(samples))
     table = means(selection, samples)
     figure = row_chart(table, "measure", [titles], PAGE, "Score lost", (0, 0.1))
-    return Chart(figure, table, notes(table, shared, "The three terms add up to 1 − score."))
+    return Chart(figure, table, notes(table, shared, "The four terms add up to 1 − score."))
 
 
 def belief_faults(selection: Selection) -> Chart:

@@ -13,6 +13,7 @@ from spatialkit.core.episode import Json
 from spatialkit.core.errors import InputError, PluginError
 from spatialkit.core.remarks import readings
 from spatialkit.core.seeding import stream
+from spatialkit.suites.floors import TRIAL_SEED
 from spatialkit.suites.rooms.questions.base import QuestionType
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.catalogue import PAPER_TASKS, question_type
@@ -26,7 +27,6 @@ REDRAWS = 20
 TRIAL_ROOMS, TRIAL_QUESTIONS = 120, 120  # simulated to find a task's best blind guess
 FEWEST_TRIALS, MAX_TRIAL_SIZE = 4, 30
 SCATTERED_TRIALS = 8  # scenes, as these are large and slow to draw
-TRIAL_SEED = 10**12  # far from the seeds that people run
 
 
 def _draw(task: QuestionType[Any], truth: BeliefMap, seed: int, count: int) -> Iterator[tuple[Json, Any]]:
@@ -52,7 +52,7 @@ def _drawn(
     return choose(task, truth, seed, count, asking, answers)
 
 
-def _trial_questions(
+def trial_questions(
     task: QuestionType[Any], truth: BeliefMap, seed: int, count: int, asking: Asking
 ) -> Iterator[Drawn]:
     """As they come: choosing among them on every trial scene would take seconds."""
@@ -68,7 +68,7 @@ def suits_every_task(scene: Scene, seed: int) -> bool:
 
 
 @cache
-def _trial_maps(layout: Layout) -> tuple[dict[int, BeliefMap], int]:
+def trial_maps(layout: Layout) -> tuple[dict[int, BeliefMap], int]:
     """Other scenes of this layout by their seeds, and how many questions to draw on each.
 
     A crowded layout has no scene for some seeds, and if it has too few, a roomier one stands in.
@@ -80,16 +80,16 @@ def _trial_maps(layout: Layout) -> tuple[dict[int, BeliefMap], int]:
         with suppress(InputError):
             found[seed] = BeliefMap.of(generate(seed, layout))
     if len(found) < FEWEST_TRIALS:
-        return _trial_maps(replace(layout, room_size=layout.room_size + 1))
+        return trial_maps(replace(layout, room_size=layout.room_size + 1))
     return found, TRIAL_QUESTIONS // len(found)
 
 
 @cache
 def _best_guess(task: QuestionType[Any], layout: Layout, asking: Asking = PAPER_ASKING) -> int:
     """The way of guessing that scores best on other scenes of this layout."""
-    scores, (maps, count) = [], _trial_maps(layout)
+    scores, (maps, count) = [], trial_maps(layout)
     for seed, truth in maps.items():
-        for question, right in _trial_questions(task, truth, seed, count, asking):
+        for question, right in trial_questions(task, truth, seed, count, asking):
             guesses = task.guesses(question, truth.objects())
             if len(guesses) == 1:
                 break

@@ -9,18 +9,20 @@ from spatialkit.core.messages import Reply
 from spatialkit.suites.rooms.observer.answers import Best, ideal_answer, map_answer
 from spatialkit.suites.rooms.observer.evidence import Evidence
 from spatialkit.suites.rooms.observer.posterior import Posterior
+from spatialkit.suites.rooms.options import asking_of, trial_layout
 from spatialkit.suites.rooms.probes.maps import Places, read_inline_map
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.catalogue import question_type
 from spatialkit.suites.rooms.questions.drawing import grade
 from spatialkit.suites.rooms.scoring import slips
 from spatialkit.suites.rooms.scoring.belief_errors import UNCERTAIN, UNEXPLAINED
+from spatialkit.suites.rooms.scoring.floors import floor_of
 from spatialkit.suites.rooms.scoring.timeline import Timeline
 from spatialkit.suites.rooms.world.scene import AGENT
 
 BOUNDS = ("floor", "ceiling", "from_ideal_map", "from_map")
-LOSSES = ("loss_exploration", "loss_belief", "loss_reasoning")
-AMBIGUOUS, WRONG_MAP = "ambiguous", "wrong map"
+LOSSES = ("loss_exploration", "loss_belief", "loss_reasoning", "loss_format")
+AMBIGUOUS, WRONG_MAP, INCOMPLETE, LOGGED_LOWER = "ambiguous", "wrong map", "incomplete", "logged lower"
 TINY = 1e-9
 _ABOUT_ANY_DOOR = ("door.route", "move2view")
 _BLANK = dict.fromkeys((*BOUNDS, "determined", "ambiguous", *LOSSES, "error_kind"))
@@ -70,6 +72,13 @@ class Marker:
         are_seen = all(door.name in evidence.facings for door in scene.doors)
         return are_seen and len(evidence.members) <= len(scene.floor)
 
+    def floor(self, question: Json) -> float:
+        """Where no trial scene has such a question, the blind answer's score on this one stands in."""
+        timeline, options = self.timeline, self.timeline.options
+        layout = trial_layout(options, timeline.episode.header.seed, timeline.scene)
+        expected = floor_of(question_type(question["task"]), layout, asking_of(options))
+        return self.score(question, question["blind"]) if expected is None else expected
+
     def from_map(self, question: Json, places: Places) -> Best:
         return map_answer(question, self.truth, places, self.described)
 
@@ -91,33 +100,18 @@ class Marker:
         return list(solution.answers) if solution else []
 
 
-def _losses(row: Json) -> Json:
-    """Belief is one map against another. Doing better than any one map can is part of reasoning."""
-    ceiling, ideal, own, score = (row[name] for name in ("ceiling", "from_ideal_map", "from_map", "score"))
-    belief = None if ideal is None or own is None else ideal - own
-    reasoning = None if own is None else own - score if belief is None else ceiling - score - belief
-    return dict(zip(LOSSES, (None if ceiling is None else 1 - ceiling, belief, reasoning), strict=True))
-
-
-def _excuse(row: Json, by_own_map: bool) -> None:
-    """Choosing among answers that all fit is luck, which goes with what the evidence leaves open."""
-    luck = row["loss_reasoning"]
-    if luck is not None and (by_own_map or luck > 0):
-        row["loss_reasoning"] = 0.0
-        if row["loss_exploration"] is not None:
-            row["loss_exploration"] += luck
-
-
 def _marked(marker: Marker, question: Json, row: Json, reply: Reply) -> dict[str, slips.Match] | None:
-    """Fill in a row's bounds, losses and kind of error. If that may be a slip, give the slips it matches."""
-    texts, own_map = {"floor": question["blind"]}, marker.own_map(reply)
+    """Fill in a row's bounds and kind of error. If that may be a slip, give the slips it matches."""
+    texts, own_map = dict[str, str](), marker.own_map(reply)
     if best := marker.ideal(question):
         texts["ceiling"], row["determined"] = best
     for column, places in ("from_ideal_map", marker.ideal_map), ("from_map", own_map):
         if places is not None:
             texts[column] = marker.from_map(question, places).text
     row |= {column: marker.score(question, text) for column, text in texts.items()}
-    row |= _losses(row)
+    row["floor"], ideal_score = marker.floor(question), row["ceiling"]
+    if best and not marker.told_truth and not marker.timeline.explored.first_seen:
+        row["ceiling"] = row["floor"]  # having seen nothing, the ideal observer can only guess
     fitting = marker.allowed(question, marker.truth.places)
     row["ambiguous"] = len(fitting) > 1
     if row["answer"] is None:
@@ -125,19 +119,18 @@ def _marked(marker: Marker, question: Json, row: Json, reply: Reply) -> dict[str
         return None
     given = marker.read(question, row["answer"])
     own = marker.allowed(question, own_map) if row["ambiguous"] else []
-    if row["ambiguous"] and given in (*own, *fitting) and row["answer"] != texts.get("ceiling"):
-        _excuse(row, given in own)
     if row["score"] > 1 - TINY:
         return None
-    if row["ambiguous"] and given in fitting:
+    if not question_type(question["task"]).is_complete(question, given):
+        row["error_kind"] = INCOMPLETE
+    elif row["ambiguous"] and given in fitting:
         row["error_kind"] = AMBIGUOUS
-    elif row["ceiling"] is not None and row["score"] > row["ceiling"] - TINY:
+    elif ideal_score is not None and row["score"] > ideal_score - TINY:
         row["error_kind"] = UNCERTAIN
     elif row["answer"] == texts.get("from_map") or given in own:
         row["error_kind"] = WRONG_MAP
     else:
-        as_bad = row["from_map"] is not None and row["from_map"] < row["score"] + TINY
-        row["error_kind"] = WRONG_MAP if as_bad else UNEXPLAINED
+        row["error_kind"] = UNEXPLAINED
         sound = [question["truth"], *(texts[name] for name in ("ceiling", "from_map") if name in texts)]
         maps = [marker.truth, *([marker.as_map(own_map)] if own_map else [])]
         last = marker.timeline.explored.truth[AGENT]
@@ -175,7 +168,7 @@ def answer_rows(marker: Marker) -> list[Json]:
         elif "blind" not in question:
             row["error_kind"] = UNEXPLAINED
         elif row["score"] < row.get("rescored", 0) - TINY:
-            row["error_kind"] = "logged lower"
+            row["error_kind"] = LOGGED_LOWER
         elif found:
             wrong[len(rows)] = found
         rows.append(row)

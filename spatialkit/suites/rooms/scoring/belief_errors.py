@@ -18,7 +18,7 @@ from spatialkit.suites.rooms.scoring.possible import Possible
 from spatialkit.suites.rooms.scoring.timeline import Step, Timeline
 from spatialkit.suites.rooms.world.scene import AGENT
 
-UNCERTAIN, UNEXPLAINED = "uncertain", "unexplained"
+UNCERTAIN, UNEXPLAINED, WRONG_HEADING = "uncertain", "unexplained", "wrong heading"
 _CELLS = 100  # about how many a wrong belief could have been in
 _FACING_BITS = math.log2(3)
 _COST_IF_RIGHT, _COST_IF_WRONG = 2, 1  # of a belief that an account fails on
@@ -76,12 +76,15 @@ class BeliefErrors:
         self._shown_again: set[str] = set()  # since the changes
         self._frames: dict[int, list[tuple[str, Frame]]] = {}  # by turn
         self._guesses: dict[str, Place] = {}  # beliefs that fitted the evidence once, and are still held
+        # Whether the first map after an entity's latest view had the agent facing the wrong way.
+        self._misoriented: dict[str, bool] = {}
 
     def kinds(self, step: Step, ideal: Places) -> dict[str, str]:
         """By name, for the wrong beliefs among what has been seen. `ideal` is empty if it is not known."""
         for seen in step.turn.seen if step.turn else ():
             self._first_view.setdefault(seen.name, step)
             self._last_view[seen.name] = step
+            self._misoriented.pop(seen.name, None)
         if step.turn and step.phase != EXPLORE:
             self._shown_again.update(step.turn.shown)
         self._frames[step.number] = _frames_of_a_view(step.truth[AGENT], self._pose_used(step))
@@ -90,6 +93,8 @@ class BeliefErrors:
         if not step.probed.map.parsed:
             return dict.fromkeys(step.first_seen, step.probed.outcome)
         places, kinds, faulty = step.probed.places, {}, []
+        is_misoriented = self._pose_used(step).facing != step.pose.facing
+        self._misoriented = dict.fromkeys(self._last_view, is_misoriented) | self._misoriented
         for name in step.first_seen:
             belief, true = places.get(name), step.truth[name]
             if belief and within(belief, true, self._tolerance) and true.facing in (None, belief.facing):
@@ -115,6 +120,9 @@ class BeliefErrors:
                 taken = (name for name in names if kinds[name] != "stale" or bits >= _ENOUGH_AGAINST_STALE)
                 explained = dict.fromkeys(taken, kind) | explained
             kinds |= explained
+        for name in faulty:
+            if kinds[name] == UNEXPLAINED and self._misoriented.get(name):
+                kinds[name] = WRONG_HEADING
         return kinds
 
     def _pose_used(self, step: Step) -> Place:

@@ -1,42 +1,71 @@
-"""Why an episode lost its points, in shares that add up to 1 − score."""
+"""Why an episode lost its points: by cause, and by the four loss terms into which the causes fall."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from spatialkit.core.episode import Json
 from spatialkit.suites.rooms.probes.maps import Places
 from spatialkit.suites.rooms.questions.base import mentioned
 from spatialkit.suites.rooms.scoring import slips
-from spatialkit.suites.rooms.scoring.answers import AMBIGUOUS, TINY, WRONG_MAP, Marker, answered
-from spatialkit.suites.rooms.scoring.belief_errors import UNCERTAIN, UNEXPLAINED
+from spatialkit.suites.rooms.scoring.answers import (
+    AMBIGUOUS,
+    INCOMPLETE,
+    LOGGED_LOWER,
+    LOSSES,
+    TINY,
+    WRONG_MAP,
+    Marker,
+    answered,
+)
+from spatialkit.suites.rooms.scoring.belief_errors import UNCERTAIN, UNEXPLAINED, WRONG_HEADING
+from spatialkit.suites.rooms.scoring.turns import ILLEGAL
 
-_Part = tuple[float, str, int]  # points lost, their cause, and the turn to open
+EXPLORATION, BELIEF, REASONING, FORMAT = LOSSES
 _UNSEEN, _IMPRECISE, _FORGOTTEN, _REWRITTEN = "unseen", "imprecise", "forgotten", "rewritten"
+_UNREAD = ("unparsable", "truncated", "refused")
 OF_EVIDENCE = {
     _UNSEEN: "never saw what was asked about",
     UNCERTAIN: "its views left the answer open",
     AMBIGUOUS: "the clue fits several cells",
 }
-UNREAD_TURNS = "turns: no action could be read"
+ILLEGAL_TURNS, UNREAD_TURNS = "turns: broke the rules of a turn", "turns: no action could be read"
 OF_MAPS = {
     "mirrored": "map: mirrored",
     "turned": "map: turned",
     "viewer's frame": "map: left in the viewer's frame",
     "lost pose": "map: shifted with its own lost pose",
+    WRONG_HEADING: "map: wrong about its own heading",
     "swapped": "map: objects swapped",
     "stale": "map: not updated",
     "dropped": "map: objects dropped",
     _FORGOTTEN: "map: right, then lost for good",
     _REWRITTEN: "map: wrong in the answer's reply",
     _IMPRECISE: "map: slightly off",
-    **{outcome: f"map: {outcome}" for outcome in ("unparsable", "truncated", "refused")},
+    UNEXPLAINED: "map: wrong in no known way",
 }
 OF_ANSWERS = {
     slips.LEFT_RIGHT: "answer: left and right confused",
     slips.REVERSED: "answer: reference and target reversed",
     slips.WRONG_FRAME: "answer: in the wrong frame",
     slips.ONE_OFF: "answer: one label or cell off",
-    "logged lower": "scored lower by the authors' code",
+    UNEXPLAINED: "answer: worse than its own map gives",
 }
+OF_FORMAT = {
+    **{outcome: outcome for outcome in _UNREAD},
+    INCOMPLETE: "answer: incomplete",
+    LOGGED_LOWER: "scored lower by the authors' code",
+}
+# Errors that one map may be too little to name, so they began when the belief first went wrong in any way.
+_MISPLACED = {"mirrored", "turned", "viewer's frame", "lost pose", WRONG_HEADING, "swapped", UNEXPLAINED}
+
+
+class _Part(NamedTuple):
+    """Points of one answer that were lost to one cause."""
+
+    lost: float
+    cause: str
+    term: str
+    turn: int  # where the error began, or else where the questions were asked
 
 
 def _last_kind(rows: list[Json]) -> tuple[str, int]:
@@ -46,8 +75,9 @@ def _last_kind(rows: list[Json]) -> tuple[str, int]:
         cell = row["x"], row["y"]
         guess = cell if row["fits"] else guess
         now = row["error_kind"] or (UNCERTAIN if row["fits"] else "stale" if cell == guess else _IMPRECISE)
-        if now != kind:
-            kind, since = now, row["turn"]
+        if now != kind and not {now, kind} <= _MISPLACED:
+            since = row["turn"]
+        kind = now
     # A belief that is wrong anew at each probe is noise, and has not been forgotten.
     is_settled = len({(row["x"], row["y"], row["facing"]) for row in rows[-2:]}) == 1
     return _FORGOTTEN if kind == UNEXPLAINED and rows[-1]["fault"] == "memory" and is_settled else kind, since
@@ -60,8 +90,9 @@ class _OwnMap:
         self.marker, self.places, explored = marker, places, marker.timeline.explored
         self.last = explored.number
         histories: dict[str, list[Json]] = {name: [] for name in marker.timeline.scene.entities}
-        for row in (row for row in beliefs if row["turn"] <= self.last):
-            histories[row["entity"]].append(row)
+        for row in beliefs:
+            if row["turn"] <= self.last and row["outcome"] not in _UNREAD:
+                histories[row["entity"]].append(row)
         self.since: dict[str, int] = {}
         self.by_kind: dict[str, list[str]] = {}
         for name, rows in histories.items():
@@ -73,8 +104,8 @@ class _OwnMap:
             if place is None or place[:2] != true[:2] or true.facing not in (None, place.facing):
                 self.by_kind.setdefault(kind, []).append(name)
 
-    def blamed(self, question: Json) -> tuple[str, int]:
-        """The kind of error whose repair gains most on a question, and the turn at which it was made."""
+    def blamed(self, lost: float, question: Json) -> _Part:
+        """Give points to the kind of error whose repair gains most on a question."""
         marker, asked = self.marker, mentioned(question)
 
         def weight(kind: str) -> tuple[float, bool, int]:
@@ -83,55 +114,87 @@ class _OwnMap:
             score = marker.score(question, marker.from_map(question, repaired).text)
             return round(score, 6), kind not in (*OF_EVIDENCE, _IMPRECISE), len(asked.intersection(names))
 
-        if not self.by_kind:
-            return OF_EVIDENCE[UNCERTAIN], self.last
-        kind = max(self.by_kind, key=weight)
-        names = asked.intersection(self.by_kind[kind]) or self.by_kind[kind]
-        turn = min(self.since[name] for name in names)
-        return (OF_MAPS | OF_EVIDENCE).get(kind, UNEXPLAINED), self.last if kind in OF_EVIDENCE else turn
+        kind = max(self.by_kind, key=weight, default=UNCERTAIN)
+        if kind in OF_EVIDENCE:
+            return _Part(lost, OF_EVIDENCE[kind], EXPLORATION, self.last)
+        return _Part(lost, OF_MAPS[kind], BELIEF, min(self.since[name] for name in self.by_kind[kind]))
 
 
 def _parts(own_map: _OwnMap, question: Json, row: Json) -> Iterator[_Part]:
-    """Down from full marks to the ceiling, to the agent's own map and to its score, never going up."""
-    score, kind, last = row["score"], row["error_kind"], own_map.last
+    """Down from full marks to what the views allowed, to the agent's own map and to its score."""
+    score, kind, last, marker = row["score"], row["error_kind"], own_map.last, own_map.marker
     if kind == AMBIGUOUS:
-        yield 1 - score, OF_EVIDENCE[AMBIGUOUS], last
+        yield _Part(1 - score, OF_EVIDENCE[AMBIGUOUS], EXPLORATION, last)
         return
-    ceiling = max(score, 1.0 if row["ceiling"] is None else row["ceiling"])
-    if ceiling < 1:
-        unseen = mentioned(question) - own_map.marker.timeline.explored.first_seen.keys()
-        is_told = own_map.marker.told_truth
-        yield 1 - ceiling, OF_EVIDENCE[AMBIGUOUS if is_told else _UNSEEN if unseen else UNCERTAIN], last
-    own = score if kind == WRONG_MAP else ceiling
-    if kind == UNEXPLAINED and row["from_map"] is not None:
-        own = min(ceiling, max(score, row["from_map"]))
-    if ceiling - own > TINY:
-        yield ceiling - own, *own_map.blamed(question)
-    yield own - score, OF_ANSWERS.get(kind, str(kind)), last
+    asked = mentioned(question)
+    unseen = set() if marker.told_truth else asked - marker.timeline.explored.first_seen.keys()
+    allowed = 1.0 if row["ceiling"] is None else row["ceiling"]
+    if unseen and kind not in OF_FORMAT:  # the ideal observer's luck with these is no fault of the agent's
+        allowed = min(allowed, 1 - len(unseen) / len(asked))
+    allowed = score if kind == UNCERTAIN else max(score, allowed)
+    left_open = AMBIGUOUS if marker.told_truth else _UNSEEN if unseen else UNCERTAIN
+    yield _Part(1 - allowed, OF_EVIDENCE[left_open], EXPLORATION, last)
+    probed = marker.timeline.explored.probed
+    if kind in OF_FORMAT:
+        yield _Part(allowed - score, OF_FORMAT[kind], FORMAT, last)
+    elif kind in slips.SLIPS:
+        yield _Part(allowed - score, OF_ANSWERS[kind], REASONING, last)
+    elif row["from_map"] is None:
+        yield _Part(allowed - score, UNEXPLAINED, REASONING, last)
+    elif not own_map.places and probed and probed.outcome in _UNREAD:
+        yield _Part(allowed - score, f"map: {probed.outcome}", FORMAT, last)
+    else:
+        own = score if kind == WRONG_MAP else min(allowed, max(score, row["from_map"]))
+        if allowed - own > TINY:
+            yield own_map.blamed(allowed - own, question)
+        yield _Part(own - score, OF_ANSWERS[UNEXPLAINED], REASONING, last)
 
 
-def _with_unread_turns(parts: list[_Part], explored: list[Json]) -> Iterator[_Part]:
-    """Turns lost to the format of a reply take their share of what exploring left open."""
-    unread = [row["turn"] for row in explored if row["act_outcome"] not in (None, "answered")]
-    for lost, cause, turn in parts:
-        if unread and cause in (OF_EVIDENCE[_UNSEEN], OF_EVIDENCE[UNCERTAIN]):
-            yield (wasted := lost * len(unread) / len(explored)), UNREAD_TURNS, unread[0]
-            lost -= wasted
-        yield lost, cause, turn
+def _with_wasted_turns(part: _Part, explored: list[Json]) -> Iterator[_Part]:
+    """Turns that were rejected take their share of what exploring left open."""
+    left = part.lost
+    if part.cause in (OF_EVIDENCE[_UNSEEN], OF_EVIDENCE[UNCERTAIN]):
+        for outcomes, cause, term in (
+            ((ILLEGAL,), ILLEGAL_TURNS, EXPLORATION),
+            (_UNREAD, UNREAD_TURNS, FORMAT),
+        ):
+            if turns := [row["turn"] for row in explored if row["act_outcome"] in outcomes]:
+                yield _Part(wasted := part.lost * len(turns) / len(explored), cause, term, turns[0])
+                left -= wasted
+    yield part._replace(lost=left)
 
 
-def causes(marker: Marker, answers: list[Json], beliefs: list[Json], explored: list[Json]) -> list[Json]:
-    """Each cause once, with the turn behind its largest loss. `explored` has the exploring turns' rows."""
-    own, parts = _OwnMap(marker, beliefs, marker.final_map or {}), list[_Part]()
+def _terms(row: Json, parts: list[_Part]) -> Json:
+    """An answer's loss terms. One is missing where the ceiling or the map that it needs is."""
+    has_ceiling, has_map = row["ceiling"] is not None, row["from_map"] is not None
+    known = {
+        EXPLORATION: has_ceiling,
+        BELIEF: has_ceiling and has_map,
+        REASONING: has_map,
+        FORMAT: row["floor"] is not None,
+    }
+    return {term: sum((p.lost for p in parts if p.term == term), 0.0) for term in LOSSES if known[term]}
+
+
+def split_losses(
+    marker: Marker, answers: list[Json], beliefs: list[Json], explored: list[Json]
+) -> list[Json]:
+    """Fill in the answers' loss terms, and return each cause once, with the first turn that shows it.
+
+    `explored` has the rows of the exploring turns.
+    """
+    own, found = _OwnMap(marker, beliefs, marker.final_map or {}), dict[str, Json]()
     for (question, reply), row in zip(answered(marker.timeline), answers, strict=True):
+        parts = list[_Part]()
         if row["error_kind"]:
             if (places := marker.own_map(reply) or {}) != own.places:
                 own = _OwnMap(marker, beliefs, places)
-            parts += _parts(own, question, row)
-    found: dict[str, Json] = {}
-    for lost, cause, turn in sorted(_with_unread_turns(parts, explored), reverse=True):
-        if lost > TINY:
-            found.setdefault(cause, {"cause": cause, "lost": 0.0, "turn": turn})["lost"] += lost / len(
-                answers
+            shared = (
+                each for part in _parts(own, question, row) for each in _with_wasted_turns(part, explored)
             )
+            parts = [part for part in shared if part.lost > TINY]
+        row |= _terms(row, parts)
+        for lost, cause, _, turn in parts:
+            total = found.setdefault(cause, {"cause": cause, "lost": 0.0, "turn": turn})
+            total |= {"lost": total["lost"] + lost / len(answers), "turn": min(turn, total["turn"])}
     return list(found.values())

@@ -11,7 +11,7 @@ from spatialkit.suites.rooms.scoring.answers import (
     scores_by_turn,
 )
 from spatialkit.suites.rooms.scoring.beliefs import belief_rows
-from spatialkit.suites.rooms.scoring.causes import causes
+from spatialkit.suites.rooms.scoring.causes import split_losses
 from spatialkit.suites.rooms.scoring.maps import mean
 from spatialkit.suites.rooms.scoring.revision import revised_beliefs, revision_measures
 from spatialkit.suites.rooms.scoring.timeline import Timeline
@@ -33,6 +33,7 @@ def rows(episode: Episode) -> Rows:
     if by_turn := scores_by_turn(marker):
         turns = [row | {"question_score": by_turn.get(row["turn"])} for row in turns]
     explored = [row for row in turns if row["phase"] == EXPLORE]
+    causes = split_losses(marker, answers, beliefs, explored)
     opening = global_scores(timeline.steps[0], timeline.scene.scale)  # a map made without a turn has no row
     measures = (
         _answer_measures(answers)
@@ -54,7 +55,7 @@ def rows(episode: Episode) -> Rows:
         about |= {"log_followed": flags.count("followed"), "log_mismatch": flags.count("mismatch")}
     if episode.status != "done":  # half an episode's measures would pass for a whole one's
         return Rows(dict.fromkeys(measures) | about, turns, beliefs, answers)
-    return Rows(measures | about, turns, beliefs, answers, causes=causes(marker, answers, beliefs, explored))
+    return Rows(measures | about, turns, beliefs, answers, causes=causes)
 
 
 def _means(rows: list[Json], names: tuple[str, ...]) -> Json:
@@ -69,7 +70,10 @@ def _answer_measures(answers: list[Json]) -> Json:
     # A mean over only some of the questions could not be held against the score.
     names = ("score", *BOUNDS, *LOSSES)
     partial = [name for name in names if any(row[name] is None for row in answers)]
-    return _means(answers, names) | dict.fromkeys(partial) | levels
+    measures: Json = _means(answers, names) | dict.fromkeys(partial) | levels
+    if None not in (bounds := (measures["floor"], measures["ceiling"])):
+        measures["ceiling"] = max(bounds)  # the ideal observer's guesses may have been unlucky
+    return measures
 
 
 def _exploration_measures(timeline: Timeline, turns: list[Json]) -> Json:

@@ -5,6 +5,8 @@ from functools import partial
 
 from spatialkit.core.episode import EXPLORE, Json
 from spatialkit.core.headings import quarter_turns, turned
+from spatialkit.core.messages import Reply
+from spatialkit.core.parsing import final_answer
 from spatialkit.suites.rooms.probes.fog import read_letters
 from spatialkit.suites.rooms.probes.maps import Map, Places, as_seen_from, read_map
 from spatialkit.suites.rooms.scoring.maps import (
@@ -18,9 +20,11 @@ from spatialkit.suites.rooms.scoring.maps import (
     uniform_scores,
 )
 from spatialkit.suites.rooms.scoring.timeline import Step, Timeline
+from spatialkit.suites.rooms.world.actions import read_actions
 from spatialkit.suites.rooms.world.scene import AGENT, Scene
 from spatialkit.suites.rooms.world.turn import Turn
 
+ILLEGAL = "illegal"  # the outcome of a reply whose actions can be read, but make no valid turn
 GAIN_COLUMNS = ("information_gain", "node_coverage", "edge_coverage")
 PROBE_COLUMNS = (
     *(f"{kind}_{part}" for kind in ("seen_map", "local", "local_new", "consistency") for part in PARTS),
@@ -108,6 +112,11 @@ def _room_faced(scene: Scene, turn: Turn) -> int | None:
     return next((room for room in rooms if not quarter_turns(scene.wall_of(door, room), behind)), None)
 
 
+def illegal_actions(turn: Turn, reply: Reply) -> str:
+    """The actions of a reply that could be read, and was rejected all the same; otherwise nothing."""
+    return "" if turn.action else ", ".join(map(str, read_actions(final_answer(reply.readable)).actions))
+
+
 def turn_rows(timeline: Timeline) -> Iterator[Json]:
     gain, rooms_visited = 0.0, list[int]()
     earlier: tuple[Step, dict[str, int]] | None = None  # the last probed step, and its candidate counts
@@ -120,7 +129,7 @@ def turn_rows(timeline: Timeline) -> Iterator[Json]:
         row |= {"in_view": len(turn.seen), **_BLANK, **global_scores(step, timeline.scene.scale)}
         row |= _local_scores(timeline, step, turn) | _fog_scores(timeline, step)
         if reply := timeline.reply("act", turn.number):
-            row["act_outcome"] = reply.outcome(bool(turn.action))
+            row["act_outcome"] = ILLEGAL if illegal_actions(turn, reply) else reply.outcome(bool(turn.action))
         if "log" in step.fact.data:
             row["log"] = step.fact.data["log"]
         if turn.phase == EXPLORE:

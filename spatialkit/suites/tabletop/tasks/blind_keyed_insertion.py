@@ -63,7 +63,6 @@ class BlindKeyedInsertion(TabletopTask):
     )
     centres = "The shaft's centre is the middle of its top face."
     steps_needed = 48  # a sweep by 15 degrees, which is a turn and a push at each heading
-    search_steps = 46
     tolerance: float = CLEARANCE
     tolerance_degrees: float = 10.0
     needs_detour = True
@@ -170,7 +169,6 @@ class HardBlindKeyedInsertion(TabletopTask):
     )
     centres = "A shaft is named after the colour of its lid, and its centre is the middle of that lid."
     steps_needed = 7 * len(SHAFTS)  # three pushes, with a lift and a turn between them
-    search_steps = 5 * len(SHAFTS)
     spare_share = 1 / 3
     tolerance: float = 4 * MM
     needs_detour = True

@@ -64,7 +64,6 @@ class BlockedMoveRecovery(TabletopTask):
     )
     centres = "The piece's centre is halfway up it, on its line of symmetry, 1.5 cm from its flat back."
     steps_needed = 8  # into and out of two dead ends, and then as the oracle goes
-    search_steps = 5
     tolerance: float = 5 * MM
     tolerance_degrees: float = 10.0
     needs_detour = True
@@ -222,7 +221,6 @@ class HardBlockedMoveRecovery(TabletopTask):
     )
     centres = "The piece's centre is under the middle of its cap, 7 mm above the table."
     steps_needed = LEGS + PROBES
-    search_steps = PROBES
     spare_share = 1 / 3
     tolerance: float = 1 * CM
     needs_detour = True

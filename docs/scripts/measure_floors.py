@@ -1,0 +1,108 @@
+"""Measure the floors of each suite's usual conditions, and write them to spatialkit/suites/floors.json.
+
+Run it after a change to a generator or a score. It takes about 30 CPU minutes, on seeds that nobody plays.
+"""
+
+import argparse
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from statistics import fmean
+
+from spatialkit.core.seeding import stream
+from spatialkit.suites.board import floors as board_floors
+from spatialkit.suites.board.generate import problem_for
+from spatialkit.suites.board.options import STANDARD_LENGTHS, BoardOptions
+from spatialkit.suites.board.queries import case_of
+from spatialkit.suites.board.world import simulate
+from spatialkit.suites.floors import MEASURED, TRIAL_SEED, best_expected, best_strategy
+from spatialkit.suites.rooms.options import GRID_KINDS, RoomsOptions
+from spatialkit.suites.rooms.questions.belief_map import BeliefMap
+from spatialkit.suites.rooms.questions.catalogue import question_type
+from spatialkit.suites.rooms.scoring import floors as rooms_floors
+from spatialkit.suites.rooms.setup import draw_setup
+from spatialkit.suites.rooms.world.scene import Scene
+from spatialkit.suites.tabletop.env import TabletopEnv
+from spatialkit.suites.tabletop.levels import LEVELS
+from spatialkit.suites.tabletop.scripted import SUBMIT, play_oracle, random_call
+from spatialkit.suites.tabletop.tasks import task_names
+
+Floors = Iterator[tuple[str, str, float]]  # a condition, a task and its floor
+RANDOM = "random"
+
+
+def seeds(count: int, skipped: int = 0) -> range:
+    return range(TRIAL_SEED + skipped, TRIAL_SEED + skipped + count)
+
+
+def board() -> Floors:
+    conditions = [(BoardOptions(actions=length), 5000) for length in (1, 2, 3, 4, 5, *STANDARD_LENGTHS)]
+    conditions += [(BoardOptions(level=level), 1000 if level < 5 else 400) for level in range(1, 6)]
+    for options, count in conditions:
+        samples = defaultdict(list)
+        for seed in seeds(count * len(options.cases)):
+            problem = problem_for(options, seed)
+            samples[case_of(problem)].append(board_floors.sample_of(problem, simulate(problem)))
+        name = board_floors.condition_name(options.level, len(problem["actions"]))
+        for case in options.cases:
+            yield name, case, board_floors.best_shallow_score(samples[case])
+
+
+def rooms() -> Floors:
+    conditions = [(RoomsOptions(rooms=count), 1000) for count in (1, 2, 3, 4)]
+    conditions += [(RoomsOptions(level=level), 400 if level < 4 else 200) for level in range(1, 6)]
+    conditions += [(RoomsOptions(level=level, world="vision"), 200) for level in (3, 4, 5)]
+    conditions += [(RoomsOptions(preset="grid"), 100 * GRID_KINDS)]
+    for options, count in conditions:
+        trials = defaultdict(list)
+        for seed in seeds(count):
+            setup = draw_setup(options, seed)
+            condition = rooms_floors.condition_name(options.layout(seed), options.asking)
+            truth = BeliefMap.of(Scene.from_dict(setup["scene"]))
+            for question in setup["questions"]:
+                task = question_type(question["task"])
+                right = task.read(question, question["truth"], truth)
+                trials[condition, task.name].append(rooms_floors.guess_scores(task, question, right, truth))
+        for (condition, name), own in trials.items():
+            yield condition, name, best_expected(own)
+
+
+def score_without_looking(env: TabletopEnv, seed: int, plan: tuple[str, ...] | str) -> float:
+    """The score of a fixed list of calls, or of calls at random."""
+    env.load(seed)
+    rng, calls = stream(seed, "tabletop floor"), iter(plan)
+    while not env.over:
+        score = env.step(random_call(env, rng) if plan == RANDOM else next(calls, SUBMIT))[1]
+    return score
+
+
+def tabletop() -> Floors:
+    """The plans are to submit at once, to call tools at random, and to repeat what solved another scene."""
+    for dials in LEVELS[0], LEVELS[3]:  # of each variant, the level with the most steps
+        for task in task_names():
+            env = TabletopEnv(task, images=False, dials=dials)
+            plans: list[tuple[str, ...] | str] = [(), RANDOM]
+            for seed in seeds(12):
+                env.load(seed)
+                plans.append(tuple(play_oracle(env)))
+            best = best_strategy(
+                [{plan: score_without_looking(env, seed, plan) for plan in plans} for seed in seeds(30, 100)]
+            )
+            yield (
+                dials.variant,
+                task,
+                fmean(score_without_looking(env, seed, best) for seed in seeds(300, 200)),
+            )
+
+
+if __name__ == "__main__":
+    suites = {measure.__name__: measure for measure in (board, rooms, tabletop)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suites", nargs="*", default=suites, help="by default, all")
+    for suite in parser.parse_args().suites:
+        found: dict[str, dict[str, float]] = defaultdict(dict)
+        for condition, task, floor in suites[suite]():
+            found[condition][task] = round(floor, 3)
+            print(f"{suite}: {condition}: {task}: {floor:.3f}", flush=True)
+        floors = json.loads(MEASURED.read_text(encoding="utf-8")) | {suite: found}
+        MEASURED.write_text(json.dumps(floors, indent=1) + "\n", encoding="utf-8")

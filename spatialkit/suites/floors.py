@@ -1,0 +1,38 @@
+"""What the suites share in finding a floor: the expected score of the best shallow strategy."""
+
+import json
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+MEASURED = Path(__file__).with_name("floors.json")  # written by docs/scripts/measure_floors.py
+TRIAL_SEED = 10**12  # the first of the seeds that estimates use, far from those that people run
+
+Trial = Mapping[Hashable, float]  # what each strategy scored on one problem; one that is left out scored 0
+
+
+@cache
+def measured_floors(suite: str) -> dict[str, dict[str, float]]:
+    """The floors that were measured in advance on many problems, by condition and then by task."""
+    floors: dict[str, dict[str, float]] = json.loads(MEASURED.read_text(encoding="utf-8"))[suite]
+    return floors
+
+
+def best_strategy(trials: Sequence[Trial]) -> Hashable:
+    """The strategy with the highest total score, and of equals the first that was met."""
+    totals: dict[Hashable, float] = defaultdict(float)
+    for trial in trials:
+        for strategy, score in trial.items():
+            totals[strategy] += score
+    return max(totals, key=totals.__getitem__, default=None)
+
+
+def best_expected(trials: Sequence[Trial]) -> float:
+    """The expected score of the best strategy, by two-fold cross-validation.
+
+    Each half of the trials chooses the strategy that the other half scores, so that luck raises nothing.
+    """
+    first, second = trials[: len(trials) // 2], trials[len(trials) // 2 :]
+    chosen = (best_strategy(first), second), (best_strategy(second), first)
+    return sum(trial.get(strategy, 0) for strategy, scored in chosen for trial in scored) / len(trials)
