@@ -88,7 +88,9 @@ def _print_table(table: Any) -> None:
 
 @app.command()
 def run(
-    experiment: Annotated[str, typer.Argument(help="A suite's name, or an experiment file in YAML.")],
+    experiment: Annotated[
+        str, typer.Argument(help="A suite's name, an experiment file in YAML, or a run's folder.")
+    ],
     agent: Annotated[
         list[str] | None,
         typer.Option(help="A name, or '{name: NAME, SETTING: VALUE}'. Repeatable.", metavar="AGENT"),
@@ -96,20 +98,23 @@ def run(
     seeds: Seeds = None,
     options: Options = None,
     vary: Annotated[
-        list[str] | None, typer.Option(help="An option to sweep. Repeatable.", metavar="NAME=A,B")
+        list[str] | None, typer.Option(help="An option or setting to sweep. Repeatable.", metavar="NAME=A,B")
     ] = None,
     out: Annotated[Path | None, typer.Option(help="The run's folder.", metavar="DIR")] = None,
     repeats: Annotated[int | None, typer.Option(help="Episodes for each seed. By default 1.")] = None,
     concurrency: Annotated[int | None, typer.Option(help="Episodes, and calls, at once.")] = None,
-    max_cost: Annotated[float | None, typer.Option(help="US dollars for the whole sweep.")] = None,
+    max_cost: Annotated[float | None, typer.Option(help="US dollars for the run's folder.")] = None,
     scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler.", metavar="ADDRESS")] = None,
+    reuse: Annotated[
+        bool, typer.Option("--reuse", help="Keep the episodes of code that has changed.")
+    ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Forecast calls, tokens and cost.")] = False,
     progress: Annotated[bool, typer.Option(help="Show a progress bar.")] = True,
     plugins: Plugins = None,
 ) -> None:
     """Play a sweep, or resume it. Exits with 3 if episodes are left unfinished."""
     from spatialkit.results.run import load
-    from spatialkit.sweep.experiment import parse_experiments
+    from spatialkit.sweep.api import plan_for
     from spatialkit.sweep.sweep import Sweep
 
     agents: list[Any] = []
@@ -119,27 +124,27 @@ def run(
     limits = {"repeats": repeats, "concurrency": concurrency, "max_cost": max_cost, "scheduler": scheduler}
     given = {
         name: value
-        for name, value in (flags | limits | {"out": out, "plugins": plugins}).items()
+        for name, value in (flags | limits | {"out": out, "plugins": plugins, "reuse": reuse or None}).items()
         if value is not None
     }
-    parsed = parse_experiments(experiment, _pairs(options, "--set") | given)
+    plan = plan_for(experiment, _pairs(options, "--set") | given)
     if dry_run:
         from spatialkit.sweep.forecast import forecast, in_words
 
-        table = forecast(parsed)
+        table = forecast(plan)
         _print_table(table)
-        print(in_words(table, parsed[0].limits.max_cost))
+        print(in_words(table, plan.arguments.max_cost))
         return
-    sweep = Sweep(parsed, progress)
+    sweep = Sweep(plan, progress)
     try:
         sweep.run()
     except KeyboardInterrupt:
         raise typer.Exit(130) from None
-    result = load(sweep.folder)
+    result = load(plan.folder)
     _print_table(result.summary())
-    print("Give --out to keep the records." if sweep.is_temporary else f"The records are in {sweep.folder}")
+    print("Give --out to keep the records." if plan.is_temporary else f"The records are in {plan.folder}")
     episodes = result.episodes
-    if not set(sweep.episodes) <= set(episodes["episode"][episodes["status"] == "done"]):
+    if not {job.episode for job in plan.jobs} <= set(episodes["episode"][episodes["status"] == "done"]):
         raise typer.Exit(3)
 
 

@@ -13,7 +13,7 @@ def lacking(what):
 def _own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         cache = tmp_path_factory.mktemp("cache")
-        patch.setattr("spatialkit.results.foreign.user_cache_path", lambda name: cache)
+        patch.setattr("spatialkit.results.sources.user_cache_path", lambda name: cache)
         yield
 
 

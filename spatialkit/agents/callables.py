@@ -4,19 +4,62 @@ import asyncio
 import inspect
 import threading
 import time
-from collections.abc import Mapping
+import traceback
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
+from dataclasses import dataclass
 from numbers import Integral
+from typing import Any
 
 from spatialkit.agents.history import by_role, chat_message, encodable
 from spatialkit.agents.models.providers import redact
-from spatialkit.agents.spec import CallableSpec
-from spatialkit.agents.user_errors import as_service_error
-from spatialkit.core.agent import Agent, FatalServiceError, ServiceError
+from spatialkit.agents.spec import AgentSpec, CommonSettings
+from spatialkit.core.agent import Agent, FatalServiceError, OnLoss, ServiceError
 from spatialkit.core.episode import Json
+from spatialkit.core.errors import InputError, SpatialkitError, describe
+from spatialkit.core.fingerprint import Fingerprint, code_hash
 from spatialkit.core.messages import Reply, Request, Usage
 
 _COUNTS = tuple(vars(Usage()))
+_FATAL = (FatalServiceError, SystemExit, KeyboardInterrupt)
+_HEAD, _TAIL = 700, 300  # characters kept of a long message, which ends with its file and line
+
+
+def as_service_error(who: str, error: BaseException) -> ServiceError:
+    """The error for an exception in a user's code. The exception is dropped, as it may hold a key."""
+    while isinstance(error, BaseExceptionGroup):  # from a TaskGroup, where a fatal one need not be first
+        error = (error.subgroup(_FATAL) or error).exceptions[0]
+    what = describe(error)
+    if isinstance(error, SpatialkitError):
+        frames = traceback.extract_tb(error.__traceback__)[-1:]
+        where = "".join(f" ({frame.filename}, line {frame.lineno})" for frame in frames)
+        what = f"{type(error).__name__}: {what}{where}"
+    message = encodable(redact(f"{who} raised {what}"))
+    if len(message) > _HEAD + _TAIL:
+        message = f"{message[:_HEAD]} ... {message[-_TAIL:]}"
+    return (FatalServiceError if isinstance(error, _FATAL) else ServiceError)(message)
+
+
+@dataclass(frozen=True)
+class CallableSpec(AgentSpec[CommonSettings]):
+    """The description of a user's function."""
+
+    kind = "callable"
+    function: Callable[..., Any]
+
+    def open(self) -> Agent:
+        return CallableAgent(self)
+
+    def take_fingerprint(self) -> Fingerprint:
+        return super().take_fingerprint() | {"callable": code_hash(self.function)}
+
+    def check_cap(self) -> None:
+        if self.price is None:
+            raise InputError(
+                f"max_cost cannot count what the callable {self.name} spends. If it spends nothing, "
+                f'pass it as {{"name": {self.name}, "price": 0}}. Otherwise give its price, and have it '
+                "return its token counts with its text."
+            )
 
 
 class CallableAgent(Agent):
@@ -28,7 +71,7 @@ class CallableAgent(Agent):
     def __init__(self, spec: CallableSpec) -> None:
         self._spec = spec
 
-    async def reply(self, request: Request) -> Reply:
+    async def reply(self, request: Request, lost: OnLoss | None = None) -> Reply:
         messages = [
             chat_message(role, group) for role, group in by_role(self._spec.sent(request.conversation))
         ]
@@ -72,7 +115,7 @@ class CallableAgent(Agent):
             return as_service_error(self._spec.name, error)
 
     def _in_thread(self, messages: list[Json]) -> Future[object]:
-        """A daemon, since Python would wait at exit for a pool's thread that hangs."""
+        """Call it in a daemon thread, since Python would wait at exit for a pool's thread that hangs."""
         outcome = Future[object]()
         outcome.set_running_or_notify_cancel()
         threading.Thread(

@@ -1,25 +1,35 @@
 """The description of an agent: checked, priced, and ready to send to a worker."""
 
 import json
-import sys
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, ClassVar, Generic, TypeVar
 
 from pydantic import Field, PositiveInt
 
 from spatialkit.agents.history import windowed
 from spatialkit.agents.methods.spec import Method
 from spatialkit.agents.prices import Price
-from spatialkit.core.agent import Baseline
-from spatialkit.core.episode import AgentKind, Json
-from spatialkit.core.errors import InputError
-from spatialkit.core.messages import Conversation, Message, Usage
+from spatialkit.core.agent import Agent, Baseline, OnLoss
+from spatialkit.core.episode import AgentKind, Header, Json
+from spatialkit.core.fingerprint import Fingerprint, code_hash
+from spatialkit.core.messages import Conversation, Message, Reply, Request, Usage
 from spatialkit.core.settings import Settings
 
-# These say how a model is reached and paid for. They leave its replies alone, so a resume may change them.
-_CONNECTION = {"base_url", "api_key_env", "concurrency", "timeout", "retries", "backoff", "stream"}
-_CONNECTION |= {"price", "max_images", "cache", "batch"}
+# These say how a model is asked and paid for. They leave its replies alone, so a resume may change them.
+CONNECTION = {
+    "concurrency",
+    "timeout",
+    "retries",
+    "backoff",
+    "stream",
+    "price",
+    "max_images",
+    "cache",
+    "batch",
+}
+ADDRESS = {"base_url", "api_key_env"}  # never written to a run's folder
 
 
 class CommonSettings(Settings):
@@ -33,59 +43,59 @@ class CommonSettings(Settings):
     concurrency: PositiveInt = 64
 
 
-Options = TypeVar("Options", bound=CommonSettings)
+OwnSettings = TypeVar("OwnSettings", bound=CommonSettings)
 
 
 @dataclass(frozen=True)
-class AgentSpec(Generic[Options]):
-    """A checked description of an agent, from which a worker opens it.
-
-    It holds no key, so it can be pickled.
-    """
+class AgentSpec(ABC, Generic[OwnSettings]):
+    """A checked description of an agent, from which a worker opens it. It holds no key."""
 
     kind: ClassVar[AgentKind]
     name: str
-    label: str | None  # the user's own, if any
-    options: Options
+    settings: OwnSettings
     price: Price | None
     method: Method | None = field(default=None, kw_only=True)
+    label: str = field(default="", kw_only=True)  # its name in records and tables
+    has_own_label: bool = field(default=False, kw_only=True)  # whether the user chose that
+    fingerprint: Fingerprint = field(default_factory=dict, kw_only=True)  # as it was when the agent was named
 
-    @property
-    def title(self) -> str:
-        """Its label, unless the user gives one or another agent would have the same."""
-        return f"{self.name}+{self.method.name}" if self.method else self.name
+    @abstractmethod
+    def open(self) -> Agent:
+        """The model, callable or scripted agent itself. A method is put around it for each episode."""
 
-    @property
-    def settings(self) -> Json:
-        """The name and whatever else changes results, for the record. A resume must have the same."""
-        chosen = self.options.model_dump(mode="json", exclude=_CONNECTION, exclude_none=True)
+    @cached_property
+    def chosen(self) -> Json:
+        """The name and each of the user's settings that changes replies."""
+        chosen = self.settings.model_dump(mode="json", exclude=CONNECTION | ADDRESS, exclude_none=True)
         if self.method:
             chosen["method"] = json.loads(json.dumps({"name": self.method.name, **self.method.settings}))
         return {"name": self.name, **chosen}
 
-    def without_thinking(self) -> Self:
-        """The same agent, except that `effort` does not turn Claude's thinking on."""
-        return self
-
-    def sent(self, conversation: Conversation) -> list[Message]:
-        """What is sent of a call's conversation. With a method, the window limits what that is given."""
-        if self.method:
-            return conversation.messages()
-        return windowed(conversation, self.options.window, self.options.image_window)
-
-    def cost(self, usage: Usage | None) -> float | None:
-        """In US dollars, or None if unknown."""
-        return self.price.cost(usage) if self.price else None
+    @property
+    def recorded(self) -> Json:
+        """The settings as a header holds them. A resume must have the same."""
+        return self.chosen
 
     @property
     def given(self) -> set[str]:
         """The names of the settings that the user gave."""
-        return self.options.model_fields_set
+        return self.settings.model_fields_set
 
-    @property
-    def privileged(self) -> bool:
-        """Whether it reads hidden state."""
-        return False
+    def take_fingerprint(self) -> Fingerprint:
+        """Hashes of what its replies depend on beyond the recorded settings."""
+        if self.method and not self.method.is_built_in:
+            return {"method": code_hash(self.method.function)}
+        return {}
+
+    def sent(self, conversation: Conversation) -> list[Message]:
+        """What is sent of a call's conversation. With a method, the window limits its input instead."""
+        if self.method:
+            return conversation.messages()
+        return windowed(conversation, self.settings.window, self.settings.image_window)
+
+    def cost(self, usage: Usage | None) -> float | None:
+        """The cost of these tokens in US dollars, or None if it is unknown."""
+        return self.price.cost(usage) if self.price else None
 
     @property
     def is_batched(self) -> bool:
@@ -100,24 +110,23 @@ class AgentSpec(Generic[Options]):
     def check(self, most_images: int = 0) -> None:
         """Raise now, with no call made, if a key is missing or requests would hold too many images."""
 
-    def require_price(self) -> None:
-        """Raise unless spending can be counted, as `max_cost` needs."""
+    def check_cap(self) -> None:
+        """Raise unless `max_cost` can be kept for this agent."""
 
 
 @dataclass(frozen=True)
-class CallableSpec(AgentSpec[CommonSettings]):
-    """The description of a user's function."""
+class ScriptedAgent(Agent):
+    """A suite's baseline behind the same interface as a model, with the seed that its replies follow from."""
 
-    kind = "callable"
-    function: Callable[..., Any]
+    baseline: Baseline
+    seed: int = 0
+    repeat: int = 0
 
-    def require_price(self) -> None:
-        if self.price is None:
-            raise InputError(
-                f"max_cost cannot count what the callable {self.name} spends. If it spends nothing, "
-                f'pass it as {{"name": {self.name}, "price": 0}}. Otherwise give its price, and have it '
-                "return its token counts with its text."
-            )
+    def in_episode(self, header: Header) -> Agent:
+        return replace(self, seed=header.seed, repeat=header.repeat)
+
+    async def reply(self, request: Request, lost: OnLoss | None = None) -> Reply:
+        return Reply(self.baseline.reply(request, self.seed, self.repeat))
 
 
 @dataclass(frozen=True)
@@ -127,12 +136,11 @@ class ScriptedSpec(AgentSpec[CommonSettings]):
     kind = "scripted"
     baseline: Baseline
 
-    @classmethod
-    def of(cls, name: str, label: str | None, baseline: Baseline) -> "ScriptedSpec":
-        return cls(name, label, CommonSettings(concurrency=sys.maxsize), Price.model_validate(0), baseline)
+    def open(self) -> Agent:
+        return ScriptedAgent(self.baseline)
 
-    @property
-    def settings(self) -> Json:
+    @cached_property
+    def chosen(self) -> Json:
         changed = self.baseline.model_dump(exclude_defaults=True)
         left_out = set(self.baseline.unrecorded_defaults) - changed.keys()
         return {"name": self.name, **self.baseline.model_dump(mode="json", exclude=left_out)}
@@ -140,7 +148,3 @@ class ScriptedSpec(AgentSpec[CommonSettings]):
     @property
     def given(self) -> set[str]:
         return self.baseline.model_fields_set
-
-    @property
-    def privileged(self) -> bool:
-        return self.baseline.privileged

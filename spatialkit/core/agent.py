@@ -1,6 +1,7 @@
 """What every agent has in common."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable
 from typing import ClassVar
 
 from spatialkit.core.episode import Header
@@ -24,6 +25,10 @@ class Stopped(Exception):
     """A call was not made, or not tried again, because its episode is stopping. A resume makes it."""
 
 
+# Awaited after an attempt that may be billed though it gave no reply. It is told whether another follows.
+OnLoss = Callable[[bool], Awaitable[None]]
+
+
 class Agent(ABC):
     """A model, a callable or a scripted agent. One serves every episode of a process, on one event loop."""
 
@@ -32,7 +37,7 @@ class Agent(ABC):
         return self
 
     @abstractmethod
-    async def reply(self, request: Request) -> Reply:
+    async def reply(self, request: Request, lost: OnLoss | None = None) -> Reply:
         """Answer `request.conversation`, or raise `ServiceError`."""
 
     def note_earlier_replies(self) -> None:  # noqa: B027

@@ -29,6 +29,7 @@ class Header:
     privileged: bool = False
     agent_settings: Json = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
+    fingerprint: dict[str, str] = field(default_factory=dict)  # of the user's code, and of the server
 
     @property
     def scene_id(self) -> str:

@@ -40,6 +40,11 @@ class MissingPluginError(PluginError):
     """A name that is neither built in nor registered."""
 
 
+def is_library_file(file: str) -> bool:
+    """Whether the file is Python's own or an installed package's."""
+    return file.startswith(_LIBRARIES)
+
+
 def describe(error: BaseException) -> str:
     """An error in one line. A bug comes with its file and line, in the user's own code if it has any."""
     if isinstance(error, SpatialkitError):

@@ -164,6 +164,7 @@ class Reply:
     seconds: float = 0.0
     raw_finish: str | None = None  # the service's own word for how it ended
     notes: dict[str, str] | None = None  # what a method showed on its way to this reply
+    model: str | None = None  # the model that the server says it ran
 
     @property
     def readable(self) -> str:

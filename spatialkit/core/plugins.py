@@ -1,12 +1,10 @@
 """Loading a user's files and modules, and carrying their code to other processes."""
 
-import hashlib
 import io
 import os
 import pickle
 import sys
 import threading
-import time
 from collections.abc import Iterable
 from importlib import import_module, invalidate_caches
 from pathlib import Path
@@ -17,13 +15,13 @@ import cloudpickle
 
 from spatialkit.core.errors import InputError, PluginError, describe
 from spatialkit.core.files import read_text
-from spatialkit.core.registry import REGISTERED, extensions_in, origin, register, registered
+from spatialkit.core.fingerprint import Fingerprint, code_hash
+from spatialkit.core.registry import REGISTERED, extensions_in, register, registered
 from spatialkit.core.seeding import content_hash
 
 Plugin = str | os.PathLike[str]
 Plugins = Plugin | Iterable[Plugin] | None
 
-_STARTED = time.time()
 _unpacking = threading.Lock()  # a Dask worker has several threads
 _sources: dict[str, tuple[Path, str]] = {}  # each loaded file and its text, by the name of its module
 
@@ -99,28 +97,10 @@ def _run_file(path: Path, source: str) -> ModuleType:
     return module
 
 
-def fingerprint(key: str) -> str | None:
-    """A hash of a plug-in's code; None if that cannot be told, as in a notebook or after an edit."""
-    kind, _, name = key.partition("/")
-    if (extension := registered(kind).get(name)) is None:
-        return "absent"
-    path = Path(origin(extension))
-    if not path.is_file() or "<locals>" in extension.__qualname__:
-        return None
-    package = sys.modules.get(extension.__module__.partition(".")[0])
-    files = {file for folder in getattr(package, "__path__", ()) for file in Path(folder).rglob("*.py")}
-    if not files:
-        loaded = (
-            getattr(module, "__dict__", {}).get("__file__") or "" for module in list(sys.modules.values())
-        )
-        below = (file for file in loaded if file.startswith(f"{path.parent}{os.sep}"))
-        files = {*path.parent.glob("*.py"), *(Path(file) for file in below if "site-packages" not in file)}
-    try:
-        if any(file.stat().st_mtime > _STARTED for file in files):
-            return None
-        return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()
-    except OSError:
-        return None
+def plugin_fingerprint(keys: Iterable[str]) -> Fingerprint:
+    """A hash of the code of each of these plug-ins that is loaded."""
+    found = {key: registered(key.partition("/")[0]).get(key.partition("/")[2]) for key in keys}
+    return {key: code_hash(extension) for key, extension in found.items() if extension}
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]

@@ -1,5 +1,6 @@
 """A run's folder: where each thing is kept, its locks, and writes that are whole or not there at all."""
 
+import json
 import os
 import re
 import uuid
@@ -9,11 +10,13 @@ from functools import partial
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
+from pydantic import TypeAdapter, ValidationError
 
 from spatialkit.core.errors import RecordError, SpatialkitError
 from spatialkit.core.messages import Image
 
 EPISODES = "episodes"
+EDITS = "edits.json"
 WORK = ".work"  # locks and caches, which may be deleted while nothing runs
 _APPENDING = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 Stamp = tuple[int, int]  # a file's size and the time of its last change
@@ -50,7 +53,7 @@ def write_whole(path: Path, content: bytes | Iterable[bytes], sync: bool = False
 
 
 def append(path: Path, content: bytes, sync: bool = False) -> None:
-    """With as few system calls as there can be, since each call to a model makes several of these."""
+    """Append with few system calls, since each call to a model makes several appends."""
     file = os.open(path, _APPENDING, 0o666)
     try:
         while content:
@@ -72,6 +75,11 @@ def record_path(folder: Path, episode: str) -> Path:
     return folder / EPISODES / f"{episode}.jsonl"
 
 
+def recorded_stem(episode: str) -> str:
+    """The start of a record's name, which those of one agent and condition share."""
+    return episode.rpartition("-seed")[0]
+
+
 def stamps(folder: Path) -> dict[str, Stamp]:
     """The folder's episodes. A stamp changes whenever its record grows."""
     try:
@@ -84,7 +92,7 @@ def stamps(folder: Path) -> dict[str, Stamp]:
 
 
 def file_lock(folder: Path, name: str) -> BaseFileLock:
-    """The system frees it when its process dies."""
+    """A lock that the system frees when its process dies."""
     return FileLock(folder / WORK / "locks" / name, thread_local=False)
 
 
@@ -106,7 +114,7 @@ def is_claimed(folder: Path, name: str) -> bool:
 
 
 class ImageStore:
-    """Each PNG once, named by its hash."""
+    """A folder's images. Each PNG is stored once, named by its hash."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -155,3 +163,18 @@ class ImageStore:
         if Image.from_png(png).digest != digest:
             raise RecordError(f"{path}: damaged; it is not the image that was shown")
         return png
+
+
+def harmless_edits(folder: Path) -> dict[str, str]:
+    """For each hash in a fingerprint that the user has accepted with `reuse`, the hash that it counts as."""
+    try:
+        return TypeAdapter(dict[str, str]).validate_json((folder / EDITS).read_bytes())
+    except (OSError, ValidationError):
+        return {}
+
+
+def accept_edit(folder: Path, old: str, new: str) -> None:
+    same_as = harmless_edits(folder)
+    first, later = same_as.get(old, old), same_as.get(new, new)
+    same_as |= {each: first for each in (later, *same_as) if same_as.get(each, each) == later}
+    write_whole(folder / EDITS, json.dumps(same_as).encode())

@@ -4,15 +4,14 @@ import json
 import os
 import zlib
 from bisect import bisect_left
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from spatialkit.core.episode import Call, Episode, Fact, Header, InnerCall, Journal, Json, Status
 from spatialkit.core.errors import RecordError
 from spatialkit.core.messages import Conversation, Message, Reply, Usage
-from spatialkit.records.batch_notes import batch_notes
-from spatialkit.records.folder import ImageStore, append, claim, record_path, stamps, writing
+from spatialkit.records.folder import ImageStore, append, writing
 
 FORMAT = 2
 _FEWEST_SHARED = 200  # characters at the start of a message that are worth storing only once
@@ -25,10 +24,12 @@ _BESIDE_REPLY = ("raw_finish", "notes")  # fields of a reply that the line itsel
 # A name has one type wherever it stands in a line.
 _TYPES: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("episode", "suite", "agent", "agent_kind", "key", "kind", "role"), (str,)),
-    **dict.fromkeys(("text", "finish", "reasoning", "status", "raw_finish", "serves"), (str,)),
+    **dict.fromkeys(("text", "finish", "reasoning", "status", "raw_finish", "serves", "model"), (str,)),
     **dict.fromkeys(("protocol", "seed", "repeat", "number", "sample"), (int,)),
     **dict.fromkeys(("seconds", "cost_usd", *vars(Usage())), (int, float)),
-    **dict.fromkeys(("options", "setup", "agent_settings", "versions", "data", "notes"), (dict,)),
+    **dict.fromkeys(
+        ("options", "setup", "agent_settings", "versions", "data", "notes", "fingerprint"), (dict,)
+    ),
     **{"privileged": (bool,), "error": (str, _NONE)},
 }
 
@@ -82,6 +83,15 @@ class Record:
             return
         self._read(content)
 
+    def unless_stale(self, header: Header) -> "Record":
+        """This record, or an empty one in its place if it holds no reply and has another agent or scene."""
+        old = self.episode
+        if old is None or old.paid_calls or _beginning(old.header) == _beginning(as_recorded(header)):
+            return self
+        with writing(self.path):
+            self.path.unlink()
+        return Record(self.path)
+
     def _read(self, content: bytes) -> None:
         lines = content.split(b"\n")
         for number, raw in enumerate(lines, 1):
@@ -110,7 +120,8 @@ class Record:
     def _add(self, line: Json) -> None:
         episode = self.episode
         if episode is None:
-            if "scene" not in _typed(line["header"])["setup"]:
+            hashes = _typed(line["header"]).get("fingerprint", {}).values()
+            if "scene" not in line["header"]["setup"] or not all(isinstance(each, str) for each in hashes):
                 raise ValueError
             self.format = line["format"]
             self.episode = Episode(Header(**_known(line["header"], Header)))
@@ -153,6 +164,15 @@ class Record:
         if number < 0 or not 0 <= shared <= len(self.links[number].last.text):
             raise ValueError
         return str(self.links[number].last.text[:shared] + stored["text"])
+
+
+def as_recorded(header: Header) -> Header:
+    """The header as it would be read back, with lists in place of tuples and arrays."""
+    return Header(**json.loads(encode(vars(header))))
+
+
+def _beginning(header: Header) -> object:
+    return header.agent_settings, header.fingerprint, header.setup["scene"]
 
 
 def _require_known_format(line: Json) -> None:
@@ -284,7 +304,7 @@ class RecordWriter(Journal):
 
 
 def read_episode(path: Path, size: int = -1) -> Episode:
-    """A damaged episode is given up to the damage, with status `error`. Raises if it has no header."""
+    """The episode in a file, with the status `error` if it is damaged. Raises if it has no header."""
     record = Record(path, size)
     if record.episode is None:
         raise RecordError(record.damage or f"{path}: holds no episode")
@@ -293,26 +313,14 @@ def read_episode(path: Path, size: int = -1) -> Episode:
     return record.episode
 
 
-def discard_unanswered(folder: Path, labels: Collection[str]) -> None:
-    """Delete the records of each of these agents that has never replied here, as they hold nothing."""
-    awaited = {note.agent for note in batch_notes(folder)}
-    empty: dict[str, list[str]] = {label: [] for label in labels if label not in awaited}
-    for name in stamps(folder):
-        path = record_path(folder, name)
-        if (begun := Record(path, header_only=True).episode) and (label := begun.header.agent) in empty:
-            if _holds_nothing(path):
-                empty[label].append(name)
-            else:
-                del empty[label]
-    for name in (name for names in empty.values() for name in names):
-        if lock := claim(folder, name):
-            try:
-                if _holds_nothing(path := record_path(folder, name)):  # it may have been played meanwhile
-                    path.unlink()
-            finally:
-                lock.release()
+def read_header(path: Path) -> Header | None:
+    episode = Record(path, header_only=True).episode
+    return episode.header if episode else None
 
 
-def _holds_nothing(path: Path) -> bool:
+def holds_reply(path: Path) -> bool:
+    """Whether the file has anything that was paid for, or may have had before it was damaged."""
+    if is_done(path):
+        return True
     record = Record(path)
-    return bool(record.episode and not record.damage and not record.episode.paid_calls and not is_done(path))
+    return bool(record.damage or (record.episode and record.episode.paid_calls))

@@ -17,22 +17,27 @@ from spatialkit.core.episode import Episode, Json
 from spatialkit.core.errors import InputError, suggest
 from spatialkit.core.notices import warn
 from spatialkit.core.plugins import Plugins, load_plugins
+from spatialkit.records.asked import read_asked
 from spatialkit.records.folder import EPISODES, WORK
+from spatialkit.results.agents import AgentLabels, Player
 from spatialkit.results.causes import with_ties_settled
-from spatialkit.results.foreign import ForeignLogs
-from spatialkit.results.missing import missing_table
-from spatialkit.results.sources import Records, Source
+from spatialkit.results.scoring import condition_name, table_value, who_answered
+from spatialkit.results.sources import ForeignLogs, Records, Source
 from spatialkit.results.summary import summary_table
-from spatialkit.results.tables import detail_table, episodes_table
+from spatialkit.results.tables import agent_columns, detail_table, episodes_table, typed_frame
 
 Folder = str | os.PathLike[str]
 _MOST_NAMED = 10
+_MISSING_COLUMNS = ("episode", "suite", "agent", "seed", "repeat", "condition", "protocol")
 _ADVICE = {
     "damaged": "These files are damaged, and have no score. Restore one from a backup, or else move it away "
     "to have its episode played again from the start.",
     "copy": "These files repeat another, and are not counted. You can delete them.",
     "later": "These records are sound, but a later release of spatialkit wrote them. Upgrade to score them.",
     "plugin": "These records are sound, but have no score until their plug-in is loaded.",
+    "edited": "These records are sound, but have no score, since their plug-in has been edited. Put the old "
+    "code back. If the edit is harmless or only corrects the scoring, give reuse=True instead: to sk.load "
+    "for this once, or to sk.run (--reuse) for good.",
     "scorer": "These records are sound, but their scorer raised an error. Fix it and load the run again.",
 }
 
@@ -43,11 +48,11 @@ class Run:
     `run[i]` is the episode in row `i` of `run.episodes`, and `run["id"]` is the one with that id.
     """
 
-    def __init__(self, sources: list[Source]) -> None:
-        self._sources = sources
+    def __init__(self, sources: list[Source], reuse: bool = False) -> None:
+        self._sources, self._reuse = sources, reuse
         self._tables: dict[str, pd.DataFrame] = {}
         self._entries: dict[str, Json] = {}
-        self._troubles: list[tuple[str, ...]] = []
+        self._unscored: list[tuple[str, ...]] = []
         self._index()
 
     @property
@@ -84,8 +89,13 @@ class Run:
     def missing(self) -> pd.DataFrame:
         """A row for each episode that a sweep was asked to play, and that never began."""
         if "missing" not in self._tables:
-            self._tables["missing"] = missing_table(self.folders, self._recorded, self._label)
+            self._tables["missing"] = self._missing()
         return self._tables["missing"]
+
+    @property
+    def agent_columns(self) -> list[str]:
+        """The columns of the tables that describe the agent: its name, its settings and `served_model`."""
+        return list(agent_columns(list(self._entries.values())).values())
 
     def summary(self, value: str = "score") -> pd.DataFrame:
         """For each agent and condition: the mean score, its 95% interval, floor, ceiling and failures.
@@ -95,7 +105,7 @@ class Run:
         measures = dict.fromkeys(name for entry in self._entries.values() for name in entry["results"])
         if value != "score" and not (isinstance(value, str) and value in measures):
             raise InputError(f"value: the episodes have no result {value!r}. {suggest(value, measures)}")
-        return summary_table(self.episodes, self.missing, value)
+        return summary_table(self.episodes, self.missing, self.agent_columns, value)
 
     def refresh(self) -> bool:
         """Take in what has been recorded since, and say whether anything was. Cheap if nothing was."""
@@ -107,33 +117,65 @@ class Run:
 
     def _index(self) -> None:
         found = [(source, *item) for source in self._sources for item in source.rows("episodes").items()]
-        troubles = sorted(tuple(entry["trouble"]) for _, _, entry in found if entry["trouble"])
-        for kind, lead in _ADVICE.items():
-            if new := [each[1] for each in troubles if each[0] == kind and each not in self._troubles]:
-                more = [f"and {len(new) - _MOST_NAMED} more"] if len(new) > _MOST_NAMED else []
-                warn("\n".join([lead, *new[:_MOST_NAMED], *more]))
-        self._troubles = troubles
+        self._warn_of_unscored(sorted(tuple(entry["unscored"]) for *_, entry in found if entry["unscored"]))
         self._recorded = {(source.folder, name) for source, name, _ in found}
         found = [item for item in found if "identity" in item[2]]
-        ids = Counter(name for _, name, _ in found)
-        agents = {
-            (entry["identity"]["suite"], entry["identity"]["agent"], entry["settings"]) for *_, entry in found
-        }
-        self._meanings = Counter(agent[:2] for agent in agents)
-        self._titles = titles = _titles(self.folders)
+        titles, ids = _titles(self.folders), Counter(name for _, name, _ in found)
+        players = [_player(source, entry) for source, _, entry in found]
+        self._labels = AgentLabels(dict.fromkeys(players), titles, self._reuse)
+        labels = {player: self._labels.of(player) for player in dict.fromkeys(players)}
+        if self._labels.split:
+            warn(
+                f"The episodes of {', '.join(sorted(self._labels.split))} are kept apart, since they may "
+                "not all share code, server and model. If they do, pool them with sk.load(..., reuse=True)."
+            )
         entries: list[Json] = []
-        for source, name, entry in found:
-            # Folders may use one id for two episodes, or one label for two agents.
-            identity, title = entry["identity"], titles[source.folder]
-            unique = {"episode": f"{title}/{name}" if ids[name] > 1 else name}
-            unique["agent"] = self._label(source.folder, identity["suite"], identity["agent"])
-            entries.append(entry | {"identity": identity | unique, "source": source, "name": name})
+        for (source, name, entry), player in zip(found, players, strict=True):
+            if label := labels[player]:
+                # Folders may use one id for two episodes.
+                unique = {
+                    "episode": f"{titles[source.folder]}/{name}" if ids[name] > 1 else name,
+                    "agent": label,
+                }
+                entries.append(
+                    entry | {"identity": entry["identity"] | unique, "source": source, "name": name}
+                )
         self._entries = {entry["identity"]["episode"]: entry for entry in sorted(entries, key=_order)}
         self._ids = list(self._entries)
 
-    def _label(self, folder: Path, suite: str, agent: str) -> str:
-        is_ambiguous = len(self._titles) > 1 and self._meanings[suite, agent] > 1
-        return f"{agent} [{self._titles[folder]}]" if is_ambiguous else agent
+    def _warn_of_unscored(self, unscored: list[tuple[str, ...]]) -> None:
+        for kind, advice in _ADVICE.items():
+            if new := [each[1] for each in unscored if each[0] == kind and each not in self._unscored]:
+                more = [f"and {len(new) - _MOST_NAMED} more"] if len(new) > _MOST_NAMED else []
+                warn("\n".join([advice, *new[:_MOST_NAMED], *more]))
+        self._unscored = unscored
+
+    def _missing(self) -> pd.DataFrame:
+        rows: dict[tuple[Path, str], Json] = {}
+        options: set[str] = set()
+        identities = (entry["identity"] for entry in self._entries.values())
+        failed = {identity["agent"] for identity in identities if identity["status"] == "error"}
+        for source in self._sources:
+            sweeps = read_asked(source.folder)
+            for asked, series in [(each, series) for each in sweeps for series in each.series]:
+                who = tuple(who_answered(series.agent_settings, series.fingerprint).items())
+                label = self._labels.of(player := Player(source, asked.suite, series.agent, who, False))
+                # An agent that never replied may be mistyped, if it has failed or was not asked again.
+                is_dropped = label in failed or asked.began < sweeps[-1].began
+                if label is None or (is_dropped and not self._labels.replied_beside(player)):
+                    continue
+                shared = {name: table_value(value) for name, value in series.options.items()}
+                options.update(shared)
+                shared |= {"suite": asked.suite, "agent": label, "protocol": asked.protocol}
+                shared["condition"] = condition_name(asked.suite, asked.protocol, series.options)
+                for episode, seed, repeat in asked.episodes(series):
+                    if (source.folder, episode) not in self._recorded:
+                        rows[source.folder, episode] = shared | {
+                            "episode": episode,
+                            "seed": seed,
+                            "repeat": repeat,
+                        }
+        return typed_frame(list(rows.values()), _MISSING_COLUMNS, options)
 
     def _table(self, name: str) -> pd.DataFrame:
         if name not in self._tables:
@@ -180,7 +222,7 @@ class Run:
         suites = ", ".join(sorted({identity["suite"] for identity in identities}))
         counts = Counter(identity["status"] for identity in identities)
         notes = [f"{count:,} {status}" for status, count in sorted(counts.items())]
-        kinds = Counter("damaged" if kind == "damaged" else "not scored" for kind, _ in self._troubles)
+        kinds = Counter("damaged" if kind == "damaged" else "not scored" for kind, _ in self._unscored)
         notes += [f"{count} {kind}" for kind, count in kinds.items()]
         if len(self.missing):
             notes.append(f"{len(self.missing):,} more never begun")
@@ -196,6 +238,11 @@ class Run:
             index=False, float_format="{:.3f}".format, na_rep="–", max_rows=60, border=0
         )
         return f"<p><b>Run</b>: {html.escape(self._headline())}</p>{table}"
+
+
+def _player(source: Source, entry: Json) -> Player:
+    suite, label = entry["identity"]["suite"], entry["identity"]["agent"]
+    return Player(source, suite, label, tuple(entry["who"].items()), entry["has_reply"])
 
 
 @lru_cache(maxsize=1024)
@@ -227,20 +274,26 @@ def _short(folder: Path) -> str:
     return (folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder).as_posix()
 
 
-def _open(folder: Path, scenes: Path | None) -> Source:
+def _open(folder: Path, scenes: Path | None, reuse: bool) -> Source:
     if not folder.is_dir():
         raise InputError(
             f"{folder}: " + ("is a file; give the run's folder" if folder.exists() else "no such folder")
         )
     begun = (folder / WORK).is_dir() or any((folder / EPISODES).glob("*.jsonl"))
-    return Records(folder) if begun else ForeignLogs(folder, scenes)
+    return Records(folder, reuse) if begun else ForeignLogs(folder, scenes)
 
 
-def load(*folders: Folder | Iterable[Folder], plugins: Plugins = None, scenes: Folder | None = None) -> Run:
+def load(
+    *folders: Folder | Iterable[Folder],
+    plugins: Plugins = None,
+    scenes: Folder | None = None,
+    reuse: bool = False,
+) -> Run:
     """Open a run, or a folder of the Theory of Space authors' logs. Several folders make one run.
 
     `plugins` are the files or modules that its episodes need. A record never causes an import by itself.
     `scenes` holds the authors' scene folders, from which the replays of their vision logs get their pictures.
+    `reuse` scores and pools episodes even if their code or their server has changed.
     """
     load_plugins(plugins)
     pictures = None if scenes is None else Path(scenes).expanduser().resolve()
@@ -252,4 +305,4 @@ def load(*folders: Folder | Iterable[Folder], plugins: Plugins = None, scenes: F
     if not given or not all(isinstance(path, str | os.PathLike) for path in given):
         raise InputError("load: needs the folder of a run, or several. A Run has its own in .folders")
     paths = dict.fromkeys(Path(path).expanduser().resolve() for path in given)
-    return Run([_open(path, pictures) for path in paths])
+    return Run([_open(path, pictures, reuse) for path in paths], reuse)

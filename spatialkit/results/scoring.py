@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from spatialkit.core.episode import Episode, Header, InnerCall, Json
 from spatialkit.core.errors import MissingPluginError, describe
+from spatialkit.core.fingerprint import Fingerprint
 from spatialkit.core.messages import Usage
 from spatialkit.core.registry import get_suite
 from spatialkit.core.seeding import content_hash
@@ -14,21 +15,22 @@ from spatialkit.core.suite import Rows, Suite
 from spatialkit.metrics.retention import retention
 from spatialkit.results.causes import lost_by_cause
 
+TABLES = ("episodes", "turns", "beliefs", "answers", "calls")
 TOKENS = tuple(field.name for field in fields(Usage))
 _FULL_MARKS = 1 - 1e-9
 _LONGEST_CELL = 80
 _NO_ROWS = Rows()
 
 
-class Trouble(NamedTuple):
+class UnscoredReason(NamedTuple):
     """Why a file has no score."""
 
-    kind: Literal["damaged", "copy", "later", "plugin", "scorer"]
+    kind: Literal["damaged", "copy", "later", "plugin", "edited", "scorer"]
     message: str
 
 
-def cell(option: Any) -> Any:
-    """An option as a value that pandas can group by. A whole scene is shown as its hash."""
+def table_value(option: Any) -> Any:
+    """An option or a setting as a value that pandas can group by. A whole scene is shown as its hash."""
     if not isinstance(option, list | dict):
         return option
     flat = isinstance(option, list) and not any(isinstance(item, list | dict) for item in option)
@@ -45,24 +47,29 @@ def condition_name(suite: str, protocol: int, options: Json) -> str:
         usual = get_suite(suite).default_options | {"protocol": get_suite(suite).protocol}
     chosen = sorted((options | {"protocol": protocol}).items())
     return (
-        ", ".join(f"{name}={cell(value)}" for name, value in chosen if value != usual.get(name)) or "default"
+        ", ".join(f"{name}={table_value(value)}" for name, value in chosen if value != usual.get(name))
+        or "default"
     )
 
 
-def _rows(episode: Episode) -> tuple[Rows, Json, Trouble | None]:
+def _rows(episode: Episode) -> tuple[Rows, Json, UnscoredReason | None]:
     """The suite's rows and every option's value; or no rows, and why."""
     header, options = episode.header, episode.header.options
     try:
         suite = get_suite(header.suite)
         if later := _later_feature(suite, header):
-            return _NO_ROWS, options, Trouble("later", f"{header.episode}: {later}")
+            return _NO_ROWS, options, UnscoredReason("later", f"{header.episode}: {later}")
         options = suite.default_options | options
         rows = suite.rows(replace(episode, header=replace(header, options=options)))
         return replace(rows, episode=rows.results, causes=lost_by_cause(suite, episode, rows)), options, None
     except MissingPluginError as error:
-        return _NO_ROWS, options, Trouble("plugin", f"{header.episode}: {error}")
+        return _NO_ROWS, options, UnscoredReason("plugin", f"{header.episode}: {error}")
     except Exception as error:
-        return _NO_ROWS, options, Trouble("scorer", f"{header.episode}: cannot be scored: {describe(error)}")
+        return (
+            _NO_ROWS,
+            options,
+            UnscoredReason("scorer", f"{header.episode}: cannot be scored: {describe(error)}"),
+        )
 
 
 def _later_feature(suite: Suite[Any], header: Header) -> str | None:
@@ -74,28 +81,32 @@ def _later_feature(suite: Suite[Any], header: Header) -> str | None:
     return f"has the option {unknown[0]!r:.40}, which this release does not know" if unknown else None
 
 
-def score_episode(episode: Episode, trouble: Trouble | None = None) -> Json:
-    """A table's name gives its columns, as lists. "episodes" gives the row, and what it is grouped by."""
+def score_episode(episode: Episode, unscored: UnscoredReason | None = None) -> Json:
+    """An episode's part of each table, as a list for each column. "episodes" has its entry in the run."""
     header = episode.header
     rows, options, found = _rows(
-        replace(episode, calls={}, inner_calls={}, facts={}, status="error") if trouble else episode
+        replace(episode, calls={}, inner_calls={}, facts={}, status="error") if unscored else episode
     )
-    rows, trouble = _NO_ROWS if trouble else rows, trouble or found
-    status = "error" if trouble else episode.status
+    rows, unscored = _NO_ROWS if unscored else rows, unscored or found
+    status = "error" if unscored else episode.status
     replies = [call.reply for call in episode.calls.values()]
     is_free = header.agent_kind in ("scripted", "person")
-    costs = [] if is_free else [call.reply.cost_usd for call in episode.paid_calls.values()]
+    paid = [call.reply for call in episode.paid_calls.values()]
+    costs = [] if is_free else [reply.cost_usd for reply in paid]
+    served = ", ".join(sorted({reply.model for reply in paid if reply.model}))
+    # A person is shown the truth once an episode is over, so a second try is not averaged with the first.
+    is_replay = header.agent_kind == "person" and (header.privileged or header.repeat > 0)
     scores = [answer["score"] for answer in rows.answers if answer.get("outcome") == "answered"]
     identity = {
         "suite": header.suite,
-        "agent": header.agent,
+        "agent": f"{header.agent} (replay)" if is_replay else header.agent,
         "seed": header.seed,
         "repeat": header.repeat,
         "scene_id": header.scene_id,
         "condition": condition_name(header.suite, header.protocol, options),
         "status": status,
         "agent_kind": header.agent_kind,
-        "privileged": header.privileged,
+        "privileged": header.privileged or is_replay,
         "protocol": header.protocol,
     }
     results = rows.episode | {
@@ -107,23 +118,41 @@ def score_episode(episode: Episode, trouble: Trouble | None = None) -> Json:
         "refused": sum(reply.finish == "refused" for reply in replies),
         "unparsable": rows.episode.get("unparsable") or 0,
         "wrong": sum(score is not None and score < _FULL_MARKS for score in scores),
-        "error": trouble.message if trouble else episode.error,
+        "error": unscored.message if unscored else episode.error,
     }
     return {
         "episodes": {
             "recorded_as": header.episode,
             "identity": identity,
-            "options": {name: cell(value) for name, value in options.items()},
+            "options": {name: table_value(value) for name, value in options.items()},
             "results": results,
             "causes": rows.causes,
-            "settings": content_hash(header.agent_settings),
-            "trouble": trouble,
+            "settings": _setting_columns(header) | ({"served_model": served} if served else {}),
+            "who": who_answered(header.agent_settings, header.fingerprint)
+            | ({"model": served} if served else {}),
+            "has_reply": bool(paid),
+            "unscored": unscored,
         },
         "turns": _columns(rows.turns),
         "beliefs": _columns(rows.beliefs),
         "answers": _columns(rows.answers),
         "calls": _columns([] if header.agent_kind == "scripted" else _calls(episode)),
     }
+
+
+def who_answered(settings: Json, fingerprint: Fingerprint) -> Fingerprint:
+    """What two episodes of one label must share in order to be one agent's."""
+    own = {part: each for part, each in fingerprint.items() if "/" not in part}  # the others are plug-ins
+    return own | {"settings": f"hash:{content_hash(settings)}"}
+
+
+def _setting_columns(header: Header) -> Json:
+    settings = dict(header.agent_settings)
+    if isinstance(method := settings.get("method"), dict):
+        settings |= {"method" if name == "name" else f"method_{name}": each for name, each in method.items()}
+    if isinstance(system := settings.get("system"), str) and len(system) > _LONGEST_CELL:
+        settings["system"] = f"{system[:_LONGEST_CELL]}… {content_hash(system)[:8]}"
+    return {"agent_name" if name == "name" else name: table_value(each) for name, each in settings.items()}
 
 
 def _calls(episode: Episode) -> list[Json]:

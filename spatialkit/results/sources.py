@@ -1,27 +1,43 @@
-"""Where a run's episodes come from: a folder of records with its cache, or memory."""
+"""Where a run's episodes come from: a folder of records, another tool's logs, or memory."""
 
 import hashlib
 import json
-from collections.abc import Iterable
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Container, Iterable
 from contextlib import suppress
+from functools import cache
 from importlib import metadata
 from pathlib import Path
-from typing import Protocol
+from typing import Any
+
+from platformdirs import user_cache_path
 
 from spatialkit.core.episode import Episode, Json
-from spatialkit.core.notices import with_bar
-from spatialkit.core.plugins import fingerprint
-from spatialkit.core.registry import plugins_of
-from spatialkit.records.folder import WORK, DiskError, record_path, stamps, write_whole
+from spatialkit.core.errors import InputError, RecordError, SpatialkitError
+from spatialkit.core.fingerprint import INCOMPLETE, changed_parts
+from spatialkit.core.notices import warn, with_bar
+from spatialkit.core.plugins import plugin_fingerprint
+from spatialkit.core.registry import get_suite, plugins_of, suite_names
+from spatialkit.core.seeding import content_hash
+from spatialkit.records.folder import (
+    EPISODES,
+    WORK,
+    DiskError,
+    harmless_edits,
+    record_path,
+    stamps,
+    write_whole,
+)
 from spatialkit.records.format import Record, encode, read_episode
-from spatialkit.results.scoring import Trouble, score_episode
+from spatialkit.results.scoring import TABLES, UnscoredReason, score_episode
 
 _PACKAGE = Path(__file__).parents[1]
 _LIBRARIES = [metadata.version(name) for name in ("numpy", "scipy", "json-repair")]
 
 
 def _code_hash() -> str:
-    """Of all the code that a score could depend on."""
+    """A hash of all of our code that a score could depend on."""
     digest = hashlib.sha256(repr(_LIBRARIES).encode())
     for path in sorted([*_PACKAGE.rglob("*.py"), *_PACKAGE.glob("suites/*.json")]):
         if _PACKAGE / "viz" not in path.parents:
@@ -33,31 +49,104 @@ def _code_hash() -> str:
 _CODE_AT_IMPORT = _code_hash()
 
 
-class Source(Protocol):
-    """Where a run gets its episodes and their rows."""
+def _seal(content: bytes) -> bytes:
+    """A check that ties a cache file to the code that made it, and shows any damage to it."""
+    return hashlib.sha256(_CODE_AT_IMPORT.encode() + content).hexdigest().encode()
 
-    folder: Path
 
-    def rows(self, table: str) -> dict[str, Json]:
-        """Each episode's part of a table. In "episodes", one that has no header has only its "trouble"."""
-        ...
+class Source(ABC):
+    """Episodes by name, each scored once. Rows are cached while their file and the code stay the same."""
 
+    def __init__(self, folder: Path, stamps: dict[str, Any], cache_folder: Path | None = None) -> None:
+        self.folder = folder
+        self.same_as: dict[str, str] = {}  # the edits that the user has called harmless
+        self._stamps = stamps  # each changes whenever its episode does
+        self._cache_folder = cache_folder
+        self._scored: dict[str, Json] = {}  # by this process: every table of an episode
+        self._plugin_hash = cache(lambda key: plugin_fingerprint([key]).get(key, INCOMPLETE))
+
+    @abstractmethod
     def episode(self, name: str) -> Episode: ...
 
-    def refresh(self) -> bool: ...
+    def refresh(self) -> bool:
+        """Take in what has been recorded since, and say whether anything was."""
+        return False
+
+    def rows(self, table: str) -> dict[str, Json]:
+        """Each episode's part of a table. In "episodes", a file with no header has only "unscored"."""
+        self._plugin_hash.cache_clear()
+        # After an edit, this process may be running our old code or our new, so it keeps off the cache.
+        place = self._cache_folder if self._cache_folder and _code_hash() == _CODE_AT_IMPORT else None
+        known = self._cached(place / f"{table}.json") if place else {}
+        fresh = [name for name in self._stamps if name not in known and name not in self._scored]
+        try:
+            for name in with_bar(fresh, "Scoring"):
+                self._scored[name] = self._score(name)
+        finally:  # an interrupted load keeps what it has scored
+            if place:
+                self._save(place, {name: self._scored[name] for name in fresh if name in self._scored})
+        scored = {name: rows.get(table, {}) for name, rows in self._scored.items()}
+        return {name: rows for name, (*_, rows) in known.items()} | scored
+
+    def _score(self, name: str) -> Json:
+        return self._rows_of(self.episode(name))
+
+    def _rows_of(self, episode: Episode, unscored: UnscoredReason | None = None) -> Json:
+        rows: Json = json.loads(encode(score_episode(episode, unscored)))  # as the cache would give them
+        keys = (
+            () if rows["episodes"]["unscored"] else plugins_of(episode.header.suite, episode.header.options)
+        )
+        return rows | {"plugins": {key: self._plugin_hash(key) for key in keys}}
+
+    def _cached(self, path: Path) -> dict[str, list[Any]]:
+        """Each episode's stamp, plug-ins and rows, if they still hold."""
+        try:
+            seal, _, content = path.read_bytes().partition(b"\n")
+        except OSError:
+            return {}
+        entries = json.loads(content) if seal == _seal(content) else {}
+        return {
+            name: [stamp, plugins, rows]
+            for name, (stamp, plugins, rows) in entries.items()
+            if tuple(stamp) == self._stamps.get(name)
+            and all(self._plugin_hash(key) == each for key, each in plugins.items())
+        }
+
+    def _save(self, place: Path, fresh: dict[str, Json]) -> None:
+        # What keeps a file from being scored may pass, and an episode in play is about to change.
+        lasting = {
+            name: rows
+            for name, rows in fresh.items()
+            if "plugins" in rows
+            and not rows["episodes"]["unscored"]
+            and not any(each.endswith(INCOMPLETE) for each in rows["plugins"].values())
+        }
+        if all(rows["episodes"]["identity"]["status"] == "stopped" for rows in lasting.values()):
+            return
+        with suppress(DiskError):  # a folder that cannot be written is scored each time
+            write_whole(place / ".gitignore", b"*\n")
+            for table in TABLES:
+                entries = self._cached(path := place / f"{table}.json")
+                entries |= {
+                    name: [self._stamps[name], rows["plugins"], rows[table]] for name, rows in lasting.items()
+                }
+                content = encode(entries).encode()
+                write_whole(path, _seal(content) + b"\n" + content)
 
 
-class Records:
-    """A folder as it was when it was opened or refreshed, so tables agree while a sweep is still writing."""
+class Records(Source):
+    """A folder as it was when it was opened or refreshed, so tables agree while a sweep is still writing.
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self._stamps = stamps(folder)
-        self._scored: dict[str, Json] = {}  # by this process: every table of an episode
-        self._plugins: dict[str, str | None] = {}  # the fingerprint of each that the rows depend on
+    Unless `reuse` is given, an episode is not scored by a plug-in that has been edited since it was played.
+    """
+
+    def __init__(self, folder: Path, reuse: bool = False) -> None:
+        super().__init__(folder, stamps(folder), None if reuse else folder / WORK / "tables")
+        self.same_as, self._reuse = harmless_edits(folder), reuse
 
     def refresh(self) -> bool:
         before, self._stamps = self._stamps, stamps(self.folder)
+        self.same_as = harmless_edits(self.folder)
         self._scored = {
             name: rows for name, rows in self._scored.items() if before[name] == self._stamps.get(name)
         }
@@ -67,16 +156,7 @@ class Records:
         return read_episode(record_path(self.folder, name), self._stamps[name][0])
 
     def rows(self, table: str) -> dict[str, Json]:
-        use_cache = code_is_unchanged()
-        known = self._cached(table) if use_cache else {}
-        fresh = [name for name in self._stamps if name not in known and name not in self._scored]
-        try:
-            for name in with_bar(fresh, "Scoring"):
-                self._scored[name] = self._score(name)
-        finally:  # an interrupted load keeps what it has scored
-            if use_cache:
-                self._keep([self._scored[name] for name in fresh if name in self._scored], table, known)
-        rows = known | {name: rows[table] for name, rows in self._scored.items()}
+        rows = super().rows(table)
         return rows | self._copies(rows) if table == "episodes" else rows
 
     def _copies(self, entries: dict[str, Json]) -> dict[str, Json]:
@@ -87,116 +167,93 @@ class Records:
             if own := entry.get("recorded_as"):
                 original = originals.setdefault(own, own if own in entries else name)
                 if original != name:
-                    copies[name] = {
-                        "trouble": ("copy", f"{record_path(self.folder, name)}: a copy of {original}")
-                    }
+                    message = f"{record_path(self.folder, name)}: a copy of {original}"
+                    copies[name] = {"unscored": UnscoredReason("copy", message)}
         return copies
 
-    def _keep(self, fresh: list[Json], table: str, known: dict[str, Json]) -> None:
-        # A run that is watched as it plays changes all the time, so only an ending is worth a new cache.
-        ended = (rows["episodes"].get("identity", {}).get("status") for rows in fresh)
-        if any(status in ("done", "error") for status in ended):
-            for each in fresh[0]:
-                self._save(each, known if each == table else self._cached(each))
-
     def _score(self, name: str) -> Json:
-        record = Record(record_path(self.folder, name), self._stamps[name][0])
-        trouble = Trouble("later" if record.is_later else "damaged", record.damage) if record.damage else None
+        record, unscored = Record(record_path(self.folder, name), self._stamps[name][0]), None
+        if record.damage:
+            unscored = UnscoredReason("later" if record.is_later else "damaged", record.damage)
         if record.episode is None:
-            return {
-                "episodes": {"trouble": trouble},
-                "turns": {},
-                "beliefs": {},
-                "answers": {},
-                "calls": {},
-            }
-        rows = as_cached(score_episode(record.episode, trouble))
-        if not rows["episodes"]["trouble"]:
-            header = record.episode.header
-            self._note_plugins({key: fingerprint(key) for key in plugins_of(header.suite, header.options)})
-        return rows
-
-    def _note_plugins(self, fingerprints: dict[str, str | None]) -> None:
-        for key, mark in fingerprints.items():
-            self._plugins[key] = mark if self._plugins.get(key, mark) == mark else None
-
-    def _cache_path(self, table: str) -> Path:
-        return self.folder / WORK / "tables" / f"{table}.json"
-
-    def _cached(self, table: str) -> dict[str, Json]:
-        if not (content := unsealed(self._cache_path(table))):
-            return {}
-        plugins, entries = json.loads(content)
-        if any(fingerprint(key) != mark for key, mark in plugins.items()):
-            return {}
-        self._note_plugins(plugins)
-        return {
-            name: rows for name, (stamp, rows) in entries.items() if tuple(stamp) == self._stamps.get(name)
-        }
-
-    def _save(self, table: str, known: dict[str, Json]) -> None:
-        if None in self._plugins.values():
-            return
-        # A file in trouble is left out, since its cause may pass and its message holds the folder's path.
-        sound = {name: rows[table] for name, rows in self._scored.items() if not rows["episodes"]["trouble"]}
-        content = encode(
-            [self._plugins, {name: [self._stamps[name], rows] for name, rows in (known | sound).items()}]
-        ).encode()
-        with suppress(DiskError):  # a folder that cannot be written is scored each time
-            if not (self.folder / WORK / ".gitignore").exists():
-                write_whole(self.folder / WORK / ".gitignore", b"*\n")
-            write_whole(self._cache_path(table), sealed(content))
+            return {"episodes": {"unscored": unscored}}
+        recorded = record.episode.header.fingerprint
+        edited = changed_parts(
+            recorded, {key: self._plugin_hash(key) for key in recorded if "/" in key}, self.same_as
+        )
+        if edited and record.episode.calls and not self._reuse:
+            unscored = unscored or UnscoredReason("edited", f"{name}: the plug-in {edited[0]} has changed")
+        return self._rows_of(record.episode, unscored)
 
 
-def _seal(content: bytes) -> bytes:
-    """Ties a cache to the code that made it, and shows any damage to it."""
-    return hashlib.sha256(_CODE_AT_IMPORT.encode() + content).hexdigest().encode()
+class ForeignLogs(Source):
+    """Another tool's episodes. Nothing is written to their folder, and `scenes` holds their pictures."""
 
-
-def sealed(content: bytes) -> bytes:
-    return _seal(content) + b"\n" + content
-
-
-def unsealed(path: Path) -> bytes | None:
-    """What `sealed` was given, if the file is whole and this code wrote it."""
-    try:
-        check, _, content = path.read_bytes().partition(b"\n")
-    except OSError:
-        return None
-    return content if check == _seal(content) else None
-
-
-def code_is_unchanged() -> bool:
-    """After an edit, this process may be running the old code or the new, so it must keep off the cache."""
-    return _code_hash() == _CODE_AT_IMPORT
-
-
-def as_cached(rows: Json) -> Json:
-    plain: Json = json.loads(encode(rows))
-    return plain
-
-
-class InMemory:
-    """Episodes that are at hand, scored once."""
-
-    def __init__(self, folder: Path, episodes: Iterable[Episode] = ()) -> None:
-        self.folder = folder
-        self._episodes: dict[str, Episode] = {}
-        self._scored: dict[str, Json] = {}
-        for episode in episodes:
-            self._add(episode)
-
-    def _add(self, episode: Episode) -> None:
-        name = episode.header.episode
-        while name in self._episodes:
-            name += "+"
-        self._episodes[name], self._scored[name] = episode, as_cached(score_episode(episode))
+    def __init__(self, folder: Path, scenes: Path | None = None) -> None:
+        suites = map(get_suite, suite_names())
+        self._logs = {str(path): suite for suite in suites for path in suite.foreign_logs(folder)}
+        if not self._logs:
+            runs = sorted(str(path.parent) for path in folder.glob(f"*/{EPISODES}") if stamps(path.parent))
+            hint = f" Runs inside it: {', '.join(runs[:10])}." if runs else ""
+            raise InputError(f"{folder}: holds no run, and no logs that a suite can import.{hint}")
+        kept = user_cache_path("spatialkit") / "imported" / content_hash(str(folder))
+        super().__init__(folder, {path: _stamp_of_log(Path(path)) for path in self._logs}, kept)
+        self._scenes = scenes
+        self._paths: dict[str, str] = {}  # by the episode's name
+        entries = super().rows("episodes")
+        for path in self._logs:
+            self._paths[_unused(entries[path].get("recorded_as", path), self._paths)] = path
+            for message in entries[path].get("warnings", ()):
+                warn(message)
+        if not any("recorded_as" in entry for entry in entries.values()):
+            raise RecordError(entries[path]["unscored"].message)
 
     def rows(self, table: str) -> dict[str, Json]:
-        return {name: rows.get(table, {}) for name, rows in self._scored.items()}
+        rows = super().rows(table)
+        return {name: rows[path] for name, path in self._paths.items()}
+
+    def _score(self, name: str) -> Json:
+        try:
+            with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+                episode = self._logs[name].import_log(Path(name))
+        except Exception as error:  # another tool's file can be wrong in any way
+            problem = str(error) if isinstance(error, SpatialkitError) else repr(error)
+            message = problem if name in problem else f"{name}: {problem}"
+            return {"episodes": {"unscored": UnscoredReason("damaged", message)}}
+        rows = self._rows_of(episode)
+        rows["episodes"]["warnings"] = [str(each.message) for each in caught]
+        return rows
+
+    def episode(self, name: str) -> Episode:
+        suite = self._logs[path := self._paths[name]]
+        with warnings.catch_warnings(action="ignore"):  # they were given when the folder was opened
+            episode = suite.import_log(Path(path))
+        if self._scenes:
+            suite.add_pictures(episode, self._scenes)
+        return episode
+
+
+class InMemory(Source):
+    """Episodes that are at hand."""
+
+    def __init__(self, folder: Path, episodes: Iterable[Episode]) -> None:
+        self._episodes: dict[str, Episode] = {}
+        for episode in episodes:
+            self._episodes[_unused(episode.header.episode, self._episodes)] = episode
+        super().__init__(folder, dict.fromkeys(self._episodes))
 
     def episode(self, name: str) -> Episode:
         return self._episodes[name]
 
-    def refresh(self) -> bool:
-        return False
+
+def _stamp_of_log(path: Path) -> tuple[str]:
+    """A log may refer to any of the files beside it."""
+    files = sorted(file for file in (path if path.is_dir() else path.parent).iterdir() if file.is_file())
+    stats = [[file.name, (stat := file.stat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns] for file in files]
+    return (content_hash(stats),)
+
+
+def _unused(name: str, taken: Container[str]) -> str:
+    while name in taken:
+        name += "+"
+    return name

@@ -16,7 +16,9 @@ _SERIES = ["suite", "agent", "condition"]
 _NEVER_BEGUN = "missing"  # a status in this module alone
 
 
-def summary_table(episodes: pd.DataFrame, missing: pd.DataFrame, value: str = "score") -> pd.DataFrame:
+def summary_table(
+    episodes: pd.DataFrame, missing: pd.DataFrame, settings: list[str], value: str
+) -> pd.DataFrame:
     span = range_of(episodes, value)
     table = episodes.assign(_value=numbers(episodes, value, "value"))
     if len(missing):
@@ -29,7 +31,10 @@ def summary_table(episodes: pd.DataFrame, missing: pd.DataFrame, value: str = "s
     names = firsts[shown].reset_index(drop=True)
     if any(notes := [agent_note(*each) for each in firsts[["suite", "agent", "agent_kind"]].to_numpy()]):
         names["note"] = notes
-    return pd.concat([names, pd.DataFrame(rows)], axis=1)
+    # A model's settings change the test, so they stand beside its score.
+    models = firsts[firsts.reindex(columns=["agent_kind"])["agent_kind"].isin(["model", "callable"])]
+    about = [name for name in settings if name != "agent_name" and models[name].notna().any()]
+    return pd.concat([names, pd.DataFrame(rows), firsts[about].reset_index(drop=True)], axis=1)
 
 
 def _mean(rows: pd.DataFrame, values: "pd.Series[float]") -> float:

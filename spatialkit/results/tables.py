@@ -61,10 +61,27 @@ def _options_in(entries: list[Json]) -> set[str]:
     return set().union(*(entry["options"] for entry in entries))
 
 
+def agent_columns(entries: list[Json]) -> dict[str, str]:
+    """The column for each of the agents' settings: its own name, or `agent_NAME` if that is taken."""
+    taken = set(_IDENTITY).union(_ABOUT, *_COLUMNS.values())
+    taken.update(*{(*entry["options"], *entry["results"]) for entry in entries})
+    names = dict.fromkeys(chain.from_iterable(entry["settings"] for entry in entries))
+    return {name: f"agent_{name}" if name in taken else name for name in names}
+
+
+def _with_settings(table: pd.DataFrame, entries: list[Json]) -> pd.DataFrame:
+    settings = {
+        column: _series(column, [entry["settings"].get(name) for entry in entries], [column])
+        for name, column in agent_columns(entries).items()
+    }
+    return table.assign(**settings)
+
+
 def episodes_table(entries: list[Json]) -> pd.DataFrame:
     """A suite's own figure, such as the number of rooms that a scene has, wins over an option of its name."""
     rows = [entry["options"] | entry["results"] | entry["identity"] for entry in entries]
     table = typed_frame(rows, (*_IDENTITY, *_COLUMNS["episodes"]), _options_in(entries))
+    table = _with_settings(table, entries)
     last = [name for name in (*_ABOUT, "error") if name in table]
     return table[[*(name for name in table if name not in last), *last]]
 
@@ -82,7 +99,7 @@ def _with_unanswered(entries: list[Json], parts: list[Json]) -> list[Json]:
 
 
 def detail_table(name: str, entries: list[Json], parts: list[Json]) -> pd.DataFrame:
-    """Each row also has its episode's identity, options and `n_...` columns, to group by."""
+    """Each row also has its episode's identity, options, settings and `n_...` columns, to group by."""
     if name == "answers":
         parts = _with_unanswered(entries, parts)
     lengths = [len(next(iter(part.values()), ())) for part in parts]
@@ -98,11 +115,8 @@ def detail_table(name: str, entries: list[Json], parts: list[Json]) -> pd.DataFr
         | {key: value for key, value in entry["results"].items() if key.startswith("n_")}
         for entry in entries
     ]
-    about = (
-        typed_frame(shared, _IDENTITY, _options_in(entries))
-        .take(np.repeat(np.arange(len(entries)), lengths))
-        .reset_index(drop=True)
-    )
+    about = _with_settings(typed_frame(shared, _IDENTITY, _options_in(entries)), entries)
+    about = about.take(np.repeat(np.arange(len(entries)), lengths)).reset_index(drop=True)
     rest = {column: about[column] for column in about if column not in own}
     if name == "answers" and "level" in about:
         # There `level` may be a question's own, so the option has a second name, whatever the suites are.

@@ -2,10 +2,14 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from spatialkit.core.plugins import Plugins
-from spatialkit.sweep.experiment import parse_experiments
+from spatialkit.core.registry import suite_names
+from spatialkit.sweep.experiment import given_fields, parse_experiments
+from spatialkit.sweep.plan import Plan
+from spatialkit.sweep.rerun import experiments_in
 from spatialkit.sweep.sweep import Sweep
 
 if TYPE_CHECKING:
@@ -14,10 +18,22 @@ if TYPE_CHECKING:
     from spatialkit.results.run import Run
 
 
-def _result(sweep: Sweep) -> "Run":
+def plan_for(target: str | os.PathLike[str], given: Mapping[str, Any]) -> Plan:
+    """The plan for a suite's name, an experiment file or a run's folder, with a call's arguments."""
+    fields = given_fields(given)
+    is_path = isinstance(target, str | os.PathLike) and str(target).strip().lower() not in (
+        "",
+        *suite_names(),
+    )
+    if is_path and (folder := Path(target).expanduser()).is_dir():
+        return Plan(experiments_in(folder.resolve(), fields))
+    return Plan(parse_experiments(target, fields))
+
+
+def _result(plan: Plan) -> "Run":
     from spatialkit.results.run import load
 
-    return load(sweep.folder)
+    return load(plan.folder)
 
 
 def run(
@@ -31,6 +47,7 @@ def run(
     concurrency: int | None = None,
     max_cost: float | None = None,
     scheduler: Any = None,
+    reuse: bool | None = None,
     progress: bool = True,
     plugins: Plugins = None,
     **options: Any,
@@ -38,34 +55,27 @@ def run(
     """Play every agent on every seed, and return the run. The same call on the same `out` resumes it.
 
     Args:
-        suite: A suite's name, or an experiment file, which the other arguments override.
+        suite: A suite's name; or an experiment file or a run's folder, which the other arguments override.
         agents: Names such as "scout" or "openai/MODEL", dicts with a `name` and settings, or callables
             from chat messages to text.
         seeds: Such as `range(25)` or "0-24". By default about ten, or 55 for the board's standard problems.
         out: The run's folder. By default one under `runs`, or a temporary one for scripted agents.
-        vary: Options to sweep, each with its values. Every combination is played.
+        vary: Options or agents' settings to sweep, each with its values. Every combination is played.
         repeats: Episodes for each agent, seed and condition. By default 1.
         concurrency: Episodes in play at once, and calls in flight to one service. By default 16 episodes,
             or one for each core if that is more, and as many calls as the agent's own `concurrency`.
-        max_cost: US dollars for the whole sweep, with what it has spent before.
+        max_cost: US dollars for the run's folder, with all that it has cost so far.
         scheduler: The address of a Dask scheduler, or a client.
+        reuse: Whether to keep the recorded episodes of code or a server that has changed harmlessly.
         progress: Whether to show a progress bar.
         plugins: Files or modules that define suites, question types or tabletop tasks.
         **options: The suite's options.
     """
-    limits = {"repeats": repeats, "concurrency": concurrency, "max_cost": max_cost, "scheduler": scheduler}
-    given = {
-        **options,
-        "agents": agents,
-        "seeds": seeds,
-        "out": out,
-        "vary": vary,
-        "plugins": plugins,
-        **limits,
-    }
-    sweep = Sweep(parse_experiments(suite, given), progress)
-    sweep.run()
-    return _result(sweep)
+    what = {"agents": agents, "seeds": seeds, "vary": vary, "repeats": repeats, "plugins": plugins}
+    limits = {"concurrency": concurrency, "max_cost": max_cost, "scheduler": scheduler}
+    plan = plan_for(suite, options | what | limits | {"out": out, "reuse": reuse})
+    Sweep(plan, progress).run()
+    return _result(plan)
 
 
 async def arun(
@@ -77,9 +87,9 @@ async def arun(
     **arguments: Any,
 ) -> "Run":
     """`run`, with the same arguments, on the running event loop."""
-    sweep = Sweep(parse_experiments(suite, {**arguments, "agents": agents, "seeds": seeds}), progress)
-    await sweep.run_here()
-    return _result(sweep)
+    plan = plan_for(suite, {**arguments, "agents": agents, "seeds": seeds})
+    await Sweep(plan, progress).run_here()
+    return _result(plan)
 
 
 def forecast(
@@ -97,4 +107,4 @@ def forecast(
     """
     from spatialkit.sweep.forecast import forecast as estimate
 
-    return estimate(parse_experiments(suite, {**arguments, "agents": agents, "seeds": seeds}))
+    return estimate(plan_for(suite, {**arguments, "agents": agents, "seeds": seeds}))

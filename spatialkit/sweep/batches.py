@@ -8,8 +8,8 @@ import asyncio
 import time
 import uuid
 from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -22,13 +22,11 @@ from spatialkit.core.messages import Request
 from spatialkit.core.seeding import content_hash
 from spatialkit.records.batch_notes import BatchNote, batch_notes
 from spatialkit.records.folder import claim, record_path
-from spatialkit.records.format import Record, RecordWriter
-from spatialkit.sweep.calls import no_counts
-from spatialkit.sweep.control import Control
-from spatialkit.sweep.events import POLL_SECONDS
-from spatialkit.sweep.jobs import Job, unfinished
-from spatialkit.sweep.tokens import PromptSize, PromptSizes
-from spatialkit.sweep.work_order import WorkOrder
+from spatialkit.records.format import Record, RecordWriter, is_done
+from spatialkit.sweep.calls import WorkOrder, account
+from spatialkit.sweep.events import POLL_SECONDS, Event, Events
+from spatialkit.sweep.jobs import Job
+from spatialkit.sweep.tokens import PromptSizes
 
 MOST_ITEMS = 10_000
 MOST_BYTES = 100_000_000  # half of the lower of the two services' limits
@@ -38,23 +36,27 @@ ARRIVAL_SECONDS = 20.0  # how long a batch that was being created may take to be
 
 
 async def play_in_rounds(order: WorkOrder, play: Callable[[WorkOrder], Awaitable[None]]) -> None:
-    """`play` plays live, wherever the sweep runs. Batches are this process's work."""
-    control, jobs = Control(order), order.jobs
+    """Alternate `play`, which asks the turns live on any machine, with this process's batches."""
+    events, jobs = Events(order.folder, order.sweep), order.jobs
     async with AsyncExitStack() as stack:
         queues = []
-        for label, spec in {job.agent.label: job.agent.spec for job in jobs}.items():
+        for spec in {job.agent.label: job.agent for job in jobs}.values():
             if isinstance(spec, ModelSpec):
-                queues.append(BatchQueue(order, label, spec, control))
+                queues.append(BatchQueue(order, spec, events))
                 stack.push_async_callback(queues[-1].service.close)
-        while jobs and not control.must_stop():
+        while jobs and not events.must_stop():
             out = {episode for note in batch_notes(order.folder) for episode in note.requests}
             batched = frozenset(episode for queue in queues for episode in queue.batched)
             await play(replace(order, jobs=[job for job in jobs if job.episode not in out], batched=batched))
             have_ended = await asyncio.gather(*(queue.work() for queue in queues))
-            if control.failure:
-                raise control.failure
+            if events.failure:
+                raise events.failure
             jobs = [
-                job for job in unfinished(jobs, order.folder) if not control.events.is_given_up(job.episode)
+                job
+                for job in jobs
+                if not (
+                    is_done(record_path(order.folder, job.episode)) or events.is_marked("failed", job.episode)
+                )
             ]
             if not any(have_ended):
                 return
@@ -65,7 +67,7 @@ class _Item(NamedTuple):
     key: str
     custom_id: str
     content: bytes
-    prompt: PromptSize
+    prompt: int  # the most tokens that it can have
 
 
 def _custom_id(token: str, driver: Driver, request: Request) -> str:
@@ -78,12 +80,12 @@ def _custom_id(token: str, driver: Driver, request: Request) -> str:
 class BatchQueue:
     """One agent's batches. They are collected even if it no longer has `batch`, as they are paid for."""
 
-    def __init__(self, order: WorkOrder, label: str, spec: ModelSpec, control: Control) -> None:
+    def __init__(self, order: WorkOrder, spec: ModelSpec, events: Events) -> None:
         self.service: BatchService = open_batches(spec)
-        self._folder, self._label, self._spec, self._control = order.folder, label, spec, control
-        self._jobs = {job.episode: job for job in order.jobs if job.agent.label == label}
-        self._budget = control.budget_for(next(iter(self._jobs.values())))
-        self.batched = set(self._jobs) if spec.options.batch else set()  # the others are asked live
+        self._folder, self._label, self._spec, self._events = order.folder, spec.label, spec, events
+        self._jobs = {job.episode: job for job in order.jobs if job.agent.label == spec.label}
+        self._budget = order.budget_for(next(iter(self._jobs.values())))
+        self.batched = set(self._jobs) if spec.settings.batch else set()  # the others are asked live
         self._tries = Counter[tuple[str, str]]()
         self._missing_since: dict[str, float] = {}
         self._most_items, self._one_at_a_time = MOST_ITEMS, False
@@ -99,7 +101,7 @@ class BatchQueue:
         except Stopped:
             pass
         except Exception as error:
-            self._control.fail(error)
+            self._events.fail(error)
         return self._ended > ended_before
 
     async def _step(self) -> bool:
@@ -108,16 +110,16 @@ class BatchQueue:
             async with self._locked("batches-" + content_hash(self._label)):
                 for note in self._notes():
                     await self._look_at(note)
-                while self._may_submit and not self._control.must_stop():
+                while self._may_submit and not self._events.must_stop():
                     self._may_submit = await self._submit()
             self._faults = 0
         except Fault as fault:
             self._faults += 1
-            is_lasting = fault.scope != "attempt" or self._faults > self._spec.options.retries
+            is_lasting = fault.scope != "attempt" or self._faults > self._spec.settings.retries
             cause = self.service.describe(fault)
         else:
             notes = self._notes()
-            self._control.events.post(agent=self._label, batched=sum(len(n.custom_ids) for n in notes))
+            self._events.post(Event("batched", self._label, amount=sum(len(n.custom_ids) for n in notes)))
             return bool(notes)
         if is_lasting:
             paths = [str(note.path(self._folder)) for note in self._notes()]
@@ -126,7 +128,7 @@ class BatchQueue:
                 f"delete its note to ask its requests again: {', '.join(paths[:3])}"
             )
             raise FatalServiceError(f"A batch failed. {cause}{advice if paths else ''}")
-        await self._pause(min(LONGEST_POLL_SECONDS, self._spec.options.backoff * 2.0**self._faults))
+        await self._pause(min(LONGEST_POLL_SECONDS, self._spec.settings.backoff * 2.0**self._faults))
         return True
 
     def _notes(self) -> list[BatchNote]:
@@ -134,7 +136,7 @@ class BatchQueue:
 
     async def _pause(self, seconds: float) -> None:
         end = time.monotonic() + seconds
-        while not self._control.must_stop():
+        while not self._events.must_stop():
             if time.monotonic() >= end:
                 return
             await asyncio.sleep(POLL_SECONDS)
@@ -151,7 +153,7 @@ class BatchQueue:
             lock.release()
 
     def _driver(self, episode: str) -> Driver | None:
-        """For an episode whose lock is held. None if it is done, damaged or gone."""
+        """The driver of an episode whose lock is held, or None if it is done, damaged or gone."""
         record = Record(record_path(self._folder, episode))
         if record.damage or not record.episode or record.episode.status == "done":
             return None
@@ -165,13 +167,12 @@ class BatchQueue:
         items, is_full = await self._gather(token, notes)
         if not items:
             return False
-        with self._held(token, items) as amounts:
-            if not amounts:
-                # Another agent's batch may hold the money, and give most of it back.
-                if not notes and not (self._budget and self._budget.has_batches_out):
-                    self._control.cap()
-                return False
-            is_full &= len(amounts) == len(items)
+        amounts = [0.0] * len(items)
+        if self._budget:
+            amounts = self._budget.hold_batch(token, [(item.job, item.prompt) for item in items])
+        if not amounts:
+            return False
+        try:
             note = BatchNote(token, self._label, await self.service.latest_creation(), {}, {})
             for item, amount in zip(items, amounts, strict=False):
                 note.requests.setdefault(item.job.episode, {})[item.key] = item.custom_id
@@ -179,6 +180,9 @@ class BatchQueue:
             prepared = await self.service.prepare([item.content for item in items[: len(amounts)]])
             await self._pause(0)
             note.save(self._folder)
+        except BaseException:
+            self._release(token)
+            raise
         try:
             note.id = await self.service.create(prepared, token)
         except Fault as fault:
@@ -186,15 +190,15 @@ class BatchQueue:
                 self._close(note)  # a plain refusal; after anything else it may exist
             raise
         note.save(self._folder)
-        return is_full
+        return is_full and len(amounts) == len(items)
 
     async def _gather(self, token: str, notes: list[BatchNote]) -> tuple[list[_Item], bool]:
-        """Whole episodes first, so that a cap buys results. Also gives whether any were left out."""
+        """The next batch's items, episode by episode so that a cap buys results, and whether it is full."""
         out = {(episode, key) for note in notes for episode, keys in note.requests.items() for key in keys}
         items: list[_Item] = []
         size = 0
         for episode, job in self._jobs.items():
-            if episode not in self.batched or not self._control.events.is_marked("parked", episode):
+            if episode not in self.batched or not self._events.is_marked("parked", episode):
                 continue
             async with self._locked(episode):
                 driver = self._driver(episode)
@@ -209,21 +213,8 @@ class BatchQueue:
                 size += len(content)
                 if items and (len(items) >= self._most_items or size > MOST_BYTES):
                     return items, True
-                prompt = sizes.of(request.conversation).with_tools(request.tools)
-                items.append(_Item(job, key, custom_id, content, prompt))
+                items.append(_Item(job, key, custom_id, content, sizes.of(request)))
         return items, False
-
-    @contextmanager
-    def _held(self, token: str, items: list[_Item]) -> Iterator[list[float]]:
-        """What is set aside for each of the first items, as many as fit. A failure gives it back."""
-        if self._budget is None:
-            yield [0.0] * len(items)
-            return
-        try:
-            yield self._budget.hold_batch(token, [(item.job, item.prompt) for item in items])
-        except BaseException:
-            self._budget.release_batch(token)
-            raise
 
     async def _look_at(self, note: BatchNote) -> None:
         if note.id is None:
@@ -275,16 +266,12 @@ class BatchQueue:
                 faults.append(reply)
                 continue
             driver.answer(key, reply)
-            if job:
-                self._control.report(job, reply)
-            if job and self._budget:
-                self._budget.settle(job, key, reply.cost_usd, is_batched=True)
-                if reply.cost_usd is None:
-                    self._control.fail(no_counts(job))
+            # An episode of another sweep is paid for from the same ledger.
+            account(job or next(iter(self._jobs.values())), request, reply, self._budget, self._events)
         if job and not driver.pending:
-            self._control.events.post(ended=episode)
+            self._events.post(Event("ended", episode))
             if self._budget:
-                self._budget.leave(job, is_finished=True)
+                self._budget.leave(job, driver.journal.episode)
         return faults
 
     def _count_tries(self, note: BatchNote, results: Results) -> None:
@@ -295,16 +282,21 @@ class BatchQueue:
             self._tries.update(failed)
             if episode in self.batched and any(self._tries[each] >= MOST_TRIES for each in failed):
                 self._ask_live(episode)
-                self._control.events.post(agent=self._label, unbatched=episode)
+                self._events.post(Event("unbatched", self._label))
 
     def _ask_live(self, episode: str) -> None:
         self.batched.discard(episode)
         if self._budget:
-            self._budget.unpark(episode)
+            with self._budget.ledger() as ledger:
+                ledger.parked.pop(episode, None)
+
+    def _release(self, token: str) -> None:
+        if self._budget:
+            with self._budget.ledger() as ledger:
+                ledger.batched.pop(token, None)
 
     def _close(self, note: BatchNote) -> None:
         note.discard(self._folder)
-        if self._budget:
-            self._budget.release_batch(note.token)
+        self._release(note.token)
         self._ended += 1
         self._may_submit = True

@@ -1,83 +1,119 @@
-"""One call to an agent: take a slot, set money aside, ask, record, settle and report."""
+"""What a process is given to play, and how one call is made within the sweep's limits."""
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
 
+from spatialkit.agents.methods.exchange import Caller, Recorder
 from spatialkit.core.agent import Agent, FatalServiceError, ServiceError, Stopped
 from spatialkit.core.episode import Episode
 from spatialkit.core.messages import Reply, Request
+from spatialkit.core.plugins import pack
 from spatialkit.records.folder import DiskError
-from spatialkit.sweep.control import Control
-from spatialkit.sweep.jobs import Job
+from spatialkit.sweep.budget import Budget, Verdict, is_paid
+from spatialkit.sweep.events import POLL_SECONDS, Events
+from spatialkit.sweep.jobs import Job, one_of_each
 from spatialkit.sweep.tokens import PromptSizes
 
-Recorder = Callable[[Reply], object]
+
+@dataclass(frozen=True)
+class WorkOrder:
+    """All that a process needs in order to play. It holds no key."""
+
+    folder: Path
+    sweep: str  # names the folder of events, and the lock that the sweep's own process holds while it lives
+    jobs: list[Job]
+    concurrency: int  # episodes in play
+    slots: dict[str, int]  # calls in flight, for each service
+    budget: Budget | None
+    processes: int = 1  # which share both limits equally
+    batched: frozenset[str] = frozenset()  # episodes whose side requests are left for a batch
+
+    def budget_for(self, job: Job) -> Budget | None:
+        return self.budget if self.budget and is_paid(job) else None
+
+    def packed(self) -> bytes:
+        """The order for `unpack` in another process, with the plug-ins that the jobs use."""
+        return pack(self, {key for job in one_of_each(self.jobs) for key in job.plugins})
 
 
-class Caller:
-    """Makes one episode's calls, with no limit on them. Any number may be in flight, under different keys."""
+class MoneyQueue:
+    """A line in which one process's calls, or its episodes, wait for the budget to let them go."""
 
-    def __init__(self, agent: Agent) -> None:
-        self._agent = agent
-        self.is_halted = False  # once set, no further call is sent
+    def __init__(self, events: Events) -> None:
+        self._events, self._turn = events, asyncio.Lock()
 
-    async def call(self, request: Request, record: Recorder) -> Reply:
-        """Ask, and hand the reply to `record` before anything else can happen.
-
-        Raises `ServiceError`, or `Stopped` if the call was not made.
-        """
-        if self.is_halted:
-            raise Stopped
-        reply = await self._agent.reply(request)
-        record(reply)
-        return reply
+    async def wait(self, ask: Callable[[], Verdict]) -> None:
+        """Return once `ask` says to go, or raise `Stopped`."""
+        async with self._turn:
+            while not self._events.must_stop() and (verdict := ask()) != "stop":
+                if verdict == "go":
+                    return
+                if verdict == "spent":
+                    self._events.mark("capped")  # episodes in play go on while their own calls fit
+                    break
+                await asyncio.sleep(POLL_SECONDS / 5)
+        raise Stopped
 
 
 class SweepCaller(Caller):
-    """Makes one episode's calls within a sweep's limits on concurrency and cost."""
+    """Makes one episode's calls: takes a slot, sets money aside, asks, records, settles and reports."""
 
     def __init__(
-        self, agent: Agent, job: Job, episode: Episode, slots: asyncio.Semaphore, control: Control
+        self,
+        agent: Agent,
+        job: Job,
+        episode: Episode,
+        slots: asyncio.Semaphore,
+        events: Events,
+        budget: Budget | None,
+        queue: MoneyQueue,
     ) -> None:
         super().__init__(agent)
-        self._job, self._slots, self._control = job, slots, control
-        self._budget = control.budget_for(job)
-        self._sizes = PromptSizes(episode.paid_calls.values() if self._budget else ())
+        self._job, self._slots, self._events, self._budget, self._queue = job, slots, events, budget, queue
+        self._sizes = PromptSizes(episode.paid_calls.values() if budget else ())
 
     async def call(self, request: Request, record: Recorder) -> Reply:
         # A call keeps its slot while it waits to retry, so a struggling service gets less traffic.
         async with self._slots:
             await asyncio.sleep(0)
-            if self.is_halted or self._control.must_stop():
+            if self.is_halted or self._events.must_stop():
                 raise Stopped
-            return await self._accounted(request, record)
+            await self._hold(request)
+            reply = None
+            try:
+                reply = await self._agent.reply(request, lambda again: self._lose(request, again))
+                record(reply)
+            except (FatalServiceError, DiskError) as error:
+                self._events.fail(error)
+                raise
+            finally:  # a reply is counted even if recording it fails
+                account(self._job, request, reply, self._budget, self._events)
+            if self._budget:
+                self._sizes.learn(request.conversation, reply)
+            return reply
 
-    async def _accounted(self, request: Request, record: Recorder) -> Reply:
-        """A reply is counted even if recording it fails."""
-        job, budget, control = self._job, self._budget, self._control
-        if budget:
-            prompt = self._sizes.of(request.conversation).with_tools(request.tools)
-            await control.hold(lambda: "stop" if self.is_halted else budget.hold(job, request.key, prompt))
-        reply = None
-        try:
-            reply = await self._agent.reply(request)
-            record(reply)
-        except (FatalServiceError, DiskError) as error:
-            control.fail(error)
-            raise
-        finally:
-            if budget:
-                budget.settle(job, request.key, reply.cost_usd if reply else None)
-            if reply:
-                control.report(job, reply)
-        if budget:
-            self._sizes.learn(request.conversation, reply)
-            if reply.cost_usd is None:
-                control.fail(no_counts(job))
-        return reply
+    async def _hold(self, request: Request) -> None:
+        if budget := self._budget:
+            prompt = self._sizes.of(request)
+            await self._queue.wait(
+                lambda: "stop" if self.is_halted else budget.hold(self._job, request.key, prompt)
+            )
+
+    async def _lose(self, request: Request, is_retried: bool) -> None:
+        if self._budget:
+            self._budget.settle(self._job, request.key, None, is_lost=True)
+        if is_retried:
+            await self._hold(request)
 
 
-def no_counts(job: Job) -> ServiceError:
-    return ServiceError(
-        f"{job.agent.spec.name}: a reply came with no token counts, so max_cost cannot be kept."
-    )
+def account(job: Job, request: Request, reply: Reply | None, budget: Budget | None, events: Events) -> None:
+    """Tell the budget and the progress bar how a call ended."""
+    if budget:
+        budget.settle(job, request.key, reply.cost_usd if reply else None)
+        if reply and reply.cost_usd is None:
+            problem = "a reply came with no token counts, so max_cost cannot be kept."
+            events.fail(ServiceError(f"{job.agent.name}: {problem}"))
+    if reply and job.agent.kind != "scripted":
+        events.report(job.agent.label, reply)

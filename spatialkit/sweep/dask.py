@@ -12,10 +12,9 @@ from spatialkit.core.errors import InputError, SpatialkitError
 from spatialkit.core.notices import warn
 from spatialkit.core.plugins import unpack
 from spatialkit.records.folder import is_claimed
-from spatialkit.sweep.budget import is_paid
-from spatialkit.sweep.events import POLL_SECONDS, Events
-from spatialkit.sweep.jobs import Job
-from spatialkit.sweep.work_order import WorkOrder
+from spatialkit.sweep.calls import WorkOrder
+from spatialkit.sweep.events import POLL_SECONDS, Event, Events
+from spatialkit.sweep.jobs import Job, one_of_each
 from spatialkit.sweep.worker import Worker, describe
 
 CONNECT_SECONDS = 10
@@ -46,7 +45,7 @@ def connected(scheduler: Any) -> Iterator[Any]:
 
 
 def _play_one(packed: bytes) -> None:
-    """Runs on a worker. Dask runs it again if that worker dies, and the record says where to go on."""
+    """Play an episode on a worker. If the worker dies, Dask runs this again and the record resumes."""
     import distributed
 
     where = f"The Dask worker on {socket.gethostname()}"
@@ -76,9 +75,8 @@ class Dispatcher:
         self._events = Events(order.folder, order.sweep)
         self._queues: dict[str, deque[tuple[int, Job]]] = {}
         for number, job in enumerate(order.jobs):
-            self._queues.setdefault(job.agent.spec.service, deque()).append((number, job))
+            self._queues.setdefault(job.agent.service, deque()).append((number, job))
         self._out: dict[Any, tuple[Job, str | None, int]] = {}  # each future's job, worker and slots
-        self._failure: BaseException | None = None
 
     def _packed(self, jobs: list[Job], slots: int = 1) -> bytes:
         try:
@@ -89,8 +87,7 @@ class Dispatcher:
             ) from None
 
     async def play(self) -> None:
-        kinds = {(job.agent.label, id(job.options)): job for job in self._order.jobs}
-        self._packed(list(kinds.values()))  # fails before any call
+        self._packed(one_of_each(self._order.jobs))  # fails before any call
         if not self._client.nthreads():
             warn("The Dask cluster has no workers yet. The sweep begins when one joins.")
         try:
@@ -101,13 +98,13 @@ class Dispatcher:
                     raise SpatialkitError("The Dask scheduler is gone. Run the same command again to go on.")
                 if self._collect():
                     self._hand_out()
-                if self._events.stopped and not self._client.nthreads():
+                if self._events.must_stop() and not self._client.nthreads():
                     break  # nothing is in flight, and no worker may ever come
         finally:
             for future in self._out:
                 future.release()
-        if self._failure:
-            raise self._failure
+        if self._events.failure:
+            raise self._events.failure
 
     def _hand_out(self) -> None:
         threads: dict[str, int] = self._client.nthreads()
@@ -115,17 +112,17 @@ class Dispatcher:
         by_worker = Counter(worker for _, worker, _ in self._out.values())
         spare = dict(self._order.slots)
         for job, _, slots in self._out.values():
-            spare[job.agent.spec.service] -= slots
-        while len(self._out) < most and not self._events.stopped:
+            spare[job.agent.service] -= slots
+        while len(self._out) < most and not self._events.must_stop():
             free = [queue for name, queue in self._queues.items() if queue and spare[name] > 0]
             if not free:
                 return
             queue = min(free, key=lambda each: each[0][0])
             _, job = queue.popleft()
-            if is_paid(job) and self._events.is_marked("capped"):
+            if self._order.budget_for(job) and self._events.is_marked("capped"):
                 continue
             # The service's spare slots are shared among the episodes that can begin now.
-            service = job.agent.spec.service
+            service = job.agent.service
             slots = max(1, spare[service] // min(len(queue) + 1, most - len(self._out)))
             slots = slots if job.agent.kind == "model" else 1
             # Dask counts a task that gave up its thread as no load, so it would pile them on one worker.
@@ -146,9 +143,8 @@ class Dispatcher:
             lost = future.status not in ("finished", "error")
             error = SpatialkitError(f"Dask cancelled {job.episode}.") if lost else future.exception()
             if isinstance(error, KilledWorker):
-                self._events.post(ended=job.episode, error="each worker that played it died")
+                self._events.post(Event("error", job.episode, "each worker that played it died"))
             elif error:
-                self._failure = self._failure or error
-                self._events.stop()
+                self._events.fail(error)
             future.release()
         return bool(ended)

@@ -4,20 +4,33 @@ import json
 import os
 import shutil
 import socket
+import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal, NamedTuple
 
-from spatialkit.core.episode import Json
+from spatialkit.core.messages import Reply
 from spatialkit.core.seeding import content_hash
-from spatialkit.records.folder import WORK, append, writing
+from spatialkit.records.folder import WORK, append, is_claimed, writing
 
 POLL_SECONDS = 0.1
+# An agent has answered; an episode has failed, or waits for a batch; or the money has run out.
+Flag = Literal["answered", "failed", "parked", "capped"]
+
+
+class Event(NamedTuple):
+    """Something that happened in a sweep, to the episode or the agent that is its `subject`."""
+
+    kind: Literal["ended", "error", "unplayable", "reply", "count", "batched", "unbatched"]
+    subject: str
+    text: str = ""  # an error, how a reply ended, or what is counted
+    amount: float | None = None  # a reply's cost, or a count
 
 
 class Events:
-    """The progress events and the stop signal of one sweep.
+    """One process's link to the rest of its sweep: progress events, flags and the signal to stop.
 
-    One process's end. Each end appends to a file of its own, since network disks mix shared appends.
+    Each process appends to a file of its own, since network disks mix shared appends.
     """
 
     def __init__(self, folder: Path, sweep: str) -> None:
@@ -25,6 +38,9 @@ class Events:
         self._own = self.path / f"{socket.gethostname()}-{os.getpid()}.jsonl"
         self._go = self.path / "go"
         self._offsets: dict[Path, int] = {}
+        self._folder, self._sweep, self._looked_at = folder, sweep, 0.0
+        self._answered: set[str] = set()
+        self.failure: Exception | None = None
 
     def open(self) -> None:
         with writing(self.path):
@@ -35,31 +51,32 @@ class Events:
         shutil.rmtree(self.path, ignore_errors=True)
 
     def stop(self) -> None:
-        """No process starts another call. Deleting a file works on a full disk too."""
+        """Keep every process from starting another call. This deletes a file, so it works on a full disk."""
         with suppress(OSError):
             self._go.unlink()
 
-    @property
-    def stopped(self) -> bool:
+    def fail(self, error: Exception) -> None:
+        """Stop the sweep. It raises the first such error, once the calls in flight are recorded."""
+        self.failure = self.failure or error
+        self.stop()
+
+    def must_stop(self) -> bool:
+        if time.monotonic() - self._looked_at > POLL_SECONDS:
+            self._looked_at = time.monotonic()
+            if not is_claimed(self._folder, self._sweep):
+                self.stop()  # the process that began the sweep has died
         return not self._go.exists()
 
-    def mark(self, what: str, name: str = "") -> None:
+    def mark(self, what: Flag, name: str = "") -> None:
         """Leave a flag that every process of this sweep can see."""
         with suppress(OSError):
             (self.path / f"{content_hash(name)}.{what}").touch()
 
-    def is_marked(self, what: str, name: str = "") -> bool:
+    def is_marked(self, what: Flag, name: str = "") -> bool:
         return (self.path / f"{content_hash(name)}.{what}").exists()
 
-    def give_up(self, episode: str) -> None:
-        """It has failed, so no other process of this sweep is to take it up."""
-        self.mark("failed", episode)
-
-    def is_given_up(self, episode: str) -> bool:
-        return self.is_marked("failed", episode)
-
     def add_failure(self, agent: str, cause: str, episode: str) -> int:
-        """How many of the agent's episodes have failed for this cause since `clear_failures`."""
+        """Note a failure, and count the agent's failures for this cause since `clear_failures`."""
         failures = self.path / content_hash(agent)
         try:
             failures.mkdir(exist_ok=True)
@@ -71,12 +88,21 @@ class Events:
     def clear_failures(self, agent: str) -> None:
         shutil.rmtree(self.path / content_hash(agent), ignore_errors=True)
 
-    def post(self, **event: object) -> None:
+    def post(self, event: Event) -> None:
         with writing(self._own), suppress(FileNotFoundError):
             append(self._own, json.dumps(event).encode() + b"\n")
 
-    def news(self) -> list[Json]:
-        """What any end has posted since the last time."""
+    def report(self, agent: str, reply: Reply) -> None:
+        is_only_reasoning = reply.finish == "stop" and reply.reasoning and not reply.text.strip()
+        self.post(
+            Event("reply", agent, "only reasoning" if is_only_reasoning else reply.finish, reply.cost_usd)
+        )
+        if agent not in self._answered:
+            self._answered.add(agent)
+            self.mark("answered", agent)
+
+    def news(self) -> list[Event]:
+        """What any process has posted since the last time."""
         events = []
         for path in self.path.glob("*.jsonl"):
             with suppress(OSError), path.open("rb") as file:
@@ -85,6 +111,6 @@ class Events:
                 if whole:
                     self._offsets[path] = self._offsets.get(path, 0) + len(whole) + 1
                 for line in whole.splitlines():
-                    with suppress(ValueError):  # torn by a full disk
-                        events.append(json.loads(line))
+                    with suppress(ValueError, TypeError):  # torn by a full disk
+                        events.append(Event(*json.loads(line)))
         return events

@@ -4,8 +4,6 @@ import math
 import operator
 import os
 import re
-import time
-import uuid
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,8 +11,10 @@ from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, field_validator
 
+from spatialkit.agents.naming import listed_agents, parse_agent, variable_settings, variants
+from spatialkit.agents.spec import AgentSpec
 from spatialkit.core.episode import Json
 from spatialkit.core.errors import InputError, suggest
 from spatialkit.core.files import read_yaml
@@ -24,59 +24,50 @@ from spatialkit.core.seed_sets import SEED_SETS
 from spatialkit.core.seeding import content_hash, stream
 from spatialkit.core.settings import Settings
 from spatialkit.core.suite import Suite
-from spatialkit.sweep.agent_labels import LabelledAgent, parse_agents
 
 MAX_EPISODES = 1_000_000
 DEFAULT_SEEDS = range(10)
 MAX_SEED = 2**63 - 1
-_FIELDS = ("agents", "seeds", "out", "vary", "repeats", "concurrency", "max_cost", "scheduler")
 _SEED_SET = re.compile(r"(train|test) ?: ?(\d{1,19})", re.I)
-_SEED_RANGE = re.compile(r"(\d{1,19})(?:-(\d{1,19}))?")
+_SEED_RANGE = re.compile(r"(0|[1-9]\d{0,18})(?:-(\d{1,19}))?")
 
 
-class Limits(Settings):
-    """How much a sweep may play and spend."""
+class Arguments(Settings):
+    """A sweep's arguments, other than what it plays. All but `repeats` are one for the whole sweep."""
 
     repeats: PositiveInt = 1
+    out: Path | None = None
     concurrency: int | None = Field(None, ge=1, le=10_000)
     max_cost: float | None = Field(None, ge=0)
+    scheduler: Any = None
+    reuse: bool = False
+
+    @field_validator("out", mode="before")
+    @classmethod
+    def _whole_path(cls, out: object) -> Path:
+        if not (isinstance(out, str | os.PathLike) and str(out).strip()):
+            raise ValueError(f"needs the path of a folder (got {out!r:.60})")
+        return Path(out).expanduser().resolve()
+
+
+_FIELDS = ("agents", "seeds", "vary", "plugins", *Arguments.model_fields)
 
 
 @dataclass(frozen=True)
 class Experiment:
-    """A checked description of a sweep."""
+    """A checked description of a sweep, or of one of its parts if it has several."""
 
     suite: Suite[Any]
-    agents: list[LabelledAgent]
+    agents: list[AgentSpec[Any]]
     conditions: list[Settings]  # the suite's options, once for each combination in `vary`
     varied: frozenset[str]
     seeds: list[int]
-    limits: Limits
-    out: Path | None
-    scheduler: Any
+    arguments: Arguments
 
     @cached_property
     def shuffled_seeds(self) -> list[int]:
         """The order of play. It is random, so that a sweep that is cut short has played a fair sample."""
         return [self.seeds[at] for at in stream(0, "order of play").permutation(len(self.seeds))]
-
-    def folder(self) -> Path:
-        """With no `out`, the same agents and conditions, in any order, find what they have paid for."""
-        if self.out:
-            return self.out
-        if any(agent.kind == "callable" for agent in self.agents):
-            # A callable can change and keep its name, so it never takes over earlier results.
-            name = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
-        else:
-            agents = [
-                [each.label, each.spec.without_thinking().settings, getattr(each.spec, "address", None)]
-                for each in self.agents
-            ]
-            # A method of the user's own gets another folder once it is edited.
-            agents += [[each.spec.method.code_hash] for each in self.agents if each.spec.method]
-            conditions = [each.model_dump(mode="json", exclude_defaults=True) for each in self.conditions]
-            name = content_hash([self.suite.protocol, sorted(map(content_hash, [*agents, *conditions]))])[:8]
-        return Path("runs", f"{self.suite.name}-{name}").resolve()
 
 
 def parse_seeds(given: object, source: str = "seeds") -> list[int]:
@@ -98,7 +89,7 @@ def parse_seeds(given: object, source: str = "seeds") -> list[int]:
 def _spans(item: Any, source: str) -> Iterable[Iterable[int]]:
     if hasattr(item, "__index__") and not isinstance(item, bool):
         return [[operator.index(item)]]
-    text = re.sub(r"\s*[-‐‑–—−]\s*", "-", item).strip("[] ") if isinstance(item, str) else "?"
+    text = re.sub(r"\s*-\s*", "-", item).strip("[] ") if isinstance(item, str) else "?"
     if named := _SEED_SET.fullmatch(text):
         seeds = SEED_SETS[named[1].lower()]
         if not 0 < int(named[2]) <= len(seeds):
@@ -107,7 +98,7 @@ def _spans(item: Any, source: str) -> Iterable[Iterable[int]]:
     spans = []
     for part in re.findall(r"[^,;\s]+", text):
         match = _SEED_RANGE.fullmatch(part)
-        if not match or int(match[2] or match[1]) < int(match[1]) or re.search(r",0\d\d\b", text):
+        if not match or int(match[2] or match[1]) < int(match[1]):
             raise InputError(
                 f"{source}: {item!r:.60} is not a seed, a range such as 0-24 or train:500, or a list of them"
             )
@@ -142,8 +133,10 @@ def _read_file(path: Path) -> list[tuple[Suite[Any], Json]]:
     found = []
     for part in parts:
         own = _by_name({"suite": part} if isinstance(part, str) else part, f"{path}: suites")
-        for field in own.keys() & {"out", "plugins", "concurrency", "max_cost", "scheduler"}:
-            raise InputError(f"{path}: suites: {field}: is one for the whole sweep, so it goes at the top")
+        if shared := own.keys() & {"plugins", *Arguments.model_fields} - {"repeats"}:
+            raise InputError(
+                f"{path}: suites: {min(shared)}: is one for the whole sweep, so it goes at the top"
+            )
         own = _overridden(fields, own, f"{path}: ")
         try:
             found.append((get_suite(own.pop("suite", "")), own))
@@ -153,7 +146,7 @@ def _read_file(path: Path) -> list[tuple[Suite[Any], Json]]:
 
 
 def _overridden(saved: Json, fields: Json, prefix: str) -> Json:
-    """To set an option ends its being varied, and to vary it ends its being set."""
+    """`fields` over `saved`. Setting an option stops it from being varied, and the other way round."""
     if saved.get("vary"):
         vary = _by_name(saved["vary"], f"{prefix}vary")
         saved = saved | {"vary": {option: values for option, values in vary.items() if option not in fields}}
@@ -161,14 +154,19 @@ def _overridden(saved: Json, fields: Json, prefix: str) -> Json:
     return {field: value for field, value in saved.items() if field not in varied} | fields
 
 
-def parse_experiments(target: str | os.PathLike[str], given: Mapping[str, Any]) -> list[Experiment]:
-    """`target` is a suite's name, or an experiment file with one part or several. `given` overrides the file.
+def given_fields(given: Mapping[str, Any]) -> Json:
+    """A call's arguments by their plain names, once its plug-ins are loaded.
 
     None is a value only for a suite's option. For the rest it means "not given", so it never lifts a cap.
     """
     set_here = {name: value for name, value in given.items() if value is not None or name not in _FIELDS}
     fields = _by_name(set_here, "run")
     load_plugins(fields.pop("plugins", None))
+    return fields
+
+
+def parse_experiments(target: str | os.PathLike[str], fields: Json) -> list[Experiment]:
+    """The parts of a sweep. `target` is a suite's name, or an experiment file that `fields` override."""
     name = os.fspath(target) if isinstance(target, str | os.PathLike) else repr(target)
     if not re.search(r"[./\\]", name):
         return [_experiment(get_suite(name), fields, "", None)]
@@ -184,58 +182,51 @@ def parse_experiments(target: str | os.PathLike[str], given: Mapping[str, Any]) 
     return [replace(each, varied=each.varied | differing) for each in experiments]
 
 
-def parse_experiment(target: str | os.PathLike[str], given: Mapping[str, Any]) -> Experiment:
-    """For a caller that plays one suite."""
-    first, *others = parse_experiments(target, given)
-    if others:
-        raise InputError(f"{target}: has several suites, and this needs one")
-    return first
-
-
-def folder_of(experiments: list[Experiment]) -> Path:
-    """The one folder of an experiment's parts."""
-    if len(experiments) == 1 or experiments[0].out:
-        return experiments[0].folder()
-    name = content_hash(sorted(each.folder().name for each in experiments))[:8]
-    return Path("runs", f"suites-{name}").resolve()
-
-
 def _experiment(suite: Suite[Any], fields: Json, prefix: str, beside: Path | None) -> Experiment:
-    known = [*_FIELDS, "plugins", *suite.options_type.model_fields]
+    known = [*_FIELDS, *suite.options_type.model_fields]
     for field in fields:
         if field not in known:
             raise InputError(f"{prefix}{suite.name} has no option {field!r}. {suggest(field, known)}")
     options = {name: value for name, value in fields.items() if name not in _FIELDS}
     fields = {name: value for name, value in fields.items() if value is not None}
-    vary = _vary(fields.get("vary", {}), suite, options, f"{prefix}vary")
-    agents = parse_agents(fields.get("agents"), suite, f"{prefix}agents", beside)
+    named = listed_agents(fields.get("agents"), f"{prefix}agents")
+    if not named:
+        raise InputError(
+            f"{prefix}agents: needs at least one agent: a model such as openai/MODEL, or one of "
+            f"{', '.join(suite.baselines)}"
+        )
+    settings = _vary(fields.get("vary", {}), suite, named, options, f"{prefix}vary")
+    vary = {name: settings.pop(name) for name in list(settings) if name in suite.options_type.model_fields}
     seeds = parse_seeds(fields["seeds"], f"{prefix}seeds") if "seeds" in fields else []
-    limits = Limits.parse({name: fields[name] for name in Limits.model_fields if name in fields}, prefix[:-2])
-    total = math.prod([len(agents), len(seeds) or 1, limits.repeats, *map(len, vary.values())])
+    own = {name: value for name, value in fields.items() if name in Arguments.model_fields}
+    arguments = Arguments.parse(own, prefix.removesuffix(": "))
+    total = math.prod([len(named), len(seeds) or 1, arguments.repeats, *map(len, (vary | settings).values())])
     if total > MAX_EPISODES:
         raise InputError(f"{prefix}{total:,} episodes are more than the limit of {MAX_EPISODES:,} a sweep")
+    agents = [
+        parse_agent(variant, f"{prefix}agents", suite.baselines, beside)
+        for agent in named
+        for variant in variants(agent, settings, suite.baselines, f"{prefix}vary")
+    ]
     source = f"{prefix}{suite.name} options"
     parsed = (
         suite.options(options | dict(zip(vary, row, strict=True)), source) for row in product(*vary.values())
     )
     conditions = {content_hash(each.model_dump(mode="json")): each for each in parsed}
     seeds = seeds or sorted({seed for each in conditions.values() for seed in suite.default_seeds(each)})
-    out = fields.get("out")
-    if out is not None and not (isinstance(out, str | os.PathLike) and str(out).strip()):
-        raise InputError(f"{prefix}out: needs the path of a folder (got {out!r:.60})")
-    folder = None if out is None else Path(out).expanduser().resolve()
     varied = frozenset({*vary, *suite.varied_by_default})
-    return Experiment(
-        suite, agents, list(conditions.values()), varied, seeds, limits, folder, fields.get("scheduler")
-    )
+    return Experiment(suite, agents, list(conditions.values()), varied, seeds, arguments)
 
 
-def _vary(given: object, suite: Suite[Any], options: Json, source: str) -> dict[str, list[Any]]:
-    vary = {}
+def _vary(given: object, suite: Suite[Any], agents: list[Json], options: Json, source: str) -> Json:
+    """The values of each varied option of the suite, and of each varied setting of the agents."""
+    settings = {name for agent in agents for name in variable_settings(agent, suite.baselines)}
+    known = [*suite.options_type.model_fields, *sorted(settings)]
+    vary = {name: list(values) for name, values in suite.varied_by_default.items() if name not in options}
     for name, values in _by_name(given, source).items():
-        if name not in suite.options_type.model_fields:
-            hint = suggest(name, suite.options_type.model_fields)
-            raise InputError(f"{source}: {suite.name} has no option {name!r}. {hint}")
+        if name not in known:
+            hint = suggest(name, known)
+            raise InputError(f"{source}: {suite.name} has no option {name!r}, nor has an agent. {hint}")
         if name in options:
             raise InputError(f"{source}: {name}: is both set and varied; keep one")
         listed = isinstance(values, Iterable) and not isinstance(values, str | Mapping)
@@ -244,7 +235,4 @@ def _vary(given: object, suite: Suite[Any], options: Json, source: str) -> dict[
             raise InputError(
                 f"{source}: {name}: needs a list of values in square brackets (got {values!r:.60})"
             )
-    by_default = {
-        name: list(values) for name, values in suite.varied_by_default.items() if name not in options
-    }
-    return by_default | vary
+    return vary

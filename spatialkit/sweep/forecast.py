@@ -5,31 +5,31 @@ plays, and its replies count as being as long as the model's own have been, or e
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
+from spatialkit.agents.methods.exchange import Caller, Recorder
+from spatialkit.agents.methods.player import MethodPlayer
 from spatialkit.agents.prices import BATCH_SHARE
 from spatialkit.agents.spec import AgentSpec
 from spatialkit.core.agent import ServiceError
 from spatialkit.core.driver import Driver
 from spatialkit.core.episode import Call, Episode, Journal, Json
 from spatialkit.core.errors import InputError
-from spatialkit.core.headers import new_header
-from spatialkit.core.messages import Message, Usage
+from spatialkit.core.messages import Message, Reply, Request, Usage
 from spatialkit.core.notices import warn
-from spatialkit.core.settings import Settings
-from spatialkit.core.suite import Suite
-from spatialkit.records.folder import record_path, stamps
+from spatialkit.core.registry import get_suite
+from spatialkit.records.folder import recorded_stem
 from spatialkit.records.format import Record
-from spatialkit.results.scoring import cell
-from spatialkit.sweep.experiment import Experiment, folder_of
-from spatialkit.sweep.jobs import Job, check_agents, check_worlds, plan_parts, stem_of, unfinished
-from spatialkit.sweep.method_trials import completed, rehearse
+from spatialkit.results.scoring import table_value
+from spatialkit.sweep.experiment import Experiment
+from spatialkit.sweep.jobs import Job, check_agents, check_worlds, one_of_each
+from spatialkit.sweep.plan import Plan
 from spatialkit.sweep.progress import dollars
+from spatialkit.sweep.single_episode import run_sync
 from spatialkit.sweep.tokens import reply_tokens, tokens
 
 if TYPE_CHECKING:
@@ -40,10 +40,11 @@ _SAMPLES = 5
 _MOST_RECORDS = 30  # read for each agent and condition
 _COUNTS = ("calls", "input_tokens", "cacheable_tokens", "output_tokens")
 _COSTS = ("cost_usd", "uncached_cost_usd")
+_NO_CALLS: Json = dict.fromkeys(_COUNTS + _COSTS, 0) | {"basis": "no calls"}
 
 
 @dataclass(frozen=True)
-class _Habits:
+class ReplyLengths:
     """How much a model writes, in tokens."""
 
     usual: float  # for a call
@@ -52,10 +53,10 @@ class _Habits:
     scale: float = 1.0  # the service's count of a prompt over our estimate
 
     @classmethod
-    def of(cls, spec: AgentSpec[Any], played: list[Episode]) -> "_Habits":
+    def of(cls, spec: AgentSpec[Any], played: list[Episode]) -> "ReplyLengths":
         calls = [call for episode in played for call in episode.paid_calls.values()]
         if not calls:
-            assumed = min(OUTPUT_TOKENS, spec.settings.get("max_tokens", OUTPUT_TOKENS))
+            assumed = min(OUTPUT_TOKENS, spec.recorded.get("max_tokens", OUTPUT_TOKENS))
             return cls(assumed, assumed)
         written = defaultdict(list)
         for call in calls:
@@ -83,32 +84,45 @@ def _written(call: Call) -> int:
     return reply_tokens(call.reply.usage) if call.reply.usage else _shown(call)
 
 
-def stand_in(suite: Suite[Any], options: Settings, seed: int) -> Episode:
-    """The suite's forecaster plays one episode, in memory."""
-    baseline = suite.baselines[suite.forecaster]()
-    header = new_header(suite, options, seed, 0, suite.forecaster, "scripted", {})
-    return Driver(Journal(Episode(header))).finish(lambda request: baseline.reply(request, seed, 0))
+class _Rehearsal(Caller):
+    """Answers all that a method asks for one request with the same text."""
+
+    is_rehearsal = True
+
+    def __init__(self, text: str) -> None:
+        self._reply = Reply(text)
+
+    async def call(self, request: Request, record: Recorder) -> Reply:
+        record(self._reply)
+        return self._reply
 
 
-def _stand_in_as(spec: AgentSpec[Any], suite: Suite[Any], options: Settings, seed: int) -> Episode:
-    """The same, with the agent's own system prompt, and through its method."""
-    script = partial(suite.baselines[suite.forecaster]().reply, seed=seed, repeat=0)
-    driver = Driver(
-        Journal(Episode(new_header(suite, options, seed, 0, spec.title, spec.kind, spec.settings)))
-    )
-    if not spec.method:
-        return driver.finish(script)
-    try:
-        return completed(rehearse(spec, driver, script))
-    except ServiceError as error:
-        warn(
-            f"The forecast counts one call a request, since scripted replies do not suit the method. {error}"
-        )
-        return stand_in(suite, options, seed)
+async def _rehearse(spec: AgentSpec[Any], driver: Driver, script: Callable[[Request], str]) -> None:
+    """Play by the script, and note the calls that the method would make on the way."""
+    player = MethodPlayer(spec, driver)
+    while request := driver.request:
+        await player.reply(request, _Rehearsal(text := script(request)))
+        driver.answer(request.key, Reply(text))
 
 
-def _usages(episode: Episode, spec: AgentSpec[Any], habits: _Habits) -> Iterator[Usage]:
-    """The service's counts, or else estimates, in which whatever an earlier request began with is cached."""
+def _stand_in(job: Job) -> Episode:
+    """The suite's forecaster plays in memory, with the agent's system prompt and through its method."""
+    suite, header = get_suite(job.suite), job.header()
+    script = partial(suite.baselines[suite.forecaster]().reply, seed=job.seed, repeat=0)
+    if job.agent.method:
+        try:
+            run_sync(_rehearse(job.agent, driver := Driver(Journal(Episode(header))), script))
+            return driver.journal.episode
+        except ServiceError as error:
+            warn(
+                f"The forecast counts one call a request, as scripted replies do not suit the method. {error}"
+            )
+            header = replace(header, agent_settings={})
+    return Driver(Journal(Episode(header))).finish(script)
+
+
+def _usages(episode: Episode, spec: AgentSpec[Any], lengths: ReplyLengths) -> Iterator[Usage]:
+    """Each call's tokens as the service counted them, or else estimated with every repeated prefix cached."""
     prefixes: dict[tuple[int, object], tuple[int, float]] = {}  # a tree: each node's number and its tokens
     for call in episode.paid_calls.values():
         if call.reply.usage:
@@ -120,11 +134,11 @@ def _usages(episode: Episode, spec: AgentSpec[Any], habits: _Habits) -> Iterator
             if step in prefixes:
                 cached += prefixes[step][1]
             else:
-                size = habits.kept if message.role == "assistant" else habits.scale * tokens(message)
+                size = lengths.kept if message.role == "assistant" else lengths.scale * tokens(message)
                 prefixes[step] = (len(prefixes) + 1, size)
             node, size = prefixes[step]
             total += size
-        output = round(habits.by_kind.get(call.kind, habits.usual))
+        output = round(lengths.by_kind.get(call.kind, lengths.usual))
         yield Usage(0, round(cached), round(total - cached), output)
 
 
@@ -137,10 +151,10 @@ def _side_requests(episode: Episode) -> set[str]:
     return keys
 
 
-def _amounts(episode: Episode, spec: AgentSpec[Any], habits: _Habits) -> Iterator[tuple[str, Json]]:
+def _amounts(episode: Episode, spec: AgentSpec[Any], lengths: ReplyLengths) -> Iterator[tuple[str, Json]]:
     """Each call's key, with its counts and its costs at today's prices."""
     batched = _side_requests(episode) if spec.is_batched else set()
-    for key, usage in zip(episode.paid_calls, _usages(episode, spec, habits), strict=True):
+    for key, usage in zip(episode.paid_calls, _usages(episode, spec, lengths), strict=True):
         prompt, output = usage.prompt_tokens, reply_tokens(usage)
         costs = spec.cost(usage), spec.cost(Usage(input_tokens=prompt, output_tokens=output))
         share = BATCH_SHARE if key in batched else 1
@@ -149,7 +163,7 @@ def _amounts(episode: Episode, spec: AgentSpec[Any], habits: _Habits) -> Iterato
 
 
 def _mean(episodes: list[list[Json]]) -> Json:
-    """Of the episodes' totals."""
+    """The mean of the episodes' totals."""
     return {name: fmean(sum(call[name] for call in calls) for calls in episodes) for name in _COUNTS + _COSTS}
 
 
@@ -162,40 +176,37 @@ def _rest(made: dict[str, Json], usual: list[dict[str, Json]]) -> Json:
 class _Forecaster:
     """Estimates for one folder, which reads each record and plays each stand-in once."""
 
-    def __init__(self, experiment: Experiment, folder: Path, jobs: list[Job]) -> None:
-        self._experiment, self._folder = experiment, folder
+    def __init__(self, experiment: Experiment, plan: Plan, jobs: list[Job]) -> None:
+        self._seeds, self._paths = experiment.shuffled_seeds, plan.begun
         self._stand_ins: dict[tuple[int, str], list[Episode]] = {}
-        self._recorded = set(stamps(folder))
-        labels = {stem_of(job.episode): job.agent.label for job in jobs if job.agent.kind != "scripted"}
+        labels = {job.stem: job.agent.label for job in jobs if job.agent.kind != "scripted"}
         self._done: defaultdict[str, list[Episode]] = defaultdict(list)  # by condition, for any seed
         self._by_agent: defaultdict[str, list[Episode]] = defaultdict(list)
-        for name in sorted(self._recorded):
-            stem = stem_of(name)
+        for name in sorted(self._paths):
+            stem = recorded_stem(name)
             if stem in labels and len(self._done[stem]) < _MOST_RECORDS and (episode := self._read(name)):
                 self._by_agent[labels[stem]].append(episode)
                 if episode.status == "done":
                     self._done[stem].append(episode)
 
     def _read(self, name: str) -> Episode | None:
-        return Record(record_path(self._folder, name)).episode if name in self._recorded else None
+        return Record(self._paths[name]).episode if name in self._paths else None
 
     def _stand_ins_for(self, job: Job) -> list[Episode]:
-        spec, suite, options = job.agent.spec, self._experiment.suite, job.options
-        is_plain = spec.method is None and spec.options.system is None
-        if (key := (id(options), "" if is_plain else job.agent.label)) not in self._stand_ins:
-            few = self._experiment.shuffled_seeds[: 1 if suite.is_heavy(options) else _SAMPLES]
-            play = stand_in if is_plain else partial(_stand_in_as, spec)
-            self._stand_ins[key] = [play(suite, options, seed) for seed in few]
+        is_plain = job.agent.recorded.keys().isdisjoint({"method", "system", "actions"})
+        if (key := (id(job.options), "" if is_plain else job.agent.label)) not in self._stand_ins:
+            few = self._seeds[: 1 if get_suite(job.suite).is_heavy(job.options) else _SAMPLES]
+            self._stand_ins[key] = [_stand_in(replace(job, seed=seed)) for seed in few]
         return self._stand_ins[key]
 
     def of(self, left: list[Job]) -> Json:
         """What is still to come in these episodes of one agent and condition."""
         job = left[0]
-        spec, played = job.agent.spec, self._by_agent[job.agent.label]
-        habits, done = _Habits.of(spec, played), self._done[stem_of(job.episode)]
+        spec, played = job.agent, self._by_agent[job.agent.label]
+        lengths, done = ReplyLengths.of(spec, played), self._done[job.stem]
         samples = done or self._stand_ins_for(job)
-        usual = [dict(_amounts(episode, spec, habits)) for episode in samples]
-        begun = [dict(_amounts(old, spec, habits)) for each in left if (old := self._read(each.episode))]
+        usual = [dict(_amounts(episode, spec, lengths)) for episode in samples]
+        begun = [dict(_amounts(old, spec, lengths)) for each in left if (old := self._read(each.episode))]
         fresh = _mean([list(calls.values()) for calls in usual])
         rests = [_rest(made, usual) for made in begun]
         row: Json = {}
@@ -206,45 +217,34 @@ class _Forecaster:
         return row | {"basis": "episodes" if done else "replies" if has_replied else "assumed"}
 
 
-def forecast(experiments: list[Experiment]) -> "pd.DataFrame":
-    """One row for each agent and condition."""
+def forecast(plan: Plan) -> "pd.DataFrame":
+    """What the sweep still needs, in one row for each agent and condition."""
     import pandas as pd
 
     from spatialkit.metrics.conditions import varied
 
-    folder = folder_of(experiments)
-    parts = [part for part in zip(experiments, plan_parts(experiments, folder), strict=True) if part[1]]
-    played = pd.DataFrame(
-        _condition(each.suite.name, options) for each in experiments for options in each.conditions
-    )
-    shown = varied(played, played.columns)
-    rows = [row for experiment, jobs in parts for row in _rows(experiment, jobs, folder, shown)]
-    return pd.DataFrame(rows).astype(dict.fromkeys(_COSTS, float))
+    played = pd.DataFrame(map(_condition, one_of_each(plan.jobs)))
+    shown, rows = varied(played, played.columns), []
+    for experiment, jobs in plan.parts:
+        to_play = plan.unfinished(jobs)
+        check_worlds(experiment, to_play)
+        try:
+            check_agents(experiment, to_play)
+        except InputError as error:
+            warn(f"The sweep would not start: {error}")
+        forecaster, planned = _Forecaster(experiment, plan, jobs), Counter(job.stem for job in jobs)
+        for job in one_of_each(jobs):
+            left, condition = [each for each in to_play if each.stem == job.stem], _condition(job)
+            row = {"agent": job.agent.label} | {name: condition.get(name) for name in shown}
+            row |= {"episodes": planned[job.stem], "to_play": len(left)}
+            rows.append(row | (forecaster.of(left) if left and job.agent.kind != "scripted" else _NO_CALLS))
+    columns = ["agent", *shown, "episodes", "to_play", *_NO_CALLS]
+    return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(_COSTS, float))
 
 
-def _condition(suite: str, options: Settings) -> Json:
-    return {"suite": suite} | {name: cell(value) for name, value in options.model_dump(mode="json").items()}
-
-
-def _rows(experiment: Experiment, jobs: list[Job], folder: Path, shown: list[str]) -> list[Json]:
-    to_play = unfinished(jobs, folder)
-    check_worlds(experiment, to_play)
-    try:
-        check_agents(experiment, to_play)
-    except InputError as error:
-        warn(f"The sweep would not start: {error}")
-    groups = {stem_of(job.episode): job for job in jobs}
-    planned, left = Counter(stem_of(job.episode) for job in jobs), defaultdict(list)
-    for job in to_play:
-        left[stem_of(job.episode)].append(job)
-    forecaster, rows = _Forecaster(experiment, folder, jobs), []
-    for stem, job in groups.items():
-        condition = _condition(job.suite, job.options)
-        row = {"agent": job.agent.label} | {name: condition.get(name) for name in shown}
-        row |= {"episodes": planned[stem], "to_play": len(left[stem])}
-        row |= dict.fromkeys(_COUNTS + _COSTS, 0) | {"basis": "no calls"}
-        rows.append(row | (forecaster.of(left[stem]) if left[stem] and job.agent.kind != "scripted" else {}))
-    return rows
+def _condition(job: Job) -> Json:
+    options = job.options.model_dump(mode="json")
+    return {"suite": job.suite} | {name: table_value(value) for name, value in options.items()}
 
 
 def in_words(table: "pd.DataFrame", max_cost: float | None = None) -> str:

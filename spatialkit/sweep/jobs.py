@@ -1,24 +1,27 @@
-"""The episodes of an experiment, held against what its folder already has."""
+"""The episodes of a sweep, and the checks of them against what its folder already has."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from spatialkit.agents.history import windowed
+from spatialkit.agents.naming import with_labels
+from spatialkit.agents.spec import AgentSpec, ScriptedSpec
 from spatialkit.core.driver import Driver
 from spatialkit.core.episode import AgentKind, Episode, Header, Journal, Json
 from spatialkit.core.errors import InputError
+from spatialkit.core.fingerprint import Fingerprint, changed_parts
 from spatialkit.core.headers import episode_id, id_stem, new_header
 from spatialkit.core.messages import Reply
+from spatialkit.core.plugins import plugin_fingerprint
 from spatialkit.core.registry import get_suite, plugins_of
 from spatialkit.core.seeding import content_hash
 from spatialkit.core.settings import Settings
 from spatialkit.core.suite import Suite
-from spatialkit.records.asked import Asked, Series
-from spatialkit.records.folder import record_path, stamps
-from spatialkit.records.format import Record, is_done
-from spatialkit.sweep.agent_labels import LabelledAgent, labelled
+from spatialkit.records.batch_notes import batch_notes
+from spatialkit.records.folder import harmless_edits, record_path, recorded_stem, stamps
+from spatialkit.records.format import holds_reply, read_header
 from spatialkit.sweep.contract import check_plugins
 from spatialkit.sweep.experiment import Experiment
 
@@ -29,182 +32,125 @@ _OPENING_REQUESTS = 3
 class Job:
     """One episode to be played."""
 
-    episode: str
+    stem: str  # the start of its id, which the episodes of one agent and condition share
     suite: str
-    agent: LabelledAgent
+    agent: AgentSpec[Any]
     options: Settings
+    fingerprint: Fingerprint
     seed: int
     repeat: int
+
+    @property
+    def episode(self) -> str:
+        return episode_id(self.stem, self.seed, self.repeat)
 
     @property
     def plugins(self) -> list[str]:
         return plugins_of(self.suite, self.options.model_dump(mode="json"))
 
     def header(self) -> Header:
-        suite, spec = get_suite(self.suite), self.agent.spec
-        return new_header(
-            suite,
-            self.options,
-            self.seed,
-            self.repeat,
-            self.agent.label,
-            self.agent.kind,
-            self.agent.settings,
-            spec.privileged or (spec.kind == "scripted" and suite.scripted_see_more(self.options)),
+        suite, agent = get_suite(self.suite), self.agent
+        privileged = isinstance(agent, ScriptedSpec) and (
+            agent.baseline.privileged or suite.scripted_see_more(self.options)
+        )
+        header = new_header(
+            suite, self.options, self.seed, self.repeat, agent.label, agent.kind, agent.recorded, privileged
+        )
+        return replace(header, fingerprint=self.fingerprint)
+
+    def continues(self, header: Header, same_as: dict[str, str]) -> bool:
+        """Whether a record with this header was begun by this agent, under these options."""
+        options = self.options.model_dump(mode="json")
+        return (
+            all(options.get(name, value) == value for name, value in header.options.items())
+            and (header.agent, header.agent_settings) == (self.agent.label, self.agent.recorded)
+            and not changed_parts(header.fingerprint, self.fingerprint, same_as)
         )
 
 
-def stem_of(episode: str) -> str:
-    """The part of an id that the episodes of one agent and condition share."""
-    return episode.rpartition("-seed")[0]
+def one_of_each(jobs: Iterable[Job]) -> list[Job]:
+    """One job for each agent and condition."""
+    return list({job.stem: job for job in jobs}.values())
 
 
-def plan(experiment: Experiment, folder: Path | None, any_suite: bool = False) -> list[Job]:
-    """Every episode, seed by seed, so that a sweep that is cut short still has pairs to compare."""
-    suite, headers = experiment.suite, recorded_kinds(folder) if folder else []
-    every = [old for old in headers if old.agent_kind != "person"]  # a person may play anything anywhere
-    recorded = [old for old in every if old.suite == suite.name]
-    if every and not recorded and not any_suite:
-        raise InputError(
-            f"{folder} holds a run of {every[0].suite}, not of {suite.name}. Check the suite's name, or use "
-            "a new folder."
-        )
-    agents = labelled(experiment.agents, {old.agent: old.agent_settings for old in recorded}, "agents")
-    for agent in agents:
-        check_label(agent.label, agent.kind, headers, folder)
-    if conflict := next(iter(_conflicts(experiment, agents, recorded)), None):
-        raise InputError(f"{folder} {conflict}, or use a new folder.")
-    stems = [
-        (id_stem(suite, options, agent.label), agent, options)
-        for options in experiment.conditions
-        for agent in agents
-    ]
-    return [
-        Job(episode_id(stem, seed, repeat), suite.name, agent, options, seed, repeat)
-        for repeat in range(experiment.limits.repeats)
-        for seed in experiment.shuffled_seeds
-        for stem, agent, options in stems
-    ]
+def recorded_kinds(folder: Path | None) -> list[Header]:
+    """One header for each agent and condition in the folder, with a fingerprint if any of them has one.
 
-
-def plan_parts(experiments: list[Experiment], folder: Path | None) -> list[list[Job]]:
-    """The episodes of each part of an experiment. One that two parts name belongs to the first."""
-    suites = {each.suite.name for each in experiments}
-    recorded = {old.suite for old in recorded_kinds(folder)} if folder and len(suites) > 1 else set()
-    parts, planned, settings = [], set[str](), dict[object, object]()
-    for experiment in experiments:
-        jobs = plan(experiment, folder, any_suite=bool(suites & recorded))
-        parts.append([job for job in jobs if job.episode not in planned])
-        planned.update(job.episode for job in jobs)
-        for label, agent in {job.agent.label: job.agent for job in jobs}.items():
-            owner = experiment.suite.name if agent.kind == "scripted" else None
-            # A label has one connection and one price too.
-            whole = agent.settings, agent.spec.options.model_dump(exclude={"concurrency"}), agent.spec.price
-            if settings.setdefault((owner, label), whole) != whole:
-                raise InputError(f"suites: two different agents are called {label!r}. Give one a label.")
-    return parts
-
-
-def asked_for(experiment: Experiment, jobs: list[Job]) -> Asked:
-    """What the folder is told of a sweep before it begins."""
-    firsts = {stem_of(job.episode): job for job in jobs}
-    series = [
-        Series(stem, job.agent.label, job.options.model_dump(mode="json")) for stem, job in firsts.items()
-    ]
-    suite = experiment.suite
-    return Asked(suite.name, suite.protocol, series, experiment.seeds, experiment.limits.repeats)
-
-
-def in_step(parts: list[list[Job]]) -> list[Job]:
-    """All parts advance together, so that a sweep that is cut short has some of each."""
-    placed = [(at / len(jobs), job) for jobs in parts for at, job in enumerate(jobs)]
-    return [job for _, job in sorted(placed, key=lambda each: each[0])]
-
-
-def unfinished(jobs: list[Job], folder: Path) -> list[Job]:
-    return [job for job in jobs if not is_done(record_path(folder, job.episode))]
-
-
-def check_agents(experiment: Experiment, jobs: list[Job]) -> None:
-    """Keys, image limits and prices, for the agents that have something left to play."""
-    for job in {(job.agent.label, id(job.options)): job for job in jobs}.values():
-        spec = job.agent.spec
-        if experiment.limits.max_cost is not None:
-            spec.require_price()
-        if spec.kind == "model":
-            experiment.suite.check_model(job.options)
-            if spec.options.actions == "tools" and type(experiment.suite).tools is Suite.tools:
-                raise InputError(f"{job.agent.label}: actions: {job.suite} has no actions to give as tools")
-        spec.check(most_images := experiment.suite.most_images(job.options))
-        if most_images > (spec.options.image_window or most_images):
-            _try_image_window(experiment.suite, job)
-
-
-def _try_image_window(suite: Suite[Any], job: Job) -> None:
-    """On a scripted opening, since the window cannot be raised once an episode has been paid for."""
-    suite.check(job.options, [job.seed])
-    driver, script = Driver(Journal(Episode(job.header()))), suite.baselines[suite.forecaster]()
-    for _ in range(_OPENING_REQUESTS):
-        if request := driver.request:
-            windowed(request.conversation, None, job.agent.spec.options.image_window)
-            driver.answer(request.key, Reply(script.reply(request, job.seed, 0)))
-
-
-def check_worlds(experiment: Experiment, jobs: list[Job]) -> None:
-    for options in {id(job.options): job.options for job in jobs}.values():
-        check_plugins(experiment.suite, options)
-        experiment.suite.check(options, experiment.seeds)
-
-
-def plugins_in(jobs: list[Job]) -> set[str]:
-    return {key for job in {id(job.options): job for job in jobs}.values() for key in job.plugins}
-
-
-def check_scenes(jobs: list[Job], folder: Path) -> None:
-    """Options stay the same when a scene's file or a plug-in is edited, so the scenes are compared."""
-    conditions = {id(job.options): job for job in jobs}
-    from_files = {
-        key
-        for key, job in conditions.items()
-        if job.plugins or get_suite(job.suite).reads_scene_files(job.options)
-    }
-    compared = set()
-    for job in jobs:
-        if id(job.options) not in from_files or (id(job.options), job.seed) in compared:
+    An attempt that never got a reply is left out, so that it does not stand in the way of its correction.
+    """
+    if folder is None:
+        return []
+    awaited = {episode for note in batch_notes(folder) for episode in note.requests}
+    headers: dict[str, Header] = {}
+    for episode in sorted(stamps(folder)):
+        stem, path = recorded_stem(episode), record_path(folder, episode)
+        known = headers.get(stem)
+        if known and (known.fingerprint or known.agent_kind == "scripted"):
             continue
-        if old := Record(record_path(folder, job.episode), header_only=True).episode:
-            compared.add((id(job.options), job.seed))
-            if old.header.scene_id != job.header().scene_id:
-                raise InputError(
-                    f"{folder} has another scene for seed {job.seed}: its file has changed since "
-                    f"{job.episode} was played. Put the old file back, or use a new folder."
-                )
+        header = read_header(path)
+        if header and (episode in awaited or header.agent_kind == "person" or holds_reply(path)):
+            headers[stem] = header
+    return list(headers.values())
+
+
+def plan(experiment: Experiment, folder: Path | None, recorded: list[Header]) -> list[Job]:
+    """Every episode, seed by seed, so that a sweep that is cut short still has pairs to compare."""
+    suite = experiment.suite
+    # A person may play anything anywhere.
+    earlier = [old for old in recorded if old.suite == suite.name and old.agent_kind != "person"]
+    agents = with_labels(experiment.agents, {old.agent: old.agent_settings for old in earlier})
+    for agent in agents:
+        check_label(agent.label, agent.kind, recorded, folder)
+    if conflict := next(_conflicts(experiment, agents, earlier), None):
+        raise InputError(f"{folder} {conflict}, or use a new folder.")
+    series = []
+    for options in experiment.conditions:
+        plugins = plugin_fingerprint(plugins_of(suite.name, options.model_dump(mode="json")))
+        for agent in agents:
+            stem = id_stem(suite, options, agent.label)
+            series.append((stem, suite.name, agent, options, agent.fingerprint | plugins))
+    repeats = range(experiment.arguments.repeats)
+    return [
+        Job(*each, seed, repeat)
+        for repeat in repeats
+        for seed in experiment.shuffled_seeds
+        for each in series
+    ]
+
+
+def edits_since(jobs: list[Job], folder: Path, recorded: list[Header], reuse: bool) -> set[tuple[str, str]]:
+    """The recorded and the present hash of whatever has changed. A known change needs `reuse`."""
+    same_as, edits = harmless_edits(folder), set()
+    agents = {job.agent.label: job.agent.fingerprint for job in jobs}
+    for old in recorded:
+        plugins = plugin_fingerprint(old.fingerprint)
+        now = plugins | agents.get(old.agent, {})
+        hashes = [(each, now.get(part, each)) for part, each in old.fingerprint.items()]
+        edits |= {(was, new) for was, new in hashes if same_as.get(was, was) != same_as.get(new, new)}
+        if (parts := changed_parts(old.fingerprint, now, same_as)) and not reuse:
+            what = f"the plug-in {parts[0]}" if parts[0] in plugins else f"its {parts[0]}"
+            way_out = "Use a new folder" if parts[0] in plugins else "Give it a new label or a new folder"
+            raise InputError(
+                f"{folder} has episodes of {old.agent!r}, and {what} has changed since they were played. "
+                f"{way_out}. If the change is harmless, keep them with reuse=True (--reuse) in sk.run."
+            )
+    return edits
 
 
 def check_label(label: str, kind: AgentKind, recorded: list[Header], folder: Path | None) -> None:
-    """Tables go by the label, so a person's episodes would pass for an agent's."""
+    """Raise if a person and an agent would share this label."""
     if any(old.agent == label and (old.agent_kind == "person") != (kind == "person") for old in recorded):
         raise InputError(f"{folder} has another player called {label!r}. Choose a new label.")
 
 
-def recorded_kinds(folder: Path) -> list[Header]:
-    """One header for each agent and condition."""
-    headers: dict[str, Header] = {}
-    for episode in stamps(folder):
-        stem = stem_of(episode)
-        if stem not in headers and (old := Record(record_path(folder, episode), header_only=True).episode):
-            headers[stem] = old.header
-    return [header for _, header in sorted(headers.items())]
-
-
-def _conflicts(experiment: Experiment, agents: list[LabelledAgent], recorded: list[Header]) -> Iterable[str]:
+def _conflicts(experiment: Experiment, agents: list[AgentSpec[Any]], recorded: list[Header]) -> Iterator[str]:
     suite = experiment.suite
-    settings = {agent.label: agent.settings for agent in agents}
+    settings = {agent.label: agent.recorded for agent in agents}
     for old in recorded:
         if old.protocol != suite.protocol:
             yield (
                 f"was played under protocol {old.protocol} of {suite.name}, and this release has protocol "
-                f"{suite.protocol}. Use the release that began it"
+                f"{suite.protocol}. Use release {old.versions.get('spatialkit')}, which began it"
             )
         if (new := settings.get(old.agent, old.agent_settings)) != old.agent_settings:
             yield (
@@ -227,3 +173,36 @@ def _conflicts(experiment: Experiment, agents: list[LabelledAgent], recorded: li
 def _difference(old: Json, new: Json) -> str:
     name = next(name for name in old | new if old.get(name, ...) != new.get(name, ...))
     return f"{name}={old.get(name)!r:.80}, but this call has {name}={new.get(name)!r:.80}"
+
+
+def check_agents(experiment: Experiment, jobs: list[Job]) -> None:
+    """Raise if one of these agents lacks a key or a price, or cannot take the suite's tools or images."""
+    suite = experiment.suite
+    for job in one_of_each(jobs):
+        agent = job.agent
+        if experiment.arguments.max_cost is not None:
+            agent.check_cap()
+        if agent.kind == "model":
+            suite.check_model(job.options)
+            if agent.settings.actions == "tools" and type(suite).tools is Suite.tools:
+                raise InputError(f"{agent.label}: actions: {job.suite} has no actions to give as tools")
+        agent.check(most_images := suite.most_images(job.options))
+        if most_images > (agent.settings.image_window or most_images):
+            _try_image_window(suite, job)
+
+
+def _try_image_window(suite: Suite[Any], job: Job) -> None:
+    """Try the window on a scripted opening, since it cannot be raised once an episode has been paid for."""
+    suite.check(job.options, [job.seed])
+    driver, script = Driver(Journal(Episode(job.header()))), suite.baselines[suite.forecaster]()
+    for _ in range(_OPENING_REQUESTS):
+        if request := driver.request:
+            windowed(request.conversation, None, job.agent.settings.image_window)
+            driver.answer(request.key, Reply(script.reply(request, job.seed, 0)))
+
+
+def check_worlds(experiment: Experiment, jobs: list[Job]) -> None:
+    """Raise if a plug-in breaks the contract, or a file or a renderer that these episodes need is lacking."""
+    for options in {id(job.options): job.options for job in jobs}.values():
+        check_plugins(experiment.suite, options)
+        experiment.suite.check(options, experiment.seeds)

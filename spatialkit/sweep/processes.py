@@ -16,10 +16,10 @@ from spatialkit.core.errors import SpatialkitError
 from spatialkit.core.notices import warn
 from spatialkit.core.plugins import unpack
 from spatialkit.core.registry import get_suite
+from spatialkit.sweep.calls import WorkOrder
 from spatialkit.sweep.events import POLL_SECONDS, Events
 from spatialkit.sweep.jobs import Job
 from spatialkit.sweep.signals import ending_deferred
-from spatialkit.sweep.work_order import WorkOrder
 from spatialkit.sweep.worker import Worker, describe
 
 START_AFTER_SECONDS = 1.0  # a shorter sweep would be over before a helper was ready
@@ -31,7 +31,7 @@ def cores() -> int:
 
 
 async def play_on_cores(order: WorkOrder) -> None:
-    """A callable stays in this process, since it may hold a loaded model or keep notes."""
+    """Play heavy worlds on every core. A callable stays in this process, as it may hold a loaded model."""
     portable = [job for job in order.jobs if job.agent.kind != "callable"]
     processes = _processes(portable, order.concurrency)
     if processes < 2:
@@ -43,12 +43,12 @@ async def play_on_cores(order: WorkOrder) -> None:
 
 def _processes(jobs: list[Job], concurrency: int) -> int:
     heavy = sum(get_suite(job.suite).is_heavy(job.options) for job in jobs)
-    limits = {job.agent.spec.options.concurrency for job in jobs}
+    limits = {job.agent.settings.concurrency for job in jobs}
     return min(cores(), heavy, concurrency, *limits)
 
 
 async def _play_together(order: WorkOrder) -> None:
-    """This process plays too, and takes over the episodes of a helper that dies."""
+    """Play beside helper processes, and take over the episodes of any that dies."""
     helpers: list[subprocess.Popen[bytes]] = []
 
     def start() -> None:
@@ -98,7 +98,7 @@ def _start(packed: bytes) -> "subprocess.Popen[bytes]":
 
 
 def _help() -> None:
-    """What stopped the sweep goes back through a pipe, which works on a full disk too."""
+    """Play as a helper. An error goes back through a pipe, which works on a full disk too."""
     with os.fdopen(os.dup(1), "wb") as report:
         os.dup2(2, 1)
         try:

@@ -3,12 +3,16 @@
 import sys
 from collections import Counter, defaultdict
 
-from spatialkit.core.episode import Json
 from spatialkit.core.notices import is_watched, warn
+from spatialkit.sweep.events import Event
 
 _FEWEST_CALLS = 10
 _COMMON = 0.2
 _WAITING = "Waiting for batches, which can take a day. You may interrupt: the same call collects them later."
+_ONLY_REASONING = (
+    "a whole reply came as only reasoning, which is never read for an answer, so it is unparsable. "
+    "If the server is your own, check that its reasoning parser suits the model."
+)
 _ADVICE = {
     "truncated": "Raise the agent's max_tokens, or lower its effort.",
     "refused": "They score nothing, and are counted apart.",
@@ -21,20 +25,16 @@ def dollars(amount: float) -> str:
 
 
 class Progress:
-    """Follows a sweep's events."""
+    """Follows a sweep's events. `spent` is what counts against the cap from before the sweep."""
 
-    def __init__(
-        self, total: int, done: int, costs: list[float | None], cap: float | None, shown: bool
-    ) -> None:
+    def __init__(self, total: int, done: int, spent: float, cap: float | None, shown: bool) -> None:
         self.ended: set[str] = set()
         self.errors: dict[str, str] = {}
-        self.refused: dict[str, str] = {}
-        self.capped = False
-        self.spent = sum(cost or 0.0 for cost in costs)
-        self._calls, self._unpriced, self._cap = len(costs), costs.count(None), cap
+        self.unplayable: dict[str, str] = {}
+        self._spent, self._cap, self._done_before = spent, cap, done
+        self._calls = self._unpriced = 0
         self._counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._warned: set[tuple[str, str]] = set()
-        self._done_before = done
         self._batched: dict[str, int] = {}  # requests that are out, for each agent
         self._bar = None
         if shown and done < total:
@@ -45,7 +45,7 @@ class Progress:
                 total=total, initial=done, unit="episode", miniters=0, mininterval=interval, smoothing=0
             )
 
-    def take(self, events: list[Json]) -> None:
+    def take(self, events: list[Event]) -> None:
         for event in events:
             self._count(event)
         if self._bar is not None:
@@ -53,61 +53,55 @@ class Progress:
             self._bar.update(self._done_before + len(self.ended) - self._bar.n)
         self._warn_early()
 
-    def _count(self, event: Json) -> None:
-        if "ended" in event:
-            self.ended.add(event["ended"])
-            for name, found in (("error", self.errors), ("refused", self.refused)):
-                if name in event:
-                    found[event["ended"]] = event[name]
-        elif "finish" in event:
-            self._counts[event["agent"]].update(["calls", event["finish"]])
-            self._calls += 1
-            self._unpriced += event["cost"] is None
-            self.spent += event["cost"] or 0.0
-        elif "only_reasoning" in event:
-            self._counts[event["agent"]].update(["only_reasoning"])
-        elif "batched" in event:
-            if event["batched"] and not any(self._batched.values()) and self._bar is not None:
-                self._bar.write(_WAITING, file=sys.stderr)
-            self._batched[event["agent"]] = event["batched"]
-        elif "unbatched" in event and (event["agent"], "unbatched") not in self._warned:
-            self._warned.add((event["agent"], "unbatched"))
-            warn(f"{event['agent']}: what several batches left unanswered is asked live, at the full price.")
-        elif "scored" in event:
-            self._counts[event["agent"]].update(scored=event["scored"], unparsable=event["unparsable"])
-        self.capped |= "capped" in event
+    def _count(self, event: Event) -> None:
+        kind, subject, text, amount = event
+        match kind:
+            case "ended" | "error" | "unplayable":
+                self.ended.add(subject)
+                if kind != "ended":
+                    (self.errors if kind == "error" else self.unplayable)[subject] = text
+            case "reply":
+                self._counts[subject].update(["calls", text])
+                self._calls += 1
+                self._unpriced += amount is None
+                self._spent += amount or 0.0
+            case "count":
+                self._counts[subject][text] += int(amount or 0)
+            case "batched":
+                if amount and not any(self._batched.values()) and self._bar is not None:
+                    self._bar.write(_WAITING, file=sys.stderr)
+                self._batched[subject] = int(amount or 0)
+            case "unbatched":
+                self._warn(
+                    subject, kind, "what several batches left unanswered is asked live, at the full price."
+                )
 
     def _note(self) -> str:
         parts = []
         if self._calls:
-            spend = dollars(self.spent) + ("" if self._cap is None else f" of {dollars(self._cap)}")
+            spend = dollars(self._spent) + ("" if self._cap is None else f" of {dollars(self._cap)}")
             if self._unpriced:
-                spend = f"{spend} + unknown" if self.spent else "cost unknown"
+                spend = f"{spend} + unknown" if self._spent else "cost unknown"
             parts += [f"{self._calls:,} calls", spend]
         if batched := sum(self._batched.values()):
             parts.append(f"{batched:,} in batches")
-        if failed := len(self.errors) + len(self.refused):
+        if failed := len(self.errors) + len(self.unplayable):
             parts.append(f"{failed} failed")
         return ", ".join(parts)
 
     def _warn_early(self) -> None:
         for agent, counts in self._counts.items():
-            if counts["only_reasoning"] and (agent, "only_reasoning") not in self._warned:
-                self._warned.add((agent, "only_reasoning"))
-                warn(
-                    f"{agent}: a whole reply came as only reasoning, which is never read for an answer, so "
-                    "it is unparsable. If the server is your own, check that its reasoning parser suits the "
-                    "model."
-                )
-            for fault, advice in _ADVICE.items():
-                seen = counts["scored" if fault == "unparsable" else "calls"]
-                if (
-                    seen >= _FEWEST_CALLS
-                    and counts[fault] >= _COMMON * seen
-                    and (agent, fault) not in self._warned
-                ):
-                    self._warned.add((agent, fault))
-                    warn(f"{agent}: {counts[fault]} of {seen} replies are {fault}. {advice}")
+            if counts["only reasoning"]:
+                self._warn(agent, "only reasoning", _ONLY_REASONING)
+            for outcome, advice in _ADVICE.items():
+                seen = counts["scored" if outcome == "unparsable" else "calls"]
+                if seen >= _FEWEST_CALLS and counts[outcome] >= _COMMON * seen:
+                    self._warn(agent, outcome, f"{counts[outcome]} of {seen} replies are {outcome}. {advice}")
+
+    def _warn(self, agent: str, topic: str, message: str) -> None:
+        if (agent, topic) not in self._warned:
+            self._warned.add((agent, topic))
+            warn(f"{agent}: {message}")
 
     def close(self) -> None:
         if self._bar is not None:

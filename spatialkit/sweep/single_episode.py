@@ -1,17 +1,19 @@
 """One episode outside a sweep, for a person or for an agent that is watched step by step."""
 
+import asyncio
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Coroutine, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from filelock import BaseFileLock
 
+from spatialkit.agents.methods.exchange import Caller
 from spatialkit.agents.methods.player import MethodPlayer
-from spatialkit.agents.opening import open_agent
 from spatialkit.agents.spec import AgentSpec
 from spatialkit.core.driver import Driver
 from spatialkit.core.episode import Episode, Header, Journal
@@ -19,14 +21,21 @@ from spatialkit.core.errors import InputError
 from spatialkit.core.headers import episode_id, id_stem, new_header
 from spatialkit.core.messages import Reply, Request
 from spatialkit.core.notices import warn
-from spatialkit.core.registry import get_suite
-from spatialkit.records.folder import claim, prepare, record_path
-from spatialkit.records.format import Record, RecordWriter
-from spatialkit.sweep.calls import Caller
+from spatialkit.core.plugins import plugin_fingerprint
+from spatialkit.core.registry import get_suite, plugins_of
+from spatialkit.records.folder import claim, prepare, record_path, stamps
+from spatialkit.records.format import Record, RecordWriter, as_recorded, is_done, read_header
 from spatialkit.sweep.contract import check_plugins
-from spatialkit.sweep.experiment import parse_experiment, parse_seeds
-from spatialkit.sweep.jobs import check_agents, check_label, plan, recorded_kinds
-from spatialkit.sweep.method_trials import completed
+from spatialkit.sweep.experiment import parse_experiments, parse_seeds
+from spatialkit.sweep.jobs import check_agents, check_label, edits_since, plan, recorded_kinds
+
+Result = TypeVar("Result")
+
+
+def run_sync(work: Coroutine[Any, Any, Result]) -> Result:
+    """Run a coroutine to its end, even inside a running event loop."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, work).result()
 
 
 @dataclass
@@ -47,11 +56,11 @@ class OpenEpisode:
 
     def reply(self, request: Request) -> Reply:
         """The agent's reply, or a `ServiceError`. It blocks, and works inside a running event loop."""
-        return completed(self._ask(request))
+        return run_sync(self._ask(request))
 
     async def _ask(self, request: Request) -> Reply:
         assert self.agent is not None, "a person answers for themselves"
-        agent = open_agent(self.agent)
+        agent = self.agent.open()
         caller = Caller(agent.in_episode(self.journal.episode.header))
         try:
             if self._player:
@@ -86,22 +95,35 @@ def open_episode(
     check_plugins(found, parsed)
     found.check(parsed, seeds)
     folder = None if out is None else Path(out).expanduser().resolve()
+    recorded, jobs = recorded_kinds(folder), []
     if agent is None:
-        check_label(label, "person", recorded_kinds(folder) if folder else [], folder)
+        check_label(label, "person", recorded, folder)
         spec, header = None, new_header(found, parsed, seeds[0], 0, label, "person", {"name": label})
+        plugins = plugin_fingerprint(plugins_of(found.name, header.options))
+        header = replace(
+            header, fingerprint=plugins, privileged=bool(folder and _has_seen(folder, as_recorded(header)))
+        )
     else:
-        experiment = parse_experiment(suite, {**options, "agents": [agent], "seeds": seeds})
+        [experiment] = parse_experiments(found.name, {**options, "agents": [agent], "seeds": seeds})
         # One folder takes whatever is watched, as it takes whatever a person plays.
         experiment = replace(experiment, conditions=[parsed], varied=frozenset(dict(parsed)))
-        [job] = plan(experiment, folder, any_suite=True)
-        check_agents(experiment, [job])
-        spec, header = job.agent.spec, job.header()
+        jobs = plan(experiment, folder, recorded)
+        check_agents(experiment, jobs)
+        spec, header = jobs[0].agent, jobs[0].header()
     if folder is None:
         return OpenEpisode(Journal(Episode(header)), spec)
+    edits_since(jobs, folder, [old for old in recorded if old.agent == header.agent], reuse=False)
     if before_claim:
         before_claim(header)
     journal, lock = _first_free(folder, id_stem(found, parsed, header.agent), header)
     return OpenEpisode(journal, spec, lock)
+
+
+def _has_seen(folder: Path, header: Header) -> bool:
+    """Whether this person has finished the same scene, after which the widget showed them the truth."""
+    paths = (record_path(folder, name) for name in stamps(folder) if f"-seed{header.seed}" in name)
+    finished = (read_header(path) for path in paths if is_done(path))
+    return any(old and (old.agent, old.scene_id) == (header.agent, header.scene_id) for old in finished)
 
 
 def _first_free(folder: Path, stem: str, header: Header) -> tuple[Journal, BaseFileLock]:
@@ -114,6 +136,7 @@ def _first_free(folder: Path, stem: str, header: Header) -> tuple[Journal, BaseF
             record = Record(record_path(folder, name))
             old = record.episode
             if not record.damage and not (old and old.status == "done"):
+                record = record.unless_stale(header)
                 return RecordWriter(record, replace(header, episode=name, repeat=repeat)), lock
             lock.release()
         else:

@@ -1,107 +1,67 @@
 """A sweep from start to end: the checks, where its episodes are played, and how it stops."""
 
 import asyncio
-import atexit
-import shutil
 import sys
-import tempfile
 import threading
 import uuid
-from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import Future, wait
-from contextlib import contextmanager, nullcontext, suppress
-from pathlib import Path
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from spatialkit.core.errors import InputError, RecordError
 from spatialkit.core.notices import warn
 from spatialkit.records.batch_notes import batch_notes
-from spatialkit.records.folder import claim, prepare, record_path
-from spatialkit.records.format import discard_unanswered
-from spatialkit.sweep.budget import Budget, recorded_costs
+from spatialkit.records.folder import accept_edit, file_lock, prepare, stamps
+from spatialkit.sweep.budget import Budget
+from spatialkit.sweep.calls import WorkOrder
 from spatialkit.sweep.dask import Dispatcher, connected
 from spatialkit.sweep.events import POLL_SECONDS, Events
-from spatialkit.sweep.experiment import Experiment, folder_of
-from spatialkit.sweep.jobs import (
-    asked_for,
-    check_agents,
-    check_scenes,
-    check_worlds,
-    in_step,
-    plan_parts,
-    unfinished,
-)
-from spatialkit.sweep.method_trials import check_methods
-from spatialkit.sweep.open_files import within_file_limit
+from spatialkit.sweep.jobs import check_agents, check_worlds, one_of_each
+from spatialkit.sweep.plan import Plan
 from spatialkit.sweep.processes import cores, play_on_cores
 from spatialkit.sweep.progress import Progress, dollars
 from spatialkit.sweep.signals import ending_deferred
-from spatialkit.sweep.work_order import WorkOrder, slots_for
 
 DEFAULT_CONCURRENCY = 16
-
-
-def _temporary_folder() -> Path:
-    folder = Path(tempfile.mkdtemp(prefix="spatialkit-"))
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return folder
+_SPARE_FILES = 64  # beyond a lock for each episode in play and a socket for each call in flight
 
 
 class Sweep:
-    """An experiment that has passed its checks, ready to run."""
+    """A plan that has passed its checks, ready to run."""
 
-    def __init__(self, experiments: list[Experiment], show_progress: bool) -> None:
-        # The parts have one folder, one cap and one cluster.
-        self._experiment = experiment = experiments[0]
-        self._show_progress = show_progress
-        agents = [agent for each in experiments for agent in each.agents]
-        # Scripted episodes can be had again for nothing. Any others are kept.
-        scripted = all(agent.kind == "scripted" for agent in agents)
-        self.is_temporary = scripted and experiment.out is None and experiment.scheduler is None
-        self.folder = _temporary_folder() if self.is_temporary else folder_of(experiments)
-        try:
-            parts = plan_parts(experiments, self.folder)
-        except InputError:  # a first try that never got a reply must not stand in the way of its correction
-            discard_unanswered(self.folder, {agent.label for agent in agents})
-            parts = plan_parts(experiments, self.folder)
-        self._asked = [asked_for(*part) for part in zip(experiments, parts, strict=True)]
-        left = [unfinished(jobs, self.folder) for jobs in parts]
-        self._jobs, self._to_play = in_step(parts), in_step(left)
-        for part, jobs in zip(experiments, left, strict=True):
-            check_agents(part, jobs)
-            check_worlds(part, jobs)
-        check_scenes(self._jobs, self.folder)
-        check_methods(self._jobs, self.folder)
-        if experiment.out is None and {"model", "callable"} <= {each.kind for each in agents}:
-            warn(
-                "A sweep with a callable gets a new folder each time, so the same call would pay for its "
-                f"models again. To resume this one, give out={str(self.folder)!r}."
-            )
-        self._note_reused_callables()
-        self.episodes = [job.episode for job in self._jobs]
+    def __init__(self, plan: Plan, show_progress: bool) -> None:
+        for experiment, jobs in plan.parts:
+            check_agents(experiment, plan.unfinished(jobs))
+            check_worlds(experiment, plan.unfinished(jobs))
+        self._plan, self._folder, self._show_progress = plan, plan.folder, show_progress
+        self._to_play = plan.unfinished(plan.jobs)
         self._client: Any = None
         self._name = f"sweep-{uuid.uuid4().hex[:12]}"
-        self._events = Events(self.folder, self._name)
+        self._events = Events(plan.folder, self._name)
 
-    def _note_reused_callables(self) -> None:
-        """Editing a function and running the cell again is usual in a notebook, and changes nothing."""
-        callables = (job for job in self._jobs if job.agent.kind == "callable")
-        reused = Counter(
-            job.agent.label for job in callables if record_path(self.folder, job.episode).exists()
-        )
-        for label, count in reused.items():
+    def _begin(self) -> bool:
+        """Make the folder ready, say what is reused, and give whether anything is left to play."""
+        plan = self._plan
+        for old, new in sorted(plan.edits):
+            accept_edit(self._folder, old, new)
+        if self._to_play or plan.arguments.out is None:  # a finished run may be in a folder that is read-only
+            prepare(self._folder)
+            plan.fill_folder()
+        finished = len(plan.jobs) - len(self._to_play)
+        if (begun := sum(job.episode in plan.begun for job in self._to_play)) or finished:
+            more = f", and going on with {begun:,} more" if begun else ""
             print(
-                f"Reusing the replies of {label!r} in {count} recorded episodes. "
-                "If its code has changed, give it a new label or a new folder.",
+                f"Reusing {finished:,} of {len(plan.jobs):,} episodes{more}, in {self._folder}.",
                 file=sys.stderr,
             )
+        return bool(self._to_play)
 
     async def run_here(self) -> None:
-        """On the caller's event loop, to which an async callable may be tied."""
-        if not self._to_play:
+        """Play on the caller's event loop, to which an async callable may be tied."""
+        if not self._begin():
             return
-        with self._cluster(), self._session() as (order, progress):
+        with self._session() as (order, progress):
             task = asyncio.create_task(self._play(order))
             try:
                 while not task.done():
@@ -115,15 +75,15 @@ class Sweep:
         try:
             self._run_in_thread()
         except KeyboardInterrupt:
-            kept = "" if self.is_temporary else f" The records are in {self.folder}, to resume from."
+            kept = "" if self._plan.is_temporary else f" The records are in {self._folder}, to resume from."
             print(f"Interrupted.{kept}", file=sys.stderr)
             raise
 
     def _run_in_thread(self) -> None:
-        """In a thread with a loop of its own, since a notebook's loop is already running."""
-        if not self._to_play:
+        """Play in a thread with a loop of its own, since a notebook's loop is already running."""
+        if not self._begin():
             return
-        with self._cluster(), self._session() as (order, progress):
+        with self._session() as (order, progress):
             loop, outcome = asyncio.new_event_loop(), Future[None]()
             task = loop.create_task(self._play(order))
             threading.Thread(target=_complete, args=(task, outcome), name="spatialkit", daemon=True).start()
@@ -148,47 +108,43 @@ class Sweep:
             wait([outcome], 5)
 
     @contextmanager
-    def _cluster(self) -> Iterator[None]:
-        scheduler = self._experiment.scheduler
-        with nullcontext() if scheduler is None else connected(scheduler) as self._client:
-            yield
-
-    @contextmanager
     def _session(self) -> Iterator[tuple[WorkOrder, Progress]]:
-        folder, jobs, limits = self.folder, self._jobs, self._experiment.limits
-        prepare(folder)
-        for asked in self._asked:
-            asked.save(folder)
-        budget = None if limits.max_cost is None else Budget.open(folder, jobs, limits.max_cost)
-        counted = self._show_progress or budget
-        costs = [cost for job in jobs for cost in recorded_costs(job, folder)] if counted else []
-        alive = claim(folder, self._name)
-        assert alive is not None
-        self._events.open()
-        progress = Progress(
-            len(jobs), len(jobs) - len(self._to_play), costs, limits.max_cost, self._show_progress
-        )
-        with ending_deferred(self._events.stop):
-            try:
-                yield self._order(budget), progress
-            finally:
-                try:
-                    progress.take(self._events.news())
-                finally:
-                    progress.close()
-                    self._events.close()
-                    alive.release()
+        jobs, arguments = self._plan.jobs, self._plan.arguments
+        budget = None if arguments.max_cost is None else Budget(self._folder, arguments.max_cost)
+        order = self._order(budget)
+        with ExitStack() as stack:
+            if arguments.scheduler is None:
+                _allow_open_files(order)
+            else:
+                self._client = stack.enter_context(connected(arguments.scheduler))
+            stack.enter_context(ending_deferred(self._events.stop))
+            stack.enter_context(file_lock(self._folder, self._name))
+            self._events.open()
+            stack.callback(self._events.close)
+            spent = budget.open(self._name, jobs) if budget else 0.0
+            done = len(jobs) - len(self._to_play)
+            progress = Progress(len(jobs), done, spent, arguments.max_cost, self._show_progress)
+            stack.callback(progress.close)
+            stack.callback(lambda: progress.take(self._events.news()))
+            yield order, progress
         self._report(progress, budget)
 
     def _order(self, budget: Budget | None) -> WorkOrder:
-        given = self._experiment.limits.concurrency
-        jobs = budget.begun_first(self._to_play) if budget else self._to_play
-        concurrency = given or max(DEFAULT_CONCURRENCY, cores())
-        order = WorkOrder(self.folder, self._name, jobs, concurrency, slots_for(jobs, given), budget)
-        return order if self._client else within_file_limit(order)
+        jobs, given = self._to_play, self._plan.arguments.concurrency
+        if budget:  # the longest records lead, as they are nearest to a result
+            sizes = {name: size for name, (size, _) in stamps(self._folder).items()}
+            jobs = sorted(jobs, key=lambda job: -sizes.get(job.episode, 0))
+        # Each service gets the lowest limit among its agents, or the sweep's own if that is lower.
+        slots: dict[str, int] = {}
+        for agent in (job.agent for job in jobs):
+            limit = agent.settings.concurrency
+            slots[agent.service] = min(limit, given or limit, slots.get(agent.service, limit))
+        return WorkOrder(
+            self._folder, self._name, jobs, given or max(DEFAULT_CONCURRENCY, cores()), slots, budget
+        )
 
     async def _play(self, order: WorkOrder) -> None:
-        if any(job.agent.spec.is_batched for job in order.jobs) or batch_notes(self.folder):
+        if any(job.agent.is_batched for job in order.jobs) or batch_notes(self._folder):
             from spatialkit.sweep.batches import play_in_rounds
 
             await play_in_rounds(order, self._play_live)
@@ -199,31 +155,59 @@ class Sweep:
         if self._client is None:
             await play_on_cores(order)
         else:
-            await Dispatcher(self._client, order, grows=self._experiment.limits.concurrency is None).play()
+            await Dispatcher(self._client, order, grows=self._plan.arguments.concurrency is None).play()
 
     def _report(self, progress: Progress, budget: Budget | None) -> None:
-        if budget and progress.capped:
-            left = len(self._to_play) - len(progress.ended)
-            advice = " A lower max_tokens lowers that." if budget.refused > budget.cap / 10 else ""
-            next_call = f", and the next call could cost {dollars(budget.refused)}" if budget.refused else ""
+        total = len(self._plan.jobs)
+        if budget and (left := len(self._to_play) - len(progress.ended)) > 0:
+            with budget.ledger() as ledger:
+                notes = [f"{dollars(ledger.spent)} of {dollars(budget.cap)} is spent in this folder"]
+            if ledger.lost:
+                notes.append(f"counting {dollars(ledger.lost)} for attempts that gave no reply")
+            if ledger.refused:
+                notes.append(f"and the next call could cost {dollars(ledger.refused)}")
+            advice = " A lower max_tokens lowers that." if ledger.refused > budget.cap / 10 else ""
             warn(
-                f"Stopped at max_cost: {dollars(progress.spent)} of {dollars(budget.cap)} is spent"
-                f"{next_call}.{advice} {left} "
-                f"of {len(self._jobs)} episodes are unfinished. Run again with out={str(self.folder)!r} "
-                "and a higher max_cost to go on."
+                f"Stopped at max_cost: {', '.join(notes)}.{advice} {left} of {total} episodes are "
+                f"unfinished. Run again with out={str(self._folder)!r} and a higher max_cost to go on."
             )
         if progress.errors:
             episode, error = min(progress.errors.items())
             warn(
-                f"{len(progress.errors)} of {len(self._jobs)} episodes ended in an error and have no score. "
-                f"Run again with out={str(self.folder)!r} to take them up. The first is {episode}: {error}"
+                f"{len(progress.errors)} of {total} episodes ended in an error and have no score. "
+                f"Run again with out={str(self._folder)!r} to take them up. The first is {episode}: {error}"
             )
-        if progress.refused:
-            episode, cause = min(progress.refused.items())
+        if progress.unplayable:
+            episode, cause = min(progress.unplayable.items())
             raise RecordError(
-                f"{len(progress.refused)} of {len(self._jobs)} episodes could not be played; the others are "
-                f"in {self.folder}. The first is {episode}: {cause.removeprefix(f'{episode}: ')}"
+                f"{len(progress.unplayable)} of {total} episodes could not be played; the others are "
+                f"in {self._folder}. The first is {episode}: {cause.removeprefix(f'{episode}: ')}"
             )
+
+
+def _allow_open_files(order: WorkOrder) -> None:
+    """Raise the system's limit on open files, or say that it is too low for so many calls at once."""
+    if sys.platform == "win32":
+        return
+    import resource
+
+    # Each model has its own pool of connections.
+    models = {
+        job.agent.label: job.agent.service for job in one_of_each(order.jobs) if job.agent.kind == "model"
+    }
+    needed = (
+        _SPARE_FILES
+        + min(order.concurrency, len(order.jobs))
+        + sum(map(order.slots.__getitem__, models.values()))
+    )
+    soft, hard = (sys.maxsize if each < 0 else each for each in resource.getrlimit(resource.RLIMIT_NOFILE))
+    if hard < needed:
+        raise InputError(
+            f"concurrency: this sweep needs {needed} open files, and may have only {hard}. Lower it, or "
+            "raise the limit with `ulimit -n`."
+        )
+    if soft < (wanted := min(4 * needed, hard)):  # with room for what the process has open already
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
 
 
 def _complete(task: asyncio.Task[None], outcome: Future[None]) -> None:

@@ -2,10 +2,9 @@
 
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from spatialkit.core.episode import Call
-from spatialkit.core.messages import Conversation, Image, Message, Reply, ToolDefinition, Usage
+from spatialkit.core.messages import Conversation, Image, Message, Reply, Request, Usage
 
 CHARS_A_TOKEN = 4
 PIXELS_A_TOKEN = 750
@@ -20,12 +19,12 @@ def _image_tokens(image: Image) -> float:
 
 
 def tokens(message: Message) -> int:
-    """An estimate."""
+    """An estimate of a message's tokens."""
     return math.ceil(len(message.text) / CHARS_A_TOKEN + sum(map(_image_tokens, message.images)))
 
 
 def most_tokens(message: Message) -> int:
-    """An upper bound: a token holds at least one byte."""
+    """An upper bound on a message's tokens, since a token holds at least one byte."""
     images = sum(max(4 * _image_tokens(image), _MOST_FOR_A_SMALL_IMAGE) for image in message.images)
     return len(message.text.encode(errors="replace")) + math.ceil(images) + _MOST_AROUND_A_MESSAGE
 
@@ -34,22 +33,14 @@ def reply_tokens(usage: Usage) -> int:
     return usage.output_tokens + usage.reasoning_tokens
 
 
-class PromptSize(NamedTuple):
-    """A prompt's tokens: the likely number, and an upper bound."""
-
-    likely: int
-    most: int
-
-    def with_tools(self, tools: tuple[ToolDefinition, ...]) -> "PromptSize":
-        most = _MOST_AROUND_TOOLS + sum(len(repr(tool).encode()) for tool in tools) if tools else 0
-        return self._replace(most=self.most + most)
-
-
 class PromptSizes:
-    """Sizes an episode's prompts. Where the service has counted the start of one, that count is used."""
+    """Upper bounds on the tokens of an episode's prompts.
+
+    Where the service has counted the start of one, that count is used.
+    """
 
     def __init__(self, calls: Iterable[Call]) -> None:
-        self._counted: dict[str, PromptSize] = {}
+        self._counted: dict[str, int] = {}
         for call in calls:
             self.learn(call.conversation, call.reply)
 
@@ -58,15 +49,15 @@ class PromptSizes:
             return
         prompt, heard = reply.usage.prompt_tokens, conversation.hear(reply)
         replayed = reply_tokens(reply.usage) if reply.native else 0  # reasoning may be sent back too
-        self._counted[conversation.digest] = PromptSize(prompt, prompt)
-        self._counted[heard.digest] = PromptSize(
-            prompt + max(tokens(heard.last), replayed), prompt + most_tokens(heard.last) + replayed
-        )
+        self._counted[conversation.digest] = prompt
+        self._counted[heard.digest] = prompt + most_tokens(heard.last) + replayed
 
-    def of(self, conversation: Conversation) -> PromptSize:
-        likely = most = 0
-        for link in conversation.links():
-            if counted := self._counted.get(link.digest):
-                return PromptSize(likely + counted.likely, most + counted.most)
-            likely, most = likely + tokens(link.last), most + most_tokens(link.last)
-        return PromptSize(likely, most)
+    def of(self, request: Request) -> int:
+        most = 0
+        if request.tools:
+            most += _MOST_AROUND_TOOLS + sum(len(repr(tool).encode()) for tool in request.tools)
+        for link in request.conversation.links():
+            if link.digest in self._counted:
+                return most + self._counted[link.digest]
+            most += most_tokens(link.last)
+        return most

@@ -2,14 +2,12 @@
 
 import asyncio
 import re
-import time
 from collections import deque
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 
 from spatialkit.agents.methods.player import MethodPlayer
 from spatialkit.agents.models.providers import redact
-from spatialkit.agents.opening import open_agent
 from spatialkit.core import errors
 from spatialkit.core.agent import Agent, FatalServiceError, ServiceError, Stopped
 from spatialkit.core.driver import Driver
@@ -17,19 +15,16 @@ from spatialkit.core.episode import Episode
 from spatialkit.core.errors import RecordError
 from spatialkit.core.messages import Request
 from spatialkit.core.registry import get_suite
-from spatialkit.records.folder import DiskError, claim, record_path
+from spatialkit.records.folder import DiskError, claim, harmless_edits, record_path
 from spatialkit.records.format import Record, RecordWriter, is_done
 from spatialkit.sweep.asking import alongside, in_order, turns_only
-from spatialkit.sweep.calls import SweepCaller
-from spatialkit.sweep.control import Control
-from spatialkit.sweep.events import POLL_SECONDS
+from spatialkit.sweep.calls import MoneyQueue, SweepCaller, WorkOrder
+from spatialkit.sweep.events import POLL_SECONDS, Event, Events
 from spatialkit.sweep.jobs import Job
 from spatialkit.sweep.tokens import PromptSizes
-from spatialkit.sweep.work_order import WorkOrder
 
 FAILURES_ALIKE = 5  # episodes of one model, with none finished between them, that stop a sweep
 _PARSE_CHECK_AT = 10  # calls into an episode
-_SLOW_SETUP_SECONDS = 0.05
 
 
 def describe(error: Exception) -> str:
@@ -42,8 +37,9 @@ class Worker:
 
     def __init__(self, order: WorkOrder) -> None:
         self._order = order
-        self._control = Control(order)
-        self._events = self._control.events
+        self._events = Events(order.folder, order.sweep)
+        self._calls_waiting, self._episodes_waiting = MoneyQueue(self._events), MoneyQueue(self._events)
+        self._same_as = harmless_edits(order.folder)
         self._limits = {name: max(1, limit // order.processes) for name, limit in order.slots.items()}
         self._slots = {name: asyncio.Semaphore(limit) for name, limit in self._limits.items()}
         self._agents: dict[str, Agent] = {}
@@ -51,27 +47,27 @@ class Worker:
         self._setting_up = asyncio.Lock()
 
     async def play(self) -> None:
-        """Raises what stopped the sweep, once the calls in flight are recorded."""
+        """Play the order. Whatever stops the sweep is raised once the calls in flight are recorded."""
         order = self._order
         scripted = deque(job for job in order.jobs if job.agent.kind == "scripted")
         asked = deque(job for job in order.jobs if job.agent.kind != "scripted")
         lanes = min(max(1, order.concurrency // order.processes), -(-len(asked) // order.processes))
         async with AsyncExitStack() as stack:
-            for label, spec in {job.agent.label: job.agent.spec for job in asked}.items():
-                self._agents[label] = open_agent(spec)
+            for label, spec in {job.agent.label: job.agent for job in asked}.items():
+                self._agents[label] = spec.open()
                 stack.push_async_callback(self._agents[label].close)
             stack.callback(asyncio.create_task(self._inform_agents()).cancel)
             async with asyncio.TaskGroup() as group:
                 for queue in [asked] * lanes + [scripted]:
                     group.create_task(self._lane(queue))
-        if self._control.failure:
-            raise self._control.failure
+        if self._events.failure:
+            raise self._events.failure
 
     async def _inform_agents(self) -> None:
-        """Whether a failed call is tried again depends on what the rest of the sweep has seen."""
+        """Tell each agent what the rest of the sweep has seen, which decides whether it retries a call."""
         unproven = dict(self._agents)
         with suppress(DiskError):  # the next call finds it too
-            while not self._control.must_stop():
+            while not self._events.must_stop():
                 for label in [label for label in unproven if self._events.is_marked("answered", label)]:
                     unproven.pop(label).note_earlier_replies()
                 await asyncio.sleep(POLL_SECONDS)
@@ -81,9 +77,9 @@ class Worker:
     async def _lane(self, queue: deque[Job]) -> None:
         passed_over = 0
         try:
-            while queue and not self._control.must_stop():
+            while queue and not self._events.must_stop():
                 job = queue.popleft()
-                if self._control.is_capped(job):
+                if self._order.budget_for(job) and self._events.is_marked("capped"):
                     continue
                 if lock := claim(self._order.folder, job.episode):
                     passed_over = 0
@@ -97,52 +93,64 @@ class Worker:
                 passed_over += 1
                 await asyncio.sleep(3 * POLL_SECONDS if passed_over >= len(queue) else 0)
         except Exception as error:
-            self._control.fail(error)
+            self._events.fail(error)
 
     async def _take_up(self, job: Job) -> None:
-        path, budget = record_path(self._order.folder, job.episode), self._control.budget_for(job)
-        if is_done(path) or self._events.is_given_up(job.episode) or (record := Record(path)).damage:
-            self._events.post(ended=job.episode)
+        path, budget = record_path(self._order.folder, job.episode), self._order.budget_for(job)
+        if is_done(path) or self._events.is_marked("failed", job.episode) or (record := Record(path)).damage:
+            self._events.post(Event("ended", job.episode))
             return
         try:
-            if budget:
-                await self._control.admit(job, budget)
+            if budget and not budget.take_over(job):
+                await self._episodes_waiting.wait(
+                    lambda: "stop" if self._events.is_marked("capped") else budget.begin(job)
+                )
             await self._episode(job, record)
         except Stopped:
             pass
         finally:
             if budget:
-                budget.leave(job, is_done(path))
+                budget.leave(job, Record(path).episode)
+
+    def _journal(self, job: Job, record: Record) -> RecordWriter:
+        """The record to go on with. One that holds no reply gives way to a corrected agent or scene."""
+        old = record.episode
+        if old is None or not old.paid_calls:
+            header = job.header()
+            return RecordWriter(record.unless_stale(header), header)
+        # The plan has checked this already, unless two different sweeps began in one folder at once.
+        if not job.continues(old.header, self._same_as):
+            raise RecordError(
+                f"{job.episode}: was begun with other options, settings or code. Use a new folder."
+            )
+        return RecordWriter(record, old.header)
 
     async def _episode(self, job: Job, record: Record) -> None:
-        old, journal = record.episode, None
-        failed_before = old is not None and old.status == "error"
+        failed_before, journal = record.episode is not None and record.episode.status == "error", None
         try:
-            # One at a time, so that replies are read and recorded between two slow set-ups.
             async with self._setting_up:
-                if self._control.must_stop():
+                if self._events.must_stop():
                     raise Stopped
-                began = time.monotonic()
-                journal = RecordWriter(record, old.header if old else job.header())
-                _require_same(journal.episode, job)
+                journal = self._journal(job, record)
                 driver = Driver(journal)
-                is_slow = time.monotonic() - began > _SLOW_SETUP_SECONDS and job.agent.kind != "scripted"
-                await asyncio.sleep(_SLOW_SETUP_SECONDS / 2 if is_slow else 0)
+                # Pause after building a heavy world, so that replies are recorded before the next is built.
+                is_slow = job.agent.kind != "scripted" and get_suite(job.suite).is_heavy(job.options)
+                await asyncio.sleep(POLL_SECONDS / 4 if is_slow else 0)
             await self._drive(job, driver)
-            self._events.post(ended=job.episode)
+            self._events.post(Event("ended", job.episode))
             if job.agent.kind == "model":
                 self._events.clear_failures(job.agent.label)
         except (DiskError, Stopped):
             raise
         except Exception as error:
             if isinstance(error, FatalServiceError):
-                self._control.fail(error)
-            self._events.give_up(job.episode)
+                self._events.fail(error)
+            self._events.mark("failed", job.episode)  # so that no other process takes it up
             if journal is None or isinstance(error, RecordError):
-                self._events.post(ended=job.episode, refused=describe(error))
+                self._events.post(Event("unplayable", job.episode, describe(error)))
                 return
             journal.end("error", describe(error))
-            self._events.post(ended=job.episode, error=describe(error))
+            self._events.post(Event("error", job.episode, describe(error)))
             # A resume takes up the failed episodes first, and they must not keep the others from their turn.
             if isinstance(error, ServiceError) and job.agent.kind == "model" and not failed_before:
                 self._count_failure(job, error)
@@ -153,14 +161,15 @@ class Worker:
             message = (
                 f"{FAILURES_ALIKE} episodes in a row failed alike, so the sweep stopped. {describe(error)}"
             )
-            self._control.fail(FatalServiceError(message))
+            self._events.fail(FatalServiceError(message))
 
     async def _drive(self, job: Job, driver: Driver) -> None:
-        spec, episode = job.agent.spec, driver.journal.episode
+        spec, episode = job.agent, driver.journal.episode
         # Each suite has scripted agents of its own, which may share a label.
-        opened = open_agent(job.agent.spec) if job.agent.kind == "scripted" else self._agents[job.agent.label]
+        opened = spec.open() if spec.kind == "scripted" else self._agents[spec.label]
         agent = opened.in_episode(episode.header)
-        caller = SweepCaller(agent, job, episode, self._slots[spec.service], self._control)
+        slots, budget = self._slots[spec.service], self._order.budget_for(job)
+        caller = SweepCaller(agent, job, episode, slots, self._events, budget, self._calls_waiting)
         is_checked = spec.kind == "scripted" or len(episode.calls) >= _PARSE_CHECK_AT
         player = MethodPlayer(spec, driver) if spec.method else None
 
@@ -187,27 +196,20 @@ class Worker:
             raise Stopped
 
     def _park(self, job: Job, driver: Driver) -> None:
-        """Only side requests are left, which the sweep's own process puts in a batch."""
-        if budget := self._control.budget_for(job):
+        """Leave an episode's side requests for the sweep's own process to put in a batch."""
+        if budget := self._order.budget_for(job):
             sizes = PromptSizes(driver.journal.episode.calls.values())
-            budget.park(job, [sizes.of(request.conversation) for request in driver.pending.values()])
+            budget.park(job, driver.journal.episode, list(map(sizes.of, driver.pending.values())))
         self._events.mark("parked", job.episode)
 
     def _check_parsing(self, job: Job, episode: Episode) -> None:
-        """Only scoring can tell an unparsable reply, so an agent's first few are scored early."""
+        """Score an agent's first few replies early, since only scoring can tell that they are unparsable."""
         label = job.agent.label
         if self._parse_checks.get(label, 0) < 10 * _PARSE_CHECK_AT:
             self._parse_checks[label] = self._parse_checks.get(label, 0) + len(episode.calls)
             try:
-                unparsable = get_suite(job.suite).rows(episode).episode.get("unparsable") or 0
+                unparsable = get_suite(job.suite).rows(episode).results["unparsable"] or 0
             except Exception:  # the tables report it; a paid episode must not end over a warning
                 return
-            self._events.post(agent=label, scored=len(episode.calls), unparsable=unparsable)
-
-
-def _require_same(episode: Episode, job: Job) -> None:
-    """The plan has checked this already, unless two different sweeps began in one folder at once."""
-    header, options = episode.header, job.options.model_dump(mode="json")
-    same_options = all(options.get(name, value) == value for name, value in header.options.items())
-    if not same_options or (header.agent, header.agent_settings) != (job.agent.label, job.agent.settings):
-        raise RecordError(f"{job.episode}: was begun with other options or settings. Use a new folder.")
+            self._events.post(Event("count", label, "unparsable", unparsable))
+            self._events.post(Event("count", label, "scored", len(episode.calls)))

@@ -14,23 +14,18 @@ PRICES = "openai/a:\n  input: 2\n  cache_read: 0.5\n  cache_write: 3\n  output: 
 PRICE = Price(input=2, cache_read=0.5, cache_write=3, output=10)
 
 
-def test_a_scripted_agent_s_name_is_left_to_its_suite():
-    assert parse_agent("scout") is None
-    assert parse_agent({"name": "scout", "label": "mine"}) is None
-
-
 def test_a_model_s_own_name_is_kept_as_written():
     spec = parse_agent({"Name": " OpenRouter/Meta/Llama-X:free ", "label": "llama", "Effort": "Low"})
-    assert (spec.prefix, spec.model, spec.label) == ("openrouter", "Meta/Llama-X:free", "llama")
-    assert spec.settings == {"name": "openrouter/Meta/Llama-X:free", "effort": "low"}
+    assert (spec.model, spec.label) == ("Meta/Llama-X:free", "llama")
+    assert spec.recorded == {"name": "openrouter/Meta/Llama-X:free", "effort": "low"}
 
 
 def test_a_resume_may_change_the_connection_but_not_what_changes_replies():
     connection = {"timeout": 5, "retries": 1, "concurrency": 2, "price": 0, "cache": "off", "stream": False}
-    plain = parse_agent("openai/a").settings
-    assert parse_agent({"name": "openai/a", **connection}).settings == plain
+    plain = parse_agent("openai/a").recorded
+    assert parse_agent({"name": "openai/a", **connection}).recorded == plain
     for setting in ({"temperature": 0}, {"window": 3}, {"max_tokens": 9}, {"extra_body": {"seed": 1}}):
-        assert parse_agent({"name": "openai/a", **setting}).settings != plain
+        assert parse_agent({"name": "openai/a", **setting}).recorded != plain
 
 
 @pytest.mark.parametrize(
@@ -50,6 +45,8 @@ def test_a_resume_may_change_the_connection_but_not_what_changes_replies():
         ({"name": "openai/a", "extra_body": {"model": "b"}}, "cannot set 'model'"),
         ({"name": "anthropic/a", "effort": "minimal"}, 'has no "minimal"'),
         ({"name": "deepseek/a", "temperature": 0}, "ignores temperature"),
+        ({"name": "anthropic/a", "effort": "high", "temperature": 0}, "set thinking to false"),
+        ({"name": "openai/a", "thinking": False}, "only the Messages API has it"),
         ({"name": len, "temperature": 0}, "unknown field 'temperature'"),
     ],
 )
@@ -67,12 +64,12 @@ def test_no_price_is_built_in():
     spec = parse_agent("openai/gpt-5.2")
     assert spec.cost(Usage(1000)) is None
     with pytest.raises(InputError, match=r"max_cost needs a price for openai/gpt-5\.2"):
-        spec.require_price()
+        spec.check_cap()
 
 
 def test_a_callable_counts_as_free_only_when_told():
     with pytest.raises(InputError, match="cannot count what the callable"):
-        parse_agent(len).require_price()
+        parse_agent(len).check_cap()
     assert parse_agent({"name": len, "price": 0}).cost(None) == 0
 
 
@@ -127,3 +124,9 @@ def test_a_bad_price_file_is_refused_with_the_cause(text, message):
     Path("prices.yaml").write_text(text)
     with pytest.raises(InputError, match=rf"^prices\.yaml: .*{re.escape(message)}"):
         parse_agent("openai/a")
+
+
+def test_the_cache_of_an_hour_is_written_at_twice_the_input_price():
+    price = {"input": 2, "cache_read": 0.2, "cache_write": 2.5, "output": 10}
+    agents = [parse_agent({"name": "anthropic/a", "price": price, "cache": each}) for each in ("5m", "1h")]
+    assert [agent.cost(Usage(cache_write_tokens=10**6)) for agent in agents] == [2.5, 4]

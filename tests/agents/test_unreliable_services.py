@@ -13,7 +13,7 @@ from spatialkit.core.errors import InputError
 from tests.support import wire
 from tests.support.asking import ask, ask_in_turn, opening, picture
 from tests.support.server import Raw
-from tests.support.sweeps import run, sealed
+from tests.support.sweeps import run
 
 
 def in_turn(*values):
@@ -170,25 +170,11 @@ def test_effort_turns_claude_s_thinking_on(server, model, settings, thinking, le
     assert (body["thinking"], "output_config" in body) == (thinking, level)
 
 
-def test_a_temperature_that_rules_thinking_out_is_warned_of(server):
-    with pytest.warns(UserWarning, match="does not turn thinking on"):
-        ask(server.agent("anthropic", effort="high", temperature=0))
-    assert "thinking" not in server.seen[0].body
-
-
-def test_episodes_begun_without_thinking_go_on_without_it_under_their_own_label(server, tmp_path):
-    agent = server.agent("anthropic", effort="high")
-    server.reply = lambda messages: "FINAL ANSWER: (1, 1)"
-    sk.run("board", agent, [0], progress=False)
-    [path] = tmp_path.glob("runs/*/episodes/*")
-    header, fact, *_ = map(json.loads, path.read_text().splitlines())
-    assert header["header"]["agent_settings"].pop("thinking") is True
-    path.write_bytes(sealed([header, fact]))
-    with pytest.warns(UserWarning, match="goes on that way"):
-        assert sk.run("board", agent, [0, 1], progress=False).episodes["status"].eq("done").all()
-    assert ["thinking" in seen.body for seen in server.seen] == [True, False, False]
-    sk.run("board", agent | {"label": "thinks"}, [0], out=path.parents[1], progress=False)
-    assert server.seen[-1].body["thinking"] == ADAPTIVE
+def test_effort_goes_with_a_temperature_only_with_thinking_off(server):
+    ask(server.agent("anthropic", effort="high", temperature=0, thinking=False))
+    assert "thinking" not in server.seen[0].body and server.seen[0].body["output_config"] == {
+        "effort": "high"
+    }
 
 
 def test_summaries_are_done_without_where_they_are_refused(server):

@@ -2,16 +2,17 @@
 
 import asyncio
 import json
+import re
 import shutil
 import sys
 from dataclasses import fields
+from functools import partial
 
 import pytest
 
 import spatialkit as sk
-from spatialkit.agents.methods import exchange
 from spatialkit.agents.naming import parse_agent
-from tests.support.sweeps import PRICE, assert_same_tables, sealed
+from tests.support.sweeps import PRICE, assert_same_tables
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*replies are unparsable")
 TURN = "FINAL ANSWER: [Rotate(90), Observe()]"
@@ -36,6 +37,10 @@ def cut_after(folder, lines):
 
 
 async def unchanged(messages, ctx):
+    return await ctx.ask(messages)
+
+
+async def keyed(messages, ctx, **settings):
     return await ctx.ask(messages)
 
 
@@ -92,67 +97,39 @@ def test_a_resume_from_any_line_rebuilds_the_state_and_repeats_no_call(server, t
         cut_after(tmp_path / f"cut{lines}", lines)
         had = len(sk.load(f"cut{lines}").calls)
         server.calls.clear()
-        resumed = rooms(agent, f"cut{lines}", **more)
+        resumed = rooms(agent, f"cut{lines}", reuse=True, **more)
         assert had + server.calls.total() == len(resumed.calls) == len(whole.calls) == 12
         assert resumed.episodes["cost_usd"][0] == pytest.approx(whole.episodes["cost_usd"][0])
         assert resumed[0].calls.keys() == whole[0].calls.keys()
 
 
-@pytest.mark.parametrize("lines", [3, -3])
-def test_a_method_that_asks_otherwise_on_resume_is_refused_before_any_call(
-    server, tmp_path, monkeypatch, lines
-):
+def test_a_method_that_asks_otherwise_than_in_a_recorded_turn_is_refused_even_with_reuse(server, tmp_path):
     async def worded(messages, ctx):
         await ctx.ask([*messages, user(wording)])
         return TURN
 
-    monkeypatch.setattr(exchange, "_PAUSES", 2)
     wording = "Think."
     rooms(server.agent(method=worded))
-    cut_after(tmp_path / "out", lines)
+    cut_after(tmp_path / "out", -3)
     wording = "Think hard."
     server.calls.clear()
-    with pytest.raises(sk.RecordError, match=r"worded does not ask for act/1 .* a new label"):
+    with pytest.raises(sk.InputError, match="its method has changed"):
         rooms(server.agent(method=worded), seeds=[1, 0])
+    with pytest.raises(sk.RecordError, match=r"worded does not ask for act/1 .* a new label"):
+        rooms(server.agent(method=worded), reuse=True)
     assert not server.calls
 
 
-@pytest.mark.parametrize("keeps", [False, True])
-def test_a_new_call_waits_for_a_recorded_one_that_is_slow_to_be_asked(server, tmp_path, monkeypatch, keeps):
-    async def uneven(messages, ctx):
-        async def after(pauses, text):
-            for _ in range(pauses):
-                await asyncio.sleep(0)
-            return await ctx.ask(text)
+def test_a_new_call_may_come_before_a_recorded_one_is_asked_again(server, tmp_path):
+    async def in_any_order(messages, ctx):
+        return [await ctx.ask(text) for text in texts][-1]
 
-        if not slow:
-            await ctx.ask("A")
-            return await ctx.ask("B")
-        kept = [ctx.keep("new", lambda: 1)] if keeps else []
-        return (await asyncio.gather(after(slow, "A"), ctx.ask("B"), *kept))[1]
-
-    slow, agent = 0, server.agent(method=uneven)
-    board(agent)
+    texts = ["A", "B"]
+    board(server.agent(method=in_any_order))
     cut_after(tmp_path / "out", 3)
-    assert len(sk.load("out").calls) == 1
-    monkeypatch.setattr(exchange, "_PAUSE_SECONDS", 0)  # so that time is counted in turns of the loop
-    slow = 2 * exchange._PAUSES
-    if not keeps:
-        with pytest.raises(sk.RecordError, match="If it is only slow"):
-            board(agent)
-    slow = 3000  # a minute
-    assert board(agent).episodes["status"].tolist() == ["done"] and server.calls.total() == 3
-
-
-def test_an_edited_method_is_warned_of_where_its_finished_episodes_are_reused(server):
-    async def worded(messages, ctx):
-        return await ctx.ask([*messages, user(wording)])
-
-    wording = "Think."
-    board(server.agent(method=worded))
-    wording = "Think hard."
-    with pytest.warns(UserWarning, match="does not do now what it did"):
-        board(server.agent(method=worded))
+    texts.reverse()
+    assert board(server.agent(method=in_any_order), reuse=True).episodes["status"].tolist() == ["done"]
+    assert [seen.body["messages"][0]["content"] for seen in server.seen] == ["A", "B", "B"]
 
 
 def test_a_kept_value_is_not_made_again(server, tmp_path):
@@ -191,11 +168,12 @@ def test_a_method_is_given_nothing_of_the_scene(server):
     public = {name: value for name, value in given[0].items() if not name.startswith("_")}
     assert public == {
         "suite": "board",
-        "episode": episode.header.episode,
+        "episode": public["episode"],
         "kind": "question",
         "key": "question/0",
         "state": {},
     }
+    assert "seed" in episode.header.episode and re.fullmatch("[0-9a-f]{16}", public["episode"])
     assert given[0]["_ask"].__self__._request.context is None
 
 
@@ -361,9 +339,6 @@ def test_a_method_s_file_is_found_beside_its_experiment(server, tmp_path):
     [episode] = sk.run("study/it.yaml", progress=False)
     assert episode.header.agent_settings["method"] == {"name": "echo", "word": "hello"}
     assert server.seen[0].body["messages"] == [user("hello")]
-    (tmp_path / "study" / "mine.py").write_text(code.replace("ask(word", "ask(word * 2"))
-    sk.run("study/it.yaml", progress=False)
-    assert server.calls.total() == len(list(tmp_path.glob("runs/*"))) == 2
 
 
 @pytest.mark.parametrize(
@@ -378,6 +353,9 @@ def test_a_method_s_file_is_found_beside_its_experiment(server, tmp_path):
         (lambda messages: "", r"must take \(messages, ctx\)"),
         ({"name": unchanged, "depth": 3}, "unexpected keyword argument 'depth'"),
         ({"name": lambda messages, ctx, tool: "", "tool": len}, "tool: is recorded"),
+        (partial(keyed, api_key="unusual"), "api_key: a key cannot be a setting"),
+        ({"name": keyed, "headers": {"Authorization": "unusual"}}, "headers: a key cannot be a setting"),
+        ({"name": keyed, "engines": ["sk-abcdefghijkl"]}, "engines: a key cannot be a setting"),
     ],
 )
 def test_a_malformed_method_is_refused_with_its_fault(method, fault):
@@ -385,16 +363,11 @@ def test_a_malformed_method_is_refused_with_its_fault(method, fault):
         parse_agent({"name": "vllm/test", "method": method})
 
 
-def test_a_reader_that_knows_nothing_of_methods_finds_the_same_score_and_cost(server, tmp_path):
-    server.reply = lambda messages: TURN
-    whole = rooms(server.agent(method=counting, price=PRICE))
-    [path] = tmp_path.glob("out/episodes/*")
-    lines = [json.loads(line) for line in path.read_text().splitlines()]
-    first_release = {"text", "finish", "reasoning", "native", "usage", "cost_usd", "seconds"}
-    assert all(line.get("reply", {}).keys() <= first_release for line in lines)
-    del lines[0]["header"]["agent_settings"]["method"]
-    path.write_bytes(
-        sealed({k: v for k, v in line.items() if k not in ("serves", "notes")} for line in lines)
-    )
-    for column in ("score", "cost_usd"):
-        assert sk.load("out").episodes[column][0] == pytest.approx(whole.episodes[column][0])
+def test_a_forecast_does_not_make_what_a_method_keeps(server):
+    async def searching(messages, ctx):
+        found = await ctx.keep("found", lambda: searches.append(1) or "a page")
+        return await ctx.ask([*messages, user(f"Read {found}: " + await ctx.ask("What is it about?"))])
+
+    searches = []
+    assert sk.forecast("board", server.agent(method=searching), [0])["calls"].tolist() == [2]
+    assert not searches

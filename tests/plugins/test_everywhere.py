@@ -167,13 +167,30 @@ HALVED = {
 
 @pytest.mark.parametrize("file", USES)
 def test_tables_are_cached_until_the_scorer_is_edited(file, monkeypatch):
-    monkeypatch.setattr(plugins, "_STARTED", float("inf"))  # as if each load were in a new process
     play(file, **{"images": False} if file == "my_task.py" else {})
     with monkeypatch.context() as patch:
         patch.setattr(sources, "score_episode", None)
         assert sk.load("out").episodes["score"].tolist() == [1, 1]
     edit(file, *HALVED[file])
-    assert sk.load("out", plugins=file).episodes["score"].tolist() == [0.5, 0.5]
+    assert sk.load("out", plugins=file, reuse=True).episodes["score"].tolist() == [0.5, 0.5]
+    with pytest.warns(UserWarning, match="(?s)plug-in has been edited.*reuse=True"):
+        assert sk.load("out").episodes["score"].isna().all()
+
+
+def test_an_edited_plugin_is_refused_until_the_edit_is_called_harmless():
+    play("my_suite.py")
+    edit("my_suite.py", "class Options(", "# A comment, and a blank line.\n\nclass Options(")
+    play("my_suite.py")
+    edit("my_suite.py", '"floor": 0.25', '"floor": 0.2')
+    with pytest.raises(sk.InputError, match=r"the plug-in suite/turning has changed .* reuse=True"):
+        play("my_suite.py", {"name": "oracle", "label": "another"})
+    play("my_suite.py", seeds=range(3), reuse=True)
+    assert play("my_suite.py", seeds=range(4)).summary()[["scenes", "floor"]].values.tolist() == [[4, 0.2]]
+
+
+def test_unparsable_replies_to_a_plugin_are_warned_of_early():
+    with pytest.warns(UserWarning, match="replies are unparsable"):
+        play("my_suite.py", lambda messages: "Pardon?", range(15))
 
 
 def test_a_cell_that_is_run_again_rescores():
@@ -184,7 +201,7 @@ class Turning(Turning):
     def rows(self, episode):
         return extend.Rows({"score": 0.5})
 sk.register(Turning)
-print(sk.load("out").episodes["score"][0])"""
+print(sk.load("out", reuse=True).episodes["score"][0])"""
     assert in_a_cell("my_suite.py", more).strip() == "0.5"
 
 
@@ -225,4 +242,4 @@ def test_an_old_pickle_does_not_undo_an_edit_of_the_scorer():
     edit("my_suite.py", *HALVED["my_suite.py"])
     forget_plugins()
     pickle.loads(saved)
-    assert sk.load("out").episodes["score"].tolist() == [0.5, 0.5]
+    assert sk.load("out", reuse=True).episodes["score"].tolist() == [0.5, 0.5]

@@ -97,7 +97,7 @@ def test_a_scorer_that_raises_is_not_called_damage():
     sk.run("turning", "oracle", [0], out="out", plugins="my_suite.py", progress=False)
     edit("my_suite.py", "answers = []", "answers = 1 / 0")
     with pytest.warns(UserWarning, match=r"(?s)are sound, but their scorer.*my_suite.py, line 25"):
-        sk.load("out", plugins="my_suite.py")
+        sk.load("out", plugins="my_suite.py", reuse=True)
 
 
 @pytest.mark.parametrize(

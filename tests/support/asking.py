@@ -6,7 +6,6 @@ import contextlib
 import numpy as np
 
 from spatialkit.agents.naming import parse_agent
-from spatialkit.agents.opening import open_agent
 from spatialkit.core.messages import Conversation, Image, Message, Reply, Request
 
 
@@ -34,7 +33,7 @@ def request(conversation=None, kind="act"):
 
 @contextlib.asynccontextmanager
 async def opened(given):
-    agent = open_agent(parse_agent(given))
+    agent = parse_agent(given).open()
     try:
         yield agent
     finally:

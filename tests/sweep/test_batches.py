@@ -184,9 +184,8 @@ def test_the_cap_counts_a_batch_that_is_out(server):
     assert server.calls and not server.faults and result.calls["cost_usd"].sum() <= 0.8
 
 
-@pytest.mark.parametrize("max_tokens", [100, None])
-def test_batches_keep_to_the_cap_and_finish_whole_episodes(server, max_tokens):
-    agent = server.agent("openai", price=PRICE, max_tokens=max_tokens, batch=True)
+def test_batches_keep_to_the_cap_and_finish_whole_episodes(server):
+    agent = server.agent("openai", price=PRICE, max_tokens=100, batch=True)
     with pytest.warns(UserWarning, match="Stopped at max_cost"):
         result = run(agent, range(12), "out", max_cost=0.4)
     assert 0.3 < result.calls["cost_usd"].sum() <= 0.4
@@ -194,14 +193,12 @@ def test_batches_keep_to_the_cap_and_finish_whole_episodes(server, max_tokens):
 
 
 @pytest.mark.filterwarnings("ignore:.*unparsable")
-def test_an_agent_waits_for_the_money_that_another_agent_s_batch_holds(server, monkeypatch):
-    capped = []  # which would keep every later episode from beginning
-    monkeypatch.setattr("spatialkit.sweep.control.Control.cap", lambda _: capped.append(True))
+def test_an_agent_waits_for_the_money_that_another_agent_s_batch_holds(server):
     # An episode's batch holds $0.25 and costs $0.02, so the cap covers both, though not at once.
     server.reply = lambda messages: "FINAL ANSWER: north"
     agents = [server.agent("openai", name, price=PRICE, max_tokens=100, batch=True) for name in "ab"]
     result = run(agents, [0], "out", max_cost=0.28)
-    assert result.episodes["status"].tolist() == ["done"] * 2 and not capped
+    assert result.episodes["status"].tolist() == ["done"] * 2
 
 
 @pytest.mark.filterwarnings("ignore:.*(unparsable|asked live)")
@@ -247,16 +244,10 @@ def test_a_batch_that_was_sent_with_no_cap_is_collected_before_more_is_bought(se
     assert server.calls and not server.faults and result.calls["cost_usd"].sum() <= 0.8
 
 
-@pytest.mark.filterwarnings("ignore:.*unparsable")
-def test_short_turns_do_not_price_a_batch_of_long_answers(server):
-    def reply(messages):
-        is_turn = "Turns left" in messages[-1]["content"][-40:] or messages[-1]["content"].endswith("()]")
-        return "FINAL ANSWER: [Observe()]".rjust(0 if is_turn else 4000)
-
-    server.reply, agent = reply, server.agent("openai", price=PRICE, batch=True)
-    with pytest.warns(UserWarning, match="Stopped at max_cost"):
-        calls = sk.run("rooms", agent, range(2), out="out", max_turns=3, max_cost=4, progress=False).calls
-    assert calls.query("kind == 'act'")["cost_usd"].max() < 0.02 and 2 < calls["cost_usd"].sum() <= 4
+def test_a_cap_on_batches_needs_a_limit_on_replies(server):
+    with pytest.raises(sk.InputError, match="batch and max_cost need max_tokens"):
+        run(server.agent("openai", price=PRICE, batch=True), [0], "out", max_cost=4)
+    assert not server.batches
 
 
 @pytest.mark.parametrize("other", [{"batch": True}, {"price": 0}])

@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 
 import spatialkit as sk
-from spatialkit.sweep.experiment import parse_experiments
-from spatialkit.sweep.forecast import forecast, in_words
+from spatialkit.sweep.forecast import in_words
 from tests.support.sweeps import BOARD, PRICE, run, scores
 
 
@@ -67,7 +66,7 @@ def test_a_reply_with_no_token_counts_stops_a_capped_sweep(server):
 def test_the_progress_bar_shows_the_spend_with_what_came_before(server, capsys):
     run(server.agent(price=PRICE), [0], "out")
     result = run(server.agent(price=PRICE), range(3), "out", max_cost=9, progress=True)
-    assert f"15 calls, ${result.calls['cost_usd'].sum():.2f} of $9.00" in capsys.readouterr().err
+    assert f"10 calls, ${result.calls['cost_usd'].sum():.2f} of $9.00" in capsys.readouterr().err
 
 
 def test_image_limits_are_checked_before_any_call(server):
@@ -78,8 +77,7 @@ def test_image_limits_are_checked_before_any_call(server):
 
 def test_the_forecast_counts_what_is_left_and_makes_no_call(server):
     agents = [server.agent(price=PRICE | {"input": 2}), server.agent(model="unlisted"), "oracle"]
-    experiment = parse_experiments("board", {"agents": agents, "seeds": "0-4", "out": "out", **BOARD})
-    table = forecast(experiment)
+    table = sk.forecast("board", agents, "0-4", out="out", **BOARD)
     assert not server.calls and not Path("out").exists()
     assert table["calls"].tolist() == [25, 25, 0]
     assert table["cost_usd"].isna().tolist() == [False, True, False]
@@ -87,4 +85,4 @@ def test_the_forecast_counts_what_is_left_and_makes_no_call(server):
     calls = run(agents[0], range(5), "out").calls
     sent = calls[["input_tokens", "cache_read_tokens", "cache_write_tokens"]].to_numpy().sum()
     assert table["input_tokens"][0] == pytest.approx(sent, rel=0.01)
-    assert forecast(experiment)["to_play"].tolist() == [0, 5, 5]
+    assert sk.forecast("board", agents, "0-4", out="out", **BOARD)["to_play"].tolist() == [0, 5, 5]

@@ -37,7 +37,7 @@ def client(tmp_path_factory):
 def test_with_a_worker_killed_the_cap_holds_and_the_scores_are_the_local_ones(
     client, server, parrot, tmp_path
 ):
-    agent, cap = server.agent(price=PRICE), 1.5
+    agent, cap = server.agent(price=PRICE, max_tokens=80), 1.5
     local = run(agent, range(12), "local")
     assert local.calls["cost_usd"].sum() > cap
     parrot.asked.clear()

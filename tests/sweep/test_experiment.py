@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import spatialkit as sk
-from spatialkit.sweep.experiment import parse_experiment, parse_experiments, parse_seeds
+from spatialkit.sweep.experiment import parse_experiments, parse_seeds
 from spatialkit.sweep.jobs import plan
 from tests.support.sweeps import run
 
@@ -28,8 +28,8 @@ def planned(content):
     path = Path("mes expériences", "one.yaml")
     path.parent.mkdir(exist_ok=True)
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    experiment = parse_experiment(path, {})
-    return plan(experiment, None), experiment.out, experiment.limits
+    [experiment] = parse_experiments(path, {})
+    return plan(experiment, None, []), experiment.arguments.out, experiment.arguments
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def planned(content):
         PLAIN.replace("suite: board", "Suite: Board").replace("oracle", "ORACLE").replace("both", "Both"),
         PLAIN.replace("Zoé", "Zoe\u0301"),
         PLAIN.replace("max_cost", "Max-Cost"),
-        *(PLAIN.replace("0-2", seeds) for seeds in ("[0, 1, 2]", "0, 1, 2", "[0-1, 2]", "0 – 2", "'0-2'")),
+        *(PLAIN.replace("0-2", seeds) for seeds in ("[0, 1, 2]", "0, 1, 2", "[0-1, 2]", "0 - 2", "'0-2'")),
     ],
     ids=lambda _: "",
 )
@@ -62,7 +62,7 @@ def test_a_file_as_people_save_it_gives_the_same_sweep(content):
         (PLAIN.replace("seeds", "seed"), "no option 'seed'. Did you mean 'seeds'"),
         (PLAIN.replace("0-2", "2-0"), "seeds: '2-0' is not a seed"),
         (PLAIN.replace("0-2", "0-99999999999"), "seeds: more than the limit"),
-        (PLAIN.replace("oracle", "orakle"), "agents: board has no agent 'orakle'. Did you mean 'oracle'"),
+        (PLAIN.replace("oracle", "orakle"), "agents: the suite has no agent 'orakle'. Did you mean 'oracle'"),
         (PLAIN.replace("skip", "skips"), "forgetful: unknown field 'skips'"),
         (PLAIN.replace("both", "bath"), "world: 'bath' is not valid. Did you mean 'both'"),
         (PLAIN.replace("[text, both]", "text"), "vary: world: needs a list"),
@@ -115,4 +115,4 @@ def test_names_that_differ_only_in_case_or_signs_get_files_of_their_own():
 
 @pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)
 def test_the_shipped_experiments_are_valid(path):
-    assert sum(len(plan(part, None)) for part in parse_experiments(path, {})) >= 50
+    assert sum(len(plan(part, None, [])) for part in parse_experiments(path, {})) >= 50

@@ -55,27 +55,6 @@ def test_more_seeds_agents_and_repeats_extend_a_run(server, parrot):
     assert set(parrot.asked.values()) == {2}
 
 
-def test_with_no_folder_given_a_model_resumes_and_a_callable_starts_afresh(server, parrot):
-    assert run(server.agent(), range(2), None).folders == run(server.agent(), range(3), None).folders
-    assert parrot.total == 3 * 5
-    assert scores(run(lambda messages: "no idea", [0], None)) == [0]
-    assert run(lambda messages: parrot(messages), [0], None).episodes["unparsable"].tolist() == [0]
-
-
-def test_with_no_folder_given_the_order_of_agents_and_conditions_costs_nothing(server):
-    server.reply = lambda messages: "north"
-    agents, sizes = [server.agent(model="a"), server.agent(model="b")], [6, 8]
-    for step in (1, -1):
-        sk.run("board", agents[::step], [0], vary={"size": sizes[::step]}, progress=False)
-    assert server.calls.total() == 4
-
-
-def test_models_beside_a_callable_are_told_which_folder_resumes_them(server, parrot):
-    with pytest.warns(UserWarning, match="would pay for its models again") as said:
-        result = run([server.agent(), parrot], [0], None)
-    assert repr(str(result.folders[0])) in str(said[0].message)
-
-
 @pytest.mark.parametrize(
     ("change", "message"),
     [

@@ -157,13 +157,3 @@ def test_only_an_agent_that_never_replied_may_come_back_with_other_settings(serv
     with pytest.raises(sk.InputError, match="a label of its own"):
         run(server.agent("openai"), range(2), "out")
     assert scores(sk.load("out")) == scores(scripted)[:2]
-
-
-def test_a_callable_is_told_when_its_old_replies_are_reused(capsys):
-    def mine(messages):
-        return "north"
-
-    sk.run("board", mine, range(2), out="out", progress=False)
-    assert "Reusing" not in capsys.readouterr().err
-    sk.run("board", mine, range(3), out="out", progress=False)
-    assert "Reusing the replies of 'mine' in 2 recorded episodes" in capsys.readouterr().err

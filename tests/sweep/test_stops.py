@@ -132,15 +132,17 @@ def test_more_calls_than_open_files_allow(server, soft, hard):
     fields = {"suite": "board", "agents": [server.agent(concurrency=128)], "seeds": "0-127", "actions": 2}
     Path("wide.yaml").write_text(json.dumps(fields))
     limit = partial(resource.setrlimit, resource.RLIMIT_NOFILE, (soft, hard))
-    output = finish(start("run", "wide.yaml", "--out", "out", "--concurrency", 128, preexec_fn=limit))
-    assert (f"may open only {soft} files" in output) == (hard == soft)
-    assert server.calls.total() == 128
+    process = start("run", "wide.yaml", "--out", "out", "--concurrency", 128, preexec_fn=limit)
+    if soft == hard:
+        assert f"may have only {hard}" in finish(process, 2) and not server.calls
+    else:
+        assert finish(process) and server.calls.total() == 128
 
 
 def test_replies_are_recorded_between_slow_set_ups(monkeypatch):
     def slow_driver(journal):
         on_disk.append(len(recorded(Path("out"))))
-        time.sleep(1.2 * worker._SLOW_SETUP_SECONDS)  # as a tabletop scene takes
+        time.sleep(0.05)  # as a tabletop scene takes
         return Driver(journal)
 
     async def model(messages):
@@ -148,6 +150,7 @@ def test_replies_are_recorded_between_slow_set_ups(monkeypatch):
 
     on_disk = []
     monkeypatch.setattr(worker, "Driver", slow_driver)
+    monkeypatch.setattr("spatialkit.suites.board.suite.Board.is_heavy", lambda *_: True)
     sk.run("board", model, range(4), out="out", progress=False)
     assert len(on_disk) == 4 and on_disk[-1] >= 2
 

@@ -80,7 +80,7 @@ def test_the_explorer_has_the_facets_that_the_run_has(play, tmp_path):
 def test_the_report_keeps_protocols_apart(play, monkeypatch):
     first = play("first")
     monkeypatch.setattr(Bare, "protocol", 2)
-    run = sk.load(*first.folders, *play("second").folders)
+    run = sk.load(*first.folders, *play("second").folders, reuse=True)
     titles = [f"wrong · scripted · privileged · bare · protocol={at} · lost 1.00" for at in (1, 2)]
     assert [title for title, _ in diagnosis_tables(run)] == titles
     assert len({entry["label"] for entry in entries(run)}) == 4

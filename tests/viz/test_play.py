@@ -152,3 +152,13 @@ def test_an_interrupted_step_keeps_its_reply_and_the_widget_goes_on(tmp_path, re
     widget._stepping.result()
     widget.step()
     assert list(sk.load(tmp_path)[0].calls) == ["act/1", "act/2"]
+
+
+def test_a_scene_that_is_played_again_after_its_truth_was_shown_is_not_averaged_in(tmp_path):
+    truth = sk.run("board", ["oracle"], [2], progress=False).answers["truth"][0]
+    sk.play("board", 2, out=tmp_path).reply("no idea")
+    sk.play("board", 2, out=tmp_path).reply(truth)
+    other_world = sk.play("board", 2, out=tmp_path, probe_every=5)
+    assert other_world.episode.header.privileged
+    rows = sk.load(tmp_path).summary().dropna(subset="score")[["agent", "score", "privileged"]]
+    assert rows.values.tolist() == [["person", 0, False], ["person (replay)", 1, True]]

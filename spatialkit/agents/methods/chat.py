@@ -9,7 +9,7 @@ from typing import Any
 from spatialkit.agents.history import by_role, chat_message, encodable
 from spatialkit.agents.methods.context import ChatMessages
 from spatialkit.core.episode import Call
-from spatialkit.core.messages import Conversation, Image, Message
+from spatialkit.core.messages import Conversation, Image, Kind, Message
 
 _PNG_URL = "data:image/png;base64,"
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
@@ -49,14 +49,13 @@ class Chat:
         return [copy.deepcopy(shown) for shown, _ in self._groups]
 
     def conversation(self, given: Any) -> Conversation:
-        """Raises `ValueError`, which reaches the method at the line that asked."""
+        """What a method asks, as a conversation. A `ValueError` reaches the method at the line that asked."""
         if isinstance(given, str):
             given = [{"role": "user", "content": given}]
         link = None
         for each in given if isinstance(given, list | tuple) else ():
-            for message in next((group for shown, group in self._groups if shown == each), None) or _read(
-                each
-            ):
+            unchanged = next((group for shown, group in self._groups if shown == each), None)
+            for message in unchanged or _read(each):
                 link = Conversation(self._replies.restored(message, link), link)
         if link is None:
             raise ValueError(f"ctx.ask needs a list of messages, or text, and not {given!r:.60}")
@@ -92,3 +91,29 @@ def _image(part: Any) -> Image:
     if not png.startswith(_PNG_SIGNATURE):
         raise ValueError(f'a part of a message needs "text", or an "image_url" whose "url" begins {_PNG_URL}')
     return Image.from_png(png)
+
+
+def reusable(sent: list[Message], given: list[Message], kind: Kind, continues: bool, is_shared: bool) -> int:
+    """How many leading messages of a method's call a later call may begin with, and so are worth caching.
+
+    The call sends `sent`, and the method was `given` the request's messages.
+    `continues` says that the call's last reply answered just the history before it, and `is_shared` that
+    side requests may read what this call writes.
+    """
+    asked_at = next((at for at in reversed(range(len(sent))) if sent[at] == given[-1]), len(sent) - 1)
+    if continues and _replies(sent[asked_at:]):  # a dialogue of the method's own, which may go on
+        return len(sent)
+    if kind != "act":
+        return asked_at
+    if continues or is_shared or _replies(sent) >= _replies(given):
+        return asked_at + 1  # what the method adds after the turn is not in the next one
+    # It leaves turns out, so only the opening stays as it is.
+    opening = given[: next(at for at, message in enumerate(given) if message.role == "assistant")]
+    for at, message in enumerate(sent):
+        if message.role != "system" and message not in opening:
+            return at
+    return len(sent)
+
+
+def _replies(messages: list[Message]) -> int:
+    return sum(message.role == "assistant" for message in messages)

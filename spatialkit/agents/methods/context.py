@@ -15,7 +15,7 @@ class MethodContext:
     """A method's `ctx`, for one request. It holds nothing of the scene."""
 
     suite: str
-    episode: str  # its id
+    episode: str  # a name for it that does not give away its seed
     kind: Kind
     key: str
     state: dict[str, Any]  # a turn's changes last for the episode; a probe's or a question's are dropped

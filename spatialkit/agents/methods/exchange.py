@@ -7,33 +7,43 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
-from typing import Any, Protocol
+from typing import Any
 
+from spatialkit.agents.callables import as_service_error
 from spatialkit.agents.history import InnerRequest, encodable
-from spatialkit.agents.methods.caching import reusable
-from spatialkit.agents.methods.chat import Chat, Replies
+from spatialkit.agents.methods.chat import Chat, Replies, reusable
 from spatialkit.agents.methods.context import ChatMessages, MethodContext
 from spatialkit.agents.methods.spec import Method
-from spatialkit.agents.user_errors import as_service_error
-from spatialkit.core.agent import ServiceError, Stopped
+from spatialkit.core.agent import Agent, ServiceError, Stopped
 from spatialkit.core.episode import Fact, InnerCall, Journal, Json
 from spatialkit.core.errors import RecordError, SpatialkitError
 from spatialkit.core.messages import Conversation, Message, Reply, Request
+from spatialkit.core.seeding import content_hash
 
 MAX_ASKS = 100  # for one request
-_PAUSES, _PAUSE_SECONDS = 6000, 0.02  # how long a new call waits for the recorded ones to be asked again
+Recorder = Callable[[Reply], object]
 
 
-class Caller(Protocol):
-    """What makes an episode's calls, within a sweep's limits."""
+class Caller:
+    """Makes one episode's calls to an agent. Any number may be in flight, under different keys."""
 
-    is_halted: bool
+    is_rehearsal = False  # as in a forecast, where nothing that could cost money may run
 
-    async def call(self, request: Request, record: Callable[[Reply], object]) -> Reply: ...
+    def __init__(self, agent: Agent) -> None:
+        self._agent = agent
+        self.is_halted = False  # once set, no further call is sent
+
+    async def call(self, request: Request, record: Recorder) -> Reply:
+        """Ask, and hand the reply to `record` at once. Raises `ServiceError`, or `Stopped` once halted."""
+        if self.is_halted:
+            raise Stopped
+        reply = await self._agent.reply(request)
+        record(reply)
+        return reply
 
 
 class Exchange:
-    """A method at work on one request. With no caller it is only replayed.
+    """A method at work on one request. With no caller, it replays a request that is answered already.
 
     A failed call ends the method where it stands, so that no fault of a service can become an answer.
     """
@@ -45,7 +55,7 @@ class Exchange:
         self._request = replace(request, context=None)
         recorded = journal.episode.inner_calls.get(request.key, {})
         # By content and not by order, since calls that are in flight together come back in any order.
-        self._unclaimed = {(call.conversation.digest, call.sample): call for call in recorded.values()}
+        self._recorded = {(call.conversation.digest, call.sample): call for call in recorded.values()}
         self._keys = (key for number in count(1) if (key := f"{request.key}#{number}") not in recorded)
         self._samples: Counter[str] = Counter()
         self._heard: dict[tuple[int, str], Reply] = {}
@@ -63,8 +73,9 @@ class Exchange:
         self._chat = Chat(messages, self._replies)
         header, request = self._journal.episode.header, self._request
         notes: dict[str, str] = {}
+        episode = content_hash(header.episode)  # the id has the seed, from which the scene follows
         context = MethodContext(
-            header.suite, header.episode, request.kind, request.key, state, self._ask, self._keep, notes
+            header.suite, episode, request.kind, request.key, state, self._ask, self._keep, notes
         )
         task = asyncio.create_task(self._work(context))
         try:
@@ -76,8 +87,6 @@ class Exchange:
                 each.cancel()
         if self._failure:
             raise self._failure
-        if self._unclaimed:
-            raise self._differs()
         return replace(self._reply(task.result()), notes=notes or None), context.state
 
     async def _work(self, context: MethodContext) -> object:
@@ -102,7 +111,7 @@ class Exchange:
             self._fail(self._error(f"asked more than {MAX_ASKS} times for {self._request.key}"))
         digest, sample = conversation.digest, self._samples[conversation.digest]
         self._samples[digest] += 1
-        if recorded := self._unclaimed.pop((digest, sample), None):
+        if recorded := self._recorded.pop((digest, sample), None):
             reply: Reply | None = recorded.reply
         elif self._has_ended.is_set():
             reply = None
@@ -133,12 +142,8 @@ class Exchange:
             self._replies.add(call)
 
         try:
-            if self._request.key in self._journal.episode.calls:  # all of its calls were recorded
-                raise self._differs()
-            if not await self._recorded_are_asked():
-                return None
             if self._caller is None:
-                raise Stopped
+                raise self.differs()
             return await self._caller.call(inner, record)
         except Exception as error:
             if isinstance(self._failure, Stopped):  # that was only the result of this error
@@ -146,24 +151,13 @@ class Exchange:
             self._fail(error)
             return None
 
-    async def _recorded_are_asked(self) -> bool:
-        """Nothing new is paid for until the method has shown itself unchanged. False if it ends first."""
-        for _ in range(_PAUSES):
-            if not self._unclaimed or self._has_ended.is_set():
-                return not self._unclaimed
-            await asyncio.sleep(_PAUSE_SECONDS)
-        raise self._differs(
-            f", or not within {_PAUSES * _PAUSE_SECONDS:g} s of a new call. If it is only slow, have it "
-            "finish its slow work before it asks anything, and run it again"
-        )
-
     async def _keep(self, name: str, make: Callable[[], Any]) -> Any:
         key = f"{self._request.key}#{name}"
         if key not in self._journal.episode.facts:
-            if self._caller is None:  # a replay, whose result would be thrown away; `make` may cost money
-                self._fail(self._differs() if self._request.key in self._journal.episode.calls else Stopped())
-                await self._until_cancelled()
-            value = make()
+            if self._caller is None:
+                self._fail(self.differs())
+                return await self._until_cancelled()
+            value = "" if self._caller.is_rehearsal else make()
             text = json.dumps(await value if inspect.isawaitable(value) else value)
             if self._has_ended.is_set():
                 await self._until_cancelled()
@@ -175,7 +169,7 @@ class Exchange:
         return json.loads(json.dumps(self._journal.episode.facts[key].data["value"]))
 
     def _reply(self, result: object) -> Reply:
-        """A reply of the model's that is passed on keeps its reasoning, and an empty one how it ended."""
+        """The method's result as a reply. If it passes on one of the model's, that keeps how it ended."""
         if not isinstance(result, str):
             raise self._error(f"returned {type(result).__name__}, and not text")
         for _, reply in sorted(self._heard.items()):
@@ -186,16 +180,13 @@ class Exchange:
             raise self._error("returned no text")
         return Reply(encodable(result), cost_usd=0.0)
 
-    def _error(self, fault: str) -> ServiceError:
-        return ServiceError(f"The method {self._method.name} {fault} ({self._method.where}).")
+    def _error(self, problem: str) -> ServiceError:
+        return ServiceError(f"The method {self._method.name} {problem} ({self._method.where}).")
 
-    def _differs(self, cause: str = "") -> RecordError:
-        return differs(self._method, self._journal.episode.header.episode, self._request.key, cause)
-
-
-def differs(method: Method, episode: str, key: str, cause: str = "") -> RecordError:
-    return RecordError(
-        f"{episode}: the method {method.name} does not ask for {key} what it asked when that was recorded"
-        f"{cause}. If its code has changed, put the old code back, or give the agent a new label or a new "
-        "folder. If it uses chance, the clock or a file, get those values through ctx.keep."
-    )
+    def differs(self, cause: str = "") -> RecordError:
+        return RecordError(
+            f"{self._journal.episode.header.episode}: the method {self._method.name} does not ask for "
+            f"{self._request.key} what it asked when that was recorded{cause}. If its code has changed, put "
+            "the old code back, or give the agent a new label or a new folder. If it uses chance, the clock "
+            "or a file, get those values through ctx.keep."
+        )

@@ -12,10 +12,10 @@ from typing import Any
 from pydantic import create_model
 
 from spatialkit.agents.methods.sandbox import require_sandbox
+from spatialkit.agents.models.providers import holds_secret
 from spatialkit.core.episode import Json
 from spatialkit.core.errors import InputError, suggest
 from spatialkit.core.plugins import load_module
-from spatialkit.core.seeding import content_hash
 from spatialkit.core.settings import Settings
 
 BUILT_IN = ("notebook", "vote", "coder")
@@ -36,26 +36,14 @@ class Method:
     @property
     def where(self) -> str:
         """The file and line at which it is defined."""
-        code = getattr(_definition(self.function), "__code__", None)
+        function = inspect.unwrap(getattr(self.function, "func", self.function))
+        code = getattr(function if inspect.isroutine(function) else type(function).__call__, "__code__", None)
         return f"{code.co_filename}, line {code.co_firstlineno}" if code else self.name
-
-    @property
-    def code_hash(self) -> str:
-        """Changes when a user edits the function itself, though not with what that calls."""
-        try:
-            return "" if self.is_built_in else content_hash(inspect.getsource(_definition(self.function)))
-        except (OSError, TypeError):
-            return ""
 
 
 def callable_name(function: object) -> str:
     function = getattr(function, "func", function)  # a functools.partial
     return str(getattr(function, "__name__", type(function).__name__)).strip("<>")
-
-
-def _definition(function: Any) -> Any:
-    function = inspect.unwrap(getattr(function, "func", function))
-    return function if inspect.isroutine(function) else type(function).__call__
 
 
 def parse_method(given: object, source: str, beside: Path | None = None) -> Method:
@@ -84,6 +72,11 @@ def parse_method(given: object, source: str, beside: Path | None = None) -> Meth
     for name, value in settings.items():
         if not _suits_json(value):
             raise InputError(f"{source}: {name}: is recorded, so it needs numbers, text, lists or dicts")
+        if holds_secret(value, name):
+            raise InputError(
+                f"{source}: {name}: a key cannot be a setting, since settings are saved. "
+                "Have the method read it from an environment variable."
+            )
     return method
 
 
@@ -113,7 +106,7 @@ def _named_function(name: str, source: str, beside: Path | None) -> object:
 
 
 def _with_defaults(function: Callable[..., Any], given: Json, source: str) -> Json:
-    """A built-in's settings are checked by its annotations, and all are recorded."""
+    """All of a built-in method's settings, checked by its annotations."""
     parameters = list(inspect.signature(function).parameters.values())[2:]
     fields: Json = {each.name: (each.annotation, each.default) for each in parameters}
     return dict(create_model(function.__name__, __base__=Settings, **fields).parse(given, source))

@@ -11,19 +11,23 @@ from spatialkit.agents.history import encodable
 from spatialkit.agents.models.apis import APIS
 from spatialkit.agents.models.apis.base import Prompt
 from spatialkit.agents.models.faults import Fault, FromProxy, MaybeTransientError, Unreachable, overflow
-from spatialkit.agents.models.local_servers import filled_the_cap, input_was_cut
 from spatialkit.agents.models.providers import redact
 from spatialkit.agents.models.spec import ModelSpec
 from spatialkit.agents.models.transport import Transport
-from spatialkit.core.agent import Agent, FatalServiceError, ServiceError, Stopped
+from spatialkit.core.agent import Agent, FatalServiceError, OnLoss, ServiceError, Stopped
 from spatialkit.core.episode import Json
-from spatialkit.core.messages import Reply, Request
+from spatialkit.core.messages import Message, Reply, Request, Usage
+from spatialkit.core.parsing import without_reasoning
 
 MAX_BACKOFF_SECONDS = 60.0
 MAX_RETRY_AFTER_SECONDS = 300.0
 _ATTEMPTS_AT_FIRST_CONTACT = 3
 _MAX_DETAIL_CHARS = 400
 NO_SUMMARIES = "generate reasoning summaries"  # OpenAI gives them only to verified organisations
+# Both are well below what any model uses, so that a whole history is never taken for a cut one.
+_CHARS_A_TOKEN = 6
+_PIXELS_A_TOKEN, _MOST_TOKENS_AN_IMAGE = 1024, 64
+_SHORTEST_CONTEXT = 1000
 
 
 class _Stop:
@@ -63,7 +67,7 @@ class ModelAgent(Agent):
         self._may_retry = False
         self._stop.set("")
 
-    async def reply(self, request: Request) -> Reply:
+    async def reply(self, request: Request, lost: OnLoss | None = None) -> Reply:
         stop, attempts = self._stop, 0
         while not stop.reason:
             if attempts and not self._may_retry:
@@ -73,7 +77,11 @@ class ModelAgent(Agent):
             if isinstance(result, Reply):
                 return result
             wait = self._wait(result, attempts)
+            # An HTTP error is not billed, but a reply that broke off or timed out may be.
+            may_be_billed = result.status is None and not isinstance(result, Unreachable)
             del result  # a traceback may show locals, and the server's words are not yet redacted
+            if lost and may_be_billed:
+                await lost(not isinstance(wait, ServiceError))
             if isinstance(wait, ServiceError):
                 raise wait
             if self._may_retry:
@@ -82,19 +90,19 @@ class ModelAgent(Agent):
 
     def body(self, request: Request, stream: bool = False) -> Json:
         """All that is sent for a request."""
-        spec, options = self._spec, self._spec.options
+        spec, settings = self._spec, self._spec.settings
         body = {
             "model": spec.model,
             **self._api.write(Prompt(spec, request, spec.sent(request.conversation))),
         }
-        body |= options.model_dump(include={"temperature", "top_p"}, exclude_none=True)
+        body |= settings.model_dump(include={"temperature", "top_p"}, exclude_none=True)
         if stream:
             body["stream"] = True
         else:
             body.pop("stream_options", None)
         if not self._asks_for_summaries:
             body.get("reasoning", {}).pop("summary", None)
-        for name, value in (options.extra_body or {}).items():
+        for name, value in (settings.extra_body or {}).items():
             both = isinstance(value, dict) and isinstance(body.get(name), dict)
             body[name] = body[name] | value if both else value
         return body
@@ -102,15 +110,15 @@ class ModelAgent(Agent):
     def read(self, received: Json | list[Json], request: Request) -> Reply:
         """The priced reply in a document or a stream's events. Raises `Fault`."""
         spec, reply = self._spec, self._api.read(received)
-        if spec.provider.cuts_input and input_was_cut(reply.usage, spec.sent(request.conversation)):
+        if spec.provider.cuts_input and _input_was_cut(reply.usage, spec.sent(request.conversation)):
             raise overflow("the server read only part of the history; raise its context length")
-        if reply.finish == "stop" and filled_the_cap(reply.usage, spec):
+        if reply.finish == "stop" and _filled_the_cap(reply.usage, spec):
             reply = replace(reply, finish="truncated", native=None)
-        return replace(reply, cost_usd=spec.cost(reply.usage))
+        return replace(reply, cost_usd=spec.cost(reply.usage), model=_served_model(received))
 
     async def _attempt(self, request: Request) -> Reply | Fault:
-        """Returns its fault, so that the error raised for it has no chain back to the request's headers."""
-        body = json.dumps(self.body(request, self._spec.options.stream), separators=(",", ":")).encode()
+        """Ask once. A fault is returned, so that no error has a chain back to the request's headers."""
+        body = json.dumps(self.body(request, self._spec.settings.stream), separators=(",", ":")).encode()
         start, with_summaries = time.monotonic(), self._asks_for_summaries
         try:
             reply = self.read(await self._transport.post(self._api.path, body), request)
@@ -126,10 +134,10 @@ class ModelAgent(Agent):
 
     def _wait(self, fault: Fault, attempts: int) -> float | ServiceError:
         """Seconds until the next attempt, or the error if there is to be none."""
-        options, asked = self._spec.options, fault.retry_after or 0.0
-        is_last = attempts > options.retries or asked > MAX_RETRY_AFTER_SECONDS
+        settings, asked = self._spec.settings, fault.retry_after or 0.0
+        is_last = attempts > settings.retries or asked > MAX_RETRY_AFTER_SECONDS
         never_there = not self._has_answered and attempts >= min(
-            _ATTEMPTS_AT_FIRST_CONTACT, options.retries + 1
+            _ATTEMPTS_AT_FIRST_CONTACT, settings.retries + 1
         )
         may_pass = isinstance(fault, MaybeTransientError) and (
             self._has_replied or fault.retry_after is not None or isinstance(fault, FromProxy)
@@ -143,11 +151,11 @@ class ModelAgent(Agent):
             return FatalServiceError(reason)
         if fault.scope == "episode":
             return self._error(fault)
-        if attempts > options.retries:
+        if attempts > settings.retries:
             return self._error(fault, f" (attempts: {attempts})")
         if is_last:
             return self._error(fault, f" (it asks for a wait of {asked:.0f} s)")
-        backoff = min(options.backoff * 2.0 ** (attempts - 1), MAX_BACKOFF_SECONDS)
+        backoff = min(settings.backoff * 2.0 ** (attempts - 1), MAX_BACKOFF_SECONDS)
         return max(asked, backoff) + self._jitter.uniform(0, backoff / 4)
 
     def _error(self, fault: Fault, note: str = "") -> ServiceError:
@@ -161,3 +169,35 @@ class ModelAgent(Agent):
 
     async def close(self) -> None:
         await self._transport.close()
+
+
+def _served_model(received: Json | list[Json]) -> str | None:
+    """The model that the server says it ran. A stream names it in an event, or in what an event opens."""
+    for event in received if isinstance(received, list) else [received]:
+        for holder in (event, event.get("message"), event.get("response")):
+            if isinstance(holder, dict) and isinstance(model := holder.get("model"), str) and model:
+                return encodable(model[:200])
+    return None
+
+
+def _filled_the_cap(usage: Usage | None, spec: ModelSpec) -> bool:
+    """Whether a reply has just `max_tokens` tokens. Some local servers cut it there and call it complete."""
+    if usage is None or (spec.provider.is_hosted and spec.at_own_address):
+        return False
+    return usage.output_tokens + usage.reasoning_tokens == spec.settings.max_tokens
+
+
+def _input_was_cut(usage: Usage | None, messages: list[Message]) -> bool:
+    """Whether the server read no more than for an earlier part of this history, or too little for it."""
+    if usage is None:
+        return False
+    earlier = max(message.prompt_tokens or 0 for message in messages)
+    return usage.prompt_tokens <= earlier or (
+        _SHORTEST_CONTEXT <= usage.prompt_tokens < sum(map(_fewest_tokens, messages))
+    )
+
+
+def _fewest_tokens(message: Message) -> float:
+    sizes = (image.size() for image in message.images)
+    images = sum(min(width * height / _PIXELS_A_TOKEN, _MOST_TOKENS_AN_IMAGE) for width, height in sizes)
+    return len(without_reasoning(message.text)) / _CHARS_A_TOKEN + images

@@ -102,7 +102,19 @@ def key_status() -> list[tuple[str, str, bool]]:
 
 
 _SECRET_VARIABLE = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)S?(_|$)", re.I)
+_SECRET_SETTING = re.compile(
+    r"key|token|authorization|.*(api|access|auth)[_-]?(key|token)|.*(secret|password)", re.I
+)
 _KEY_LIKE = re.compile(r"\b(sk-|AIza|hf_)[\w*.-]{8,}|(?<=Bearer )[^\s'\"]{8,}")
+
+
+def holds_secret(value: object, name: str = "") -> bool:
+    """Whether a setting, at any depth, is named like a key or looks like one."""
+    if isinstance(value, dict):
+        return any(holds_secret(item, str(key)) for key, item in value.items())
+    if isinstance(value, list | tuple):
+        return any(holds_secret(item, name) for item in value)
+    return isinstance(value, str) and bool(_SECRET_SETTING.fullmatch(name) or redact(value) != value)
 
 
 def redact(text: str, key: str | None = None) -> str:

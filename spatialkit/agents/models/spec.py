@@ -2,21 +2,22 @@
 
 import os
 import re
-from dataclasses import dataclass, replace
-from typing import Literal, Self
+from dataclasses import dataclass
+from typing import Literal
 from urllib.parse import urlsplit
 
 from pydantic import Field, JsonValue, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
-from spatialkit.agents.models.providers import PROVIDERS, Api, Provider, is_early_claude
+from spatialkit.agents.models.providers import PROVIDERS, Api, Provider, holds_secret, is_early_claude
 from spatialkit.agents.prices import listed_price, prices_path
 from spatialkit.agents.spec import AgentSpec, CommonSettings
+from spatialkit.core.agent import Agent
 from spatialkit.core.episode import Json
 from spatialkit.core.errors import InputError, suggest
-from spatialkit.core.notices import warn
+from spatialkit.core.fingerprint import INCOMPLETE, Fingerprint
+from spatialkit.core.seeding import content_hash
 
 _RESERVED_IN_BODY = {"model", "messages", "input", "system", "stream", "n"}
-_KEY_NAMES = {"api_key", "apikey", "key", "token", "authorization"}
 MESSAGES_MAX_TOKENS = 32_000  # that API has no default
 LEAST_THINKING_TOKENS = 1024
 
@@ -28,6 +29,7 @@ class ModelSettings(CommonSettings):
     actions: Literal["text", "tools"] | None = None
     max_tokens: PositiveInt | None = None
     effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
+    thinking: Literal[False] | None = None  # on the Messages API, keeps `effort` from turning it on
     temperature: float | None = Field(None, ge=0, le=2)
     top_p: float | None = Field(None, gt=0, le=1)
     extra_body: dict[str, JsonValue] | None = None
@@ -61,14 +63,14 @@ class ModelSettings(CommonSettings):
     @field_validator("extra_body")
     @classmethod
     def _leaves_the_request_alone(cls, body: Json | None) -> Json | None:
-        for name in body or ():
-            if name in _RESERVED_IN_BODY or name.lower() in _KEY_NAMES:
+        for name, value in (body or {}).items():
+            if name in _RESERVED_IN_BODY or holds_secret(value, name):
                 raise ValueError(f"cannot set {name!r}")
         return body
 
 
 def _checked_address(url: str) -> str:
-    """The messages never repeat the address, which may hold a key."""
+    """The address in its plain form. No error repeats it, since it may hold a key."""
     try:
         parts = urlsplit(url.strip())
         whole = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -90,12 +92,22 @@ class ModelSpec(AgentSpec[ModelSettings]):
     at_own_address: bool  # and so may be sent the provider's key
     thinks: bool = False  # whether thinking is asked for apart from `effort`, as the Messages API needs
 
-    @property
-    def settings(self) -> Json:
-        return super().settings | ({"thinking": True} if self.thinks else {})
+    def open(self) -> Agent:
+        from spatialkit.agents.models.agent import ModelAgent
 
-    def without_thinking(self) -> Self:
-        return replace(self, thinks=False)
+        return ModelAgent(self)
+
+    @property
+    def recorded(self) -> Json:
+        chosen = {name: value for name, value in self.chosen.items() if name != "thinking"}
+        return chosen | {"thinking": True} if self.thinks else chosen
+
+    def take_fingerprint(self) -> Fingerprint:
+        """Only at a hosted provider's own address does a model's name stand for fixed weights."""
+        own = self.provider.address
+        is_fixed = self.provider.is_hosted and (own is None or self.address == own)
+        server = f"url:{content_hash(self.address)}{'' if is_fixed else INCOMPLETE}"
+        return super().take_fingerprint() | {"server": server}
 
     @property
     def service(self) -> str:
@@ -103,11 +115,7 @@ class ModelSpec(AgentSpec[ModelSettings]):
 
     @property
     def is_batched(self) -> bool:
-        return self.options.batch
-
-    @property
-    def prefix(self) -> str:
-        return self.name.partition("/")[0]
+        return self.settings.batch
 
     @property
     def model(self) -> str:
@@ -115,22 +123,22 @@ class ModelSpec(AgentSpec[ModelSettings]):
 
     @property
     def provider(self) -> Provider:
-        return PROVIDERS[self.prefix]
+        return PROVIDERS[self.name.partition("/")[0]]
 
     @property
     def api(self) -> Api:
-        return self.options.api or self.provider.api
+        return self.settings.api or self.provider.api
 
     @property
     def key_variable(self) -> str | None:
-        """A provider's key goes to its own address only, unless the user asks for it by name."""
-        return self.options.api_key_env or (self.provider.key_variable if self.at_own_address else None)
+        """The variable that holds its key. A provider's goes to no other address unless the user names it."""
+        return self.settings.api_key_env or (self.provider.key_variable if self.at_own_address else None)
 
     def key(self) -> str | None:
         if self.key_variable is None:
             return None
         key = os.environ.get(self.key_variable, "").strip()
-        if not key and (self.provider.is_hosted or self.options.api_key_env):
+        if not key and (self.provider.is_hosted or self.settings.api_key_env):
             raise InputError(f"{self.name}: needs a key in the environment variable {self.key_variable}")
         if not re.fullmatch(r"[!-~]*", key):
             raise InputError(f"{self.name}: {self.key_variable} holds a space or a character outside ASCII")
@@ -138,28 +146,30 @@ class ModelSpec(AgentSpec[ModelSettings]):
 
     def check(self, most_images: int = 0) -> None:
         self.key()
-        limit = self.options.max_images
+        limit = self.settings.max_images
         if limit is None:
             limit = self.provider.max_images
             if is_early_claude(self.model):
                 limit = self.provider.early_claude_max_images or limit
-        images = min(most_images, self.options.image_window or most_images)
+        images = min(most_images, self.settings.image_window or most_images)
         if limit is not None and images > limit:
             raise InputError(
                 f"{self.name}: a request could hold {images} images, and the limit is {limit}. Shorten the "
                 "episodes, set the agent's image_window, or set its max_images if this model takes more."
             )
 
-    def require_price(self) -> None:
+    def check_cap(self) -> None:
         if self.price is None:
             raise InputError(
                 f"max_cost needs a price for {self.name}. Add it to {prices_path() or 'prices.yaml'}, in US "
                 f"dollars a million tokens:\n{self.name}: "
                 "{input: ..., cache_read: ..., cache_write: ..., output: ...}"
             )
+        if self.settings.batch and self.settings.max_tokens is None and self.cost(None) != 0:
+            raise InputError(f"{self.name}: batch and max_cost need max_tokens, which bounds a batch's cost")
 
 
-def parse_model(given: str, label: str | None, fields: Json, source: str) -> ModelSpec:
+def parse_model(given: str, fields: Json, source: str) -> ModelSpec:
     """Check a name such as `openai/MODEL`, with its settings."""
     prefix, _, model = (part.strip() for part in given.partition("/"))
     prefix = prefix.lower()
@@ -169,16 +179,16 @@ def parse_model(given: str, label: str | None, fields: Json, source: str) -> Mod
         raise InputError(f"{source}: {given}: needs a model's name after the slash")
     name, provider = f"{prefix}/{model}", PROVIDERS[prefix]
     source = f"{source}: {name}"
-    if _KEY_NAMES & set(fields):
+    if any(holds_secret(fields[name], name) for name in fields.keys() - ModelSettings.model_fields.keys()):
         raise InputError(
             f"{source}: a key cannot be a setting, since settings are saved. "
             "Put it in an environment variable, and name that in api_key_env."
         )
-    options = ModelSettings.parse(fields, source)
-    if options.batch:
-        _require_batches(provider, options, source)
+    settings = ModelSettings.parse(fields, source)
+    if settings.batch:
+        _require_batches(provider, settings, source)
     own_address = _own_address(provider, source)
-    address = options.base_url or own_address
+    address = settings.base_url or own_address
     # Azure and vLLM are wherever the user says that they are.
     at_own_address = address in (own_address, provider.address) or not (
         provider.address and provider.is_hosted
@@ -188,38 +198,55 @@ def parse_model(given: str, label: str | None, fields: Json, source: str) -> Mod
         raise InputError(f"{source}: needs base_url, the server's address{alternative}")
     if not urlsplit(address).path:
         address += provider.default_path
-    thinks = False
-    if (options.api or provider.api) == "messages":
-        if options.effort == "minimal":
+    thinks, price = False, settings.price or listed_price(name)
+    if (settings.api or provider.api) == "messages":
+        if settings.effort == "minimal":
             raise InputError(f'{source}: effort: this API has no "minimal". Use "none" or "low".')
         address = address.removesuffix("/v1")  # that SDK adds it
-        options = options.model_copy(update={"max_tokens": options.max_tokens or MESSAGES_MAX_TOKENS})
-        thinks = _needs_thinking_on(model, options, source)
-    sets_sampling = options.temperature is not None or options.top_p is not None
-    if provider.thinking_ignores_sampling and sets_sampling and options.effort != "none":
+        settings = settings.model_copy(update={"max_tokens": settings.max_tokens or MESSAGES_MAX_TOKENS})
+        thinks = _needs_thinking_on(model, settings, source)
+        if price and settings.cache == "1h":  # Anthropic's rate for that cache
+            price = price.model_copy(update={"cache_write": max(price.cache_write, 2 * price.input)})
+    elif settings.thinking is not None:
+        raise InputError(f'{source}: thinking: only the Messages API has it. Set effort to "none".')
+    sets_sampling = settings.temperature is not None or settings.top_p is not None
+    if provider.thinking_ignores_sampling and sets_sampling and settings.effort != "none":
         raise InputError(f'{source}: ignores temperature and top_p while it thinks. Set effort to "none".')
-    price = options.price or listed_price(name)
-    return ModelSpec(name, label, options, price, address, at_own_address, thinks)
+    return ModelSpec(name, settings, price, address, at_own_address, thinks)
 
 
-def _require_batches(provider: Provider, options: ModelSettings, source: str) -> None:
-    if (options.api or provider.api) not in provider.own_apis:
+def as_given(recorded: Json) -> Json:
+    """The settings from which `parse_model` makes a model whose record has these."""
+    given = {name: value for name, value in recorded.items() if name != "thinking"}
+    provider = PROVIDERS.get(str(given.get("name")).partition("/")[0], Provider())
+    if given.get("api", provider.api) == "messages" and "thinking" not in recorded:
+        given["thinking"] = False
+    return given
+
+
+def _require_batches(provider: Provider, settings: ModelSettings, source: str) -> None:
+    if (settings.api or provider.api) not in provider.own_apis:
         raise InputError(f"{source}: batch: only openai and anthropic models have it, each on its own API")
-    if options.method is not None:
+    if settings.method is not None:
         raise InputError(f"{source}: batch: cannot go with a method, whose calls wait for each other")
 
 
-def _needs_thinking_on(model: str, options: ModelSettings, source: str) -> bool:
-    if options.effort in (None, "none") or "thinking" in (options.extra_body or {}):
+def _needs_thinking_on(model: str, settings: ModelSettings, source: str) -> bool:
+    if (
+        settings.effort in (None, "none")
+        or settings.thinking is False
+        or "thinking" in (settings.extra_body or {})
+    ):
         return False
-    if options.temperature not in (None, 1) or (options.top_p or 1) < 0.95:
+    if settings.temperature not in (None, 1) or (settings.top_p or 1) < 0.95:
         obstacle = "Claude does not think with this temperature or top_p"
-    elif is_early_claude(model) and (options.max_tokens or 0) <= LEAST_THINKING_TOKENS:
+    elif is_early_claude(model) and (settings.max_tokens or 0) <= LEAST_THINKING_TOKENS:
         obstacle = f"this model thinks only if max_tokens is above {LEAST_THINKING_TOKENS:,}"
     else:
         return True
-    warn(f"{source}: effort does not turn thinking on, since {obstacle}.")
-    return False
+    raise InputError(
+        f"{source}: effort turns thinking on, but {obstacle}. Change that, or set thinking to false."
+    )
 
 
 def _own_address(provider: Provider, source: str) -> str | None:

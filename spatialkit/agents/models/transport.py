@@ -33,7 +33,7 @@ class Transport:
         vendor = "anthropic" if spec.api == "messages" else "openai"
         self._sdk = sdk = importlib.import_module(vendor)
         self._errors: tuple[type[Exception], ...] = (sdk.APIError, httpx2.RequestError, OSError)
-        self._timeout = spec.options.timeout
+        self._timeout = spec.settings.timeout
         key = spec.key() or _NO_KEY
         local = urlsplit(spec.address).hostname in ("127.0.0.1", "localhost", "::1")
         self._client = (sdk.AsyncAnthropic if vendor == "anthropic" else sdk.AsyncOpenAI)(

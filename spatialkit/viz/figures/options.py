@@ -10,7 +10,7 @@ import pandas as pd
 from spatialkit.core.episode import Json
 from spatialkit.core.registry import get_suite
 from spatialkit.core.suite import Suite
-from spatialkit.results.scoring import cell
+from spatialkit.results.scoring import table_value
 from spatialkit.viz.episodes import IMPORTED
 
 BY_VALUE = ("suite", "world", "mode", "scene_size")  # as words, their values speak for themselves
@@ -23,7 +23,7 @@ def defaults(suite: str) -> Json:
 
 @cache
 def _defaults(found: Suite[Any]) -> Json:
-    options = {name: cell(value) for name, value in found.default_options.items()}
+    options = {name: table_value(value) for name, value in found.default_options.items()}
     return options | dict.fromkeys(found.set_by_level) | {"protocol": found.protocol}
 
 
@@ -55,7 +55,7 @@ def value_set(suite: str, name: str, values: Iterable[Any]) -> str:
     if len(found) == 1:
         [value] = found
         return f"{name}={value}" if swept else "".join(option_words({"suite": suite, name: value}, [name]))
-    if found == set(map(cell, swept)):
+    if found == set(map(table_value, swept)):
         return f"all {len(found)} {name}s"
     ordered = sorted(
         found, key=lambda value: (0, value) if isinstance(value, int | float) else (1, str(value))

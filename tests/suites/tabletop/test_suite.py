@@ -84,7 +84,7 @@ def test_a_run_resumes_from_its_record_and_is_read_without_simulating(gl, tmp_pa
         return calls[turn]
 
     def run():
-        return sk.run("tabletop", agents=[agent], seeds=[0], task=task, out=tmp_path, progress=False)
+        return sk.run("tabletop", agent, [0], task=task, out=tmp_path, reuse=True, progress=False)
 
     with pytest.warns(UserWarning, match="ended in an error"):
         broken = run().episodes

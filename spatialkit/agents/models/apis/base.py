@@ -44,7 +44,7 @@ class Prompt:
         if self.request.kind != "question":  # questions all follow the last turn, where the window rests
             shared = settled(shared)
         shown = [index for index, message in enumerate(shared) if message.role != "assistant"]
-        marks = {*shown[:1], *shown[-2:]} if caching and self.spec.options.cache != "off" else set()
+        marks = {*shown[:1], *shown[-2:]} if caching and self.spec.settings.cache != "off" else set()
         flags = (index in marks for index in range(len(self.messages)))
         for role, group in by_role(self.messages):
             yield role, [(message, next(flags)) for message in group]

@@ -32,7 +32,7 @@ class ChatCompletions(WireFormat):
     path = "/chat/completions"
 
     def write(self, prompt: Prompt) -> Json:
-        spec, options = prompt.spec, prompt.spec.options
+        spec, settings = prompt.spec, prompt.spec.settings
         messages: list[Json] = []
         for (role, group), calls in zip(by_role(prompt.messages), prompt.open_calls(), strict=True):
             if calls:
@@ -52,12 +52,12 @@ class ChatCompletions(WireFormat):
             ]
             body["tools"] = [{"type": "function", "function": function} for function in functions]
             body["tool_choice"] = prompt.tool_choice
-        if options.max_tokens:
-            body[spec.provider.cap_field] = options.max_tokens
-        if options.stream:
+        if settings.max_tokens:
+            body[spec.provider.cap_field] = settings.max_tokens
+        if settings.stream:
             body["stream_options"] = {"include_usage": True}
-        if options.effort:
-            body |= spec.provider.chat_effort(options.effort)
+        if settings.effort:
+            body |= spec.provider.chat_effort(settings.effort)
         return body
 
     def assemble(self, events: list[Json]) -> Json:

@@ -28,9 +28,9 @@ class Messages(WireFormat):
     path = "/v1/messages"
 
     def write(self, prompt: Prompt) -> Json:
-        options = prompt.spec.options
-        mark = {"type": "ephemeral", "ttl": "1h"} if options.cache == "1h" else {"type": "ephemeral"}
-        body: Json = {"max_tokens": options.max_tokens, "messages": []}
+        settings = prompt.spec.settings
+        mark = {"type": "ephemeral", "ttl": "1h"} if settings.cache == "1h" else {"type": "ephemeral"}
+        body: Json = {"max_tokens": settings.max_tokens, "messages": []}
         for (role, group), calls in zip(prompt.marked(caching=True), prompt.open_calls(), strict=True):
             blocks: list[Json] = []
             for message, marked in group:
@@ -99,7 +99,7 @@ class Messages(WireFormat):
 
 
 def _effort(spec: ModelSpec) -> Json:
-    effort = spec.options.effort
+    effort = spec.settings.effort
     if effort in (None, "none"):
         return {"thinking": {"type": "disabled"}} if effort else {}
     sent = {"output_config": {"effort": effort}}
@@ -107,7 +107,7 @@ def _effort(spec: ModelSpec) -> Json:
         return sent
     if not is_early_claude(spec.model):
         return sent | {"thinking": {"type": "adaptive", "display": "summarized"}}
-    room = (spec.options.max_tokens or 0) * 3 // 4  # the rest is for the answer
+    room = (spec.settings.max_tokens or 0) * 3 // 4  # the rest is for the answer
     budget = max(LEAST_THINKING_TOKENS, min(_THINKING_TOKENS[effort], room))
     takes_effort = "opus-4-5" in spec.model
     return (sent if takes_effort else {}) | {"thinking": {"type": "enabled", "budget_tokens": budget}}

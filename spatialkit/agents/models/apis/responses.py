@@ -28,7 +28,7 @@ class Responses(WireFormat):
     path = "/responses"
 
     def write(self, prompt: Prompt) -> Json:
-        spec, options = prompt.spec, prompt.spec.options
+        spec, settings = prompt.spec, prompt.spec.settings
         explicit = spec.provider.takes_cache_hints and _takes_breakpoints(spec.model)
         items: list[Json] = []
         for (role, group), calls in zip(prompt.marked(caching=explicit), prompt.open_calls(), strict=True):
@@ -41,11 +41,11 @@ class Responses(WireFormat):
             if parts := [part for message, marked in group for part in _parts(message, marked)]:
                 items.append(_item(role, parts))
         body: Json = {"input": items, "store": False}
-        if options.max_tokens:
-            body["max_output_tokens"] = options.max_tokens
-        if options.effort:
-            body["reasoning"] = {"effort": options.effort}
-            if options.effort != "none" and spec.provider.summarises_reasoning:
+        if settings.max_tokens:
+            body["max_output_tokens"] = settings.max_tokens
+        if settings.effort:
+            body["reasoning"] = {"effort": settings.effort}
+            if settings.effort != "none" and spec.provider.summarises_reasoning:
                 body["reasoning"]["summary"] = "auto"
         if tools := prompt.request.tools:
             body["tools"] = [
@@ -57,7 +57,7 @@ class Responses(WireFormat):
         if explicit:
             # The implicit breakpoint would write each probe and question to the cache, at extra cost.
             body["prompt_cache_options"] = {"mode": "explicit"}
-        if spec.provider.takes_cache_hints and options.cache != "off":
+        if spec.provider.takes_cache_hints and settings.cache != "off":
             # The same for all of an episode's requests, so that they reach the machine that has its cache.
             links = list(prompt.request.conversation.links())[::-1]
             body["prompt_cache_key"] = next(
