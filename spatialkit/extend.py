@@ -10,7 +10,10 @@ if TYPE_CHECKING:
     from spatialkit.core.drawing import Frame
     from spatialkit.core.episode import Fact
     from spatialkit.core.messages import Conversation, Image, Message, Request, ToolDefinition
-    from spatialkit.core.parsing import final_answer, without_reasoning
+    from spatialkit.core.reading.answer import read_answer
+    from spatialkit.core.reading.labels import final_answer
+    from spatialkit.core.reading.reasoning import without_reasoning
+    from spatialkit.core.reading.values import one_of, read_numbers
     from spatialkit.core.seeding import stream
     from spatialkit.core.settings import Settings
     from spatialkit.core.suite import Rows, Suite
@@ -44,6 +47,9 @@ __all__ = [
     "cylinder",
     "final_answer",
     "move_to",
+    "one_of",
+    "read_answer",
+    "read_numbers",
     "run_python",
     "sphere",
     "stream",
@@ -58,7 +64,10 @@ _HOMES = {
     "core.drawing": ("Frame",),
     "core.episode": ("Fact",),
     "core.messages": ("Conversation", "Image", "Message", "Request", "ToolDefinition"),
-    "core.parsing": ("final_answer", "without_reasoning"),
+    "core.reading.answer": ("read_answer",),
+    "core.reading.labels": ("final_answer",),
+    "core.reading.reasoning": ("without_reasoning",),
+    "core.reading.values": ("one_of", "read_numbers"),
     "core.seeding": ("stream",),
     "core.settings": ("Settings",),
     "core.suite": ("Rows", "Suite"),

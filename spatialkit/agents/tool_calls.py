@@ -3,7 +3,7 @@
 import json
 from typing import Any, NamedTuple
 
-from spatialkit.core.parsing import ANSWER_LABEL
+from spatialkit.core.reading.labels import ANSWER_LABEL
 
 # Every call needs a result, and the world answers a reply as a whole.
 SEE_LAST_RESULT = "See the result of this reply's last call."

@@ -7,7 +7,7 @@ from typing import ClassVar
 from spatialkit.core.episode import Header
 from spatialkit.core.errors import SpatialkitError
 from spatialkit.core.messages import Reply, Request
-from spatialkit.core.parsing import ANSWER_LABEL
+from spatialkit.core.reading.labels import ANSWER_LABEL
 from spatialkit.core.settings import Settings
 
 

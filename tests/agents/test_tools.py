@@ -8,7 +8,8 @@ import pytest
 
 import spatialkit as sk
 from spatialkit.agents.models.apis import APIS
-from spatialkit.core.parsing import final_answer, read_calls
+from spatialkit.core.reading.labels import final_answer
+from spatialkit.core.reading.values import read_calls
 from tests.support import tool_wire, wire
 from tests.support.asking import ask, opening
 from tests.support.sdk_types import API, assert_fits_the_sdk

@@ -2,7 +2,9 @@
 
 import pytest
 
-from spatialkit.core.parsing import final_answer, name_key, read_json, read_number
+from spatialkit.core.reading.json_data import read_json
+from spatialkit.core.reading.labels import final_answer
+from spatialkit.core.reading.values import name_key, read_number
 
 BLOCKS = [
     ("<think>", "</think>"),

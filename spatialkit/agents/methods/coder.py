@@ -8,7 +8,7 @@ from pydantic import Field
 
 from spatialkit.agents.methods.context import ChatMessages, MethodContext
 from spatialkit.agents.methods.sandbox import run_python
-from spatialkit.core.parsing import without_reasoning
+from spatialkit.core.reading.reasoning import without_reasoning
 
 OFFER = """\
 Before you answer, you may run Python up to {rounds} times. To do so, reply with one ```python block and no \

@@ -3,7 +3,7 @@
 import asyncio
 
 from spatialkit.agents.methods.context import ChatMessages, MethodContext
-from spatialkit.core.parsing import without_reasoning
+from spatialkit.core.reading.reasoning import without_reasoning
 
 NOTES = "Earlier turns are no longer shown. These are your notes on them, and then comes the latest turn."
 REWRITE = (

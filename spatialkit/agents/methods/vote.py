@@ -7,36 +7,33 @@ from typing import Annotated
 from pydantic import Field
 
 from spatialkit.agents.methods.context import ChatMessages, MethodContext
-from spatialkit.core.parsing import final_answer, without_reasoning
+from spatialkit.core.reading.answer import read_answer
+from spatialkit.core.reading.labels import split_at_labels
+from spatialkit.core.reading.statements import statements
 
-_BLANK_LINE = re.compile(r"\n\s*\n")
-_NEXT_SENTENCE = re.compile(r"\n(?=[A-Z][a-z']*(?: [a-z']+){2})")
-_SIGN_OFF = re.compile(r"(?<=[\n.!]) *(?:(?:I )?hope|let me know)\b.*\Z", re.I)
 _NUMBER = re.compile(r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)")
 
 
 async def vote(messages: ChatMessages, ctx: MethodContext, n: Annotated[int, Field(ge=1, le=100)] = 5) -> str:
     """If any sample labels its answer, only those that do have a vote. A tie goes to the earliest."""
     replies = await asyncio.gather(*(ctx.ask(messages) for _ in range(n)))
-    answered = [reply for reply in replies if _spelled_alike(_answer(reply))]
-    voters = [reply for reply in answered if _is_labelled(reply)] or answered
+    answers = {reply: answer for reply in replies if (answer := read_answer(reply, _any_text, _is_bare))}
+    answered = [reply for reply in replies if reply in answers]
     camps: dict[str, list[str]] = {}
-    for reply in voters:
-        camps.setdefault(_spelled_alike(_answer(reply)), []).append(reply)
+    for reply in [reply for reply in answered if split_at_labels(reply)[0]] or answered:
+        camps.setdefault(_spelled_alike(answers[reply]), []).append(reply)
     ranked = sorted(camps.values(), key=len, reverse=True)
-    ctx.show("votes", "\n".join(f"{len(camp)} × {_answer(camp[0])[:200]}" for camp in ranked))
+    ctx.show("votes", "\n".join(f"{len(camp)} × {answers[camp[0]][:200]}" for camp in ranked))
     return ranked[0][0] if ranked else replies[0]
 
 
-def _is_labelled(reply: str) -> bool:
-    """Only after a label is the answer the same whatever comes before it."""
-    return final_answer("Well.\n" + without_reasoning(reply)) == final_answer(reply)
+def _any_text(text: str) -> list[str]:
+    """A method does not know the suite's grammar."""
+    return [text] if _spelled_alike(text) else []
 
 
-def _answer(reply: str) -> str:
-    """What follows the label, up to any remark on it. With no label, the last paragraph."""
-    paragraphs = _BLANK_LINE.split(_SIGN_OFF.sub("", final_answer(reply)).strip())
-    return _NEXT_SENTENCE.split(paragraphs[0])[0] if _is_labelled(reply) else paragraphs[-1]
+def _is_bare(answer: str) -> bool:
+    return statements(answer + ".")[0].is_bare
 
 
 def _spelled_alike(answer: str) -> str:

@@ -17,7 +17,7 @@ from spatialkit.agents.models.transport import Transport
 from spatialkit.core.agent import Agent, FatalServiceError, OnLoss, ServiceError, Stopped
 from spatialkit.core.episode import Json
 from spatialkit.core.messages import Message, Reply, Request, Usage
-from spatialkit.core.parsing import without_reasoning
+from spatialkit.core.reading.reasoning import without_reasoning
 
 MAX_BACKOFF_SECONDS = 60.0
 MAX_RETRY_AFTER_SECONDS = 300.0

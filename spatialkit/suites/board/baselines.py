@@ -13,7 +13,7 @@ from spatialkit.core.agent import Baseline
 from spatialkit.core.episode import Json
 from spatialkit.core.headings import HEADINGS, turned
 from spatialkit.core.messages import Request
-from spatialkit.core.parsing import ANSWER_LABEL
+from spatialkit.core.reading.labels import ANSWER_LABEL
 from spatialkit.core.seeding import stream
 from spatialkit.suites.board.actions import has_flips
 from spatialkit.suites.board.probe import state_text

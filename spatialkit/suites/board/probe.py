@@ -6,16 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from spatialkit.core.episode import Json
-from spatialkit.core.parsing import (
-    FACING_KEYS,
-    POSITION_KEYS,
-    final_answer,
-    name_key,
-    read_heading,
-    read_json,
-    read_point,
-    visit_entries,
-)
+from spatialkit.core.reading.answer import read_answer
+from spatialkit.core.reading.json_data import FACING_KEYS, POSITION_KEYS, read_json, visit_entries
+from spatialkit.core.reading.values import name_key, read_heading, read_point
 from spatialkit.suites.board.actions import has_flips
 from spatialkit.suites.board.parsing import with_decimals
 from spatialkit.suites.board.world import Pose, State, start_of
@@ -85,6 +78,12 @@ def _belief(entry: Any, fields: Json) -> Belief:
 
 def read_state(reply: str, movers: list[str]) -> dict[str, Belief]:
     """The movers that a reply says anything about, however wrapped. A bad entry costs only itself."""
+    return (
+        read_answer(reply, lambda text: _states(text, movers), lambda state: len(state) == len(movers)) or {}
+    )
+
+
+def _states(text: str, movers: list[str]) -> list[dict[str, Belief]]:
     names = {prefix + name_key(name): name for prefix in ("particle", "tray", "the", "") for name in movers}
     beliefs: dict[str, Belief] = {}
 
@@ -94,8 +93,8 @@ def read_state(reply: str, movers: list[str]) -> dict[str, Belief]:
             beliefs[name] = belief
         return False  # a board's entry may hold those of its particles
 
-    visit_entries(read_json(with_decimals(final_answer(reply))), take, _NAME_KEYS)
-    return beliefs
+    visit_entries(read_json(with_decimals(text)), take, _NAME_KEYS)
+    return [beliefs] if beliefs else []
 
 
 def judge(belief: Belief | None, truth: Pose, flips: bool) -> Json:

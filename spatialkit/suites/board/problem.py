@@ -11,7 +11,7 @@ from spatialkit.core.episode import Json
 from spatialkit.core.errors import suggest
 from spatialkit.core.files import read_json
 from spatialkit.core.headings import HEADINGS
-from spatialkit.core.parsing import name_key
+from spatialkit.core.reading.values import name_key
 from spatialkit.core.settings import Settings
 from spatialkit.suites.board.actions import VERBS, WITH_MOVER, WITH_POINT, WITH_STEPS
 from spatialkit.suites.board.queries import spell

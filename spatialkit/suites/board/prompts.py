@@ -1,7 +1,7 @@
 """What a model is told: the rules, the start, the actions and a question."""
 
 from spatialkit.core.episode import Json
-from spatialkit.core.parsing import ANSWER_LABEL
+from spatialkit.core.reading.labels import ANSWER_LABEL
 from spatialkit.suites.board.actions import has_flips, is_basic
 from spatialkit.suites.board.queries import spell
 from spatialkit.suites.board.rules import basic_rules, full_rules

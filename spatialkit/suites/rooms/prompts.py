@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from spatialkit.core.headings import COMPASS
-from spatialkit.core.parsing import ANSWER_LABEL
+from spatialkit.core.reading.labels import ANSWER_LABEL
 from spatialkit.suites.rooms.world.generate import CLEARANCE
 from spatialkit.suites.rooms.world.rules import PAPER_RULES, Rules
 from spatialkit.suites.rooms.world.scene import Scene

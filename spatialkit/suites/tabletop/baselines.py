@@ -6,7 +6,7 @@ from pydantic import Field
 
 from spatialkit.core.agent import Baseline
 from spatialkit.core.messages import Request
-from spatialkit.core.parsing import ANSWER_LABEL
+from spatialkit.core.reading.labels import ANSWER_LABEL
 from spatialkit.core.seeding import stream
 
 

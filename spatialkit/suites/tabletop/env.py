@@ -10,7 +10,7 @@ from gymnasium.error import ResetNeeded
 from spatialkit.core.episode import Json
 from spatialkit.core.errors import SpatialkitError
 from spatialkit.core.messages import Pixels
-from spatialkit.core.parsing import ANSWER_LABEL
+from spatialkit.core.reading.labels import ANSWER_LABEL
 from spatialkit.core.spaces import AnyText, observation_space
 from spatialkit.suites.tabletop import aids, tools
 from spatialkit.suites.tabletop.levels import LEVELS, Dials

@@ -9,7 +9,7 @@ import pandas as pd
 
 from spatialkit.core.agent import Baseline
 from spatialkit.core.messages import Request
-from spatialkit.core.parsing import ANSWER_LABEL
+from spatialkit.core.reading.labels import ANSWER_LABEL
 from spatialkit.core.seeding import stream
 from spatialkit.results.causes import with_ties_settled
 from spatialkit.results.diagnosis import _shares

@@ -47,6 +47,12 @@ def test_a_view_has_its_own_room_only_until_the_doorway(env):
         "I could Rotate(180), Term().\nFINAL ANSWER: Term()\nNo.\n"
         "**Final answer:** [goto(CHAIR), rotate(+90), observe()]",
         "<answer>Actions: [JumpTo('chair'),\n Rotate (90°),\n Observe()]</answer>",
+        "FINAL ANSWER: [JumpTo(chair), Rotate(90), Observe()]\nNext, query the chair.",
+        "FINAL ANSWER: [JumpTo(chair), Rotate(90), Observe()] This shows the other room(s).",
+        "FINAL ANSWER: [JumpTo(chair), Rotate(90), Observe()] to see if the vase is there",
+        "FINAL ANSWER: JumpTo(chair)\nRotate(90)\nObserve()\nNext, Query(chair).",
+        "[JumpTo(chair), Rotate(90), Observe()]\n\nNext I plan to JumpTo(vase).",
+        "I turn to see if there is more: [JumpTo(chair), Rotate(90), Observe()]",
         "Turn 2: [Jump to (chair), Rotate(90), Observe()]",
         "<think>FINAL ANSWER: Term()</think>```\nJumpTo(chair), Rotate(−270), Observe().\n```",
     ],
@@ -62,6 +68,7 @@ def test_a_right_turn_is_not_lost_to_its_spelling(env, reply):
     ("reply", "fault"),
     [
         ("", "No action"),
+        ("Should I Observe()?", "No action"),
         ("Rotate(90)", "must end with"),
         ("Observe(), Rotate(90), Observe()", "nothing may follow"),
         ("Rotate(90), Term()", "only action"),

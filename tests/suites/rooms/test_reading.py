@@ -7,6 +7,7 @@ import pytest
 from spatialkit.core.seeding import stream
 from spatialkit.suites.rooms.probes.fog import read_letters
 from spatialkit.suites.rooms.probes.maps import Place, read_inline_map, read_map
+from spatialkit.suites.rooms.prompts import briefing
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.drawing import grade
 from spatialkit.suites.rooms.suite import SUITE
@@ -40,12 +41,11 @@ ROUTE = {
         (DIRECTION, "FINAL ANSWER: south, far\nWait.\nFINAL ANSWER:\n- north_east\n- slightly far", 1),
         (DIRECTION, "north east, far", 0.5),
         (DIRECTION, "north, slightly far", 0.5),
-        (DIRECTION, "north east, slightly far or far", 0.5),
-        (DIRECTION, "north east or south west, near, slightly far", 0),
+        (DIRECTION, "north east, slightly far, far", 0.5),
         (VIEW, "<answer>front slight right, medium</answer>", 1),
         (DIRECTION, "FINAL ANSWER: north east, slightly far\n\nIt is 7 cells east and 2 north.", 1),
-        (DIRECTION, "FINAL ANSWER: north east, slightly far. Wait, it is south.", 0.5),
-        (DIRECTION, "North east, slightly far.\nBut it is south.", 0.5),
+        (ORDER, "FINAL ANSWER: red chair\nthen the desk lamp\nand then the chair.", 1),
+        (ORDER, "FINAL ANSWER: First: red chair\nSecond: desk lamp\nThird: chair", 1),
         (DIRECTION, "FINAL ANSWER: It is north east.\nIt is slightly far, not far.", 1),
         (DIRECTION | {"truth": "south, mid distance"}, "{'direction': 'S', 'distance': 'mid distance'}", 1),
         (VIEW, "FINAL ANSWER: front-slight-right, mid distance\nHope that is right.", 1),
@@ -88,6 +88,10 @@ def test_reasoning_is_never_read_as_the_answer(two_rooms, question):
         '```json\n{"Red_Chair": {"position": [2, 3], "facing": "W"},}\n```',
         "FINAL ANSWER: {'red chair': {'position': (2, 3), 'facing': 'west'}} // done",
         '{"map": {"objects": [{"name": "red chair", "position": {"x": 2, "y": 3}, "facing": "West"}]}}',
+        '{"red chair": {"position": [2, 3], "facing": "west"}}\nSo it faces west.\nFINAL ANSWER: west',
+        '{"red chair": {"position": [2, 3], "facing": "west"}}\nNote that I have not seen the rest.',
+        'FINAL ANSWER: {"red chair": {"position": [2, 3], "facing": "west"}} (I cannot see the rest)',
+        'FINAL ANSWER: {"note": "Not sure. Sorry",\n"red chair": {"position": [2, 3], "facing": "west"}',
         'Draft: {"red chair": {"position": [9, 9]}}\nFINAL ANSWER: {\n// sure\n'
         '"red chair": {"position": [+2, 3], "facing": "west"}}',
     ],
@@ -97,9 +101,18 @@ def test_a_map_is_read_however_it_is_written(two_rooms, reply):
 
 
 @pytest.mark.parametrize(
-    "reply", ["I cannot tell: I have not seen it so far", "not north, not far", "None so far"]
+    "reply",
+    [
+        *("I cannot tell: I have not seen it so far", "not north, not far", "None so far"),
+        "north east, slightly far or far",
+        "north east or south west, near, slightly far",
+        "FINAL ANSWER: north east, slightly far. Wait, it is south.",
+        "North east, slightly far.\nBut it is south.",
+        "Slightly far, near",
+        "FINAL ANSWER: north east, slightly far\nFINAL ANSWER: north, south, near, far",
+    ],
 )
-def test_a_denial_is_no_answer(two_rooms, reply):
+def test_a_denial_or_a_hedge_is_no_answer(two_rooms, reply):
     assert grade(DIRECTION, reply, BeliefMap.of(Scene.from_dict(two_rooms))) == (None, 0)
 
 
@@ -156,6 +169,27 @@ def test_a_report_of_changes_is_read_by_its_meaning(two_rooms, argument):
     (action,) = read_turn(f"Term({argument})").actions
     changes = read_changes(action.argument, Scene.from_dict(two_rooms).entities)
     assert sorted(changes) == [("chair", "orientation"), ("red chair", "position"), ("vase", "position")]
+
+
+def test_an_object_goes_by_its_number_in_the_briefing(two_rooms):
+    scene = Scene.from_dict(two_rooms)
+    first, second, third = (thing.name for thing in scene.objects[:3])
+    assert f"Objects: 1. {first}; 2. {second}; 3. {third}" in briefing(scene, "active", True)
+    found = read_map(
+        json.dumps({"1": [0, 1], f"2. {second}": [0, 2], f"9) {third}": [0, 3], "99": [0, 4]}), scene
+    )
+    assert found.places == {first: Place(0, 1), second: Place(0, 2), third: Place(0, 3)}
+    assert list(found.invented) == ["99"]
+    assert read_map(json.dumps({"rooms": {"1": {third: [0, 3]}}}), scene).places == {third: Place(0, 3)}
+    truth = BeliefMap.of(scene)
+    assert grade(ORDER, "FINAL ANSWER: 3,1,2", truth)[0] == f"{third}, {first}, {second}"
+    assert grade(ORDER, "FINAL ANSWER: 3,1,99", truth)[0] is None
+    assert grade(ROUTE, 'Rotate(1), JumpTo("1")', truth)[0] == f"Rotate(1), JumpTo({first})"
+
+
+def test_a_facing_beside_the_agent_s_position_is_its_own(two_rooms):
+    found = read_map('{"agent": [0, 1], "facing": "north"}', Scene.from_dict(two_rooms))
+    assert (found.places, found.bad_entries) == ({"agent": Place(0, 1, "north")}, 0)
 
 
 def test_an_inline_map_in_the_authors_tags(two_rooms):

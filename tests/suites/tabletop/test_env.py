@@ -40,7 +40,6 @@ def env(loaded):
         f"FINAL ANSWER: {DOWN}\nAfter that I will Look(top) to check.",
         f"{DOWN}\n\nIf that works, I can Submit() next.",
         f"Action: {DOWN}",
-        f"Look(top)\nOn second thoughts, the call is\n{DOWN}",
         "Move(plate, (0, 0, -1), (0, 0, 0))",
         "Move(\n  plate,\n  0, 0, -1,  # down\n  0, 0, 0,\n)",
         f"FINAL ANSWER: {DOWN} to seat it\nThen I will call Submit() if it is in.",
@@ -48,8 +47,7 @@ def env(loaded):
         f"FINAL ANSWER: {DOWN}\n\nAfter that comes\nSubmit()",
         f"FINAL ANSWER: {DOWN}\n\nNext steps:\n1. Look(top)\n2. Submit()",
         f"FINAL ANSWER: {DOWN} - a safe move (no contact)",
-        f"FINAL ANSWER: Submit()\nWait, it is too high.\n{DOWN}",
-        f"It is not seated so I use {DOWN}.\nI am not ready to Submit().",
+        f"FINAL ANSWER: Submit()\nWait, it is too high.\nFINAL ANSWER: {DOWN}",
     ],
 )
 def test_a_call_is_read_however_it_is_dressed(env, reply):
@@ -74,7 +72,7 @@ def test_a_call_is_read_however_it_is_dressed(env, reply):
         (f"{DOWN}\nSubmit()", "exactly one call"),
         (f"{DOWN}\n{DOWN}", "exactly one call"),
         (f"FINAL ANSWER: {DOWN} and then Submit()", "exactly one call"),
-        (f"FINAL ANSWER: {DOWN} or maybe Submit()", "exactly one call"),
+        (f"FINAL ANSWER: {DOWN} or maybe Submit()", "No call of a tool"),
         (f"FINAL ANSWER:\n1. {DOWN}\n2. Submit()", "exactly one call"),
         ("I should not Submit() yet.", "No call of a tool"),
         ("Turn(j1, 5)", "No call of a tool"),

@@ -7,7 +7,7 @@ from typing import ClassVar
 from spatialkit.core.agent import Baseline
 from spatialkit.core.episode import EXPLORE
 from spatialkit.core.messages import Request
-from spatialkit.core.parsing import ANSWER_LABEL
+from spatialkit.core.reading.labels import ANSWER_LABEL
 from spatialkit.core.seeding import stream
 from spatialkit.suites.rooms.baselines.explorers import Walker, route
 from spatialkit.suites.rooms.baselines.situation import Situation

@@ -8,7 +8,7 @@ import numpy as np
 
 from spatialkit.core.episode import EXPLORE
 from spatialkit.core.headings import COMPASS, HEADINGS, from_local, turned
-from spatialkit.core.parsing import read_pairs
+from spatialkit.core.reading.values import read_pairs
 from spatialkit.core.seeding import stream
 from spatialkit.suites.rooms.baselines.base import Seed
 from spatialkit.suites.rooms.baselines.observers import Strategist

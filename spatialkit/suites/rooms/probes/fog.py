@@ -7,7 +7,8 @@ from string import ascii_uppercase
 
 import numpy as np
 
-from spatialkit.core.parsing import final_answer, read_json
+from spatialkit.core.reading.answer import read_answer
+from spatialkit.core.reading.json_data import read_json
 from spatialkit.suites.rooms.world.scene import DOOR_X, OUTSIDE, WALL, Cell, Pose, Scene
 
 MOST_PER_ROOM = 3  # of each kind, seen and unseen
@@ -72,26 +73,23 @@ def read_letters(reply: str, letters: Collection[str]) -> set[str] | None:
 
     A reply that lists only the explored cells has chosen the others.
     """
-    answer = final_answer(reply)
-    data = read_json(answer)
+    return read_answer(reply, lambda text: _choices(text, letters))
+
+
+def _choices(text: str, letters: Collection[str]) -> list[set[str]]:
+    data = read_json(text)
     if isinstance(data, dict):
         keys = [key for key in data if _UNEXPLORED.search(key)][:1] or list(data)
         if len(keys) == 1 and _EXPLORED.search(keys[0]) and not _UNEXPLORED.search(keys[0]):
-            explored = _listed(data[keys[0]], answer, letters)
-            return None if explored is None else set(letters) - explored
+            return [set(letters) - explored for explored in _listed(data[keys[0]], letters)]
         data = data[keys[0]] if len(keys) == 1 else None
-    return _listed(data, answer, letters)
+    return _listed(text if data is None else data, letters)
 
 
-def _listed(data: object, answer: str, letters: Collection[str]) -> set[str] | None:
-    if data == [] or answer.lower() == "none":
-        return set()
-    text = answer if data is None else str(data)
-    tokens = [
-        token.upper() for token in re.findall(r"\w+", text) if token.lower() not in ("and", "unexplored")
-    ]
+def _listed(data: object, letters: Collection[str]) -> list[set[str]]:
+    tokens = set(re.findall(r"\w+", str(data).upper())) - {"AND", "UNEXPLORED"}
+    if data == [] or tokens == {"NONE"}:
+        return [set()]
     # Prose has one-letter words too, so only a plain list is read.
     width = max(map(len, letters))
-    return (
-        set(tokens) if tokens and all(token.isalpha() and len(token) <= width for token in tokens) else None
-    )
+    return [tokens] if tokens and all(token.isalpha() and len(token) <= width for token in tokens) else []

@@ -9,22 +9,19 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from spatialkit.core.headings import HEADINGS, RELATIVE, quarter_turns, to_local
-from spatialkit.core.parsing import (
-    ANSWER_LABEL,
+from spatialkit.core.reading.answer import read_answer
+from spatialkit.core.reading.json_data import (
     FACING_KEYS,
     MAX_NESTING,
     POSITION_KEYS,
-    final_answer,
-    name_key,
-    read_heading,
     read_json,
-    read_point,
-    split_at_label,
     visit_entries,
     without_comments,
 )
-from spatialkit.core.reasoning import without_reasoning
-from spatialkit.suites.rooms.world.scene import AGENT, MAX_ENTITIES, Pose, Scene
+from spatialkit.core.reading.labels import ANSWER_LABEL, split_at_labels, undecorated
+from spatialkit.core.reading.reasoning import without_reasoning
+from spatialkit.core.reading.values import name_key, read_heading, read_point
+from spatialkit.suites.rooms.world.scene import AGENT, MAX_ENTITIES, Pose, Scene, name_spelled
 
 MAP_LABEL = "MAP:"
 _GLOBAL_FORM = (
@@ -123,11 +120,19 @@ def read_map(reply: object, scene: Scene, local: bool = False) -> Map:
     """The map in a reply, or in data that has been parsed already."""
     if not isinstance(reply, str):
         return _gather(reply, scene, local)
-    answer = final_answer(reply)
+
+    def grammar(text: str) -> list[Map]:
+        found = _map_in(text, scene, local)
+        return [found] if found.parsed or (found.bad_entries and "{" in text) else []
+
+    return read_answer(reply, grammar, lambda found: len(found.places) > len(scene.entities)) or Map()
+
+
+def _map_in(text: str, scene: Scene, local: bool = False) -> Map:
     with suppress(ValueError, RecursionError):
-        return _gather(json.loads(answer), scene, local)
+        return _gather(json.loads(text), scene, local)
     # One stray bracket can swallow or cut off the rest, so the entries are also read one by one.
-    readings = _gather(read_json(answer), scene, local), _gather(_entries(answer), scene, local)
+    readings = _gather(read_json(text), scene, local), _gather(_entries(text), scene, local)
     return max(readings, key=lambda found: len(found.places))
 
 
@@ -138,7 +143,7 @@ def read_inline_map(reply: str, scene: Scene) -> Map:
     if tag and "</cogmap>" in tagged:
         return read_map(tagged.partition("</cogmap>")[0], scene)
     parts = _INLINE_LABEL.split(text)[-MOST_INLINE_LABELS:]
-    found = [read_map(split_at_label(part)[0], scene) for part in reversed(parts)]
+    found = [_map_in(undecorated(split_at_labels(part)[1]), scene) for part in reversed(parts)]
     return max(found, key=lambda each: (bool(each.places), each.parsed))
 
 
@@ -179,7 +184,7 @@ def _first_of(keys: tuple[str, ...], fields: Mapping[str, object]) -> str:
 def _take(found: Map, scene: Scene, local: bool, key: str, value: Any, fields: dict[str, Any]) -> bool:
     """Add a value to the map if it is an entry, and say whether it was one."""
     spelling = name_key(key)
-    name = AGENT if spelling == AGENT else scene.names.get(spelling)
+    name = AGENT if spelling == AGENT else name_spelled(key, scene.names)
     position_key = _first_of(POSITION_KEYS, fields)
     point = read_point(fields[position_key] if position_key else value)
     if point is not None and key:
@@ -190,7 +195,10 @@ def _take(found: Map, scene: Scene, local: bool, key: str, value: Any, fields: d
             found.places[name] = place
         elif spelling not in _NOT_THINGS:
             found.invented[key[:60]] = place
-    elif name or position_key:
+    elif spelling in FACING_KEYS and list(found.places)[-1:] == [AGENT] and not found.places[AGENT].facing:
+        # As in {"agent": [0, 0], "facing": "north"}.
+        found.places[AGENT] = found.places[AGENT]._replace(facing=_read_facing(value, local))
+    elif position_key or (name and not spelling.isdigit()):  # a number may be that of a room
         found.bad_entries += 1
     else:
         return False

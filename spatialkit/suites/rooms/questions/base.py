@@ -10,7 +10,8 @@ import numpy as np
 
 from spatialkit.core.episode import Json
 from spatialkit.core.extension import Extension
-from spatialkit.core.parsing import words_and_names
+from spatialkit.core.reading.answer import only
+from spatialkit.core.reading.values import one_of
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.world.scene import AGENT
 from spatialkit.suites.rooms.world.sight import Sighting
@@ -83,8 +84,12 @@ class QuestionType(Extension, Generic[Answer]):
         spelled = [text for text in by_text if re.fullmatch(r"[\w -]+", text) and text[0] != "-"]
         if len(spelled) < len(by_text) or re.search(r"-\d|\d\.\d", answer):
             return None
-        named = by_text.keys() & words_and_names(answer, spelled)
-        return by_text[named.pop()] if len(named) == 1 else None
+        return only([by_text[name] for name in one_of(spelled)(answer)])
+
+    def stated(self, question: Json, text: str, truth: BeliefMap) -> list[Answer]:
+        """The type's grammar: every answer that a text states. By default, the one that `read` finds."""
+        answer = self.read(question, text, truth)
+        return [] if answer is None else [answer]
 
     def write(self, answer: Answer) -> str:
         """An answer as text that `read` understands."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import zip_longest
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from spatialkit.core.episode import Json
 from spatialkit.core.errors import InputError, PluginError
-from spatialkit.core.remarks import readings
+from spatialkit.core.reading.answer import read_answer
 from spatialkit.core.seeding import stream
 from spatialkit.suites.floors import TRIAL_SEED
 from spatialkit.suites.rooms.questions.base import QuestionType
@@ -143,10 +143,9 @@ def draw_questions(
 def grade(question: Json, reply: str, truth: BeliefMap) -> tuple[str | None, float]:
     """The answer as it was understood (None if unparsable), and its score."""
     task = question_type(question["task"])
-    for text in readings(reply):
-        answer = task.read(question, text, truth)
-        if answer is not None and task.is_complete(question, answer):
-            break
+    answer = read_answer(
+        reply, lambda text: task.stated(question, text, truth), partial(task.is_complete, question)
+    )
     if answer is None:
         return None, 0.0
     right = task.read(question, question["truth"], truth)

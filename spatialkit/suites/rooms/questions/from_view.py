@@ -1,6 +1,7 @@
 """The three tasks that give a view, and ask where it is seen from."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import product
@@ -9,7 +10,8 @@ import numpy as np
 
 from spatialkit.core.episode import Json
 from spatialkit.core.headings import HEADINGS, VECTOR, turned
-from spatialkit.core.parsing import name_key, read_number, read_pairs, words
+from spatialkit.core.reading.answer import only
+from spatialkit.core.reading.values import read_number, read_pairs
 from spatialkit.suites.rooms import prompts
 from spatialkit.suites.rooms.questions.base import QuestionType, Solution, clue_of, mentioned
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap, Viewpoint
@@ -26,11 +28,12 @@ from spatialkit.suites.rooms.questions.poses import (
     then_step,
 )
 from spatialkit.suites.rooms.world.actions import MOTIONS, Action, read_actions
-from spatialkit.suites.rooms.world.scene import AGENT, MAX_ROOM_SIDE
+from spatialkit.suites.rooms.world.scene import AGENT, MAX_ROOM_SIDE, name_spelled, spellings
 from spatialkit.suites.rooms.world.sight import Sighting, sighting_offsets
 
 Point = tuple[float, float]
 Route = tuple[Action, ...]
+_ORIGIN = re.compile(r"(?<=\d\)).{0,40}\borigin[ a-z]{0,9}\(0, ?0\)")  # as in "(2, 3) from the origin (0, 0)"
 
 
 def _view(question: Json) -> str:
@@ -112,10 +115,11 @@ class PerspectiveDecision(QuestionType[str]):
         return Solution(*belief_map.best_fitting(clue, viewers)) if viewers else None
 
     def read(self, question: Json, answer: str, truth: BeliefMap) -> str | None:
-        """An answer may quote the clue. One that names two other things has not chosen, and scores 0."""
-        names = list(dict.fromkeys(read_names(answer, truth)))
-        others = [name for name in names if name not in mentioned(question)]
-        return " or ".join(others or names) or None
+        return only(self.stated(question, answer, truth))
+
+    def stated(self, question: Json, text: str, truth: BeliefMap) -> list[str]:
+        names = read_names(text, truth)
+        return [name for name in names if name not in mentioned(question)] or names  # it may quote the clue
 
     def score(self, question: Json, answer: str, right: str, belief_map: BeliefMap) -> float:
         return float(
@@ -194,9 +198,10 @@ class ViewToAction(QuestionType[Route]):
         return Solution(routes, least) if routes else None
 
     def read(self, question: Json, answer: str, truth: BeliefMap) -> Route | None:
-        names = {name_key(name): name for name in truth.places if name != AGENT}
+        names = spellings(truth.objects(), truth.places.keys() - {AGENT})
         motions = [action for action in read_actions(answer).actions if action.verb in MOTIONS]
-        return tuple(Action(a.verb, names.get(name_key(a.argument), a.argument)) for a in motions) or None
+        jumps = {a: name_spelled(a.argument, names) for a in motions if a.verb == "JumpTo"}
+        return tuple(Action(a.verb, jumps.get(a) or a.argument) for a in motions) or None
 
     def write(self, answer: Route) -> str:
         return ", ".join(map(str, answer))
@@ -294,10 +299,10 @@ class ViewToLocation(QuestionType[Point]):
         return Solution([(x - origin.x, y - origin.y) for x, y in cells], least)
 
     def read(self, question: Json, answer: str, truth: BeliefMap) -> Point | None:
-        points = set(read_pairs(answer))
-        if len(points) > 1 and {"origin", "relative"} & set(words(answer)):
-            points.discard((0, 0))
-        return points.pop() if len(points) == 1 else None
+        return only(read_pairs(answer))
+
+    def stated(self, question: Json, text: str, truth: BeliefMap) -> list[Point]:
+        return read_pairs(_ORIGIN.sub("", text))
 
     def write(self, answer: Point) -> str:
         return f"({answer[0]:g}, {answer[1]:g})"

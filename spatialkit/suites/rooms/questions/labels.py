@@ -3,7 +3,8 @@
 import re
 
 from spatialkit.core.headings import COMPASS
-from spatialkit.core.parsing import words
+from spatialkit.core.reading.answer import only
+from spatialkit.core.reading.values import words
 from spatialkit.suites.rooms.world.sight import AROUND
 
 # A half is None if the answer gives no label for it, or two that contradict each other.
@@ -21,8 +22,8 @@ class _Vocabulary:
         choices = "|".join(f"({spelling.replace(' ', ' ?')})" for spelling in spellings.values())
         self.pattern = re.compile(rf"\b(?:{choices})\b")
 
-    def found_in(self, text: str) -> set[str]:
-        return {self.labels[(match.lastindex or 0) - 1] for match in self.pattern.finditer(text)}
+    def found_in(self, text: str) -> list[str]:
+        return [self.labels[(match.lastindex or 0) - 1] for match in self.pattern.finditer(text)]
 
 
 _DISTANCES = _Vocabulary(
@@ -66,8 +67,8 @@ _INITIALS = {"n": "north", "e": "east", "s": "south", "w": "west"}
 _MOST_WORDS_WITH_INITIALS = 4  # in prose, a lone letter is no direction
 
 
-def read_labels(answer: str, asked: tuple[str, ...]) -> Labels | None:
-    """`asked` are the directions on offer. None if the answer holds no label at all."""
+def read_labels(answer: str, asked: tuple[str, ...]) -> list[Labels]:
+    """Every answer that a text states. `asked` are the directions on offer."""
     phrases = [
         words(phrase)
         for phrase in re.split(r"[,;/|\n]", re.sub(r"(?i)(?<=\w)'s\b|\b(?:so|as) far\b", "", answer))
@@ -79,9 +80,6 @@ def read_labels(answer: str, asked: tuple[str, ...]) -> Labels | None:
         phrases = [[_INITIALS.get(word, word) for word in phrase] for phrase in phrases]
     text = ", ".join(map(" ".join, phrases))
     directions, distances = _DIRECTIONS.get(asked, _EGOCENTRIC).found_in(text), _DISTANCES.found_in(text)
-    if not directions and not distances:
-        return None
-    return (
-        directions.pop() if len(directions) == 1 else None,
-        distances.pop() if len(distances) == 1 else None,
-    )
+    if any(labels := (only(directions), only(distances))):
+        return [labels]
+    return [*((direction, None) for direction in directions), *((None, distance) for distance in distances)]

@@ -8,7 +8,7 @@ import numpy as np
 
 from spatialkit.core.episode import Json
 from spatialkit.core.headings import bearing, to_local
-from spatialkit.core.parsing import read_pairs
+from spatialkit.core.reading.values import read_pairs
 from spatialkit.suites.rooms.questions.base import QuestionType, Solution, shuffled
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.names import read_names

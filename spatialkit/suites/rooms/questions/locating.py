@@ -10,6 +10,7 @@ import numpy as np
 
 from spatialkit.core.episode import Json
 from spatialkit.core.headings import COMPASS, bearing, compass, to_local, turned
+from spatialkit.core.reading.answer import only
 from spatialkit.suites.rooms.questions.base import QuestionType, Solution, pick, shuffled
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap, Viewpoint
 from spatialkit.suites.rooms.questions.labels import Labels, read_labels
@@ -40,7 +41,10 @@ class LocatingQuestion(QuestionType[Labels]):
         )
 
     def read(self, question: Json, answer: str, truth: BeliefMap) -> Labels | None:
-        return read_labels(answer, self.directions)
+        return only(self.stated(question, answer, truth))
+
+    def stated(self, question: Json, text: str, truth: BeliefMap) -> list[Labels]:
+        return read_labels(text, self.directions)
 
     def is_complete(self, question: Json, answer: Labels) -> bool:
         return None not in answer

@@ -1,11 +1,14 @@
 """Finding the names of objects and doors in an answer."""
 
-from spatialkit.core.parsing import words_and_names
+from spatialkit.core.reading.values import one_of, words
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.world.scene import AGENT
 
 
 def read_names(answer: str, belief_map: BeliefMap) -> list[str]:
-    """In order, whatever their case and spacing."""
-    names = belief_map.places.keys() - {AGENT}
-    return [word for word in words_and_names(answer, names) if word in names]
+    """In order, whatever their case and spacing. Numbers alone stand for the briefing's numbered objects."""
+    said = words(answer)
+    if all(word.isdigit() for word in said):
+        numbered = {str(number): name for number, name in enumerate(belief_map.objects(), 1)}
+        return [numbered[word] for word in said] if numbered.keys() >= set(said) else []
+    return one_of(belief_map.places.keys() - {AGENT})(answer)

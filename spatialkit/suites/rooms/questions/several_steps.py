@@ -10,7 +10,7 @@ import numpy as np
 
 from spatialkit.core.episode import Json
 from spatialkit.core.headings import VECTOR, bearing, from_local, to_local
-from spatialkit.core.parsing import words_and_names
+from spatialkit.core.reading.values import words_and_names
 from spatialkit.suites.rooms.questions.base import QuestionType, Solution, pick, shuffled
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.labels import Labels

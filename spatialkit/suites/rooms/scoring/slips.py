@@ -11,7 +11,7 @@ import numpy as np
 
 from spatialkit.core.episode import Json
 from spatialkit.core.headings import COMPASS, to_local
-from spatialkit.core.parsing import read_number
+from spatialkit.core.reading.values import read_number
 from spatialkit.suites.rooms.probes.maps import Place, as_seen_from
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.catalogue import question_type

@@ -6,7 +6,6 @@ from functools import partial
 from spatialkit.core.episode import EXPLORE, Json
 from spatialkit.core.headings import quarter_turns, turned
 from spatialkit.core.messages import Reply
-from spatialkit.core.parsing import final_answer
 from spatialkit.suites.rooms.probes.fog import read_letters
 from spatialkit.suites.rooms.probes.maps import Map, Places, as_seen_from, read_map
 from spatialkit.suites.rooms.scoring.maps import (
@@ -20,7 +19,7 @@ from spatialkit.suites.rooms.scoring.maps import (
     uniform_scores,
 )
 from spatialkit.suites.rooms.scoring.timeline import Step, Timeline
-from spatialkit.suites.rooms.world.actions import read_actions
+from spatialkit.suites.rooms.world.actions import read_turn
 from spatialkit.suites.rooms.world.scene import AGENT, Scene
 from spatialkit.suites.rooms.world.turn import Turn
 
@@ -114,7 +113,7 @@ def _room_faced(scene: Scene, turn: Turn) -> int | None:
 
 def illegal_actions(turn: Turn, reply: Reply) -> str:
     """The actions of a reply that could be read, and was rejected all the same; otherwise nothing."""
-    return "" if turn.action else ", ".join(map(str, read_actions(final_answer(reply.readable)).actions))
+    return "" if turn.action else ", ".join(map(str, read_turn(reply.readable).illegal))
 
 
 def turn_rows(timeline: Timeline) -> Iterator[Json]:

@@ -11,7 +11,7 @@ from spatialkit.core.episode import Call, Episode, Fact, Header, Json
 from spatialkit.core.errors import InputError, RecordError
 from spatialkit.core.messages import Conversation, Message, Reply
 from spatialkit.core.notices import warn
-from spatialkit.core.parsing import final_answer
+from spatialkit.core.reading.labels import final_answer
 from spatialkit.suites.rooms import prompts
 from spatialkit.suites.rooms.episode import kind_of
 from spatialkit.suites.rooms.options import RoomsOptions

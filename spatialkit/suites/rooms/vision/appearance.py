@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from spatialkit.core.errors import InputError, suggest
-from spatialkit.core.parsing import name_key
+from spatialkit.core.reading.values import name_key
 from spatialkit.suites.rooms.vision.objects import KINDS
 from spatialkit.suites.rooms.world.catalogue import COLOURS
 from spatialkit.suites.rooms.world.scene import Entity, Scene

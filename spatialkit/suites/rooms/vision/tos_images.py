@@ -12,7 +12,7 @@ from spatialkit.core.errors import InputError
 from spatialkit.core.files import read_json
 from spatialkit.core.headings import HEADINGS
 from spatialkit.core.messages import Image
-from spatialkit.core.parsing import name_key
+from spatialkit.core.reading.values import name_key
 from spatialkit.core.settings import Settings
 from spatialkit.suites.rooms.scenes import CHANGED_METADATA, METADATA
 from spatialkit.suites.rooms.vision.renderer import Renderer, View

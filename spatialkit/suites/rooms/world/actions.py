@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 
 from spatialkit.core.errors import suggest
-from spatialkit.core.parsing import final_answer, name_key, read_calls
+from spatialkit.core.reading.answer import read_answer
+from spatialkit.core.reading.values import name_key, read_calls
 
 MOTIONS = ("JumpTo", "Rotate")
 FINALS = ("Observe", "Query", "Term")
@@ -40,6 +41,7 @@ class ParsedTurn:
 
     actions: tuple[Action, ...] = ()
     fault: str | None = None
+    illegal: tuple[Action, ...] = ()  # actions that could be read, but make no valid turn
 
 
 def _unknown(name: str) -> ParsedTurn:
@@ -65,22 +67,26 @@ def read_actions(answer: str) -> ParsedTurn:
         actions.append(Action(_VERBS[bare[1].lower()]))
     if len(actions) > MAX_ACTIONS:
         return ParsedTurn(fault=f"A turn holds at most {MAX_ACTIONS} actions.")
-    return (
-        ParsedTurn(tuple(actions))
-        if actions
-        else ParsedTurn(fault="No action was found after the answer label.")
-    )
+    return ParsedTurn(tuple(actions))
+
+
+def _broken_rule(actions: tuple[Action, ...]) -> str | None:
+    *motions, last = actions
+    if early := next((action for action in motions if action.verb in FINALS), None):
+        return f"{early.verb} ends a turn, so nothing may follow it."
+    if last.verb not in FINALS:
+        return "A turn must end with Observe(), Query(name) or Term()."
+    return "Term() must be the only action of its turn." if last.verb == "Term" and motions else None
+
+
+def _turns(text: str) -> list[ParsedTurn]:
+    plan = read_actions(text)
+    if not plan.actions:
+        return [plan] if plan.fault else []
+    rule = _broken_rule(plan.actions)
+    return [ParsedTurn(fault=rule, illegal=plan.actions) if rule else plan]
 
 
 def read_turn(reply: str) -> ParsedTurn:
-    plan = read_actions(final_answer(reply))
-    if plan.fault:
-        return plan
-    *motions, last = plan.actions
-    if early := next((action for action in motions if action.verb in FINALS), None):
-        return ParsedTurn(fault=f"{early.verb} ends a turn, so nothing may follow it.")
-    if last.verb not in FINALS:
-        return ParsedTurn(fault="A turn must end with Observe(), Query(name) or Term().")
-    if last.verb == "Term" and motions:
-        return ParsedTurn(fault="Term() must be the only action of its turn.")
-    return plan
+    plan = read_answer(reply, _turns, lambda plan: not plan.fault)
+    return plan or ParsedTurn(fault="No action was found after the answer label.")

@@ -2,11 +2,11 @@
 
 from spatialkit.core.episode import EXPLORE, REVISE
 from spatialkit.core.headings import turned
-from spatialkit.core.parsing import name_key, read_number
+from spatialkit.core.reading.values import read_number
 from spatialkit.suites.rooms.world.actions import Action, ParsedTurn
 from spatialkit.suites.rooms.world.report import read_changes
 from spatialkit.suites.rooms.world.rules import PAPER_RULES, Rules
-from spatialkit.suites.rooms.world.scene import AGENT, Entity, Pose, Scene
+from spatialkit.suites.rooms.world.scene import AGENT, Entity, Pose, Scene, name_spelled
 from spatialkit.suites.rooms.world.sight import observe, visible
 from spatialkit.suites.rooms.world.turn import Located, Turn
 
@@ -87,7 +87,7 @@ class Exploration:
         turn.final = action.verb
 
     def _observed(self, spelling: str) -> Entity:
-        name = self.scene.names.get(name_key(spelling))
+        name = name_spelled(spelling, self.scene.names)
         if name is None:
             raise _Failed("nothing has that name")
         if name not in self.observed:

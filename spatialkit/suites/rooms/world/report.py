@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from itertools import groupby, product
 from typing import NamedTuple
 
-from spatialkit.core.parsing import words_and_names
+from spatialkit.core.reading.values import words_and_names
 
 _KINDS = {
     **dict.fromkeys(("position", "pos", "moved", "move", "location"), "position"),

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from spatialkit.core.episode import Json
-from spatialkit.core.parsing import name_key
+from spatialkit.core.reading.values import name_key
 
 Cell = tuple[int, int]
 
@@ -18,6 +18,17 @@ MAX_SIDE = 200  # of a mask
 MAX_ROOM_SIDE = 40
 MAX_ENTITIES = 1000
 AGENT = "agent"  # the agent's name in a map, and the start cell's as an anchor
+
+
+def spellings(objects: Sequence[str], names: Iterable[str]) -> dict[str, str]:
+    """Names by their `name_key`, and objects by their numbers in the briefing too."""
+    return {str(number): name for number, name in enumerate(objects, 1)} | {name_key(n): n for n in names}
+
+
+def name_spelled(spelling: str, names: Mapping[str, str]) -> str | None:
+    """Look a name up in `spellings`. A number before it, as in "1. desk lamp", is passed over."""
+    key = name_key(spelling)
+    return names.get(key) or names.get(key.lstrip("0123456789"))
 
 
 def is_rectangle(cells: Sequence[Cell]) -> bool:
@@ -69,8 +80,8 @@ class Scene:
 
     @cached_property
     def names(self) -> dict[str, str]:
-        """Entity names by their `name_key`."""
-        return {name_key(name): name for name in self.entities}
+        """Entity names by each of their `spellings`."""
+        return spellings([thing.name for thing in self.objects], self.entities)
 
     @cached_property
     def floor(self) -> dict[int, list[Cell]]:

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 from spatialkit.core.episode import Json
 from spatialkit.core.errors import InputError, suggest
 from spatialkit.core.headings import HEADINGS
-from spatialkit.core.parsing import name_key, read_heading
+from spatialkit.core.reading.values import name_key, read_heading
 from spatialkit.core.settings import Settings
 from spatialkit.suites.rooms.world.scene import (
     AGENT,

@@ -1,0 +1,91 @@
+"""The one rule that finds the answer in a reply. docs/models.md states it in words."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from spatialkit.core.reading.labels import split_at_labels, trimmed, undecorated
+from spatialkit.core.reading.statements import Statement, statements
+
+Answer = TypeVar("Answer")
+MOST_LABELS = 20
+_JSON = re.compile(r"\{[^{}:]*+:")
+
+
+def only(answers: list[Answer]) -> Answer | None:
+    """The answer, unless there is none or there are two that differ."""
+    return answers[0] if answers and all(answer == answers[0] for answer in answers[1:]) else None
+
+
+def read_answer(
+    reply: str,
+    grammar: Callable[[str], Iterable[Answer]],
+    is_complete: Callable[[Answer], bool] = lambda answer: True,
+) -> Answer | None:
+    """The one answer that a reply gives, or None if it gives none or several.
+
+    `grammar` takes plain text and returns every answer that it states. Where an answer may lack a part,
+    `is_complete` says whether it has them all, since only a complete answer can be followed by a remark.
+    """
+    reader = _Reader(grammar, is_complete)
+    spans, before = split_at_labels(reply)
+    texts = [text for span in spans[:MOST_LABELS] if (text := undecorated(span).lstrip(".:"))]
+    for said in map(statements, texts):
+        if (found := reader.after_label(said)) or said[0].is_doubtful:
+            return only(found)
+    said = statements(undecorated(before))
+    if said[-1].is_refusal:
+        return None
+    if texts:  # what leads up to a labelled text is working, apart from JSON and the last line
+        return only(reader.standing_bare([it for it in said if _JSON.search(it.text) or it is said[-1]]))
+    return only(reader.standing_bare(said) or reader.in_last_sentence(said))
+
+
+@dataclass
+class _Reader(Generic[Answer]):
+    """The places where an answer may stand. Each method gives all the answers that it finds there."""
+
+    grammar: Callable[[str], Iterable[Answer]]
+    is_complete: Callable[[Answer], bool]
+
+    def after_label(self, said: list[Statement]) -> list[Answer]:
+        """A complete answer that stands bare, whatever remarks follow it. Failing that, all that is said."""
+        first, *rest = said
+        opening, *aside = first.split_at_aside()
+        goes_on = rest and rest[0].text[:1].islower() and not rest[0].is_doubtful  # "and then the chair"
+        if opening.is_bare and (rest or aside) and not goes_on:
+            for head, remarks in (first, rest), (opening, aside + rest):
+                if only(found := self._complete(head)) is not None:
+                    return found + self._replacements(remarks)
+        if opening.is_bare:
+            return self._together([opening, *aside, *rest])
+        return [] if first.is_doubtful or said[-1].is_refusal else self._together(said)
+
+    def standing_bare(self, said: list[Statement]) -> list[Answer]:
+        """With no label to set it apart from working, an answer competes with all that follow it."""
+        for at, first in enumerate(said):
+            if first.is_bare and (found := self._stated([first])):
+                if not all(map(self.is_complete, found)):
+                    return self._together(said[at:])
+                rest = said[at + 1 :]
+                found += [answer for each in rest for answer in self._complete(each)]
+                return found + self._replacements(rest)
+        return []
+
+    def in_last_sentence(self, said: list[Statement]) -> list[Answer]:
+        return self._together(said) if not said[-1].is_doubtful and self._stated(said[-1:]) else []
+
+    def _stated(self, said: list[Statement]) -> list[Answer]:
+        return list(self.grammar(trimmed("".join(each.text for each in said).rstrip(". \n"))))
+
+    def _complete(self, statement: Statement) -> list[Answer]:
+        return [] if statement.is_doubtful else list(filter(self.is_complete, self._stated([statement])))
+
+    def _together(self, said: list[Statement]) -> list[Answer]:
+        found = self._stated([each for each in said if not each.is_doubtful])
+        return found and found + self._replacements(said[1:])
+
+    def _replacements(self, remarks: list[Statement]) -> list[Answer]:
+        """The answers that are named after "Wait", "Or" and the like."""
+        return next((self._stated(remarks[at:]) for at, each in enumerate(remarks) if each.is_retraction), [])
