@@ -171,7 +171,7 @@ def test_two_fixed_moves_stay_within_the_floor_of_their_task():
 @pytest.mark.parametrize("task", task_names())
 def test_the_tabletop_floor(task, level):
     """Levels 1 and 2 have the solids of level 0, and level 4 has those of level 3."""
-    env = sk.make("tabletop", task=task, level=level, images=False).unwrapped
+    env = TABLETOP.make(TABLETOP.options({"task": task, "level": level, "images": False}))
     solutions = []
     for seed in range(1000, 1003):
         env.load(seed)
