@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from spatialkit.core.reading.labels import split_at_labels, trimmed, undecorated
-from spatialkit.core.reading.statements import Statement, statements
+from spatialkit.core.reading.statements import ONLY_DATA, Statement, statements
 
 Answer = TypeVar("Answer")
 MOST_LABELS = 20
@@ -28,13 +28,16 @@ def read_answer(
     `grammar` takes plain text and returns every answer that it states. Where an answer may lack a part,
     `is_complete` says whether it has them all, since only a complete answer can be followed by a remark.
     """
-    reader = _Reader(grammar, is_complete)
     spans, before = split_at_labels(reply)
     texts = [text for span in spans[:MOST_LABELS] if (text := undecorated(span).lstrip(".:"))]
+    first = texts[0] if texts else undecorated(before)
+    if ONLY_DATA.fullmatch(first) and (found := list(grammar(first))):  # the same result, found sooner
+        return only(found)
+    reader = _Reader(grammar, is_complete)
     for said in map(statements, texts):
         if (found := reader.after_label(said)) or said[0].is_doubtful:
             return only(found)
-    said = statements(undecorated(before))
+    said = statements(undecorated(before) if texts else first)
     if said[-1].is_refusal:
         return None
     if texts:  # what leads up to a labelled text is working, apart from JSON and the last line

@@ -33,9 +33,10 @@ def split_at_labels(reply: str) -> tuple[list[str], str]:
     if "\\boxed" in text or "</" in text:
         text = _JOINED_BOXES.sub(r"\1", text)  # boxes side by side are one answer
     for label in (_LABEL, _LOOSE_LABEL):
-        if "answer" in text.lower() or "\\boxed" in text:  # far quicker than the patterns
-            text, *labelled = label.split(text)
-            spans += reversed(labelled)
+        if "answer" not in text.lower() and "\\boxed" not in text:  # far quicker than the patterns
+            break
+        text, *labelled = label.split(text)
+        spans += reversed(labelled)
     return spans, text
 
 

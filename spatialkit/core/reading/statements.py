@@ -21,6 +21,7 @@ _ASIDE = re.compile(rf" (?=\({_WORD} |- {_WORD}|because |since )|(?:[\]}}]|[_(]\
 # Nothing inside JSON, a comment or a call's arguments is a statement, and a list's "2." ends no sentence.
 _BRACES = r"\{(?:[^{}]++|" * 5 + r"\{\}" + r")*+(?:\}|\Z)" * 5
 _OPAQUE = re.compile(rf"{_BRACES}|(?<=\w)\((?:[^()]++|\([^()]*+\))*+\)|//.*+|(?<=[,{{}}\])]) *+#.*+")
+ONLY_DATA = re.compile(rf"(?:[\s,\[\]]++|{_BRACES}|\w++\([^()]*+\))++")  # JSON or calls, and no other word
 _LIST_NUMBER = re.compile(r"(?<=\n) {0,9}\d{1,2}[.)](?= )|\A1[.)](?= .*\n\s*+2[.)] )")
 
 

@@ -184,7 +184,7 @@ def _first_of(keys: tuple[str, ...], fields: Mapping[str, object]) -> str:
 def _take(found: Map, scene: Scene, local: bool, key: str, value: Any, fields: dict[str, Any]) -> bool:
     """Add a value to the map if it is an entry, and say whether it was one."""
     spelling = name_key(key)
-    name = AGENT if spelling == AGENT else name_spelled(key, scene.names)
+    name = AGENT if spelling == AGENT else scene.names.get(spelling) or name_spelled(key, scene.names)
     position_key = _first_of(POSITION_KEYS, fields)
     point = read_point(fields[position_key] if position_key else value)
     if point is not None and key:
