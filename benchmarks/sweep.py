@@ -191,7 +191,7 @@ def cache(folder):
     servers = [CachingServer(parrot, delay=0.2) for _ in range(10)]
     for seed, server in enumerate(servers):
         with server:
-            sk.run("rooms", server.agent("anthropic"), [seed], out=folder / "run", progress=False)
+            sk.run("rooms", server.agent("anthropic"), [seed], out=folder / str(seed), progress=False)
     _show_cached(servers, "a paper episode")
 
 

@@ -21,7 +21,7 @@ class InnerRequest(Request):
 
 
 def windowed(conversation: Conversation, turns: int | None, images: int | None) -> list[Message]:
-    """The opening, which is all that precedes the first reply, and the latest turns and images."""
+    """The messages that a window keeps: all before the first reply, and the latest turns and images."""
     messages = conversation.messages()
     if turns is None and images is None:
         return messages
@@ -62,7 +62,7 @@ def _replies(messages: list[Message]) -> list[int]:
 
 
 def _with_latest_images(messages: list[Message], limit: int) -> list[Message]:
-    """A message loses all of its images or none, since its text names them in order."""
+    """Drop the oldest images. A message loses all of its own or none, since its text names them in order."""
     excess = sum(len(message.images) for message in messages) - limit
     replies = _replies(messages) or [0]
     for index in range(replies[0], replies[-1]):
@@ -86,17 +86,17 @@ def by_role(messages: list[Message]) -> Iterator[tuple[Role, list[Message]]]:
 
 
 def never_blank(text: str) -> str:
-    """Servers reject a message with no text, and a refusal or a reply cut off in its reasoning has none."""
+    """The text, or a stand-in if it is blank, as a refusal may be. Servers reject a blank message."""
     return text if text and not text.isspace() else "(empty)"
 
 
 def encodable(text: str) -> str:
-    """Joins a surrogate pair that a stream split, and replaces a lone one."""
+    """The text with split surrogate pairs joined and lone ones replaced, so that it can be saved."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def chat_message(role: Role, group: list[Message]) -> Json:
-    """Merging only appends, so the tokens of the history still begin a probe or a question."""
+    """Messages of one role as one. They are only appended, so a cached prefix stays a prefix."""
     texts = [never_blank(message.text) for message in group]
     if not any(message.images for message in group):
         return {"role": role, "content": "\n\n".join(texts)}

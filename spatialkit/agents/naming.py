@@ -32,8 +32,10 @@ def listed_agents(given: object, source: str) -> list[Json]:
         given = [name for name in given.split(",") if name.strip()]
     elif isinstance(given, Mapping) or callable(given):
         given = [given]
+    if not isinstance(given, Iterable):
+        return []
     agents = []
-    for agent in given if isinstance(given, Iterable) else ():
+    for agent in given:
         pairs = agent.items() if isinstance(agent, Mapping) else [("name", agent)]
         agents.append({str(key).strip().lower(): value for key, value in pairs})
         if len(agents[-1]) < len(pairs):

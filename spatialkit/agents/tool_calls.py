@@ -34,7 +34,7 @@ class ToolCall(NamedTuple):
 
 
 def are_well_formed(calls: list[ToolCall]) -> bool:
-    """Servers reject a history with a malformed call, so such a reply is sent back as text."""
+    """Whether these calls can be sent back. Servers reject a history with a malformed call."""
     return all(call.named is not None for call in calls)
 
 
@@ -69,7 +69,7 @@ def unsigned(native: Any) -> Any:
 
 
 def _unlinked(block: dict[str, Any]) -> dict[str, Any]:
-    """A Responses item that keeps its id is refused without the reasoning item that came before it."""
+    """A Responses item without its id, with which it is refused unless its reasoning comes too."""
     if block["type"] == "message":
         text = "".join(part.get("text") or "" for part in block["content"])
         return {"type": "message", "role": "assistant", "content": text}

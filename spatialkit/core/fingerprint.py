@@ -88,7 +88,7 @@ class _Reader:
         self.changed: set[str] = set()  # the names whose values the code changes
         self.is_complete = True
         self._state = state
-        self._seen: dict[int, object] = {}
+        self._seen: dict[int, tuple[int, object]] = {}  # each value's number; holding it keeps its id unique
         self._package = str(getattr(getattr(subject, "func", subject), "__module__", "")).partition(".")[0]
         try:
             self.description = self._describe(subject)
@@ -115,8 +115,8 @@ class _Reader:
         if isinstance(value, tuple):
             return [self._describe(item) for item in value]
         if id(value) in self._seen:
-            return list(self._seen).index(id(value))
-        self._seen[id(value)] = value
+            return self._seen[id(value)][0]
+        self._seen[id(value)] = len(self._seen), value
         return self._describe_once(value)
 
     def _describe_once(self, value: Any) -> object:
@@ -187,7 +187,9 @@ class _Reader:
             self.changed |= changed
         if imported - {"spatialkit", *sys.stdlib_module_names}:
             self.is_complete = False
-        variables = {name: function.__globals__[name] for name in read & function.__globals__.keys()}
+        variables = {
+            name: function.__globals__.get(name) for name in read & (function.__globals__.keys() | changed)
+        }
         for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
             with suppress(ValueError):  # it has no value yet
                 variables[name] = cell.cell_contents

@@ -41,7 +41,7 @@ _RESERVED = {
         "protocol",
     ),
     *("score", "floor", "ceiling", "turns", "replies", "error", "low", "high", "scenes", "episodes"),
-    *("condition", "missing", "retention"),
+    *("condition", "missing", "retention", "reuse"),
 }
 
 

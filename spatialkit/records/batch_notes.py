@@ -14,7 +14,7 @@ BATCHES = "batches"
 
 @dataclass
 class BatchNote:
-    """It is saved before the batch is created, so one with no `id` may or may not exist."""
+    """What a batch holds. The note is saved first, so a batch with no `id` may or may not exist."""
 
     token: str
     agent: str

@@ -274,7 +274,7 @@ class RecordWriter(Journal):
         return {"begins": [self._longest_at, shared], "text": text[shared:]}
 
     def add_fact(self, key: str, fact: Fact) -> Fact:
-        """Returns the fact as a resume would read it, so that both play alike."""
+        """Record a fact, and give it back as a resume would read it, so that both play alike."""
         digests = self._images.put(fact.images, self._durable)
         line = self._append({"type": "fact", "key": key, "data": fact.data, "images": digests})
         return super().add_fact(key, Fact(json.loads(line)["data"], self._images.get(digests)))

@@ -1,6 +1,7 @@
 """A run: its episodes, its five tables and their summary."""
 
 import html
+import json
 import operator
 import os
 from collections import Counter
@@ -138,7 +139,9 @@ class Run:
                     "agent": label,
                 }
                 entries.append(
-                    entry | {"identity": entry["identity"] | unique, "source": source, "name": name}
+                    entry
+                    | _series(entry["series"])
+                    | {"identity": entry["identity"] | unique, "source": source, "name": name}
                 )
         self._entries = {entry["identity"]["episode"]: entry for entry in sorted(entries, key=_order)}
         self._ids = list(self._entries)
@@ -240,17 +243,20 @@ class Run:
         return f"<p><b>Run</b>: {html.escape(self._headline())}</p>{table}"
 
 
+@lru_cache(maxsize=4096)
+def _series(text: str) -> Json:
+    """What an agent's episodes under one condition share: options, settings, who answered, and a sort key."""
+    series: Json = json.loads(text)
+    order = [
+        (name, 0, value) if isinstance(value, int | float) else (name, 1, value or "")
+        for name, value in series["options"].items()
+    ]
+    return series | {"who": tuple(series["who"].items()), "order": order}
+
+
 def _player(source: Source, entry: Json) -> Player:
     suite, label = entry["identity"]["suite"], entry["identity"]["agent"]
-    return Player(source, suite, label, tuple(entry["who"].items()), entry["has_reply"])
-
-
-@lru_cache(maxsize=1024)
-def _comparable(options: tuple[tuple[str, object], ...]) -> list[tuple[str, int, object]]:
-    return [
-        (name, 0, value) if isinstance(value, int | float) else (name, 1, value or "")
-        for name, value in options
-    ]
+    return Player(source, suite, label, _series(entry["series"])["who"], entry["has_reply"])
 
 
 def _order(entry: Json) -> tuple[object, ...]:
@@ -258,7 +264,7 @@ def _order(entry: Json) -> tuple[object, ...]:
     return (
         identity["suite"],
         identity["agent"],
-        _comparable(tuple(entry["options"].items())),
+        entry["order"],
         identity["seed"],
         identity["repeat"],
         identity["episode"],

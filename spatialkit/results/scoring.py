@@ -93,7 +93,6 @@ def score_episode(episode: Episode, unscored: UnscoredReason | None = None) -> J
     is_free = header.agent_kind in ("scripted", "person")
     paid = [call.reply for call in episode.paid_calls.values()]
     costs = [] if is_free else [reply.cost_usd for reply in paid]
-    served = ", ".join(sorted({reply.model for reply in paid if reply.model}))
     # A person is shown the truth once an episode is over, so a second try is not averaged with the first.
     is_replay = header.agent_kind == "person" and (header.privileged or header.repeat > 0)
     scores = [answer["score"] for answer in rows.answers if answer.get("outcome") == "answered"]
@@ -120,17 +119,22 @@ def score_episode(episode: Episode, unscored: UnscoredReason | None = None) -> J
         "wrong": sum(score is not None and score < _FULL_MARKS for score in scores),
         "error": unscored.message if unscored else episode.error,
     }
+    series = {
+        "options": {name: table_value(value) for name, value in options.items()},
+        "settings": _setting_columns(header),
+        "who": who_answered(header.agent_settings, header.fingerprint),
+    }
+    if served := ", ".join(sorted({reply.model for reply in paid if reply.model})):
+        series["settings"]["served_model"] = series["who"]["model"] = served
     return {
         "episodes": {
             "recorded_as": header.episode,
             "identity": identity,
-            "options": {name: table_value(value) for name, value in options.items()},
+            # As text, so that the many episodes of one agent and condition are read back as one object.
+            "series": json.dumps(series),
+            "has_reply": bool(paid),
             "results": results,
             "causes": rows.causes,
-            "settings": _setting_columns(header) | ({"served_model": served} if served else {}),
-            "who": who_answered(header.agent_settings, header.fingerprint)
-            | ({"model": served} if served else {}),
-            "has_reply": bool(paid),
             "unscored": unscored,
         },
         "turns": _columns(rows.turns),

@@ -86,7 +86,7 @@ class Source(ABC):
             if place:
                 self._save(place, {name: self._scored[name] for name in fresh if name in self._scored})
         scored = {name: rows.get(table, {}) for name, rows in self._scored.items()}
-        return {name: rows for name, (*_, rows) in known.items()} | scored
+        return {name: rows for name, (_, _, rows) in known.items()} | scored
 
     def _score(self, name: str) -> Json:
         return self._rows_of(self.episode(name))
@@ -96,7 +96,10 @@ class Source(ABC):
         keys = (
             () if rows["episodes"]["unscored"] else plugins_of(episode.header.suite, episode.header.options)
         )
-        return rows | {"plugins": {key: self._plugin_hash(key) for key in keys}}
+        return rows | {"plugins": self._hashes(keys)}
+
+    def _hashes(self, keys: Iterable[str]) -> dict[str, str]:
+        return {key: self._plugin_hash(key) for key in keys}
 
     def _cached(self, path: Path) -> dict[str, list[Any]]:
         """Each episode's stamp, plug-ins and rows, if they still hold."""
@@ -106,10 +109,9 @@ class Source(ABC):
             return {}
         entries = json.loads(content) if seal == _seal(content) else {}
         return {
-            name: [stamp, plugins, rows]
-            for name, (stamp, plugins, rows) in entries.items()
-            if tuple(stamp) == self._stamps.get(name)
-            and all(self._plugin_hash(key) == each for key, each in plugins.items())
+            name: entry
+            for name, entry in entries.items()
+            if tuple(entry[0]) == self._stamps.get(name) and entry[1] == self._hashes(entry[1])
         }
 
     def _save(self, place: Path, fresh: dict[str, Json]) -> None:
@@ -178,9 +180,7 @@ class Records(Source):
         if record.episode is None:
             return {"episodes": {"unscored": unscored}}
         recorded = record.episode.header.fingerprint
-        edited = changed_parts(
-            recorded, {key: self._plugin_hash(key) for key in recorded if "/" in key}, self.same_as
-        )
+        edited = changed_parts(recorded, self._hashes(recorded), self.same_as)
         if edited and record.episode.calls and not self._reuse:
             unscored = unscored or UnscoredReason("edited", f"{name}: the plug-in {edited[0]} has changed")
         return self._rows_of(record.episode, unscored)
@@ -247,7 +247,7 @@ class InMemory(Source):
 
 
 def _stamp_of_log(path: Path) -> tuple[str]:
-    """A log may refer to any of the files beside it."""
+    """A stamp of a log and of the files beside it, to which it may refer."""
     files = sorted(file for file in (path if path.is_dir() else path.parent).iterdir() if file.is_file())
     stats = [[file.name, (stat := file.stat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns] for file in files]
     return (content_hash(stats),)

@@ -58,14 +58,15 @@ def typed_frame(rows: list[Json], first: Sequence[str], options: Container[str])
 
 
 def _options_in(entries: list[Json]) -> set[str]:
-    return set().union(*(entry["options"] for entry in entries))
+    return set().union(*{entry["series"]: entry["options"] for entry in entries}.values())
 
 
 def agent_columns(entries: list[Json]) -> dict[str, str]:
     """The column for each of the agents' settings: its own name, or `agent_NAME` if that is taken."""
     taken = set(_IDENTITY).union(_ABOUT, *_COLUMNS.values())
-    taken.update(*{(*entry["options"], *entry["results"]) for entry in entries})
-    names = dict.fromkeys(chain.from_iterable(entry["settings"] for entry in entries))
+    alike = {entry["series"]: entry for entry in entries}.values()
+    taken.update(_options_in(entries), *(entry["results"] for entry in entries))
+    names = dict.fromkeys(name for entry in alike for name in entry["settings"])
     return {name: f"agent_{name}" if name in taken else name for name in names}
 
 

@@ -19,7 +19,7 @@ async def in_order(driver: Driver, answer: Answer) -> None:
 
 
 async def turns_only(driver: Driver, answer: Answer) -> None:
-    """Side requests stay pending."""
+    """Ask the turns, and leave the side requests pending."""
     while (request := next(reversed(driver.pending.values()), None)) and request.wait:
         await answer(request)
 
@@ -60,7 +60,7 @@ class _Prefixes:
 
     @asynccontextmanager
     async def warmed(self, request: Request) -> AsyncIterator[None]:
-        """A side request waits for the reply to the first request that began with its history."""
+        """Make a side request wait for the reply to the first request that began with its history."""
         history = request.conversation.before
         first = self._sent.get(history.digest) if history else None
         replied = asyncio.Event()

@@ -1,19 +1,23 @@
-"""How the processes of one sweep talk: through the run's folder, which they all share anyway."""
+"""How the processes of one sweep talk and are stopped: through the run's folder, which they all share."""
 
 import json
 import os
 import shutil
+import signal
 import socket
+import threading
 import time
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from spatialkit.core.messages import Reply
 from spatialkit.core.seeding import content_hash
 from spatialkit.records.folder import WORK, append, is_claimed, writing
 
 POLL_SECONDS = 0.1
+_ENDING = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 # An agent has answered; an episode has failed, or waits for a batch; or the money has run out.
 Flag = Literal["answered", "failed", "parked", "capped"]
 
@@ -114,3 +118,30 @@ class Events:
                     with suppress(ValueError, TypeError):  # torn by a full disk
                         events.append(Event(*json.loads(line)))
         return events
+
+
+@contextmanager
+def ending_deferred(stop: Callable[[], None]) -> Iterator[None]:
+    """Make SIGTERM and SIGHUP call `stop`, and end the process only after the block.
+
+    A second SIGTERM ends it at once. A signal that the program handles or ignores is left to it.
+    """
+    received: list[int] = []
+
+    def note(number: int, _: Any) -> None:
+        received.append(number)
+        if number == signal.SIGTERM:  # a terminal that closes may send two SIGHUPs
+            signal.signal(number, signal.SIG_DFL)
+        stop()
+
+    is_main = threading.current_thread() is threading.main_thread()
+    taken = [number for number in _ENDING if is_main and signal.getsignal(number) == signal.SIG_DFL]
+    for number in taken:
+        signal.signal(number, note)
+    try:
+        yield
+    finally:
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)
+        if received:
+            signal.raise_signal(received[0])

@@ -233,8 +233,11 @@ def forecast(plan: Plan) -> "pd.DataFrame":
         except InputError as error:
             warn(f"The sweep would not start: {error}")
         forecaster, planned = _Forecaster(experiment, plan, jobs), Counter(job.stem for job in jobs)
+        by_stem = defaultdict(list)
+        for job in to_play:
+            by_stem[job.stem].append(job)
         for job in one_of_each(jobs):
-            left, condition = [each for each in to_play if each.stem == job.stem], _condition(job)
+            left, condition = by_stem[job.stem], _condition(job)
             row = {"agent": job.agent.label} | {name: condition.get(name) for name in shown}
             row |= {"episodes": planned[job.stem], "to_play": len(left)}
             rows.append(row | (forecaster.of(left) if left and job.agent.kind != "scripted" else _NO_CALLS))

@@ -44,7 +44,9 @@ class Plan:
         self.begun = {name: record_path(self.folder, name) for name in stamps(self.folder)}
         if arguments.out is None and not self.is_temporary:
             self._find_in_other_default_folders()
-        self.finished = {name for name, path in self.begun.items() if is_done(path)}
+        self.finished = {
+            name for job in self.jobs if (name := job.episode) in self.begun and is_done(self.begun[name])
+        }
         self._check_scenes()
 
     def unfinished(self, jobs: list[Job]) -> list[Job]:

@@ -17,9 +17,8 @@ from spatialkit.core.notices import warn
 from spatialkit.core.plugins import unpack
 from spatialkit.core.registry import get_suite
 from spatialkit.sweep.calls import WorkOrder
-from spatialkit.sweep.events import POLL_SECONDS, Events
+from spatialkit.sweep.events import POLL_SECONDS, Events, ending_deferred
 from spatialkit.sweep.jobs import Job
-from spatialkit.sweep.signals import ending_deferred
 from spatialkit.sweep.worker import Worker, describe
 
 START_AFTER_SECONDS = 1.0  # a shorter sweep would be over before a helper was ready

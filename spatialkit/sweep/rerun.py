@@ -58,7 +58,7 @@ def experiments_in(folder: Path, fields: Json) -> list[Experiment]:
 
 
 def _sweeps_of(folder: Path) -> list[Asked]:
-    """Those that `asked/` notes, after any episodes that only their headers tell of.
+    """The folder's sweeps, oldest first. Episodes that `asked/` lacks are known from their headers.
 
     An agent that never replied is left out once a later sweep has begun, since it may have been mistyped.
     """

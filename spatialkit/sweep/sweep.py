@@ -16,12 +16,11 @@ from spatialkit.records.folder import accept_edit, file_lock, prepare, stamps
 from spatialkit.sweep.budget import Budget
 from spatialkit.sweep.calls import WorkOrder
 from spatialkit.sweep.dask import Dispatcher, connected
-from spatialkit.sweep.events import POLL_SECONDS, Events
+from spatialkit.sweep.events import POLL_SECONDS, Events, ending_deferred
 from spatialkit.sweep.jobs import check_agents, check_worlds, one_of_each
 from spatialkit.sweep.plan import Plan
 from spatialkit.sweep.processes import cores, play_on_cores
 from spatialkit.sweep.progress import Progress, dollars
-from spatialkit.sweep.signals import ending_deferred
 
 DEFAULT_CONCURRENCY = 16
 _SPARE_FILES = 64  # beyond a lock for each episode in play and a socket for each call in flight

@@ -8,6 +8,7 @@ from email.utils import format_datetime
 
 import pytest
 
+import spatialkit as sk
 from spatialkit.agents.models import agent, transport
 from spatialkit.agents.models.faults import service_fault
 from spatialkit.core.agent import FatalServiceError, ServiceError, Stopped
@@ -37,7 +38,7 @@ def waits(monkeypatch):
     async def note(self, seconds):
         noted.append(seconds)
 
-    monkeypatch.setattr(agent._Stop, "sleep", note)
+    monkeypatch.setattr(agent.ModelAgent, "_pause", note)
     return noted
 
 
@@ -136,17 +137,9 @@ def test_a_failed_response_is_retried_unless_the_request_is_at_fault(server):
 
 def test_a_fatal_fault_ends_the_calls_that_are_waiting_to_retry(server):
     server.reply = in_turn(Raw({}, 429, {"retry-after": "200"}), Raw({}, 402))
-
-    async def play():
-        async with asyncio.timeout(100), opened(server.agent()) as agent:
-            errors = await asyncio.gather(*(agent.reply(request()) for _ in range(2)), return_exceptions=True)
-            assert server.calls.total() == 2
-            server.reply = lambda messages: "topped up"
-            return errors, await agent.reply(request())
-
-    errors, later = asyncio.run(play())
-    assert all(type(error) is FatalServiceError and "no funds" in str(error) for error in errors)
-    assert later.text == "topped up"
+    with pytest.raises(FatalServiceError, match="no funds"):
+        sk.run("board", server.agent(), range(2), out="out", progress=False)
+    assert server.calls.total() == 2
 
 
 def test_a_server_that_is_not_there_stops_the_sweep(prefix):

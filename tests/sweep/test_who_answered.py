@@ -46,7 +46,9 @@ import json
 WORD, CONFIG, calls, cache = "north", {"model": "a"}, [], {}
 
 def helper(text):
-    return text.upper()
+    global last
+    last = text
+    return last.upper()
 
 def make(prefix):
     def agent(messages, suffix="."):

@@ -52,13 +52,14 @@ class Chat:
         """What a method asks, as a conversation. A `ValueError` reaches the method at the line that asked."""
         if isinstance(given, str):
             given = [{"role": "user", "content": given}]
+        if not (given and isinstance(given, list | tuple)):
+            raise ValueError(f"ctx.ask needs a list of messages, or text, and not {given!r:.60}")
         link = None
-        for each in given if isinstance(given, list | tuple) else ():
+        for each in given:
             unchanged = next((group for shown, group in self._groups if shown == each), None)
             for message in unchanged or _read(each):
                 link = Conversation(self._replies.restored(message, link), link)
-        if link is None:
-            raise ValueError(f"ctx.ask needs a list of messages, or text, and not {given!r:.60}")
+        assert link is not None
         # A tool call that ends a request would have no result.
         return Conversation(replace(link.last, native=None), link.before) if link.last.native else link
 

@@ -27,7 +27,7 @@ async def coder(
     rounds: Annotated[int, Field(ge=1, le=50)] = 5,
     seconds: Annotated[float, Field(gt=0, le=600)] = 5,
 ) -> str:
-    """The answer is the first reply that has no new code."""
+    """Run the model's code until it gives a reply with no new code, which is the answer."""
     messages = [*messages, {"role": "user", "content": OFFER.format(rounds=rounds, seconds=seconds)}]
     reply, has_run = await ctx.ask(messages), {""}
     for number in range(1, rounds + 1):

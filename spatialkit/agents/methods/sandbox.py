@@ -51,7 +51,7 @@ def _run(code: str, seconds: float, is_second_try: bool = False) -> str:
 
 
 def _worded(error: Exception, seconds: float) -> str:
-    """Monty's own words for a limit hold measurements, which differ from one run to the next."""
+    """An error as the model is shown it, without the measurements that differ from run to run."""
     text = str(error)
     if text.startswith("TimeoutError: feed") or getattr(error, "timed_out", False):
         return f"TimeoutError: the code ran for more than {seconds:g} seconds."

@@ -30,22 +30,6 @@ _PIXELS_A_TOKEN, _MOST_TOKENS_AN_IMAGE = 1024, 64
 _SHORTEST_CONTEXT = 1000
 
 
-class _Stop:
-    """A fault that ends every call begun before it, even one that is waiting to retry."""
-
-    def __init__(self) -> None:
-        self.reason = ""
-        self._found = asyncio.Event()
-
-    def set(self, reason: str) -> None:
-        self.reason = reason
-        self._found.set()
-
-    async def sleep(self, seconds: float) -> None:
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self._found.wait(), seconds)
-
-
 class ModelAgent(Agent):
     """A model behind an API, asked with retries."""
 
@@ -57,25 +41,17 @@ class ModelAgent(Agent):
         self._has_answered = False  # even with an error
         self._has_replied = False
         self._asks_for_summaries = True
-        self._may_retry = True
-        self._stop = _Stop()
+        self._stopping = asyncio.Event()
 
     def note_earlier_replies(self) -> None:
         self._has_answered = self._has_replied = True
 
     def stop_retrying(self) -> None:
-        self._may_retry = False
-        self._stop.set("")
+        self._stopping.set()
 
     async def reply(self, request: Request, lost: OnLoss | None = None) -> Reply:
-        stop, attempts = self._stop, 0
-        while not stop.reason:
-            if attempts and not self._may_retry:
-                raise Stopped
-            attempts += 1
-            result = await self._attempt(request)
-            if isinstance(result, Reply):
-                return result
+        attempts = 1
+        while not isinstance(result := await self._attempt(request), Reply):
             wait = self._wait(result, attempts)
             # An HTTP error is not billed, but a reply that broke off or timed out may be.
             may_be_billed = result.status is None and not isinstance(result, Unreachable)
@@ -84,9 +60,15 @@ class ModelAgent(Agent):
                 await lost(not isinstance(wait, ServiceError))
             if isinstance(wait, ServiceError):
                 raise wait
-            if self._may_retry:
-                await stop.sleep(wait)
-        raise FatalServiceError(stop.reason)
+            await self._pause(wait)
+            attempts += 1
+        return result
+
+    async def _pause(self, seconds: float) -> None:
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._stopping.wait(), seconds)
+        if self._stopping.is_set():
+            raise Stopped
 
     def body(self, request: Request, stream: bool = False) -> Json:
         """All that is sent for a request."""
@@ -145,10 +127,7 @@ class ModelAgent(Agent):
         if never_there or (fault.scope == "sweep" and (is_last or not may_pass)):
             variable = self._spec.key_variable
             key = f"key from {variable}" if self._spec.key() else "no key sent; api_key_env names one"
-            reason = self._describe(fault, f" (at {self._spec.address}, {key})")
-            self._stop.set(reason)
-            self._stop = _Stop()  # a later call tries afresh, since the user may have fixed the cause
-            return FatalServiceError(reason)
+            return FatalServiceError(self._describe(fault, f" (at {self._spec.address}, {key})"))
         if fault.scope == "episode":
             return self._error(fault)
         if attempts > settings.retries:

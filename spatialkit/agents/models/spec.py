@@ -103,7 +103,7 @@ class ModelSpec(AgentSpec[ModelSettings]):
         return chosen | {"thinking": True} if self.thinks else chosen
 
     def take_fingerprint(self) -> Fingerprint:
-        """Only at a hosted provider's own address does a model's name stand for fixed weights."""
+        """Add the server. Only at a hosted provider's own address does a name stand for fixed weights."""
         own = self.provider.address
         is_fixed = self.provider.is_hosted and (own is None or self.address == own)
         server = f"url:{content_hash(self.address)}{'' if is_fixed else INCOMPLETE}"

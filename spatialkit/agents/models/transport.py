@@ -106,7 +106,7 @@ def _connection_fault(error: BaseException | None) -> Fault:
 
 
 def decode(text: str) -> Json | list[Json]:
-    """Goes by the body and not by what was asked for, since some servers ignore `stream`."""
+    """A reply's JSON or its stream's events. The body decides which, as some servers ignore `stream`."""
     if text.lstrip().startswith(("{", "[")):
         return _checked(text)
     blocks = re.split(r"\n\n+", text.replace("\r\n", "\n"))
