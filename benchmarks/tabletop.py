@@ -5,7 +5,7 @@ from statistics import median
 
 from benchmarks.measure import cpu_seconds, report, unit
 from spatialkit.suites.tabletop.env import TabletopEnv
-from spatialkit.suites.tabletop.levels import LEVELS
+from spatialkit.suites.tabletop.options import TabletopOptions
 from spatialkit.suites.tabletop.scripted import play_oracle
 from spatialkit.suites.tabletop.tasks import task_names
 
@@ -24,7 +24,7 @@ def step_seconds(env: TabletopEnv, call: str) -> float:
 
 
 def rigid_moves() -> None:
-    env = TabletopEnv("four_pin_insertion")
+    env = TabletopEnv(TabletopOptions(task="four_pin_insertion"))
     env.reset(seed=0)
     report("a look", step_seconds(env, "Look(corner)"))
     report("a free 5 cm move with its picture", step_seconds(env, "Move(plate, 3, 0, 4, 0, 0, 0)"), 1 / 8)
@@ -41,7 +41,7 @@ def rigid_moves() -> None:
 
 
 def rope_pull() -> None:
-    env = TabletopEnv("rope_two_rings")
+    env = TabletopEnv(TabletopOptions(task="rope_two_rings"))
     env.reset(seed=0)
     for call in env.task.solve(env.world):
         env.step(call)
@@ -53,7 +53,7 @@ def rope_pull() -> None:
 def level_five_scenes() -> None:
     """Drawn, compiled and settled; the slowest of ten seeds."""
     for name in task_names():
-        env = TabletopEnv(name, images=False, dials=LEVELS[5])
+        env = TabletopEnv(TabletopOptions(task=name, images=False, level=5))
         report(
             f"a level 5 scene of {name}", max(cpu_seconds(partial(env.load, seed)) for seed in range(10)), 1
         )

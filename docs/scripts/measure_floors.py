@@ -23,7 +23,7 @@ from spatialkit.suites.rooms.scoring import floors as rooms_floors
 from spatialkit.suites.rooms.setup import draw_setup
 from spatialkit.suites.rooms.world.scene import Scene
 from spatialkit.suites.tabletop.env import TabletopEnv
-from spatialkit.suites.tabletop.levels import LEVELS
+from spatialkit.suites.tabletop.options import TabletopOptions
 from spatialkit.suites.tabletop.scripted import SUBMIT, play_oracle, random_call
 from spatialkit.suites.tabletop.tasks import task_names
 
@@ -57,7 +57,7 @@ def rooms() -> Floors:
         trials = defaultdict(list)
         for seed in seeds(count):
             setup = draw_setup(options, seed)
-            condition = rooms_floors.condition_name(options.layout(seed), options.asking)
+            condition = rooms_floors.condition_name(options.layout(seed), options.question_settings)
             truth = BeliefMap.of(Scene.from_dict(setup["scene"]))
             for question in setup["questions"]:
                 task = question_type(question["task"])
@@ -78,9 +78,9 @@ def score_without_looking(env: TabletopEnv, seed: int, plan: tuple[str, ...] | s
 
 def tabletop() -> Floors:
     """The plans are to submit at once, to call tools at random, and to repeat what solved another scene."""
-    for dials in LEVELS[0], LEVELS[3]:  # of each variant, the level with the most steps
+    for level in 0, 3:  # of each variant, the level with the most steps
         for task in task_names():
-            env = TabletopEnv(task, images=False, dials=dials)
+            env = TabletopEnv(TabletopOptions(task=task, images=False, level=level))
             plans: list[tuple[str, ...] | str] = [(), RANDOM]
             for seed in seeds(12):
                 env.load(seed)
@@ -89,7 +89,7 @@ def tabletop() -> Floors:
                 [{plan: score_without_looking(env, seed, plan) for plan in plans} for seed in seeds(30, 100)]
             )
             yield (
-                dials.variant,
+                env.options.variant,
                 task,
                 fmean(score_without_looking(env, seed, best) for seed in seeds(300, 200)),
             )

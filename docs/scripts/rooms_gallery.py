@@ -7,7 +7,6 @@ import numpy as np
 from PIL import Image
 
 import spatialkit as sk
-from spatialkit.suites.rooms.levels import LEVELS
 from spatialkit.suites.rooms.questions.catalogue import BUILT_IN
 from spatialkit.suites.rooms.suite import SUITE
 
@@ -58,7 +57,7 @@ def card(name: str, asked: dict[int, dict[str, dict]]) -> str:
     pieces = re.split(rf"^ *({'|'.join(HEADINGS)}):", type(task).__doc__, flags=re.M)
     title, *texts = (" ".join(piece.split()) for piece in pieces)
     facts = "".join(f"- **{HEADINGS[h]}:** {text}\n" for h, text in zip(texts[::2], texts[1::2], strict=True))
-    level = max(level for level in SHOWN_LEVELS if name in LEVELS[level].tasks)
+    level = max(level for level in SHOWN_LEVELS if name in SUITE.options({"level": level}).tasks)
     question = asked[level][name]
     return (
         f"### `{name}`\n\n{title}\n\n{facts}- **Atoms:** {', '.join(SUITE.atoms[name])}.\n\n"

@@ -9,8 +9,7 @@ from PIL import Image
 
 from spatialkit.core.taxonomy import FAMILIES
 from spatialkit.suites.tabletop.env import TabletopEnv
-from spatialkit.suites.tabletop.levels import LEVELS
-from spatialkit.suites.tabletop.options import BUDGET
+from spatialkit.suites.tabletop.options import TabletopOptions
 from spatialkit.suites.tabletop.pictures import picture
 from spatialkit.suites.tabletop.scripted import SUBMIT, play_oracle
 from spatialkit.suites.tabletop.task import CARD_HEADINGS
@@ -35,9 +34,9 @@ def picture_name(name: str, level: int) -> str:
 
 
 def contact_sheet(name: str, level: int) -> Image.Image:
-    env = TabletopEnv(name, dials=LEVELS[level])
+    env = TabletopEnv(TabletopOptions(task=name, level=level))
     tiles = list(env.reset(seed=SEEDS[level])[0]["images"])
-    camera, env.images = env.world.camera, False
+    camera = env.world.camera
     play_oracle(env)
     env.step(SUBMIT)
     tiles.append(picture(env.world, camera, f"solved ({camera})"))
@@ -73,7 +72,8 @@ def page() -> str:
             )
             sections.append(f"### `{task.name}`\n\n{title}\n\n{facts}")
             for level in SEEDS:
-                steps = get_task(task.name, LEVELS[level].variant).budget(LEVELS[level], BUDGET)
+                options = TabletopOptions(level=level)
+                steps = get_task(task.name, options.variant).budget(options)
                 image = f"![{task.name} at level {level}](images/tabletop/{picture_name(task.name, level)})"
                 sections.append(f"Level {level}, with {steps} steps:\n\n{image}\n")
     return "\n".join([*sections, "## Atoms\n", atom_table()])

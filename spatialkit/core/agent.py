@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from typing import ClassVar
 
-from spatialkit.core.episode import Header
+from spatialkit.core.episode import Header, Json
 from spatialkit.core.errors import SpatialkitError
 from spatialkit.core.messages import Reply, Request
 from spatialkit.core.reading.labels import ANSWER_LABEL
@@ -60,6 +60,11 @@ class Baseline(Settings, ABC):
     note: ClassVar[str] = ""  # a few words that go wherever its name alone would mislead
     # Settings that a record leaves out while they have their default, so that runs made without them resume.
     unrecorded_defaults: ClassVar[tuple[str, ...]] = ()
+
+    @classmethod
+    def is_privileged(cls, options: Json, setup: Json) -> bool:
+        """Whether it knows more than a model is told in an episode. Override it if that is not always so."""
+        return cls.privileged
 
     @abstractmethod
     def reply(self, request: Request, seed: int, repeat: int) -> str: ...

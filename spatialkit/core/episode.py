@@ -23,13 +23,19 @@ class Header:
     agent: str
     agent_kind: AgentKind
     seed: int
-    options: Json
+    options: Json  # every option's value, with those of the dials that the level has set
     setup: Json  # the suite's own data; "scene" in it is what `scene_id` hashes
     repeat: int = 0
     privileged: bool = False
     agent_settings: Json = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
     fingerprint: dict[str, str] = field(default_factory=dict)  # of the user's code, and of the server
+    left_to_level: list[str] = field(default_factory=list)  # the dials that the user did not give
+
+    @property
+    def given_options(self) -> Json:
+        """The options, with None for each dial that was left to the level."""
+        return self.options | dict.fromkeys(self.left_to_level)
 
     @property
     def scene_id(self) -> str:

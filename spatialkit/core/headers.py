@@ -1,12 +1,16 @@
-"""The header and the id of a new episode."""
+"""The header and the id of a new episode, and bringing a stored header up to date."""
 
 import platform
 import re
+from dataclasses import replace
 from functools import cache
 from importlib import metadata
 from typing import Any
 
 from spatialkit.core.episode import AgentKind, Header, Json
+from spatialkit.core.errors import MissingPluginError
+from spatialkit.core.options import as_in_id, changed_options, default_options, left_to_level, level_values
+from spatialkit.core.registry import get_suite
 from spatialkit.core.seeding import content_hash
 from spatialkit.core.settings import Settings
 from spatialkit.core.suite import Suite
@@ -43,12 +47,45 @@ def new_header(
         privileged=privileged,
         agent_settings=settings,
         versions=_versions(),
+        left_to_level=left_to_level(options),
     )
 
 
+def with_defaults(suite: str, given: Json) -> tuple[Json, list[str]]:
+    """Recorded options with a value for all that they lack, and the dials that are left to the level."""
+    try:
+        options_type = get_suite(suite).options_type
+    except MissingPluginError:
+        return given, []
+    options = default_options(options_type) | given
+    left = {
+        name: value for name, value in level_values(options_type, options).items() if options[name] is None
+    }
+    return options | left, list(left)
+
+
+def upgrade(header: Header) -> Header:
+    """A stored header as this release would have written it. Every header that is read goes through here."""
+    try:
+        suite = get_suite(header.suite)
+    except MissingPluginError:
+        return header
+    options = default_options(suite.options_type) | header.options
+    if not header.left_to_level:  # an earlier release, whose ids tell which dials were given
+        options = as_in_id(suite.options_type, options)
+    options, left = with_defaults(header.suite, options)
+    privileged = header.privileged
+    if header.agent_kind == "scripted" and (
+        baseline := suite.baselines.get(header.agent_settings.get("name", ""))
+    ):
+        privileged = privileged or baseline.is_privileged(options, header.setup)
+    left = list(dict.fromkeys([*header.left_to_level, *left]))
+    return replace(header, options=options, left_to_level=left, privileged=privileged)
+
+
 def id_stem(suite: Suite[Any], options: Settings, label: str) -> str:
-    """Leaves out the defaults and ignores what is varied, so that extending a run renames nothing."""
-    changed = dict(sorted(options.model_dump(mode="json", exclude_defaults=True).items()))
+    """The start of an episode's id. It leaves out the defaults, so that extending a run renames nothing."""
+    changed = dict(sorted(changed_options(options).items()))
     parts = [label, *(f"{name}={value}" for name, value in changed.items())]
     slug = "-".join(re.sub(r"[^a-z0-9.=]+", "_", part.lower()).strip("_") for part in parts)
     if slug != "-".join(parts) or "=" in label or len(slug) > _MAX_SLUG:

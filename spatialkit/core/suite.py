@@ -4,7 +4,7 @@ import pkgutil
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
@@ -41,7 +41,7 @@ _RESERVED = {
         "protocol",
     ),
     *("score", "floor", "ceiling", "turns", "replies", "error", "low", "high", "scenes", "episodes"),
-    *("condition", "missing", "retention", "reuse"),
+    *("condition", "dials_given", "missing", "retention", "reuse"),
 }
 
 
@@ -121,12 +121,6 @@ class Suite(Extension, Generic[Options]):
     forecaster: ClassVar[str] = "oracle"  # the baseline whose episode stands in for a model's in a dry run
     atoms: ClassVar[Mapping[str, tuple[str, ...]]] = {}  # each task's tags in the taxonomy
     ranges: ClassVar[Mapping[str, Range]] = {}  # of its own columns; one that is left out has no limits
-    varied_by_default: ClassVar[Mapping[str, Sequence[Any]]] = {}  # swept unless the user gives them
-    incidental_to_beliefs: ClassVar[Sequence[str]] = ()  # options that cannot change what is believed
-    # The column of `beliefs` that holds a scene's size, and the option that sets it and names its unit.
-    sized_by: ClassVar[tuple[str, str] | None] = None
-    ignored_by_env: ClassVar[Sequence[str]] = ()  # options that have no effect on what `make` gives
-    set_by_level: ClassVar[Sequence[str]] = ()  # dials whose default is level 0's, and None above it
     options_type: type[Options] = Settings  # type: ignore[assignment]
 
     @classmethod
@@ -154,11 +148,6 @@ class Suite(Extension, Generic[Options]):
         if not {"oracle", cls.forecaster} <= cls.baselines.keys():
             return 'needs "oracle" and its `forecaster` among its `baselines`'
         return None
-
-    @cached_property
-    def default_options(self) -> Json:
-        """As a header holds them. An option that an older record lacks had its default."""
-        return self.options({}).model_dump(mode="json")
 
     def plugin_parts(self, options: Json) -> Iterable[tuple[str, str]]:
         """The kind and name of each part that these options call for and that is not built in."""
@@ -189,10 +178,6 @@ class Suite(Extension, Generic[Options]):
     def is_heavy(self, options: Options) -> bool:
         """Whether the world renders or simulates, and so gains from worker processes."""
         return self.most_images(options) > 0
-
-    def scripted_see_more(self, options: Options) -> bool:
-        """Whether scripted agents are shown more than a model is, which makes them all privileged."""
-        return False
 
     def check_model(self, options: Options) -> None:
         """Raise if calls to a model would be wasted under these options."""

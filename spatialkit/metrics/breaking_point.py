@@ -9,6 +9,7 @@ import pandas as pd
 from spatialkit.core.episode import Json
 from spatialkit.core.errors import InputError
 from spatialkit.core.notices import warn
+from spatialkit.core.options import size_options
 from spatialkit.metrics.columns import (
     binned,
     groups_with_unscored,
@@ -18,7 +19,7 @@ from spatialkit.metrics.columns import (
     require,
     suites_of,
 )
-from spatialkit.metrics.conditions import Names, kept_apart, varied
+from spatialkit.metrics.conditions import Names, advice_to_pool, kept_apart
 from spatialkit.metrics.intervals import Floats, mean_interval, scene_means
 
 _MOST_SETTINGS = 12
@@ -54,31 +55,23 @@ def breaking_point(
         `unscored` episodes could have scored, and `point` is missing if only they could hold the break.
     """
     require(table, [dial, "score", "scene_id", *listed(by)], "run.episodes")
-    if dial == "level" and "suite_level" in table:
-        dial = "suite_level"
     table = table.assign(_dial=numbers(table.drop(columns="status", errors="ignore"), dial, "dial"))
     table = table.assign(_score=numbers(table, "score", "table"))
     table = table[table["_score"].notna() | is_unscored(table)]
     if unset := table["_dial"].isna().sum():
-        warn(f"This leaves out {unset} rows with no {dial}. Where a level sets it, give it its number.")
+        warn(f"This leaves out {unset} rows with no {dial}.")
     table = table.dropna(subset="_dial")
-    setters = [
-        suite.sized_by[1] for suite in suites_of(table) if suite.sized_by and suite.sized_by[0] == dial
-    ]
-    apart = [name for name in kept_apart(table, by, pool, setters) if name != dial]
+    setters = [size_options(suite.options_type).get(dial, dial) for suite in suites_of(table)]
+    apart = [name for name in kept_apart(table, by, pool, [dial, *setters]) if name != dial]
     found = [
         values | _fitted(rows)
         for values, rows in groups_with_unscored(table, apart)
         if rows["_dial"].nunique() > 1 and rows["_score"].notna().any()
     ]
     if not found:
-        unlike = [name for name in varied(table) if name in apart]
-        advice = (
-            f" These also differ in {', '.join(unlike)}. To allow that, give pool={unlike}." if unlike else ""
-        )
         raise InputError(
             f"dial: needs finished episodes at two values of {dial!r} or more, as with "
-            f'vary={{"level": range(6)}}.{advice}'
+            f'vary={{"level": range(6)}}.{advice_to_pool(table, apart)}'
         )
     return pd.DataFrame(found)
 

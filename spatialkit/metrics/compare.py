@@ -11,8 +11,16 @@ import pandas as pd
 from spatialkit.core.episode import Json
 from spatialkit.core.errors import InputError, suggest
 from spatialkit.core.ranges import Range
-from spatialkit.metrics.columns import groups_with_unscored, is_unscored, listed, numbers, range_of, require
-from spatialkit.metrics.conditions import Names, kept_apart, varied
+from spatialkit.metrics.columns import (
+    groups,
+    groups_with_unscored,
+    is_unscored,
+    listed,
+    numbers,
+    range_of,
+    require,
+)
+from spatialkit.metrics.conditions import Names, advice_to_pool, dial_columns, kept_apart
 from spatialkit.metrics.differences import Difference, paired, unpaired
 from spatialkit.metrics.intervals import ROUNDING, Floats, is_bounded, t_quantile
 
@@ -57,19 +65,31 @@ def compare(
     table = table.assign(_value=numbers(table, value, "value"), _in_a=in_a, _in_b=in_b)[in_a | in_b]
     table = table.assign(_unscored=is_unscored(table) & is_bounded(span))
     table = table[table["_value"].notna() | table["_unscored"]]
-    apart = [name for name in kept_apart(table, by, pool) if name != column]
+    apart = [name for name in kept_apart(table, by, pool, [column]) if name != column]
+    if column != "level":
+        _refuse_unlike_dials(table, apart, [column, *listed(pool)])
     found = [
         values | _compared(rows, span, effect)
         for values, rows in groups_with_unscored(table, apart)
         if all(rows["_value"][rows[side]].notna().any() for side in ("_in_a", "_in_b"))
     ]
     if not found:
-        unlike = [name for name in varied(table) if name in apart]
-        advice = (
-            f" They also differ in {', '.join(unlike)}. To allow that, give pool={unlike}." if unlike else ""
-        )
+        advice = advice_to_pool(table, apart)
         raise InputError(f"No condition has a {value} for both {column}={a!r} and {column}={b!r}.{advice}")
     return pd.DataFrame(found)
+
+
+def _refuse_unlike_dials(table: pd.DataFrame, apart: list[str], allowed: list[str]) -> None:
+    """Raise if the compared option has set a dial differently on the two sides, as `world` does `proxy`."""
+    dials = [name for name in dial_columns(table) if name not in allowed]
+    for _, rows in groups(table, listed([*apart, *table.columns.intersection(["level"])])):
+        sides = rows[rows["_in_a"]], rows[rows["_in_b"]]
+        values = {name: [set(side[name].dropna()) for side in sides] for name in dials}
+        if unlike := [name for name, (a, b) in values.items() if a and b and a.isdisjoint(b)]:
+            raise InputError(
+                f"The two sides also differ in {', '.join(unlike)}, which {allowed[0]} sets by default. Give "
+                f"both the same when you play them, or allow the difference with pool={unlike}."
+            )
 
 
 def _by_scene(rows: pd.DataFrame, unscored_as: tuple[float, float] = (math.nan, math.nan)) -> pd.DataFrame:

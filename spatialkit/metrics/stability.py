@@ -10,6 +10,7 @@ import pandas as pd
 
 from spatialkit.core.episode import REVISE
 from spatialkit.core.errors import InputError, suggest
+from spatialkit.core.options import idle_options
 from spatialkit.core.ranges import SHARE
 from spatialkit.metrics.columns import binned, groups, listed, require, suites_of
 from spatialkit.metrics.conditions import Names, kept_apart
@@ -65,7 +66,7 @@ def stability_curve(
 
 
 def incidental_to_beliefs(rows: pd.DataFrame) -> list[str]:
-    return [name for suite in suites_of(rows) for name in suite.incidental_to_beliefs]
+    return [name for suite in suites_of(rows) for name in idle_options(suite.options_type, "beliefs")]
 
 
 def in_ranges(beliefs: pd.DataFrame, column: str, bins: int | Sequence[float]) -> "pd.Series[Any]":

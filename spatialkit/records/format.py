@@ -10,6 +10,7 @@ from typing import Any
 
 from spatialkit.core.episode import Call, Episode, Fact, Header, InnerCall, Journal, Json, Status
 from spatialkit.core.errors import RecordError
+from spatialkit.core.headers import upgrade
 from spatialkit.core.messages import Conversation, Message, Reply, Usage
 from spatialkit.records.folder import ImageStore, append, writing
 
@@ -30,7 +31,7 @@ _TYPES: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(
         ("options", "setup", "agent_settings", "versions", "data", "notes", "fingerprint"), (dict,)
     ),
-    **{"privileged": (bool,), "error": (str, _NONE)},
+    **{"privileged": (bool,), "left_to_level": (list,), "error": (str, _NONE)},
 }
 
 
@@ -124,7 +125,7 @@ class Record:
             if "scene" not in line["header"]["setup"] or not all(isinstance(each, str) for each in hashes):
                 raise ValueError
             self.format = line["format"]
-            self.episode = Episode(Header(**_known(line["header"], Header)))
+            self.episode = Episode(upgrade(Header(**_known(line["header"], Header))))
         elif line["type"] == "end":
             episode.status, episode.error = line["status"], line["error"]
         elif line["type"] not in ("fact", "call"):

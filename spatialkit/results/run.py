@@ -22,7 +22,7 @@ from spatialkit.records.asked import read_asked
 from spatialkit.records.folder import EPISODES, WORK
 from spatialkit.results.agents import AgentLabels, Player
 from spatialkit.results.causes import with_ties_settled
-from spatialkit.results.scoring import condition_name, table_value, who_answered
+from spatialkit.results.scoring import option_columns, who_answered
 from spatialkit.results.sources import ForeignLogs, Records, Source
 from spatialkit.results.summary import summary_table
 from spatialkit.results.tables import agent_columns, detail_table, episodes_table, typed_frame
@@ -167,10 +167,9 @@ class Run:
                 is_dropped = label in failed or asked.began < sweeps[-1].began
                 if label is None or (is_dropped and not self._labels.replied_beside(player)):
                     continue
-                shared = {name: table_value(value) for name, value in series.options.items()}
+                shared = option_columns(asked.suite, asked.protocol, series.options)
                 options.update(shared)
                 shared |= {"suite": asked.suite, "agent": label, "protocol": asked.protocol}
-                shared["condition"] = condition_name(asked.suite, asked.protocol, series.options)
                 for episode, seed, repeat in asked.episodes(series):
                     if (source.folder, episode) not in self._recorded:
                         rows[source.folder, episode] = shared | {

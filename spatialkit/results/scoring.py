@@ -8,7 +8,9 @@ from typing import Any, Literal, NamedTuple
 from spatialkit.core.episode import Episode, Header, InnerCall, Json
 from spatialkit.core.errors import MissingPluginError, describe
 from spatialkit.core.fingerprint import Fingerprint
+from spatialkit.core.headers import with_defaults
 from spatialkit.core.messages import Usage
+from spatialkit.core.options import default_options, dials_of, level_values
 from spatialkit.core.registry import get_suite
 from spatialkit.core.seeding import content_hash
 from spatialkit.core.suite import Rows, Suite
@@ -40,36 +42,46 @@ def table_value(option: Any) -> Any:
     return text if len(text) <= _LONGEST_CELL else content_hash(option)
 
 
+def _in_words(options: Json, if_empty: str) -> str:
+    return ", ".join(f"{name}={table_value(value)}" for name, value in sorted(options.items())) or if_empty
+
+
 def condition_name(suite: str, protocol: int, options: Json) -> str:
-    """What alike episodes of a suite share: the options that are not at their defaults, in words."""
+    """What alike episodes of a suite share: the options that differ from their defaults or their level."""
     usual: Json = {}
     with suppress(MissingPluginError):
-        usual = get_suite(suite).default_options | {"protocol": get_suite(suite).protocol}
-    chosen = sorted((options | {"protocol": protocol}).items())
-    return (
-        ", ".join(f"{name}={table_value(value)}" for name, value in chosen if value != usual.get(name))
-        or "default"
-    )
+        found = get_suite(suite)
+        usual = default_options(found.options_type) | level_values(found.options_type, options)
+        usual["protocol"] = found.protocol
+    options = options | {"protocol": protocol}
+    return _in_words({name: value for name, value in options.items() if value != usual.get(name)}, "default")
 
 
-def _rows(episode: Episode) -> tuple[Rows, Json, UnscoredReason | None]:
-    """The suite's rows and every option's value; or no rows, and why."""
-    header, options = episode.header, episode.header.options
+def option_columns(suite: str, protocol: int, given: Json) -> Json:
+    """Each option's column, with `condition`, and with `dials_given` if the suite has dials."""
+    options, left_to_level = with_defaults(suite, given)
+    columns = {name: table_value(value) for name, value in options.items()}
+    with suppress(MissingPluginError):
+        if dials := dials_of(get_suite(suite).options_type):
+            columns["dials_given"] = _in_words(
+                {name: options[name] for name in dials.keys() - left_to_level}, "none"
+            )
+    return columns | {"condition": condition_name(suite, protocol, options)}
+
+
+def _rows(episode: Episode) -> tuple[Rows, UnscoredReason | None]:
+    """The suite's rows; or no rows, and why."""
+    header = episode.header
     try:
         suite = get_suite(header.suite)
         if later := _later_feature(suite, header):
-            return _NO_ROWS, options, UnscoredReason("later", f"{header.episode}: {later}")
-        options = suite.default_options | options
-        rows = suite.rows(replace(episode, header=replace(header, options=options)))
-        return replace(rows, episode=rows.results, causes=lost_by_cause(suite, episode, rows)), options, None
+            return _NO_ROWS, UnscoredReason("later", f"{header.episode}: {later}")
+        rows = suite.rows(episode)
+        return replace(rows, episode=rows.results, causes=lost_by_cause(suite, episode, rows)), None
     except MissingPluginError as error:
-        return _NO_ROWS, options, UnscoredReason("plugin", f"{header.episode}: {error}")
+        return _NO_ROWS, UnscoredReason("plugin", f"{header.episode}: {error}")
     except Exception as error:
-        return (
-            _NO_ROWS,
-            options,
-            UnscoredReason("scorer", f"{header.episode}: cannot be scored: {describe(error)}"),
-        )
+        return _NO_ROWS, UnscoredReason("scorer", f"{header.episode}: cannot be scored: {describe(error)}")
 
 
 def _later_feature(suite: Suite[Any], header: Header) -> str | None:
@@ -77,14 +89,15 @@ def _later_feature(suite: Suite[Any], header: Header) -> str | None:
         return None
     if header.protocol > suite.protocol:
         return f"has protocol {header.protocol} of {suite.name}, and this release has {suite.protocol}"
-    unknown = sorted(header.options.keys() - suite.default_options.keys())
+    unknown = sorted(header.options.keys() - default_options(suite.options_type).keys())
     return f"has the option {unknown[0]!r:.40}, which this release does not know" if unknown else None
 
 
 def score_episode(episode: Episode, unscored: UnscoredReason | None = None) -> Json:
     """An episode's part of each table, as a list for each column. "episodes" has its entry in the run."""
     header = episode.header
-    rows, options, found = _rows(
+    options = option_columns(header.suite, header.protocol, header.given_options)
+    rows, found = _rows(
         replace(episode, calls={}, inner_calls={}, facts={}, status="error") if unscored else episode
     )
     rows, unscored = _NO_ROWS if unscored else rows, unscored or found
@@ -102,7 +115,7 @@ def score_episode(episode: Episode, unscored: UnscoredReason | None = None) -> J
         "seed": header.seed,
         "repeat": header.repeat,
         "scene_id": header.scene_id,
-        "condition": condition_name(header.suite, header.protocol, options),
+        "condition": options.pop("condition"),
         "status": status,
         "agent_kind": header.agent_kind,
         "privileged": header.privileged or is_replay,
@@ -120,7 +133,7 @@ def score_episode(episode: Episode, unscored: UnscoredReason | None = None) -> J
         "error": unscored.message if unscored else episode.error,
     }
     series = {
-        "options": {name: table_value(value) for name, value in options.items()},
+        "options": options,
         "settings": _setting_columns(header),
         "who": who_answered(header.agent_settings, header.fingerprint),
     }

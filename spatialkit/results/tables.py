@@ -13,7 +13,7 @@ from spatialkit.results.scoring import TOKENS
 
 FAILURES = ("truncated", "refused", "unparsable", "wrong")
 _IDENTITY = ("episode", "suite", "agent", "seed", "repeat", "scene_id", "status")
-_ABOUT = ("condition", "agent_kind", "privileged", "protocol")
+_ABOUT = ("condition", "dials_given", "agent_kind", "privileged", "protocol")
 _COLUMNS = {
     "episodes": ("score", "floor", "ceiling", "turns", "cost_usd", "replies", *FAILURES),
     "turns": ("turn", "phase", "action", "ok"),
@@ -119,11 +119,8 @@ def detail_table(name: str, entries: list[Json], parts: list[Json]) -> pd.DataFr
     about = _with_settings(typed_frame(shared, _IDENTITY, _options_in(entries)), entries)
     about = about.take(np.repeat(np.arange(len(entries)), lengths)).reset_index(drop=True)
     rest = {column: about[column] for column in about if column not in own}
-    if name == "answers" and "level" in about:
-        # There `level` may be a question's own, so the option has a second name, whatever the suites are.
-        rest["suite_level"] = about["level"]
     if len({entry["identity"]["suite"] for entry in entries}) > 1:
-        for column in own.keys() & set(about) - {"level"}:
+        for column in own.keys() & set(about):
             # One suite's option can be another's column with the same meaning, as `task` is.
             lacks = np.repeat([column not in part for part in parts], lengths)
             own[column] = own[column].astype(object).mask(lacks, about[column]).infer_objects()

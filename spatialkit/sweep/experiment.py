@@ -18,6 +18,7 @@ from spatialkit.agents.spec import AgentSpec
 from spatialkit.core.episode import Json
 from spatialkit.core.errors import InputError, suggest
 from spatialkit.core.files import read_yaml
+from spatialkit.core.options import changed_options, swept_options
 from spatialkit.core.plugins import load_plugins
 from spatialkit.core.registry import get_suite, suite_names
 from spatialkit.core.seed_sets import SEED_SETS
@@ -212,9 +213,9 @@ def _experiment(suite: Suite[Any], fields: Json, prefix: str, beside: Path | Non
     parsed = (
         suite.options(options | dict(zip(vary, row, strict=True)), source) for row in product(*vary.values())
     )
-    conditions = {content_hash(each.model_dump(mode="json")): each for each in parsed}
+    conditions = {content_hash(changed_options(each)): each for each in parsed}
     seeds = seeds or sorted({seed for each in conditions.values() for seed in suite.default_seeds(each)})
-    varied = frozenset({*vary, *suite.varied_by_default})
+    varied = frozenset({*vary, *swept_options(suite.options_type)})
     return Experiment(suite, agents, list(conditions.values()), varied, seeds, arguments)
 
 
@@ -222,7 +223,8 @@ def _vary(given: object, suite: Suite[Any], agents: list[Json], options: Json, s
     """The values of each varied option of the suite, and of each varied setting of the agents."""
     settings = {name for agent in agents for name in variable_settings(agent, suite.baselines)}
     known = [*suite.options_type.model_fields, *sorted(settings)]
-    vary = {name: list(values) for name, values in suite.varied_by_default.items() if name not in options}
+    swept = swept_options(suite.options_type)
+    vary = {name: list(values) for name, values in swept.items() if name not in options}
     for name, values in _by_name(given, source).items():
         if name not in known:
             hint = suggest(name, known)

@@ -21,10 +21,11 @@ from spatialkit.core.episode import Call, Episode, Journal, Json
 from spatialkit.core.errors import InputError
 from spatialkit.core.messages import Message, Reply, Request, Usage
 from spatialkit.core.notices import warn
+from spatialkit.core.options import as_given
 from spatialkit.core.registry import get_suite
 from spatialkit.records.folder import recorded_stem
 from spatialkit.records.format import Record
-from spatialkit.results.scoring import table_value
+from spatialkit.results.scoring import option_columns
 from spatialkit.sweep.experiment import Experiment
 from spatialkit.sweep.jobs import Job, check_agents, check_worlds, one_of_each
 from spatialkit.sweep.plan import Plan
@@ -224,7 +225,7 @@ def forecast(plan: Plan) -> "pd.DataFrame":
     from spatialkit.metrics.conditions import varied
 
     played = pd.DataFrame(map(_condition, one_of_each(plan.jobs)))
-    shown, rows = varied(played, played.columns), []
+    shown, rows = varied(played), []
     for experiment, jobs in plan.parts:
         to_play = plan.unfinished(jobs)
         check_worlds(experiment, to_play)
@@ -246,8 +247,8 @@ def forecast(plan: Plan) -> "pd.DataFrame":
 
 
 def _condition(job: Job) -> Json:
-    options = job.options.model_dump(mode="json")
-    return {"suite": job.suite} | {name: table_value(value) for name, value in options.items()}
+    suite = get_suite(job.suite)
+    return {"suite": job.suite} | option_columns(job.suite, suite.protocol, as_given(job.options))
 
 
 def in_words(table: "pd.DataFrame", max_cost: float | None = None) -> str:

@@ -14,6 +14,7 @@ from spatialkit.core.errors import InputError
 from spatialkit.core.fingerprint import Fingerprint, changed_parts
 from spatialkit.core.headers import episode_id, id_stem, new_header
 from spatialkit.core.messages import Reply
+from spatialkit.core.options import as_given, as_in_id
 from spatialkit.core.plugins import plugin_fingerprint
 from spatialkit.core.registry import get_suite, plugins_of
 from spatialkit.core.seeding import content_hash
@@ -50,13 +51,13 @@ class Job:
 
     def header(self) -> Header:
         suite, agent = get_suite(self.suite), self.agent
-        privileged = isinstance(agent, ScriptedSpec) and (
-            agent.baseline.privileged or suite.scripted_see_more(self.options)
-        )
         header = new_header(
-            suite, self.options, self.seed, self.repeat, agent.label, agent.kind, agent.recorded, privileged
+            suite, self.options, self.seed, self.repeat, agent.label, agent.kind, agent.recorded
         )
-        return replace(header, fingerprint=self.fingerprint)
+        privileged = isinstance(agent, ScriptedSpec) and agent.baseline.is_privileged(
+            header.options, header.setup
+        )
+        return replace(header, fingerprint=self.fingerprint, privileged=privileged)
 
     def continues(self, header: Header, same_as: dict[str, str]) -> bool:
         """Whether a record with this header was begun by this agent, under these options."""
@@ -157,15 +158,18 @@ def _conflicts(experiment: Experiment, agents: list[AgentSpec[Any]], recorded: l
                 f"has the agent {old.agent!r} with {_difference(old.agent_settings, new)}. "
                 "Give the new agent a label of its own"
             )
-    conditions = [options.model_dump(mode="json") for options in experiment.conditions]
+    conditions = [as_in_id(suite.options_type, as_given(options)) for options in experiment.conditions]
+    earlier = [as_in_id(suite.options_type, old.given_options) for old in recorded]
     for name in conditions[0]:
-        values = (old.options.get(name, suite.default_options[name]) for old in recorded)
-        before = {content_hash(value): value for value in values}
+        before = {content_hash(options[name]): options[name] for options in earlier}
         now = {content_hash(options[name]): options[name] for options in conditions}
         if name not in experiment.varied and len(before) == len(now) == 1 and before.keys() != now.keys():
             [was], [is_now] = before.values(), now.values()
             if "level" in experiment.varied and None in (was, is_now):
                 continue  # a dial that is left to the level
+            played = recorded[0].options[name], experiment.conditions[0].model_dump(mode="json")[name]
+            if played[0] != played[1]:  # otherwise only one of them gives a dial its level's own value
+                was, is_now = played
             difference = _difference({name: was}, {name: is_now})
             yield f"was run with {difference}. To have both, list {name} in vary"
 

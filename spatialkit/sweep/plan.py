@@ -13,6 +13,7 @@ from spatialkit.agents.spec import CONNECTION, AgentSpec
 from spatialkit.core.episode import Header
 from spatialkit.core.errors import InputError
 from spatialkit.core.fingerprint import INCOMPLETE
+from spatialkit.core.options import as_given, changed_options
 from spatialkit.core.plugins import plugin_fingerprint
 from spatialkit.core.registry import get_suite, plugins_of
 from spatialkit.core.seeding import content_hash
@@ -172,7 +173,7 @@ def _default_folder(experiments: list[Experiment]) -> Path:
             parts.append([agent.label, agent.chosen, getattr(agent, "address", None)])
             parts += [each for part, each in agent.fingerprint.items() if part != "server"]
         for options in experiment.conditions:
-            parts.append(options.model_dump(mode="json", exclude_defaults=True))
+            parts.append(changed_options(options))
             parts += plugin_fingerprint(plugins_of(suite.name, options.model_dump(mode="json"))).values()
         name = content_hash([suite.protocol, sorted(map(content_hash, parts))])[:8]
         if not all(map(_is_verifiable, experiment.agents)):
@@ -190,6 +191,6 @@ def _temporary_folder() -> Path:
 
 
 def _series(job: Job) -> Series:
-    agent, options = job.agent, job.options.model_dump(mode="json")
+    agent, options = job.agent, as_given(job.options)
     connection = agent.settings.model_dump(mode="json", include=CONNECTION, exclude_unset=True)
     return Series(job.stem, options, agent.label, agent.kind, agent.recorded, job.fingerprint, connection)

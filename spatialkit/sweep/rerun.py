@@ -70,7 +70,7 @@ def _sweeps_of(folder: Path) -> list[Asked]:
         header = read_header(record_path(folder, name))
         if header and header.agent_kind != "person" and "rollout" not in header.agent_settings:
             stem, who = recorded_stem(name), (header.agent, header.agent_kind, header.agent_settings)
-            series = Series(stem, header.options, *who, header.fingerprint, {})
+            series = Series(stem, header.given_options, *who, header.fingerprint, {})
             others[stem] = Asked(header.suite, header.protocol, [series], [], 1)
             repeats[stem, header.seed] = max(repeats[stem, header.seed], header.repeat + 1)
     seeds = defaultdict(list)

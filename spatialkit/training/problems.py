@@ -10,6 +10,7 @@ from spatialkit.core.driver import Driver
 from spatialkit.core.episode import Episode, Header, Journal, Json
 from spatialkit.core.errors import InputError
 from spatialkit.core.messages import Reply, Request
+from spatialkit.core.options import changed_options
 from spatialkit.core.registry import get_suite
 from spatialkit.core.suite import Suite
 from spatialkit.training.rollout import Rollout, as_chat, begin
@@ -32,7 +33,7 @@ def problems(suite: str, seed: int, options: Json) -> Iterator[Json]:
     """A line for each question of a seed. Its `grader` is all that `reward` needs."""
     episode, found = begin(suite, seed, options), get_suite(suite)
     header = episode.header
-    changed = found.options(options).model_dump(mode="json", exclude_defaults=True)
+    changed = changed_options(found.options(options))
     for key, request in _questions(episode).items():
         grader = {
             "suite": header.suite,

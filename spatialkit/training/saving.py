@@ -27,7 +27,7 @@ def save_episode(episode: Episode, out: str | os.PathLike[str], label: str) -> s
         replace(episode.header, agent=label, agent_settings=settings),
         get_suite(episode.header.suite),
     )
-    stem, repeat = id_stem(suite, suite.options(header.options), label), 0
+    stem, repeat = id_stem(suite, suite.options(header.given_options), label), 0
     while True:
         name = episode_id(stem, header.seed, repeat)
         path = record_path(folder, name)

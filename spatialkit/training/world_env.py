@@ -11,6 +11,7 @@ from spatialkit.core.errors import InputError
 from spatialkit.core.headers import new_header
 from spatialkit.core.messages import Pixels, Reply
 from spatialkit.core.notices import warn
+from spatialkit.core.options import changed_options, idle_options
 from spatialkit.core.plugins import Plugins, load_plugins, pack, unpack
 from spatialkit.core.registry import get_suite, plugins_of
 from spatialkit.core.settings import Settings
@@ -116,8 +117,8 @@ def make(
     load_plugins(plugins)
     found = get_suite(suite)
     parsed = found.options(options)
-    given = parsed.model_dump(mode="json", exclude_defaults=True)
-    if ignored := [name for name in found.ignored_by_env if given.get(name)]:
+    given = changed_options(parsed)
+    if ignored := [name for name in idle_options(found.options_type, "world") if given.get(name)]:
         warn(
             f"sk.make ignores {', '.join(ignored)}, since it gives only the world. sk.rollout takes them all."
         )

@@ -1,8 +1,4 @@
-"""Scripted agents. They read the problem, and not the prompt's text.
-
-The problem holds the starting facings that the prompts of levels 4 and 5 withhold. `Oracle`, `Forgetful` and
-`Mistaken` start from those, so there they are spared working them out from the sightings.
-"""
+"""Scripted agents. They read the problem, and not the prompt's text."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -38,7 +34,15 @@ def _reply_from(state: State, request: Request) -> str:
     return f"{ANSWER_LABEL} {spell(answer_to(problem['query'], state, sizes_of(problem)))}"
 
 
-class Oracle(Baseline):
+class _Follower(Baseline):
+    """An agent that follows the actions from the true start, even where the prompt withholds a facing."""
+
+    @classmethod
+    def is_privileged(cls, options: Json, setup: Json) -> bool:
+        return "unknown" in setup["scene"]
+
+
+class Oracle(_Follower):
     """Follows every action."""
 
     def reply(self, request: Request, seed: int, repeat: int) -> str:
@@ -46,7 +50,7 @@ class Oracle(Baseline):
         return _reply_from(simulate(asked.problem, asked.problem["actions"][: asked.turn]), request)
 
 
-class Forgetful(Baseline):
+class Forgetful(_Follower):
     """Skips each action with probability `skip`: the same actions in every request of an episode.
 
     Each probe also misreports each mover with probability `slip`, which changes nothing that it remembers.
@@ -72,7 +76,7 @@ class Forgetful(Baseline):
         return _reply_from(state, request)
 
 
-class Mistaken(Baseline):
+class Mistaken(_Follower):
     """Follows every action, but by one wrong rule; or by the right ones, but for one action or for all."""
 
     rule: Literal[WrongRule, "skip_one", "ignore_all"] = "clockwise"

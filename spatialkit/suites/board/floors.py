@@ -6,11 +6,13 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from spatialkit.core.episode import Json
+from spatialkit.core.options import unchecked
 from spatialkit.core.seeding import stream
 from spatialkit.suites.board.actions import ACTION_KINDS, kind_of
 from spatialkit.suites.board.draw_actions import basic_actions, mixed_actions
 from spatialkit.suites.board.generate import draw_query, draw_start
-from spatialkit.suites.board.levels import LEVELS, Dials
+from spatialkit.suites.board.levels import Dials
+from spatialkit.suites.board.options import BoardOptions
 from spatialkit.suites.board.queries import CHOICES, Answer, answer_to, case_of, spell
 from spatialkit.suites.board.shortcuts import shortcut_answers
 from spatialkit.suites.board.sightings import sightings
@@ -96,10 +98,20 @@ def _own_floor(problem: Json) -> float:
     actions, rng, sizes = problem["actions"], stream(TRIAL_SEED, "board floor"), sizes_of(problem)
     kinds = tuple(sorted({kind_of(action, sizes) for action in actions}))
     max_step = max((action.get("steps", 1) for action in actions), default=1)
-    dials = Dials(problem["size"], len(problem["particles"]), None, kinds or ACTION_KINDS, max_step=max_step)
+    dials = Dials(particles=len(problem["particles"]), action_kinds=kinds or ACTION_KINDS, max_step=max_step)
     length = min(len(actions), _ENOUGH_ACTIONS * (dials.particles + 1))
     ends = (simulate(problem, mixed_actions(rng, length, dials, problem)) for _ in range(_OWN_TRIALS))
     return best_shallow_score([sample_of(problem | {"unknown": []}, end) for end in ends])
+
+
+def _drawn_by(options: Json) -> Dials:
+    """The dials that trials are drawn by. A trial's length and its question are given apart."""
+    return unchecked(Dials, options | {"actions": None, "queries": None})
+
+
+@cache
+def _usual_dials(level: int) -> Dials:
+    return _drawn_by(vars(BoardOptions(level=level)))
 
 
 def condition_name(level: int, length: int) -> str:
@@ -111,13 +123,9 @@ def floor_of(options: Json, problem: Json, truth: str) -> float:
     if options["problem"]:
         return _own_floor(problem)
     level, length, case = options["level"], len(problem["actions"]), case_of(problem)
-    given = {name: options[name] for name in Dials._fields if options[name] is not None}
-    given["action_kinds"] = tuple(given.get("action_kinds", LEVELS[level].action_kinds))
-    dials, usual = (
-        each._replace(actions=None, queries=None) for each in (LEVELS[level]._replace(**given), LEVELS[level])
-    )
+    dials = _drawn_by(options)
     measured = measured_floors("board").get(condition_name(level, length), {})
-    if dials == usual and case in measured:
+    if dials == _usual_dials(level) and case in measured:
         return measured[case]
     # Some dials allow no problem that foils even the first shortcut, and then screening changes nothing.
     is_screened = dials.screened and spell(next(shortcut_answers(problem, ()))) != truth

@@ -23,15 +23,15 @@ def problem_for(options: BoardOptions, seed: int) -> Json:
     """Cases cycle fastest and lengths next, so at level 0 every 55 seeds in a row are a balanced set."""
     if options.problem:
         return options.problem
-    dials, cases = options.dials, options.cases
+    cases = options.cases
     cycle, index = divmod(seed, len(cases))
-    length = STANDARD_LENGTHS[cycle % len(STANDARD_LENGTHS)] if dials.actions is None else dials.actions
-    if dials.are_basic:
-        problem = _without_actions(stream(seed, "board start"), dials, cases[index])
+    length = STANDARD_LENGTHS[cycle % len(STANDARD_LENGTHS)] if options.actions is None else options.actions
+    if options.are_basic:
+        problem = _without_actions(stream(seed, "board start"), options, cases[index])
         names = list(problem["particles"])
-        problem["actions"] = basic_actions(stream(seed, "board actions"), length, dials.action_kinds, names)
+        problem["actions"] = basic_actions(stream(seed, "board actions"), length, options.action_kinds, names)
         return problem
-    return with_unknowns(_screened(seed, dials, cases[index], length), dials.unknowns)
+    return with_unknowns(_screened(seed, options, cases[index], length), options.unknowns)
 
 
 def _screened(seed: int, dials: Dials, case: str, length: int) -> Json:

@@ -17,7 +17,7 @@ from spatialkit.suites.board.baselines import Asked, Blind, Forgetful, Mistaken,
 from spatialkit.suites.board.env import BoardEnv
 from spatialkit.suites.board.frames import frames
 from spatialkit.suites.board.generate import blind_answer, problem_for
-from spatialkit.suites.board.options import SPELLED_OUT, STANDARD_LENGTHS, BoardOptions
+from spatialkit.suites.board.options import STANDARD_LENGTHS, BoardOptions
 from spatialkit.suites.board.parsing import read_answer
 from spatialkit.suites.board.picture import picture
 from spatialkit.suites.board.probe import probe_turns, read_state, state_form, state_question
@@ -55,8 +55,6 @@ class Board(Suite[BoardOptions]):
     name = "board"
     protocol = 1
     options_type = BoardOptions
-    ignored_by_env = ("probe_every",)
-    set_by_level = SPELLED_OUT
     baselines: ClassVar[Mapping[str, type[Baseline]]] = {
         "oracle": Oracle,
         "random": Random,
@@ -65,14 +63,13 @@ class Board(Suite[BoardOptions]):
         "mistaken": Mistaken,
     }
     ranges: ClassVar[Mapping[str, Range]] = {"relevant_actions": SHARE, "first_wrong_*": AMOUNT}
-    sized_by = ("n_actions", "actions")
     atoms: ClassVar[Mapping[str, tuple[str, ...]]] = {
         case: _ATOMS_BY_KIND[kind] for case, (kind, _, _) in CASES.items()
     }
 
     def default_seeds(self, options: BoardOptions) -> Sequence[int]:
         """Whole cycles of the cases and the lengths, since a part of one has only the easiest problems."""
-        lengths = len(STANDARD_LENGTHS) if options.dials.actions is None else 1
+        lengths = len(STANDARD_LENGTHS) if options.actions is None else 1
         cycle = 1 if options.problem else len(options.cases) * lengths
         return range(cycle * math.ceil(10 / cycle))
 

@@ -18,7 +18,7 @@ def action_tools(options: RoomsOptions) -> list[ToolDefinition]:
         ToolDefinition("JumpTo", "Move onto an object or a door that is in your view.", _NAME),
         ToolDefinition("Rotate", "Turn where you stand; positive is clockwise.", _DEGREES),
         ToolDefinition("Observe", "Look ahead. Ends the turn."),
-        *([query] if options.dials.allow_query else []),
+        *([query] if options.allow_query else []),
         ToolDefinition(
             "Term", "Stop exploring. It is a turn by itself.", _CHANGES if options.revision else {}
         ),

@@ -6,6 +6,7 @@ from typing import Any
 
 from spatialkit.core.episode import REVISE, Fact, Header, Journal
 from spatialkit.core.messages import Conversation, Kind, Message, Reply, Request
+from spatialkit.core.options import unchecked
 from spatialkit.core.seeding import stream
 from spatialkit.core.suite import Play
 from spatialkit.suites.rooms import prompts
@@ -36,7 +37,7 @@ class RoomsEpisode:
 
     def __init__(self, header: Header, journal: Journal) -> None:
         self.header, self.journal = header, journal
-        self.options = RoomsOptions.parse(header.options, header.episode)
+        self.options = unchecked(RoomsOptions, header.options)
         self.game = new_game(self.options, header.seed, header.setup, journal)
         self.history = Conversation(Message("system", prompts.SYSTEM))
         self.inline = self.options.probe_style == "inline" and self.options.mode == "active"
@@ -136,7 +137,12 @@ class RoomsEpisode:
             "letters": {letter: list(cell) for letter, cell in letters.items()},
             "unseen": [letter for letter, cell in letters.items() if cell not in self._floor_seen],
             "text": fog.question(
-                stage.scene, turn.pose, letters, stage.in_words, renderer is not None, stage.rules.level > 0
+                stage.scene,
+                turn.pose,
+                letters,
+                stage.in_words,
+                renderer is not None,
+                stage.rules.wording == "revised",
             ),
         }
         return Fact(data, (renderer.floor_plan(turn.pose, letters),) if renderer else ())

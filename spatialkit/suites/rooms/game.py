@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from spatialkit.core.episode import Fact, Journal
 from spatialkit.core.messages import Image
 from spatialkit.suites.rooms import prompts
+from spatialkit.suites.rooms.levels import PAPER_RULES, Rules
 from spatialkit.suites.rooms.vision.renderer import Renderer
 from spatialkit.suites.rooms.world.actions import ParsedTurn, read_turn
 from spatialkit.suites.rooms.world.changes import changes_between
 from spatialkit.suites.rooms.world.exploration import Exploration
-from spatialkit.suites.rooms.world.rules import PAPER_RULES, Rules
 from spatialkit.suites.rooms.world.scene import Scene
 from spatialkit.suites.rooms.world.turn import Turn
 

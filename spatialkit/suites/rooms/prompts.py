@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from spatialkit.core.headings import COMPASS
 from spatialkit.core.reading.labels import ANSWER_LABEL
+from spatialkit.suites.rooms.levels import PAPER_RULES, Rules
 from spatialkit.suites.rooms.world.generate import CLEARANCE
-from spatialkit.suites.rooms.world.rules import PAPER_RULES, Rules
 from spatialkit.suites.rooms.world.scene import Scene
 from spatialkit.suites.rooms.world.sight import AROUND, DISTANCES, Nearby, Sighting
 from spatialkit.suites.rooms.world.turn import Turn
@@ -70,7 +70,7 @@ A turn is any number of JumpTo and Rotate followed by exactly one Observe or Que
 If a jump or a rotation fails, the rest of the turn is replaced by Observe."""
 ACTIONS_WITHOUT_QUERY = ACTIONS.replace(_QUERY, "").replace(" or Query", "")
 
-_GOAL_ABOVE_LEVEL_0 = (
+_REVISED_GOAL = (
     "Explore these rooms until you know the exact cell of every object and door, and which way each object "
     "faces. You will be asked about them afterwards, and only your answers are scored. Your turns are few, "
     "so choose each view for what it will settle."
@@ -94,23 +94,36 @@ REVISION_NOTICES = {
 }
 
 
+def _notes(rules: Rules) -> list[str]:
+    """What the briefing says of how the scene and the questions were drawn."""
+    notes = {
+        VARIED_ROOMS: rules.room_shapes == "varied",
+        LOOPS: rules.loops,
+        FREE_PLACEMENT: rules.placement == "free",
+        SCATTERED: rules.placement == "scattered",
+        CLOSE_CALLS: rules.close_calls > 1,
+        NO_PARTIAL_CREDIT: not rules.partial_credit,
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
 def briefing(scene: Scene, mode: str, in_words: bool, rules: Rules = PAPER_RULES) -> str:
-    rooms = len(scene.floor)
+    rooms, is_revised = len(scene.floor), rules.wording == "revised"
     shape = " rectangular" if scene.is_rectangular else ""
     objects = "; ".join(f"{number}. {thing.name}" for number, thing in enumerate(scene.objects, 1))
     doors = [door.name for door in scene.doors]  # their order hints at the rooms that they join
     place = (
         f"# This place\nIt has {rooms}{shape} room{'s' if rooms > 1 else ''}. You start in room "
         f"{scene.rooms_at(scene.start.position)[0]} at (0, 0), facing {scene.start.facing}.\n"
-        f"Objects: {objects}.\nDoors: {'; '.join(sorted(doors) if rules.level else doors) or 'none'}."
+        f"Objects: {objects}.\nDoors: {'; '.join(sorted(doors) if is_revised else doors) or 'none'}."
     )
     observes = mode != "described"
-    goal = _GOAL_ABOVE_LEVEL_0 if rules.level and mode == "active" else _GOALS[mode]
+    goal = _REVISED_GOAL if is_revised and mode == "active" else _GOALS[mode]
     conventions = CONVENTIONS
     if in_words and observes and rules.pair_lines:
-        conventions += "\n" + (PLAIN_PROXIMITY if rules.level else PROXIMITY)
+        conventions += "\n" + (PLAIN_PROXIMITY if is_revised else PROXIMITY)
     actions = [ACTIONS if rules.allow_query else ACTIONS_WITHOUT_QUERY] if observes else []
-    return "\n\n".join([goal, conventions, *actions, "\n".join([place, *rules.notes])])
+    return "\n\n".join([goal, conventions, *actions, "\n".join([place, *_notes(rules)])])
 
 
 def first_turn(budget: int) -> str:
@@ -141,7 +154,7 @@ def sightings(seen: Iterable[Sighting]) -> str:
 
 
 def _pair_line(pair: Nearby, rules: Rules) -> str:
-    if rules.level:
+    if rules.wording == "revised":
         return f"- {pair.a} from {pair.b}: {AROUND[COMPASS.index(pair.direction)]}, {pair.distance}"
     return f"- {pair.a} is {pair.direction} of {pair.b}, {pair.distance}"
 
@@ -173,8 +186,12 @@ def remaining(turns: int) -> str:
 
 
 def revision_notice(style: str, scene: Scene, changes: int, budget: int, rules: Rules) -> str:
-    rooms = " An object that was moved may be in another room now." if rules.level else ""
-    rooms += " A moved object may be close to another thing, or in line with it." if rules.scattered else ""
+    rooms = " An object that was moved may be in another room now." if rules.wording == "revised" else ""
+    rooms += (
+        " A moved object may be close to another thing, or in line with it."
+        if rules.placement == "scattered"
+        else ""
+    )
     return (
         f"You are back on your starting cell, facing {scene.start.facing}. "
         f"{REVISION_NOTICES[style].format(count=changes)}{rooms} "

@@ -8,8 +8,7 @@ from spatialkit.core.notices import warn
 from spatialkit.core.seeding import stream
 from spatialkit.suites.rooms.baselines.explorers import Walker, route
 from spatialkit.suites.rooms.game import Game, Stage
-from spatialkit.suites.rooms.levels import rules_of
-from spatialkit.suites.rooms.options import RoomsOptions, trial_layout
+from spatialkit.suites.rooms.options import RoomsOptions
 from spatialkit.suites.rooms.questions.catalogue import BUILT_IN
 from spatialkit.suites.rooms.questions.drawing import can_ask, draw_questions
 from spatialkit.suites.rooms.scenes import changed_scene, scene_folder, scene_of
@@ -20,9 +19,9 @@ def draw_world(options: RoomsOptions, seed: int) -> Json:
     scene = scene_of(options, seed)
     budget, transcript = options.budget(scene), []
     if options.mode == "passive":
-        limit = budget if options.guide == "random" else None  # the paper's proxies have no budget
+        limit = budget if options.proxy == "random" else None  # the paper's proxies have no budget
         transcript = [
-            *route(options.guide, Walker(scene, rules_of(vars(options))), stream(seed, "proxy"), limit),
+            *route(options.proxy, Walker(scene, options), stream(seed, "proxy"), limit),
             "Term()",
         ]
     return {
@@ -36,16 +35,16 @@ def draw_world(options: RoomsOptions, seed: int) -> Json:
 
 def check_tasks(options: RoomsOptions, scenes: Mapping[int, Scene]) -> None:
     """Refuse chosen tasks that no scene has a question for, and warn of the seeds that have none."""
-    if not options.tasks or not options.questions:
+    if "tasks" not in options.model_fields_set or not options.questions:
         return
-    tasks, asking = options.tasks, options.asking
+    tasks, settings = options.tasks, options.question_settings
     # Each plug-in's type is tried, so that a fault in its questions is found before any call.
     own = [name for name in tasks if name not in BUILT_IN]
     without = [
         seed
         for seed, scene in scenes.items()
-        if not sum(can_ask(name, scene, seed, asking) for name in own)
-        and not any(can_ask(name, scene, seed, asking) for name in tasks if name not in own)
+        if not sum(can_ask(name, scene, seed, settings) for name in own)
+        and not any(can_ask(name, scene, seed, settings) for name in tasks if name not in own)
     ]
     if not without:
         return
@@ -63,8 +62,10 @@ def draw_setup(options: RoomsOptions, seed: int) -> Json:
     if not options.questions:
         return {**world, "questions": []}
     scene = Scene.from_dict(world["scene"])
-    layout = trial_layout(vars(options), seed, scene)
-    questions = draw_questions(scene, seed, options.questions, layout, options.dials.tasks, options.asking)
+    layout = options.trial_layout(seed, scene)
+    questions = draw_questions(
+        scene, seed, options.questions, layout, options.tasks, options.question_settings
+    )
     return {**world, "questions": questions}
 
 
@@ -77,7 +78,7 @@ def new_game(options: RoomsOptions, seed: int, world: Json, journal: Journal | N
         tuple(world["transcript"]),
         world["changed"] and Scene.from_dict(world["changed"]),
         options.revision_prompt,
-        rules_of(vars(options)),
+        options,
     )
     if options.world == "text":
         return Game(stage, None, journal)

@@ -9,6 +9,7 @@ from spatialkit.core.controls import Control, Grid
 from spatialkit.core.drawing import Frame
 from spatialkit.core.episode import Episode, Header, Journal, Json
 from spatialkit.core.messages import Reply, Request, ToolDefinition
+from spatialkit.core.options import unchecked
 from spatialkit.core.ranges import AMOUNT, SHARE, SIGNED, Range
 from spatialkit.core.suite import Credit, Figures, Finding, Play, Rows, Suite
 from spatialkit.suites.rooms import controls
@@ -47,10 +48,6 @@ class Rooms(Suite[RoomsOptions]):
         "forgetful": Forgetful,
         "planted": Planted,
     }
-    ignored_by_env = (
-        *("probes", "probe_every", "probe_style", "tolerance", "questions", "ask_every", "tasks", "scaffold"),
-        *("fair_questions", "question_steps"),
-    )
     ranges: ClassVar[Mapping[str, Range]] = {
         **dict.fromkeys(("revision_turns", "revision_cost", "action_cost", "failed_turns"), AMOUNT),
         **dict.fromkeys(("redundan*", "revisits", "unseen_objects", "perception_error"), AMOUNT),
@@ -60,11 +57,6 @@ class Rooms(Suite[RoomsOptions]):
         **dict.fromkeys(("stability_*", "information_gain", "*_coverage", "identification*"), SHARE),
         **dict.fromkeys(("revision_*", "*correctness", "orientation_inertia"), SHARE),
     }
-    sized_by = ("n_rooms", "rooms")
-    incidental_to_beliefs = (
-        *("revision", "revision_prompt", "questions", "ask_every", "probes", "tasks"),
-        *("fair_questions", "question_steps"),
-    )
     atoms: ClassVar[Mapping[str, tuple[str, ...]]] = {
         "direction": (*_MAPPING, "distance"),
         "persp.take": (*_MAPPING, "distance", "facing", "another's viewpoint"),
@@ -118,13 +110,9 @@ class Rooms(Suite[RoomsOptions]):
         views = budget = options.budget(scene)
         if options.mode == "active":
             views += revision_turns(budget) if options.revision else "fog" in options.probes
-        elif options.guide != "random":  # at most four looks from each place that it stands on
-            views = 4 * (len(scene.floor) if options.guide == "scout" else len(scene.entities) + 1)
+        elif options.proxy != "random":  # at most four looks from each place that it stands on
+            views = 4 * (len(scene.floor) if options.proxy == "scout" else len(scene.entities) + 1)
         return briefing + views
-
-    def scripted_see_more(self, options: RoomsOptions) -> bool:
-        """Scripted agents cannot read images, so in the vision world they are given the view in symbols."""
-        return options.world == "vision"
 
     def make(self, options: RoomsOptions) -> RoomsEnv:
         seeds = list(self.only_seeds(options))
@@ -155,7 +143,7 @@ class Rooms(Suite[RoomsOptions]):
         return {"task": request.context.question["task"], "answer": request.context.question["truth"]}
 
     def tools(self, header: Header) -> list[ToolDefinition]:
-        return action_tools(RoomsOptions.parse(header.options, header.episode))
+        return action_tools(unchecked(RoomsOptions, header.options))
 
     def controls(self, request: Request) -> list[Control]:
         return controls.controls(request.context, request.context.stage.rules.allow_query)

@@ -1,7 +1,6 @@
 """The loop of a tabletop episode: a briefing, then one call and one picture a step."""
 
 import sys
-from dataclasses import replace
 from typing import Any
 
 import gymnasium
@@ -13,8 +12,7 @@ from spatialkit.core.messages import Pixels
 from spatialkit.core.reading.labels import ANSWER_LABEL
 from spatialkit.core.spaces import AnyText, observation_space
 from spatialkit.suites.tabletop import aids, tools
-from spatialkit.suites.tabletop.levels import LEVELS, Dials
-from spatialkit.suites.tabletop.options import BUDGET, Aid
+from spatialkit.suites.tabletop.options import TabletopOptions
 from spatialkit.suites.tabletop.parsing import Unreadable, read_action
 from spatialkit.suites.tabletop.physics.pose import CM
 from spatialkit.suites.tabletop.physics.scene import GRID, IMAGE_SIZE, OBLIQUE_FOV, WANDER_DEGREES
@@ -44,7 +42,7 @@ it stands. Think as you wish, then end each reply with exactly one call, like th
 {label} {example}"""
 
 
-def _sight(dials: Dials) -> str:
+def _sight(dials: TabletopOptions) -> str:
     """What the pictures offer to measure by."""
     arrows = 'show them, where "out" points at the camera and "in" away from it.'
     said = [
@@ -82,17 +80,10 @@ class TabletopEnv(gymnasium.Env[dict[str, Any], str]):
     With `images=False` nothing is rendered, and no OpenGL is needed.
     """
 
-    def __init__(
-        self,
-        task: str,
-        images: bool = True,
-        budget: int = BUDGET,
-        dials: Dials = LEVELS[0],
-        aid: Aid = "none",
-    ) -> None:
-        self._task_type, self.images, self.dials = get_task(task, dials.variant), images, dials
-        self.budget = self._task_type.budget(dials, budget)
-        self.marks_goal, self.gives_state = aid in ("goal", "both"), aid in ("state", "both")
+    def __init__(self, options: TabletopOptions) -> None:
+        self.options, self._task_type = options, get_task(options.task, options.variant)
+        self.budget = self._task_type.budget(options)
+        self.marks_goal, self.gives_state = options.aid in ("goal", "both"), options.aid in ("state", "both")
         self.action_space = AnyText()
         self.observation_space = observation_space(IMAGE_SIZE, IMAGE_SIZE)
         self.steps, self.over = 0, True
@@ -106,7 +97,7 @@ class TabletopEnv(gymnasium.Env[dict[str, Any], str]):
 
     def load(self, seed: int, state: Json | None = None) -> None:
         """Build a seed's world, at its start or in a state from `save`."""
-        self.task = self._task_type(seed, self.dials)
+        self.task = self._task_type(seed, self.options)
         self.world, self._seed = World(self.task.scene), seed
         self._goal: tuple[World, list[str]] | None = None
         self.tools: tuple[tools.Tool, ...] = (*self.task.tools(), tools.submit)
@@ -134,8 +125,8 @@ class TabletopEnv(gymnasium.Env[dict[str, Any], str]):
     def _find_goal(self) -> tuple[World, list[str]]:
         """A world that shows where the oracle leaves things, and the same in words."""
         if self._goal is None:
-            env = TabletopEnv(self.task.name, False, sys.maxsize, replace(self.dials, spare_steps=None))
-            env.load(self._seed)
+            env = rehearsal(self.options, self._seed)
+            env.budget = sys.maxsize
             start, before = World(env.task.scene), env._in_words()
             start.restore(env.world.save())
             for call in env.task.solve(env.world):
@@ -167,7 +158,7 @@ class TabletopEnv(gymnasium.Env[dict[str, Any], str]):
                 f"- {tools.usage(tool)}: {tools.described(tool, world.scene.rings)}" for tool in self.tools
             ),
             names="\n".join(f"{kind.title()}s: {', '.join(words[kind])}." for kind in words if kind in used),
-            sight=_sight(self.dials),
+            sight=_sight(self.options),
             workspace=", ".join(
                 f"{axis} from {a:g} to {b:g} cm" for axis, a, b in zip("xyz", low, high, strict=True)
             ),
@@ -178,7 +169,7 @@ class TabletopEnv(gymnasium.Env[dict[str, Any], str]):
             example=tools.written(tools.look, world.camera) if tools.look in self.tools else "Submit()",
         )
         pictures: dict[str, Pixels] = {}
-        if self.images:
+        if self.options.images:
             pictures = {f"camera {camera}": self.picture(camera) for camera in world.scene.cameras}
             state = world.save()
             pictures |= self.task.references(world)
@@ -210,7 +201,7 @@ class TabletopEnv(gymnasium.Env[dict[str, Any], str]):
         lines.append(f"Steps used: {self.steps} of {self.budget}.")
         lines.append(f"The picture is from camera {self.world.camera}.")
         lines += ["The episode is over."] if self.over else []
-        images = (self.picture(self.world.camera),) if self.images else ()
+        images = (self.picture(self.world.camera),) if self.options.images else ()
         news = aids.changed(self._in_words(), before) if self.gives_state else []
         observation = {"text": "\n".join([" ".join(lines), *news]), "images": images}
         return observation, reward, submitted, self.over and not submitted, {**info, "steps": self.steps}
@@ -231,3 +222,10 @@ class TabletopEnv(gymnasium.Env[dict[str, Any], str]):
         if action.tool not in (tools.look, tools.submit):
             self.task.after_step(self.world)
         return {"ok": True, "action": call, "parsed": True}, ""
+
+
+def rehearsal(options: TabletopOptions, seed: int) -> TabletopEnv:
+    """A second world of the same scene, with no pictures or aids, in which to try calls out."""
+    env = TabletopEnv(options.model_copy(update={"images": False, "aid": "none"}))
+    env.load(seed)
+    return env

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from spatialkit.core.episode import Fact, Header, Journal, Json
 from spatialkit.core.errors import RecordError
 from spatialkit.core.messages import Conversation, Image, Message, Request
+from spatialkit.core.options import unchecked
 from spatialkit.core.seeding import stream
 from spatialkit.core.suite import Play
 from spatialkit.suites.tabletop.options import TabletopOptions
@@ -20,11 +21,11 @@ if TYPE_CHECKING:
 def new_env(options: TabletopOptions) -> "TabletopEnv":
     from spatialkit.suites.tabletop.env import TabletopEnv
 
-    return TabletopEnv(options.task, options.images, options.max_steps, options.dials, options.aid)
+    return TabletopEnv(options)
 
 
 def new_task(options: TabletopOptions, seed: int) -> "TabletopTask":
-    return get_task(options.task, options.dials.variant)(seed, options.dials)
+    return get_task(options.task, options.variant)(seed, options)
 
 
 def scene_of(task: "TabletopTask", seed: int) -> Json:
@@ -35,7 +36,7 @@ class Simulator:
     """An episode's world, which is built only when the record has no answer."""
 
     def __init__(self, header: Header) -> None:
-        self.header, self.options = header, TabletopOptions.parse(header.options, header.episode)
+        self.header, self.options = header, unchecked(TabletopOptions, header.options)
         self.turn = 0
         self._clumsy: dict[tuple[float, float, int], list[str]] = {}
 
@@ -68,9 +69,9 @@ class Simulator:
         return self._clumsy[key]
 
     def _rehearsal(self) -> "TabletopEnv":
-        env = new_env(self.options.model_copy(update={"images": False, "aid": "none"}))
-        env.load(self.header.seed)
-        return env
+        from spatialkit.suites.tabletop.env import rehearsal
+
+        return rehearsal(self.options, self.header.seed)
 
     def briefing(self) -> Fact:
         return self._fact(self.env.briefing())

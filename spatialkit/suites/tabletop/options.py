@@ -1,41 +1,34 @@
 """The options of the tabletop suite."""
 
-from dataclasses import fields, replace
 from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
+from spatialkit.core.options import LevelledSettings, dial, option
 from spatialkit.core.registry import find_plugin
-from spatialkit.core.settings import Settings
-from spatialkit.suites.tabletop.levels import LEVELS, Cameras, Dials, Variant
 from spatialkit.suites.tabletop.tasks import TASK_KIND, task_names
 
-BUDGET = 100
 Aid = Literal["none", "goal", "state", "both"]
+Variant = Literal["standard", "hard"]
+Cameras = Literal["aligned", "oblique", "handheld"]
 
 
-class TabletopOptions(Settings):
-    """The options of the tabletop suite."""
+class TabletopOptions(LevelledSettings):
+    """The options of the tabletop suite. Each dial has its value at levels 0 to 5."""
 
-    task: str = "four_pin_insertion"
-    max_steps: int = Field(BUDGET, ge=1, le=1000)
+    task: str = option("four_pin_insertion", sweep=task_names(), plugins=(TASK_KIND, task_names()))
+    max_steps: int = Field(100, ge=1, le=1000)
     images: bool = True  # without them, scripted agents run faster and need no OpenGL
-    level: int = Field(0, ge=0, le=len(LEVELS) - 1)
-    # The dials. None is as the level has it.
-    variant: Variant | None = None
-    cameras: Cameras | None = None
-    rings: bool | None = None
-    scale_bar: bool | None = None
-    grid: bool | None = None
-    axes: bool | None = None
-    spare_steps: int | None = Field(None, ge=0, le=1000)
-    tolerance_scale: float | None = Field(None, ge=0.5, le=1.5)
+    variant: Variant = dial("standard", "standard", "standard", "hard")
+    cameras: Cameras = dial("aligned", "aligned", "oblique", "oblique", "oblique", "handheld")
+    rings: bool = dial(True, False)
+    scale_bar: bool = dial(True, False)
+    grid: bool = dial(True, True, True, True, False)  # without it, nothing calibrates a camera
+    axes: bool = dial(True, True, True, True, True, False)  # the arrows in the fixed cameras' pictures
+    # Steps beyond the task's `steps_needed`. None leaves the budget to `max_steps`.
+    spare_steps: int | None = dial(None, 40, 25, 20, 12, 6, ge=0, le=1000)
+    tolerance_scale: float = dial(1.0, 1.0, 1.0, 1.0, 1.0, 0.75, ge=0.5, le=1.5)
     aid: Aid = "none"
-
-    @property
-    def dials(self) -> Dials:
-        given = {dial.name: getattr(self, dial.name) for dial in fields(Dials)}
-        return replace(LEVELS[self.level], **{name: each for name, each in given.items() if each is not None})
 
     @field_validator("aid", mode="before")
     @classmethod

@@ -4,7 +4,6 @@ from spatialkit.core.episode import Episode, Json
 from spatialkit.core.suite import Rows
 from spatialkit.suites.floors import measured_floors
 from spatialkit.suites.tabletop.failures import commonest_fault, failure
-from spatialkit.suites.tabletop.levels import LEVELS
 from spatialkit.suites.tabletop.recorded import Record
 
 _ERRORS = ("position_error_cm", "angle_error_deg")
@@ -41,10 +40,9 @@ def rows(episode: Episode) -> Rows:
         account, turn = failure(steps, last["submitted"])
         cause = commonest_fault(steps) if account == "invalid calls" else account
         causes.append({"cause": cause, "lost": 1 - score, "turn": turn})
-    variant = episode.header.options["variant"] or LEVELS[episode.header.options["level"]].variant
     summary = {
         "score": score,
-        "floor": measured_floors("tabletop")[variant].get(record.task),
+        "floor": measured_floors("tabletop")[episode.header.options["variant"]].get(record.task),
         "ceiling": 1.0,
         "solved": None if score is None else score == 1,
         "goal": episode.header.setup["goal"],

@@ -52,7 +52,6 @@ class Tabletop(Suite[TabletopOptions]):
         "progress": SHARE,
         **dict.fromkeys(("steps", "invalid", "*_error_cm", "*_error_deg"), AMOUNT),
     }
-    varied_by_default: ClassVar = {"task": tuple(task_names())}
     options_type = TabletopOptions
 
     def check(self, options: TabletopOptions, seeds: Sequence[int]) -> None:
@@ -69,7 +68,7 @@ class Tabletop(Suite[TabletopOptions]):
     def most_images(self, options: TabletopOptions) -> int:
         if not options.images:
             return 0
-        budget = get_task(options.task, options.dials.variant).budget(options.dials, options.max_steps)
+        budget = get_task(options.task, options.variant).budget(options)
         return _MOST_BRIEFING_IMAGES + budget - 1
 
     def is_heavy(self, options: TabletopOptions) -> bool:

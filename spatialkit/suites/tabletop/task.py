@@ -16,7 +16,7 @@ from spatialkit.core.extension import Extension
 from spatialkit.core.messages import Pixels
 from spatialkit.core.seeding import stream
 from spatialkit.suites.tabletop import tasks
-from spatialkit.suites.tabletop.levels import LEVELS, Dials, Variant
+from spatialkit.suites.tabletop.options import TabletopOptions, Variant
 from spatialkit.suites.tabletop.physics.pose import CM, MM, Pose, turn
 from spatialkit.suites.tabletop.physics.scene import Scene
 from spatialkit.suites.tabletop.physics.world import World
@@ -24,6 +24,7 @@ from spatialkit.suites.tabletop.tools import Tool, look, move
 
 Goal = Literal["marked", "inferred"]
 CARD_HEADINGS = ("Goal", "Tools", "Varies", "Score", "Hard", "Atoms")
+_LEVEL_0 = TabletopOptions()
 _DEGREES_PER_CM = 10  # weighs an angle against a distance, in choosing the nearest right pose
 
 
@@ -82,12 +83,13 @@ class TabletopTask(Extension):
         return None if isinstance(getattr(cls, "instructions", None), str) else "needs `instructions` in text"
 
     @classmethod
-    def budget(cls, dials: Dials, max_steps: int) -> int:
-        if dials.spare_steps is None or cls.steps_needed is None:
-            return max_steps
-        return min(max_steps, cls.steps_needed + int(dials.spare_steps * cls.spare_share))
+    def budget(cls, options: TabletopOptions) -> int:
+        """How many steps an episode has."""
+        if options.spare_steps is None or cls.steps_needed is None:
+            return options.max_steps
+        return min(options.max_steps, cls.steps_needed + int(options.spare_steps * cls.spare_share))
 
-    def __init__(self, seed: int, dials: Dials = LEVELS[0]) -> None:
+    def __init__(self, seed: int, dials: TabletopOptions = _LEVEL_0) -> None:
         self.dials = dials
         if "${" in self.instructions:
             self.tolerance = self.tolerance and self.tolerance * dials.tolerance_scale

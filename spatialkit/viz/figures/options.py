@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from spatialkit.core.episode import Json
+from spatialkit.core.options import default_options, swept_options
 from spatialkit.core.registry import get_suite
 from spatialkit.core.suite import Suite
 from spatialkit.results.scoring import table_value
@@ -23,8 +24,8 @@ def defaults(suite: str) -> Json:
 
 @cache
 def _defaults(found: Suite[Any]) -> Json:
-    options = {name: table_value(value) for name, value in found.default_options.items()}
-    return options | dict.fromkeys(found.set_by_level) | {"protocol": found.protocol}
+    options = {name: table_value(value) for name, value in default_options(found.options_type).items()}
+    return options | {"protocol": found.protocol}
 
 
 def plain_value(value: Any) -> Any:
@@ -51,7 +52,8 @@ def option_words(episode: Json, names: Iterable[str]) -> list[str]:
 
 def value_set(suite: str, name: str, values: Iterable[Any]) -> str:
     """The values of an option that are pooled, in words. Empty if that is only the default."""
-    found, swept = {plain_value(value) for value in values}, get_suite(suite).varied_by_default.get(name, ())
+    found = {plain_value(value) for value in values}
+    swept = swept_options(get_suite(suite).options_type).get(name, ())
     if len(found) == 1:
         [value] = found
         return f"{name}={value}" if swept else "".join(option_words({"suite": suite, name: value}, [name]))

@@ -7,8 +7,10 @@ from typing import Any
 import pandas as pd
 
 from spatialkit.core.errors import InputError, SpatialkitError, suggest
+from spatialkit.core.options import dials_of
 from spatialkit.core.registry import get_suite
 from spatialkit.metrics.columns import groups, is_unscored
+from spatialkit.metrics.conditions import dial_columns, mentions
 from spatialkit.results.run import Folder, Run, load
 
 Runs = Run | Folder | Iterable[Folder]
@@ -136,10 +138,15 @@ class Selection:
     def rows(self, episodes: pd.DataFrame, table: str, columns: Sequence[str]) -> pd.DataFrame:
         """Columns of these episodes' rows in a table, beside who played and under which options.
 
-        A name that is also an option, such as `level`, always means the option.
+        A name that is also an option always means the option. A dial that was not given is missing.
         """
         options = [name for suite in episodes["suite"].unique() for name in option_names(suite)]
         about = episodes.reindex(columns=list(dict.fromkeys([*_ABOUT, *options])))
+        for name in dial_columns(episodes):
+            has_it = episodes["suite"].map(
+                lambda suite, name=name: name in dials_of(get_suite(suite).options_type)
+            )
+            about[name] = about[name].mask(has_it & ~mentions(episodes["dials_given"], name))
         own = [name for name in dict.fromkeys(columns) if name not in about]
         return about.merge(getattr(self.run, table).reindex(columns=["episode", *own]), on="episode")
 

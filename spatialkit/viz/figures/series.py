@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from spatialkit.core.episode import Json
+from spatialkit.core.options import swept_options
 from spatialkit.core.registry import get_suite
-from spatialkit.metrics.conditions import as_chosen
 from spatialkit.viz.episodes import IMPORTED, tags
 from spatialkit.viz.figures.options import BY_VALUE, defaults, option_words, plain_value, pooled_words
 
@@ -55,7 +55,7 @@ def labelled(
     extra = [name for name in also if name not in ("agent", *free)]
     kind = list(dict.fromkeys(["suite", "agent", "agent_kind", "privileged", *options, *axes, *extra]))
     which = rows.groupby(kind, dropna=False, sort=False).ngroup()
-    distinct = as_chosen(rows.loc[~which.duplicated()])[kind].to_dict("records")
+    distinct = rows.loc[~which.duplicated(), kind].to_dict("records")
     episodes = [{name: plain_value(value) for name, value in episode.items()} for episode in distinct]
     shown = _differing(episodes, named) | {*extra}
 
@@ -112,6 +112,6 @@ def labelled_by_suite(
     """
     parts = []
     for suite, own in rows.groupby("suite"):
-        together = dict.fromkeys([*pooled, *get_suite(str(suite)).varied_by_default])
+        together = dict.fromkeys([*pooled, *swept_options(get_suite(str(suite)).options_type)])
         parts.append(labelled(own, axes, pooled=[name for name in together if name not in axes]))
     return in_order(pd.concat([part for part, _ in parts])), "; ".join(shared for _, shared in parts)

@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 import traitlets
 
 from spatialkit.core.episode import Json
+from spatialkit.core.options import size_options
 from spatialkit.metrics.columns import listed, suites_of
 from spatialkit.metrics.stability import ATTRIBUTES, incidental_to_beliefs
 from spatialkit.viz.figures.charts import slots
@@ -110,7 +111,11 @@ def _traces(curve: pd.DataFrame, slot: int) -> list[Any]:
 
 def _with_sizes(selection: Selection) -> pd.DataFrame:
     """The beliefs, the smallest scenes first, with a `scene_size` in words where the suite declares one."""
-    sizes = {suite.name: suite.sized_by for suite in suites_of(selection.episodes) if suite.sized_by}
+    sizes = {
+        suite.name: size
+        for suite in suites_of(selection.episodes)
+        for size in size_options(suite.options_type).items()
+    }
     sizes = {suite: size for suite, size in sizes.items() if size[0] in selection.run.beliefs}
     counts = listed([column for column, _ in sizes.values()])
     beliefs = belief_rows(selection, counts).sort_values(counts)
@@ -176,7 +181,7 @@ class Explorer(Widget):
             kinds = ["agent_kind", "protocol"]
             beliefs = beliefs.assign(privileged=beliefs.groupby(kinds)["privileged"].transform("any"))
         by_size = ["scene_size"] if is_grouped.get("size") else []
-        sizing = [suite.sized_by[1] for suite in suites_of(beliefs) if suite.sized_by]
+        sizing = [name for suite in suites_of(beliefs) for name in size_options(suite.options_type).values()]
         beliefs, shared = labelled(beliefs, sizing, incidental_to_beliefs(beliefs), by_size)
         table = survival(beliefs, attributes)
         if table.empty:

@@ -9,7 +9,7 @@ from scipy.special import bdtrc
 
 from spatialkit.core.episode import Json
 from spatialkit.metrics.columns import UNANSWERED, records
-from spatialkit.metrics.conditions import as_chosen, varied
+from spatialkit.metrics.conditions import varied
 from spatialkit.results.causes import UNEXPLAINED
 from spatialkit.results.run import Run
 
@@ -30,7 +30,7 @@ def setting(name: str, value: Any) -> str:
 
 def entries(run: Run) -> list[Json]:
     """`label` tells an episode from its agent's others, and `variant` from the others on its scene."""
-    table = as_chosen(run.episodes)
+    table = run.episodes
     differing, on_a_scene = {}, {}
     for suite, rows in table.groupby("suite"):
         differing[suite] = varied(rows)

@@ -7,9 +7,10 @@ from urllib.parse import urlencode
 import pandas as pd
 
 from spatialkit.core.episode import Json
+from spatialkit.core.options import swept_options
 from spatialkit.core.registry import get_suite
 from spatialkit.metrics.columns import groups, records
-from spatialkit.metrics.conditions import as_chosen, condition_columns, varied
+from spatialkit.metrics.conditions import condition_columns, kept_apart
 from spatialkit.results.diagnosis import cause_shares
 from spatialkit.results.run import Run
 from spatialkit.viz.episodes import tags
@@ -27,9 +28,9 @@ _KEY = (
 def diagnosis_tables(run: Run) -> Tables:
     """A title and the causes for each agent and condition. Levels and tasks are pooled, as the title says."""
     tables = []
-    for suite, episodes in as_chosen(run.episodes).groupby("suite"):
-        together = {"level", *get_suite(str(suite)).varied_by_default}
-        apart = [name for name in varied(episodes) if name not in together]
+    for suite, episodes in run.episodes.groupby("suite"):
+        together = {"level", *swept_options(get_suite(str(suite)).options_type)}
+        apart = kept_apart(episodes, idle=["agent", *together])
         for values, rows in groups(episodes, ["agent", *apart]):
             table = cause_shares(run, rows, ["agent"])
             if len(table):

@@ -15,7 +15,6 @@ from spatialkit.core.headers import id_stem
 from spatialkit.core.headings import HEADINGS
 from spatialkit.suites.board.actions import ACTION_KINDS, kind_of
 from spatialkit.suites.board.generate import blind_answer, problem_for
-from spatialkit.suites.board.levels import LEVELS
 from spatialkit.suites.board.picture import picture
 from spatialkit.suites.board.problem import load_problem
 from spatialkit.suites.board.prompts import prompt
@@ -25,6 +24,7 @@ from spatialkit.suites.board.suite import SUITE
 from spatialkit.suites.board.world import simulate, sizes_of
 from tests.support.board import by_matrices
 
+LEVELS = [SUITE.options({"level": level}) for level in range(6)]
 HARD = range(1, 6)
 
 
@@ -124,7 +124,7 @@ def test_no_shortcut_beats_the_floor_by_more_than_a_tenth(level, count):
     options, wins = SUITE.options({"level": level}), Counter()
     for seed in range(count):
         problem = problem_at(level, seed)
-        truth, players = truth_of(problem), shortcut_players(problem, options.dials.action_kinds)
+        truth, players = truth_of(problem), shortcut_players(problem, options.action_kinds)
         wins["floor"] += spell(blind_answer(options, problem)) == truth
         wins.update(name for name, taken in players.items() if truth_of(taken) == truth)
     assert {name: n for name, n in wins.items() if n - wins["floor"] > 0.1 * count} == {}
@@ -155,7 +155,7 @@ def test_answers_without_each_action_are_those_of_a_replay(given):
 def test_a_dial_overrides_its_level_and_gets_an_id_of_its_own():
     def stem(**given):
         options = SUITE.options(given)
-        assert SUITE.options(options.model_dump(mode="json")).dials == options.dials
+        assert SUITE.options(options.model_dump(mode="json")).model_dump() == options.model_dump()
         return id_stem(SUITE, options, "a")
 
     assert stem() == stem(level=0, size=20) == stem(size=None) == "board-a"
@@ -169,7 +169,7 @@ def test_a_dial_overrides_its_level_and_gets_an_id_of_its_own():
 
 
 def test_levels_get_no_easier():
-    dials = [SUITE.options({"level": level}).dials for level in HARD]
+    dials = [SUITE.options({"level": level}) for level in HARD]
     for easier, harder in pairwise(dials):
         assert easier.actions < harder.actions
         assert easier.trays <= harder.trays and easier.indirect <= harder.indirect
@@ -186,7 +186,7 @@ def test_the_manual_has_the_bundles_and_real_prompts():
 
 def test_screening_ends_when_every_problem_has_a_shortcut():
     options = SUITE.options({"level": 1, "queries": "board_orientation"})
-    assert len(problem_for(options, 0)["actions"]) == options.dials.actions
+    assert len(problem_for(options, 0)["actions"]) == options.actions
 
 
 @pytest.mark.parametrize(

@@ -13,9 +13,9 @@ import spatialkit as sk
 from spatialkit.core.episode import EXPLORE, REVISE
 from spatialkit.core.errors import InputError
 from spatialkit.core.headings import HEADINGS
+from spatialkit.core.options import changed_options, dials_of
 from spatialkit.core.seeding import stream
 from spatialkit.suites.rooms.baselines.explorers import Walker, route, wander
-from spatialkit.suites.rooms.levels import DIALS, LEVELS, SIZES, rules_of
 from spatialkit.suites.rooms.observer.evidence import Evidence
 from spatialkit.suites.rooms.observer.posterior import Posterior
 from spatialkit.suites.rooms.observer.sampler import sample_positions
@@ -33,6 +33,7 @@ from tests.suites.rooms.test_observer import broken_rules
 from tests.support.rooms import except_for, play, rows
 from tests.viz.figures.support import chart
 
+LEVELS = [SUITE.options({"level": level}) for level in range(6)]
 ABOVE_0 = range(1, 6)
 ON_A_LATTICE = {"placement": "lattice", "pair_lines": True, "room_shapes": "equal"}
 SEEDS = [1, pytest.param(50, marks=pytest.mark.slow)]
@@ -85,9 +86,9 @@ def test_the_true_scene_and_every_sample_fit_the_evidence(level, seeds):
     for seed in range(seeds):
         timeline = Timeline(oracle(level, seed))
         scene, truth = timeline.scene, true_map(timeline.scene, timeline.scene.start)
-        walk = list(islice(wander(Walker(scene, timeline.rules), stream(seed, "test")), 60))
+        walk = list(islice(wander(Walker(scene, timeline.options), stream(seed, "test")), 60))
         for turns in walk, timeline.turns(EXPLORE):
-            evidence = Evidence.gather(scene, turns, timeline.rules)
+            evidence = Evidence.gather(scene, turns, timeline.options)
             assert broken_rules(evidence, np.array([truth[name][:2] for name in evidence.facings])) == []
             assert broken_rules(evidence, sample_positions(evidence, 20)) == []
             for names in evidence.members.values():
@@ -98,7 +99,7 @@ def test_the_true_scene_and_every_sample_fit_the_evidence(level, seeds):
     ("level", "seeds"), [(3, 2), *(pytest.param(level, 20, marks=pytest.mark.slow) for level in (3, 5))]
 )
 def test_with_turns_enough_the_strategist_finds_every_cell_as_the_briefing_promises(level, seeds):
-    rules = rules_of(SUITE.options({"level": level}).model_dump())
+    rules = SUITE.options({"level": level})
     for seed in range(seeds):
         walker = Walker(scene := scene_at(level, seed), rules)
         route("strategist", walker, stream(seed, "test"), None)
@@ -109,7 +110,7 @@ def test_with_turns_enough_the_strategist_finds_every_cell_as_the_briefing_promi
 @pytest.mark.parametrize("seed", [14, 26, 27])
 def test_loose_rooms_in_a_loop_leave_many_scenes(seed):
     """Few samples of a loose room close a loop, and those few would pass for certainty."""
-    walker = Walker(scene := scene_at(3, seed), rules := rules_of(SUITE.options({"level": 3}).model_dump()))
+    walker = Walker(scene := scene_at(3, seed), rules := SUITE.options({"level": 3}))
     route("strategist", walker, stream(seed, "test"), 17)
     samples = sample_positions(Evidence.gather(scene, walker.world.turns, rules), 100)
     assert len(np.unique(samples, axis=0)) > 50
@@ -117,18 +118,18 @@ def test_loose_rooms_in_a_loop_leave_many_scenes(seed):
 
 def test_the_observer_knows_that_things_are_scattered_until_some_are_moved():
     timeline = Timeline(play("oracle", 0, level=4, max_turns=6, questions=0, probes=[], revision=True))
-    evidence = Evidence.gather(timeline.scene, timeline.turns(EXPLORE), timeline.rules)
+    evidence = Evidence.gather(timeline.scene, timeline.turns(EXPLORE), timeline.options)
     cells = dict(zip(evidence.facings, sample_positions(evidence, 50).swapaxes(0, 1), strict=True))
     objects = [name for name in evidence.members[0] if name in evidence.objects]
     apart = np.abs([cells[a].astype(int) - cells[b] for a, b in combinations(objects, 2)])
     assert apart.min() > 0 and (apart[..., 0] != apart[..., 1]).all() and np.hypot(*apart.T).min() > 4
-    assert not Evidence.gather(timeline.scene, timeline.turns(REVISE), timeline.rules).scattered
+    assert not Evidence.gather(timeline.scene, timeline.turns(REVISE), timeline.options).scattered
 
 
 @pytest.mark.parametrize("seed", [4, pytest.param(5, marks=pytest.mark.slow)])
 def test_a_thinned_search_does_not_pass_for_certainty(seed):
     """In these scenes, only wrong arrangements of a room survive the search unless it is narrowed first."""
-    walker = Walker(scene := scene_at(5, seed), rules := rules_of(SUITE.options({"level": 5}).model_dump()))
+    walker = Walker(scene := scene_at(5, seed), rules := SUITE.options({"level": 5}))
     route("strategist", walker, stream(seed, "test"), None)
     believed = Posterior(Evidence.gather(scene, walker.world.turns, rules)).best_map()
     assert believed == true_map(scene, scene.start)
@@ -204,17 +205,20 @@ def test_without_query_it_fails_and_tells_nothing():
     assert "Query" not in [tool.name for tool in SUITE.tools(oracle(2, 0).header)]
 
 
-def test_every_dial_is_an_option_that_defaults_to_the_level():
-    assert {SUITE.default_options[name] for name in (*SIZES, *DIALS)} == {None}
-    assert rules_of({"world": "text"}) == rules_of(SUITE.default_options)  # as an older record has them
+@pytest.mark.parametrize("more", [{"revision": True}, {"mode": "passive"}], ids=str)
+@pytest.mark.parametrize("level", [1, 5])
+def test_a_level_changes_nothing_but_its_dials(level, more):
+    level_0 = {name: getattr(LEVELS[0], name) for name in dials_of(SUITE.options_type)}
+    turned_back = play("strategist", 0, level=level, max_turns=20, questions=1, **level_0, **more)
+    assert texts(turned_back) == texts(play("strategist", 0, questions=1, **more))
 
 
 def test_a_list_of_tasks_is_the_default_only_at_a_level_that_has_it():
     def tasks(level, names):
-        return SUITE.options({"tasks": list(names), "level": level}).tasks
+        return changed_options(SUITE.options({"tasks": list(names), "level": level})).get("tasks")
 
     assert tasks(0, PAPER_TASKS) is tasks(1, PAPER_TASKS) is tasks(2, BUILT_IN) is None
-    assert tasks(2, PAPER_TASKS) == tuple(PAPER_TASKS) and tasks(0, BUILT_IN) == tuple(BUILT_IN)
+    assert tasks(2, PAPER_TASKS) == list(PAPER_TASKS) and tasks(0, BUILT_IN) == list(BUILT_IN)
 
 
 @pytest.mark.parametrize(
@@ -317,7 +321,7 @@ def test_a_plain_floor_has_no_lines_and_the_briefing_gives_the_lens(gl):
 def test_the_manual_has_the_bundles():
     page = (Path(__file__).parents[3] / "docs" / "rooms.md").read_text("utf-8").partition("## Levels")[2]
     table = {row[1]: row[2].split()[:11:2] for row in re.finditer(r"^\| `(\w+)` \| (.*)", page, re.M)}
-    for name in (*SIZES, *DIALS):
+    for name in dials_of(SUITE.options_type).keys() - {"proxy"}:
         values = [getattr(dials, name) for dials in LEVELS]
         assert table[name] == [str(len(v) if name == "tasks" else v).lower() for v in values]
     budgets = [SUITE.options({"level": level}).budget(scene_at(level, 0)) for level in range(6)]

@@ -8,6 +8,7 @@ import pytest
 
 from spatialkit.core.seeding import stream
 from spatialkit.suites.rooms.baselines.explorers import Walker, scout, wander
+from spatialkit.suites.rooms.levels import Rules
 from spatialkit.suites.rooms.observer.answers import ideal_answer
 from spatialkit.suites.rooms.observer.evidence import Evidence
 from spatialkit.suites.rooms.observer.posterior import Posterior
@@ -19,11 +20,15 @@ from spatialkit.suites.rooms.suite import SUITE
 from spatialkit.suites.rooms.world.actions import read_turn
 from spatialkit.suites.rooms.world.exploration import Exploration
 from spatialkit.suites.rooms.world.generate import Layout, generate
-from spatialkit.suites.rooms.world.rules import Rules
 from spatialkit.suites.rooms.world.scene import AGENT, Entity, Pose, Scene
 from tests.support.rooms import except_for, rows
 
-LAYOUTS = Layout(), Layout(rooms=2), Layout(rooms=4), Layout((3, 2), 5, 8, lattice=True, allow_collinear=True)
+LAYOUTS = (
+    Layout(),
+    Layout(rooms=2),
+    Layout(rooms=4),
+    Layout(rooms=(3, 2), objects_per_room=5, room_size=8, lattice=True, allow_collinear=True),
+)
 
 
 def trajectory(seed):
@@ -188,7 +193,7 @@ def test_pictures_give_the_observer_each_cell_in_view_and_no_other():
         scene = generate(seed, LAYOUTS[seed % 4])
         walker, truth = Walker(scene), true_map(scene, scene.start)
         turns = list(islice(wander(walker, stream(seed, "test")), 8))
-        posterior = Posterior(Evidence.gather(scene, turns, Rules(exact_cells=True)))
+        posterior = Posterior(Evidence.gather(scene, turns, Rules(world="vision")))
         assert posterior.best_map() == {name: truth[name] for name in (AGENT, *walker.world.observed)}
         assert (posterior.positions == posterior.positions[0]).all()
 

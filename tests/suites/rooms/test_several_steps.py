@@ -9,10 +9,11 @@ from dataclasses import replace
 import pytest
 
 from spatialkit.core.headings import VECTOR
+from spatialkit.suites.rooms.levels import QuestionSettings
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.catalogue import question_type
 from spatialkit.suites.rooms.questions.drawing import grade
-from spatialkit.suites.rooms.questions.fair import Asking, choose
+from spatialkit.suites.rooms.questions.fair import choose
 from spatialkit.suites.rooms.scenes import scene_of
 from spatialkit.suites.rooms.suite import SUITE
 from spatialkit.suites.rooms.world.scene import Pose
@@ -24,7 +25,16 @@ def asked(name, steps=2):
     task = question_type(name)
     for seed in range(8):
         scene = scene_of(SUITE.options({"level": 3}), seed)
-        drawn = list(choose(task, BeliefMap.of(scene), seed, 4, Asking(fair=True, steps=steps), set()))
+        drawn = list(
+            choose(
+                task,
+                BeliefMap.of(scene),
+                seed,
+                4,
+                QuestionSettings(fair_questions=True, question_steps=steps),
+                set(),
+            )
+        )
         assert len(drawn) == 4
         yield from ((scene, task.text(question), right) for question, right in drawn)
 

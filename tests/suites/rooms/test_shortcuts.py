@@ -9,7 +9,6 @@ import pytest
 
 from spatialkit.core.headings import COMPASS, HEADINGS
 from spatialkit.suites.rooms.baselines.explorers import Walker, scout
-from spatialkit.suites.rooms.levels import rules_of
 from spatialkit.suites.rooms.observer.answers import map_answer
 from spatialkit.suites.rooms.observer.evidence import Evidence
 from spatialkit.suites.rooms.observer.posterior import Posterior
@@ -115,7 +114,7 @@ def test_matching_text_does_pay_at_level_0():
 
 def lattice_gain(level, seeds):
     """Of the maps that fit one look round, that with most on every second cell, against any of them."""
-    rules = rules_of(SUITE.options({"level": level}).model_dump())
+    rules = SUITE.options({"level": level})
 
     @cache
     def maps(scene):

@@ -11,8 +11,6 @@ from scipy.spatial.transform import Rotation
 import spatialkit as sk
 from spatialkit.suites.tabletop import episode as playing
 from spatialkit.suites.tabletop import measuring
-from spatialkit.suites.tabletop.env import TabletopEnv
-from spatialkit.suites.tabletop.levels import LEVELS
 from spatialkit.suites.tabletop.physics.pose import turn
 from spatialkit.suites.tabletop.suite import SUITE
 from spatialkit.suites.tabletop.tasks import task_names
@@ -20,6 +18,7 @@ from spatialkit.suites.tabletop.tools import euler_angles
 from spatialkit.viz.figures.selection import Selection
 from tests.suites.tabletop import planted
 from tests.suites.tabletop.planted import PLANTED, play, verdicts
+from tests.support.tabletop import tabletop_env
 
 AIDS = ["none", "goal", "state", "both"]
 FIXTURES = Path(__file__).parents[2] / "fixtures" / "format1" / "tabletop"
@@ -66,7 +65,7 @@ def test_the_right_place_turned_wrongly_is_a_wrong_result():
 
 
 def test_pieces_that_sink_leave_the_measurements_of_the_agents_motion():
-    env = TabletopEnv("multiview_assembly", images=False, dials=LEVELS[3])
+    env = tabletop_env("multiview_assembly", images=False, level=3)
     env.reset(seed=0)
     start = env.world.pose("blue").position[2]
     env.step("Move(blue, 0, 0, 0.5, 0, 0, 0)")

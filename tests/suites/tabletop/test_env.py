@@ -5,16 +5,16 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from spatialkit.core.errors import SpatialkitError
-from spatialkit.suites.tabletop.env import TabletopEnv
 from spatialkit.suites.tabletop.physics.world import UnstableError
 from spatialkit.suites.tabletop.scripted import play_oracle
+from tests.support.tabletop import tabletop_env
 
 DOWN = "Move(plate, 0, 0, -1, 0, 0, 0)"
 
 
 @pytest.fixture(scope="module")
 def loaded():
-    env = TabletopEnv("four_pin_insertion", images=False)
+    env = tabletop_env("four_pin_insertion", images=False)
     env.reset(seed=0)
     return env, env.save()
 
@@ -107,7 +107,7 @@ def test_running_out_scores_the_state_as_it_is(env):
 
 def test_instability_is_an_error_and_never_a_score(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)  # MuJoCo writes its warnings to a file there
-    env = TabletopEnv("four_pin_insertion", images=False)
+    env = tabletop_env("four_pin_insertion", images=False)
     env.reset(seed=0)
     env.world.model.opt.gravity[2] = np.nan
     with pytest.raises(UnstableError):
@@ -116,7 +116,7 @@ def test_instability_is_an_error_and_never_a_score(tmp_path, monkeypatch):
 
 
 def test_each_step_brings_one_picture_from_the_current_camera(gl):
-    env = TabletopEnv("four_pin_insertion")
+    env = tabletop_env("four_pin_insertion")
     corner, _, _, top = env.reset(seed=0)[0]["images"]
     for reply, expected in [("nonsense", corner), ("Look(top)", top), ("Look(nowhere)", top)]:
         (image,) = env.step(reply)[0]["images"]
@@ -125,4 +125,4 @@ def test_each_step_brings_one_picture_from_the_current_camera(gl):
 
 
 def test_gymnasium_accepts_it():
-    check_env(TabletopEnv("four_pin_insertion", images=False), skip_render_check=True)
+    check_env(tabletop_env("four_pin_insertion", images=False), skip_render_check=True)

@@ -10,8 +10,6 @@ import pytest
 
 from spatialkit.core.seeding import stream
 from spatialkit.suites.tabletop import tools
-from spatialkit.suites.tabletop.env import BUDGET, TabletopEnv
-from spatialkit.suites.tabletop.levels import LEVELS
 from spatialkit.suites.tabletop.measuring import misses
 from spatialkit.suites.tabletop.physics.pose import MM, Pose, turn
 from spatialkit.suites.tabletop.physics.scene import IMAGE_SIZE
@@ -20,8 +18,10 @@ from spatialkit.suites.tabletop.scripted import SUBMIT, play_oracle, random_call
 from spatialkit.suites.tabletop.suite import SUITE
 from spatialkit.suites.tabletop.task import CARD_HEADINGS
 from spatialkit.suites.tabletop.tasks import get_task, task_names
+from tests.support.tabletop import LEVELS, tabletop_env
 
 FEW, ALL = range(2), range(50)
+BUDGET = LEVELS[0].max_steps
 MAX_PENETRATION = 0.5 * MM
 MIN_CHANGED_PIXELS = 30  # by more than a tenth of the range, in some channel
 # The other levels have the solids, or the solids and cameras, of one of these, as a test below shows.
@@ -64,7 +64,7 @@ def cases(few, many, levels=SOLIDS, quick=(), only=lambda task: True):
 
 
 def started(name, seed, level=0, state=None, **options):
-    env = TabletopEnv(name, **{"images": False, "dials": LEVELS[level]} | options)
+    env = tabletop_env(name, **{"images": False, "level": level} | options)
     env.load(seed, state)
     return env
 
@@ -113,7 +113,7 @@ def test_the_oracle_scores_one_and_blind_scores_nothing(name, level, seeds):
 def test_random_play_scores_little_and_never_sinks_into_things(name, level, seeds):
     scores, budget = [], 20 if len(seeds) == 1 else BUDGET
     for seed in seeds:
-        env, rng = started(name, seed, level, budget=budget), stream(seed, "test")
+        env, rng = started(name, seed, level, max_steps=budget), stream(seed, "test")
         while not env.over:
             _, reward, *_ = env.step(random_call(env, rng))
             assert env.world.penetration() < MAX_PENETRATION, (seed, env.steps)
@@ -248,7 +248,7 @@ def test_the_measured_errors_are_within_tolerance_when_solved(name, level, seeds
 
 
 def test_the_briefing_names_each_of_its_pictures(name, gl):
-    env = TabletopEnv(name)
+    env = tabletop_env(name)
     observation, _ = env.reset(seed=0)
     assert observation in env.observation_space
     assert 3 <= len(env.task.scene.cameras) <= 4

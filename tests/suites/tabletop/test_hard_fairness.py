@@ -1,6 +1,5 @@
 """The hard variants can be solved from what they show and state, and their scores follow their scenes."""
 
-from dataclasses import replace
 from itertools import combinations, product
 
 import mujoco
@@ -9,8 +8,6 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from spatialkit.core.errors import SpatialkitError
-from spatialkit.suites.tabletop.env import TabletopEnv
-from spatialkit.suites.tabletop.levels import LEVELS
 from spatialkit.suites.tabletop.physics import polycubes, shapes, structures
 from spatialkit.suites.tabletop.physics.pose import CM, MM, Pose, turn
 from spatialkit.suites.tabletop.physics.scene import IMAGE_SIZE
@@ -25,14 +22,15 @@ from spatialkit.suites.tabletop.tasks import multiview_assembly as assembly
 from spatialkit.suites.tabletop.tasks import task_names
 from spatialkit.suites.tabletop.tasks import withdraw_support as support
 from spatialkit.suites.tabletop.tools import move_to
+from tests.support.tabletop import tabletop_env
 
 SEEDS = pytest.mark.parametrize(
     "seeds", [pytest.param(range(1), id="few"), pytest.param(range(50), id="many", marks=pytest.mark.slow)]
 )
 
 
-def started(name, seed=0, dials=LEVELS[5]):
-    env = TabletopEnv(name, images=False, dials=dials)
+def started(name, seed=0, level=5, **dials):
+    env = tabletop_env(name, images=False, level=level, **dials)
     env.load(seed)
     return env
 
@@ -47,7 +45,7 @@ def test_drawing_gives_up():
 @pytest.mark.parametrize("level, tolerance", list(product((2, 5), (0.5, 1.5))))
 def test_the_oracle_solves_both_ends_of_the_tolerance_dial(name, level, tolerance):
     for seed in range(2):
-        env = started(name, seed, replace(LEVELS[level], tolerance_scale=tolerance))
+        env = started(name, seed, level, tolerance_scale=tolerance)
         play_oracle(env)
         assert env.step(SUBMIT)[1] == 1, seed
 

@@ -13,8 +13,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from spatialkit.core.seeding import stream
-from spatialkit.suites.tabletop.env import NoEpisodeError, TabletopEnv
-from spatialkit.suites.tabletop.levels import LEVELS
+from spatialkit.suites.tabletop.env import NoEpisodeError
 from spatialkit.suites.tabletop.physics import polycubes, rope, structures
 from spatialkit.suites.tabletop.physics.pose import CM, MM, Pose, turn
 from spatialkit.suites.tabletop.tasks import articulated_chain as chain
@@ -26,6 +25,7 @@ from spatialkit.suites.tabletop.tasks import multiview_assembly as assembly
 from spatialkit.suites.tabletop.tasks import withdraw_support as support
 from spatialkit.suites.tabletop.tasks.rope_two_rings import grasp_tip
 from spatialkit.suites.tabletop.tools import move_to, written
+from tests.support.tabletop import LEVELS, tabletop_env
 
 ONE_AXIS = [turn(*axis * degrees) for axis in np.eye(3) for degrees in (0, 90, 180, 270)]
 PLAYERS = []
@@ -192,7 +192,7 @@ def props_either_side_of_the_support(env, rng):
 def test_a_shortcut_stays_near_the_floor(name, player, seeds):
     scores = []
     for seed in seeds:
-        env = TabletopEnv(name, images=False, dials=LEVELS[3])
+        env = tabletop_env(name, images=False, level=3)
         env.load(seed)
         with suppress(NoEpisodeError):  # the steps have run out
             player(env, stream(seed, "shortcut"))
@@ -206,5 +206,5 @@ def test_a_shortcut_stays_near_the_floor(name, player, seeds):
 def test_the_exact_chance_that_a_sweep_seats_all_three_shafts(level):
     """A shaft's first try takes two steps, and each further try three."""
     shafts = len(keyed.SHAFTS)
-    tries = shafts + (keyed.HardBlindKeyedInsertion.budget(LEVELS[level], 100) - 2 * shafts) // 3
+    tries = shafts + (keyed.HardBlindKeyedInsertion.budget(LEVELS[level]) - 2 * shafts) // 3
     assert comb(tries, shafts) / (keyed.RIBS - 1) ** shafts < 0.1

@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from spatialkit.suites.tabletop.env import TabletopEnv
 from spatialkit.suites.tabletop.physics.pose import CM, MM, Pose, turn
 from spatialkit.suites.tabletop.physics.shapes import SECRET_GROUP
 from spatialkit.suites.tabletop.pictures import photograph
 from spatialkit.suites.tabletop.tasks import blind_keyed_insertion as keyed
 from spatialkit.suites.tabletop.tasks import blocked_move_recovery as blocked
 from spatialkit.suites.tabletop.tools import move_to
+from tests.support.tabletop import tabletop_env
 
 SEEDS = pytest.mark.parametrize(
     "seeds", [pytest.param(range(2), id="few"), pytest.param(range(50), id="many", marks=pytest.mark.slow)]
@@ -17,7 +17,7 @@ SEEDS = pytest.mark.parametrize(
 
 
 def started(name, seed=0):
-    env = TabletopEnv(name, images=False)
+    env = tabletop_env(name, images=False)
     env.load(seed)
     return env
 

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from spatialkit.suites.tabletop.env import TabletopEnv
 from spatialkit.suites.tabletop.physics import shapes, structures
 from spatialkit.suites.tabletop.physics.pose import CM, MM, Pose, turn
 from spatialkit.suites.tabletop.physics.scene import IMAGE_SIZE
@@ -15,12 +14,13 @@ from spatialkit.suites.tabletop.pictures import photograph, project
 from spatialkit.suites.tabletop.scripted import play_oracle
 from spatialkit.suites.tabletop.tasks import articulated_chain, camera_pose, multiview_assembly
 from spatialkit.suites.tabletop.tools import move, written
+from tests.support.tabletop import tabletop_env
 
 SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 50))]
 
 
 def started(name, seed=0, solved=False):
-    env = TabletopEnv(name, images=False)
+    env = tabletop_env(name, images=False)
     env.load(seed)
     if solved:
         play_oracle(env)

@@ -1,20 +1,18 @@
 """The options that set a level, and the players that try to do without the reasoning."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from gymnasium.error import ResetNeeded
 
 import spatialkit as sk
 from spatialkit.core.errors import InputError, SpatialkitError
-from spatialkit.suites.tabletop.levels import LEVELS, Dials
 from spatialkit.suites.tabletop.physics import sockets
 from spatialkit.suites.tabletop.physics.pose import CM, MM, Pose, turn
 from spatialkit.suites.tabletop.pictures import photograph, picture
 from spatialkit.suites.tabletop.suite import SUITE
 from spatialkit.suites.tabletop.tasks.rotation_transfer import slips
 from spatialkit.suites.tabletop.tools import move_to
+from tests.support.tabletop import LEVELS
 
 PEGS = ["four_pin_insertion", "four_shapes_tilted"]
 SEEDS = pytest.mark.parametrize(
@@ -29,9 +27,8 @@ def made(task, seed=0, **options):
 
 
 def test_a_dial_overrides_its_level_alone():
-    assert SUITE.options({}).dials == Dials() == LEVELS[0]
-    dials = SUITE.options({"level": 5, "rings": True, "spare_steps": 0}).dials
-    assert dials == replace(LEVELS[5], rings=True, spare_steps=0) != LEVELS[5]
+    turned = {"rings": True, "spare_steps": 0}
+    assert vars(SUITE.options({"level": 5} | turned)) == vars(LEVELS[5]) | turned != vars(LEVELS[5])
 
 
 @pytest.mark.parametrize(

@@ -2,16 +2,16 @@
 
 import pytest
 
-from spatialkit.suites.tabletop.env import TabletopEnv
 from spatialkit.suites.tabletop.physics.pose import CM, MM, turn
 from spatialkit.suites.tabletop.tools import move_to
+from tests.support.tabletop import tabletop_env
 
 pytestmark = pytest.mark.parametrize("name", ["four_pin_insertion", "four_shapes_tilted"])
 
 
 def hovering(name, shift=(0, 0, 0), rotation=(0, 0, 0), seed=0):
     """The plate over its socket, with an error in the socket's frame."""
-    env = TabletopEnv(name, images=False)
+    env = tabletop_env(name, images=False)
     env.load(seed)
     socket = env.task.socket
     above = socket.shifted((0, 0, 7 * CM)).shifted(socket.rotation.apply(shift)).turned(turn(*rotation))

@@ -3,17 +3,17 @@
 import numpy as np
 import pytest
 
-from spatialkit.suites.tabletop.env import TabletopEnv
 from spatialkit.suites.tabletop.physics import rope
 from spatialkit.suites.tabletop.physics.pose import CM, MM, Pose
 from spatialkit.suites.tabletop.physics.scene import IMAGE_SIZE
 from spatialkit.suites.tabletop.pictures import project
 from spatialkit.suites.tabletop.tasks.rope_two_rings import RING_RADIUS, threaded_at
 from spatialkit.suites.tabletop.tools import written
+from tests.support.tabletop import tabletop_env
 
 
 def started(seed=0):
-    env = TabletopEnv("rope_two_rings", images=False)
+    env = tabletop_env("rope_two_rings", images=False)
     env.load(seed)
     return env
 

@@ -15,6 +15,7 @@ from spatialkit.suites.tabletop.physics.world import UnstableError, World
 from spatialkit.suites.tabletop.scripted import play_oracle
 from spatialkit.suites.tabletop.suite import SUITE
 from tests.support.server import ModelServer
+from tests.support.tabletop import tabletop_env
 
 
 def new_episode(**given):
@@ -72,7 +73,7 @@ def test_replay_needs_no_simulator(gl, monkeypatch):
 
 def test_a_run_resumes_from_its_record_and_is_read_without_simulating(gl, tmp_path, monkeypatch):
     task, asked, fail_at = "withdraw_support", [], [4]
-    env = TabletopEnv(task, images=False)
+    env = tabletop_env(task, images=False)
     env.load(0)
     calls = [*play_oracle(env), "Submit()"]
 

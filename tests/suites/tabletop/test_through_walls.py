@@ -5,14 +5,14 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from spatialkit.suites.tabletop.env import TabletopEnv
 from spatialkit.suites.tabletop.physics.pose import CM, MM, Pose, turn
 from spatialkit.suites.tabletop.tasks.l_block_two_doors import STOPS, WALLS
 from spatialkit.suites.tabletop.tools import move_to
+from tests.support.tabletop import tabletop_env
 
 
 def after_oracle(name, calls, seed=0):
-    env = TabletopEnv(name, images=False)
+    env = tabletop_env(name, images=False)
     env.load(seed)
     for call in islice(env.task.solve(env.world), calls):
         env.step(call)

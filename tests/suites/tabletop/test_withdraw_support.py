@@ -2,14 +2,14 @@
 
 import pytest
 
-from spatialkit.suites.tabletop.env import TabletopEnv
 from spatialkit.suites.tabletop.physics.pose import CM, Pose
 from spatialkit.suites.tabletop.tasks.withdraw_support import GAP, HEIGHT
 from spatialkit.suites.tabletop.tools import move_to
+from tests.support.tabletop import tabletop_env
 
 
 def score(error=(0, 0, 0), lift=True, pull=10 * CM, lower=True, under_weight=True):
-    env = TabletopEnv("withdraw_support", images=False)
+    env = tabletop_env("withdraw_support", images=False)
     env.load(0)
     world, task = env.world, env.task
     place = task.weight * under_weight + error + (0, 0, (HEIGHT - GAP) / 2)

@@ -58,7 +58,7 @@ def test_a_figure_of_several_suites_says_what_was_played(ladder, name):
 
 def test_a_reports_cards_have_tags_and_say_what_they_pool(ladder):
     [title] = [title for title, _ in diagnosis_tables(ladder) if "tabletop" in title]
-    assert title == "blind · scripted · tabletop · task=rotation_transfer · level in {0, 1} · lost 1.00"
+    assert title == "blind · scripted · tabletop · level in {0, 1} · task=rotation_transfer · lost 1.00"
 
 
 @pytest.mark.filterwarnings("error:.*differ in")
@@ -110,5 +110,5 @@ def test_what_differs_beside_the_dial_or_is_pooled_is_named():
     with pytest.raises(sk.InputError, match="also differ in actions"):
         sk.breaking_point(uneven)
     assert sk.compare(uneven, "agent", "blind", "oracle")["level"].tolist() == [0, 2]
-    with pytest.warns(UserWarning, match="leaves out 4 rows with no trays"):
-        sk.breaking_point(played(level=3, vary={"trays": [0, None, 2]}), "trays")
+    with pytest.warns(UserWarning, match="leaves out 4 rows with no actions"):
+        sk.breaking_point(played(vary={"actions": [1, None, 2]}), "actions")

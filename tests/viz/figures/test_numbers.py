@@ -84,7 +84,7 @@ def test_text_against_vision_leaves_scripted_agents_out(rooms):
 
 def test_task_scores_have_floors_and_ceilings(rooms):
     table, answers = chart("scores_by_task", rooms).table, of_forgetful(rooms.answers)
-    for task, rows in [*answers.groupby("task"), *answers.groupby("all " + answers["level"])]:
+    for task, rows in [*answers.groupby("task"), *answers.groupby("all " + answers["knowledge"])]:
         found = row(table, **FORGETFUL, task=task)
         assert [found.value, found.floor, found.ceiling] == approx(
             [*rows[["score", "floor", "ceiling"]].mean()]

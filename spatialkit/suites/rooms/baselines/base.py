@@ -5,7 +5,7 @@ from abc import abstractmethod
 from typing import ClassVar
 
 from spatialkit.core.agent import Baseline
-from spatialkit.core.episode import EXPLORE
+from spatialkit.core.episode import EXPLORE, Json
 from spatialkit.core.messages import Request
 from spatialkit.core.reading.labels import ANSWER_LABEL
 from spatialkit.core.seeding import stream
@@ -24,6 +24,11 @@ class Scripted(Baseline):
     """A scripted rooms agent, which acts, maps and answers from what it believes."""
 
     explorer: ClassVar[str | None] = "strategist"
+
+    @classmethod
+    def is_privileged(cls, options: Json, setup: Json) -> bool:
+        """Scripted agents cannot read images, so in the vision world they are given each view in symbols."""
+        return cls.privileged or options["world"] == "vision"
 
     @abstractmethod
     def believe(self, situation: Situation, seed: Seed) -> Places:

@@ -1,20 +1,19 @@
 """The routes of the scripted explorers. As in the paper's proxies, only travel uses true positions."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
 from spatialkit.core.headings import HEADINGS, VECTOR, turned
 from spatialkit.suites.rooms.baselines.best_view import best_view
+from spatialkit.suites.rooms.levels import PAPER_RULES, Rules
 from spatialkit.suites.rooms.observer.evidence import Evidence
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap, rotation
 from spatialkit.suites.rooms.world.actions import Action, ParsedTurn
 from spatialkit.suites.rooms.world.candidates import Candidates
 from spatialkit.suites.rooms.world.exploration import Exploration
 from spatialkit.suites.rooms.world.knowledge import room_pairs
-from spatialkit.suites.rooms.world.rules import PAPER_RULES, Rules
 from spatialkit.suites.rooms.world.scene import AGENT, Scene
 from spatialkit.suites.rooms.world.sight import visible
 from spatialkit.suites.rooms.world.turn import Turn
@@ -149,7 +148,7 @@ def surveyor(walker: Walker) -> Iterator[Turn]:
     for room, entry in _entries(walker.scene).items():  # in full, so that each door is seen from both sides
         for heading in _headings(walker.scene, room, entry):
             yield walker.look(entry, heading)
-    in_words = replace(walker.world.rules, exact_cells=False)
+    in_words = walker.world.rules.model_copy(update={"world": "text"})
     for _ in range(len(HEADINGS) * len(walker.scene.entities)):
         view = best_view(Evidence.gather(walker.scene, walker.world.turns, in_words))
         if view is None:
@@ -174,7 +173,7 @@ def route(explorer: str, walker: Walker, rng: np.random.Generator, budget: int |
         turns = wander(walker, rng)
     elif explorer == "scout":
         turns = scout(walker)
-    elif walker.world.rules.level or not walker.world.rules.pair_lines:
+    elif walker.world.rules.strategy == "survey" or not walker.world.rules.pair_lines:
         turns = surveyor(walker)
     else:
         turns = strategist(walker, budgeted=budget is not None)

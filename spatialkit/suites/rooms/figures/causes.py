@@ -3,9 +3,11 @@
 import pandas as pd
 from matplotlib.lines import Line2D
 
+from spatialkit.core.options import idle_options
 from spatialkit.metrics.intervals import correlation
 from spatialkit.suites.rooms.figures.published import beside, notes, rooms_published
-from spatialkit.suites.rooms.figures.scores import AFTERWARDS, incidental_to_scores
+from spatialkit.suites.rooms.figures.scores import IDLE_FOR_SCORES
+from spatialkit.suites.rooms.options import RoomsOptions
 from spatialkit.viz.figures.charts import Chart, Look, Rows, add_key, looks, row_chart
 from spatialkit.viz.figures.estimates import as_table, estimate, identity, means
 from spatialkit.viz.figures.selection import Selection, melted, need
@@ -23,7 +25,7 @@ def attribution(selection: Selection) -> Chart:
     answers = selection.rows(selection.finished("rooms"), "answers", list(titles)).dropna(subset=list(titles))
     reason = "no answer of the run has both a ceiling and a final map"
     samples = melted(need(answers, reason), list(titles))
-    samples, shared = labelled(samples, (), incidental_to_scores(samples))
+    samples, shared = labelled(samples, (), IDLE_FOR_SCORES)
     table = means(selection, samples)
     figure = row_chart(table, "measure", [titles], PAGE, "Score lost", (0, 0.1))
     return Chart(figure, table, notes(table, shared, "The four terms add up to 1 − score."))
@@ -33,7 +35,7 @@ def belief_faults(selection: Selection) -> Chart:
     titles = {"perception_faults": "Never right\n(perception)", "memory_faults": "Right, then lost\n(memory)"}
     reason = "no episode of the run was probed for its map whenever it first saw an object"
     samples = need(selection.samples("rooms", list(titles)), reason)
-    samples, shared = labelled(samples, (), [*AFTERWARDS, "questions", "ask_every", "probes"])
+    samples, shared = labelled(samples, (), idle_options(RoomsOptions, "beliefs"))
     table = means(selection, samples)
     figure = row_chart(table, "measure", [titles], COLUMN, "Share of seen objects", (0, 0.1))
     how = "Objects that are wrong in the final map, by cause. A guess that fits what was seen is no fault."
@@ -44,7 +46,7 @@ def map_against_score(selection: Selection) -> Chart:
     episodes = selection.samples("rooms", ["score"], keep=["map_overall"]).dropna(subset="map_overall")
     ours = need(episodes, "no episode of the run has both a final map and questions")
     samples = beside(selection, ours, rooms_published(["correlation"]))
-    samples, shared = labelled(samples, (), incidental_to_scores(samples))
+    samples, shared = labelled(samples, (), IDLE_FOR_SCORES)
     points, fits = [], []
     for _, rows in samples.groupby("series", sort=False):
         if rows["source"].iloc[0] == "published":

@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 
 from spatialkit.metrics.intervals import Estimate
 from spatialkit.suites.rooms.figures.over_time import by_turn, explored
-from spatialkit.suites.rooms.figures.scores import incidental_to_scores
+from spatialkit.suites.rooms.figures.scores import IDLE_FOR_SCORES
 from spatialkit.viz.figures.charts import Chart, Look, add_key, draw_lines, looks
 from spatialkit.viz.figures.estimates import as_table, estimate, identity, means
 from spatialkit.viz.figures.notes import notes
@@ -53,7 +53,7 @@ def _draw_best(ax: Axes, best: pd.DataFrame, look_of: dict[str, Look]) -> None:
 def exploring_longer(selection: Selection) -> Chart:
     reason = "no active episode of the run has global probes, or the option ask_every"
     turns = explored(selection, list(_TITLES), reason)
-    turns, shared = labelled(turns, (), incidental_to_scores(turns))
+    turns, shared = labelled(turns, (), IDLE_FOR_SCORES)
     samples, bests = by_turn(turns, _STEPS), []
     for own in samples:
         by_scene = own.pivot_table("value", "scene_id", "turn").dropna(axis=1)

@@ -5,9 +5,11 @@ from itertools import starmap
 import pandas as pd
 from matplotlib.figure import Figure
 
+from spatialkit.core.options import idle_options
 from spatialkit.suites.rooms.figures.published import beside, notes, rooms_published
 from spatialkit.suites.rooms.figures.revision import inertia
-from spatialkit.suites.rooms.figures.scores import incidental_to_scores, labelled_across
+from spatialkit.suites.rooms.figures.scores import labelled_across
+from spatialkit.suites.rooms.options import RoomsOptions
 from spatialkit.viz.figures.charts import Chart
 from spatialkit.viz.figures.estimates import means
 from spatialkit.viz.figures.selection import Selection, need
@@ -99,8 +101,7 @@ def main_table(selection: Selection) -> Chart:
     ours = pd.concat([scores, beliefs.query("mode == 'active'")], ignore_index=True)
     need(ours, "no active or passive episode of the run has questions or probes")
     samples = beside(selection, ours, rooms_published(_MEASURES), [])
-    # Stability depends on how often maps are asked for, even where scores do not.
-    incidental = {*incidental_to_scores(samples)} - {"revision_prompt", "probe_every"}
+    incidental = idle_options(RoomsOptions, "score", "beliefs", "revision")
     samples, shared = labelled_across(samples, ["world", "mode"], incidental)
     table = means(selection, samples, ["world", "mode"], pooled=["position_inertia"])
     blocks = {

@@ -6,7 +6,7 @@ import pandas as pd
 
 from spatialkit.core.episode import EXPLORE
 from spatialkit.metrics.stability import incidental_to_beliefs
-from spatialkit.suites.rooms.figures.scores import incidental_to_scores
+from spatialkit.suites.rooms.figures.scores import IDLE_FOR_SCORES
 from spatialkit.viz.figures.charts import Chart, line_chart
 from spatialkit.viz.figures.estimates import held, means
 from spatialkit.viz.figures.notes import notes
@@ -39,7 +39,7 @@ def by_turn(turns: pd.DataFrame, steps: Mapping[str, str | None]) -> list[pd.Dat
 def information_gain(selection: Selection) -> Chart:
     turns = explored(selection, ["information_gain"], "no active episode of the run took a turn")
     start = turns.drop_duplicates("episode").assign(turn=0, information_gain=0.0)
-    turns, shared = labelled(pd.concat([start, turns], ignore_index=True), (), incidental_to_scores(turns))
+    turns, shared = labelled(pd.concat([start, turns], ignore_index=True), (), IDLE_FOR_SCORES)
     table = means(selection, pd.concat(by_turn(turns, {"information_gain": None})), ["turn"])
     figure = line_chart(table, "turn", ("Turn", "Information gain"), COLUMN)
     return Chart(figure, table, notes(table, shared, _HELD, "The floor, for one who never looks, is 0."))

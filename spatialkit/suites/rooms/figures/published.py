@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from spatialkit.suites.rooms.levels import DIALS
+from spatialkit.core.options import dials_of
+from spatialkit.suites.rooms.options import SIZES, RoomsOptions
 from spatialkit.suites.rooms.questions.catalogue import PAPER_TASKS
 from spatialkit.suites.rooms.tos_logs.logs import FULL_SET
 from spatialkit.viz.figures.notes import notes as usual_notes
@@ -13,6 +14,7 @@ from spatialkit.viz.figures.selection import Selection
 
 _NOTE = "Published: by the Theory of Space authors, on their {} and prompts, without intervals."
 PAPER_ROOMS = 3
+_OF_THE_TASK = [name for name in dials_of(RoomsOptions) if name not in (*SIZES, "proxy", "looks_per_object")]
 _ROOMS = {"rooms_2": 2, "rooms_4": 4}
 _MEASURES = {
     "avg": "score",
@@ -53,7 +55,7 @@ def beside(
     if (ours["level"] > 0).any():
         return ours
     # A mean over other question types, or with a dial turned, is not the paper's measure.
-    comparable = ours[ours[list(DIALS)].isna().all(axis=1)]
+    comparable = ours[ours[_OF_THE_TASK].isna().all(axis=1)]
     theirs = theirs.merge(comparable[list(alike)].drop_duplicates()) if alike else theirs
     if theirs.empty or comparable.empty or not selection.with_published:
         return ours

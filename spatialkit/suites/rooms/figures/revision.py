@@ -2,7 +2,9 @@
 
 import pandas as pd
 
+from spatialkit.core.options import idle_options
 from spatialkit.suites.rooms.figures.published import beside, notes, rooms_published
+from spatialkit.suites.rooms.options import RoomsOptions
 from spatialkit.suites.rooms.scoring.change_scores import KINDS, VERDICTS
 from spatialkit.viz.figures.charts import Chart, Rows, add_key, row_chart
 from spatialkit.viz.figures.estimates import means
@@ -11,7 +13,7 @@ from spatialkit.viz.figures.series import labelled
 from spatialkit.viz.style import PAGE, new_figure
 
 _NO_REVISION = "no episode of the run has the revision phase; set revision=True"
-_INCIDENTAL_TO_REVISION = ("revision", "questions", "ask_every", "probes")
+_IDLE = idle_options(RoomsOptions, "revision")
 
 
 def inertia(selection: Selection) -> pd.DataFrame:
@@ -34,7 +36,7 @@ def revision(selection: Selection) -> Chart:
     ours = pd.concat([named, selection.samples("rooms", correct), inertia(selection)], ignore_index=True)
     kinds = {measure: kind for pair in panels.values() for measure, kind in zip(pair, KINDS, strict=True)}
     samples = beside(selection, ours, rooms_published(list(kinds)))
-    samples, shared = labelled(samples, (), _INCIDENTAL_TO_REVISION)
+    samples, shared = labelled(samples, (), _IDLE)
     table = means(selection, samples, pooled=["position_inertia"])
     table.insert(table.columns.get_loc("measure"), "change", table["measure"].map(kinds))
     rows = Rows(table, PAGE, hues=KINDS)
@@ -57,7 +59,7 @@ def revision_outcomes(selection: Selection) -> Chart:
     reason = "no episode of the run has the revision phase with global probes"
     episodes = selection.rows(selection.finished("rooms"), "episodes", list(titles))
     samples = need(melted(episodes.dropna(subset=list(titles)), list(titles)), reason)  # some have no maps
-    samples, shared = labelled(samples, (), _INCIDENTAL_TO_REVISION)
+    samples, shared = labelled(samples, (), _IDLE)
     table = means(selection, samples)
     figure = row_chart(table, "measure", [titles], PAGE, "Share of the changed objects")
     return Chart(figure, table, notes(table, shared))

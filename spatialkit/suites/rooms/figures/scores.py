@@ -8,9 +8,11 @@ from matplotlib.ticker import FixedLocator, MaxNLocator
 
 from spatialkit.core.episode import Json
 from spatialkit.core.errors import InputError
+from spatialkit.core.options import idle_options, option_infos
 from spatialkit.metrics.compare import compare
 from spatialkit.suites.rooms.figures.published import beside, notes, rooms_published
-from spatialkit.suites.rooms.questions.base import LEVELS
+from spatialkit.suites.rooms.options import RoomsOptions
+from spatialkit.suites.rooms.questions.base import KNOWLEDGE
 from spatialkit.suites.rooms.questions.catalogue import PAPER_TASKS, question_type
 from spatialkit.viz.figures.charts import Chart, Rows, add_key, line_chart, row_chart
 from spatialkit.viz.figures.estimates import as_table, estimate, identity, means
@@ -18,17 +20,8 @@ from spatialkit.viz.figures.selection import NoData, Selection, need
 from spatialkit.viz.figures.series import labelled
 from spatialkit.viz.style import COLUMN, PAGE, new_figure
 
-AFTERWARDS = ("revision", "revision_prompt")  # that phase follows the exploring and the questions
-# Options that act on only one side of an axis, with the value of that axis at which they do not.
-_ONE_SIDED = {"proxy": ("mode", "active"), "renderer": ("world", "text"), "image_size": ("world", "text")}
 NO_QUESTIONS = "no rooms episode of the run has questions"
-
-
-def incidental_to_scores(samples: pd.DataFrame) -> list[str]:
-    """Probes are asked on the side, so they cannot change a score unless their maps are shown again."""
-    shown_again = (samples["probe_style"] == "inline") | (samples["scaffold"] == "own_map")
-    of_probes = [] if shown_again.any() else ["probes", "probe_every"]
-    return [*AFTERWARDS, "questions", "ask_every", *of_probes]
+IDLE_FOR_SCORES = idle_options(RoomsOptions, "score")
 
 
 def labelled_across(
@@ -38,11 +31,14 @@ def labelled_across(
 
     Such an option is named like any other, and is overlooked only along its own axis.
     """
-    sided = {name: idle for name, idle in _ONE_SIDED.items() if idle[0] in axes}
+    infos = option_infos(RoomsOptions).items()
+    sided = {
+        name: (axis, values) for name, info in infos for axis, values in info.only_if.items() if axis in axes
+    }
     samples, _ = labelled(samples, axes, [*incidental, *sided])
-    for name, (axis, idle) in sided.items():
+    for name, (axis, values) in sided.items():
         for _, rows in samples.groupby("series"):
-            if len(used := rows[name][rows[axis] != idle].unique()) == 1:
+            if len(used := rows[name][rows[axis].isin(values)].unique()) == 1:
                 samples.loc[rows.index, name] = used[0]
     samples, shared = labelled(samples.rename(columns={"options": "as_played"}), axes, incidental)
     return samples.assign(options=samples.pop("as_played")), shared
@@ -58,15 +54,13 @@ def scores_by_task(selection: Selection) -> Chart:
     theirs = theirs.assign(task=theirs["measure"], measure="score")
     samples = beside(selection, need(ours, NO_QUESTIONS), theirs)
     tasks = {name: question_type(name) for name in (*PAPER_TASKS, *sorted(ours["task"].unique()))}
-    # The table's `level` is route or survey, so it takes the option's place only once that is in the labels.
-    levels = samples["task"].map({name: task.level for name, task in tasks.items()})
-    samples, shared = labelled(samples.assign(task_level=levels), (), incidental_to_scores(samples))
-    samples = samples.assign(level=samples["task_level"])
-    samples = pd.concat([samples.assign(task="all " + samples["level"]), samples], ignore_index=True)
-    table = means(selection, samples, ["level", "task"])
+    knowledge = samples["task"].map({name: task.level for name, task in tasks.items()})
+    samples, shared = labelled(samples.assign(knowledge=knowledge), (), IDLE_FOR_SCORES)
+    samples = pd.concat([samples.assign(task="all " + samples["knowledge"]), samples], ignore_index=True)
+    table = means(selection, samples, ["knowledge", "task"])
     bands = [
         {f"all {level}": level.upper()} | {name: name for name, task in tasks.items() if task.level == level}
-        for level in LEVELS
+        for level in KNOWLEDGE
     ]
     bands = [{task: title for task, title in band.items() if task in {*table["task"]}} for band in bands]
     figure = row_chart(table, "task", [band for band in bands if band], PAGE, "Score")
@@ -88,7 +82,7 @@ def _difference(selection: Selection, rows: pd.DataFrame, option: str, a: str, b
 
 def _two_conditions(selection: Selection, samples: pd.DataFrame, option: str, a: str, b: str) -> Chart:
     """The score under each value of an option, and their difference on the scenes that have both."""
-    samples, shared = labelled_across(samples, [option], incidental_to_scores(samples))
+    samples, shared = labelled_across(samples, [option], IDLE_FOR_SCORES)
     scores = means(selection, samples, [option])
     pairs = [
         row
@@ -141,7 +135,7 @@ def score_against_rooms(selection: Selection) -> Chart:
     # A count is the axis itself. Only an arrangement, such as 2,3 beside 3,2, can differ at one point.
     arranged = samples["rooms"].map(lambda rooms: rooms if isinstance(rooms, str) else None)
     samples = samples.assign(rooms=arranged, n_rooms=samples["n_rooms"].astype(int))
-    samples, shared = labelled(samples, ["n_rooms"], [*incidental_to_scores(samples), "rooms"])
+    samples, shared = labelled(samples, ["n_rooms"], [*IDLE_FOR_SCORES, "rooms"])
     table = means(selection, samples, ["n_rooms"])
     figure = line_chart(table, "n_rooms", ("Rooms", "Score"), COLUMN)
     for ax in figure.axes:

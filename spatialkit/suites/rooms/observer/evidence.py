@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from spatialkit.core.episode import EXPLORE
 from spatialkit.core.headings import RELATIVE, quarter_turns, turned
-from spatialkit.suites.rooms.world.rules import PAPER_RULES, Rules
+from spatialkit.suites.rooms.levels import PAPER_RULES, Rules
 from spatialkit.suites.rooms.world.scene import AGENT, Cell, Scene
 from spatialkit.suites.rooms.world.sight import WALLS, Nearby, Sighting
 from spatialkit.suites.rooms.world.turn import Located, Turn
@@ -63,7 +63,8 @@ class Evidence:
             tuple(dict.fromkeys(views)),
             tuple(dict.fromkeys(turn.located for turn in turns if turn.located)),
             rules.pair_lines,
-            rules.scattered and all(turn.phase == EXPLORE for turn in turns),  # a moved object is anywhere
+            rules.placement == "scattered"
+            and all(turn.phase == EXPLORE for turn in turns),  # a moved object is anywhere
         )
 
     @cached_property

@@ -12,6 +12,7 @@ from spatialkit.core.episode import Json
 from spatialkit.core.extension import Extension
 from spatialkit.core.reading.answer import only
 from spatialkit.core.reading.values import one_of
+from spatialkit.suites.rooms.levels import QuestionSettings
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.world.scene import AGENT
 from spatialkit.suites.rooms.world.sight import Sighting
@@ -19,7 +20,7 @@ from spatialkit.suites.rooms.world.sight import Sighting
 Answer = TypeVar("Answer", bound=Hashable)
 Item = TypeVar("Item")
 MOST_CONTENDERS = 8
-LEVELS = ("route", "survey")
+KNOWLEDGE = ("route", "survey")
 
 
 class Solution(NamedTuple, Generic[Answer]):
@@ -41,6 +42,7 @@ class QuestionType(Extension, Generic[Answer]):
     level: ClassVar[Literal["route", "survey"]] = "survey"
     # If so, an answer is judged by what it does in a map, and not against one true answer.
     open_ended: ClassVar[bool] = False
+    has_steps: ClassVar[bool] = False  # its `draw_under` reads the dial `question_steps`
 
     @classmethod
     def built_in_names(cls) -> Collection[str]:
@@ -54,7 +56,7 @@ class QuestionType(Extension, Generic[Answer]):
 
     @classmethod
     def flaw(cls) -> str | None:
-        return super().flaw() or (None if cls.level in LEVELS else 'needs the `level` "route" or "survey"')
+        return super().flaw() or (None if cls.level in KNOWLEDGE else 'needs the `level` "route" or "survey"')
 
     @abstractmethod
     def draw(self, truth: BeliefMap, rng: np.random.Generator) -> tuple[Json, Answer] | None:
@@ -107,6 +109,16 @@ class QuestionType(Extension, Generic[Answer]):
     def draw_fair(self, truth: BeliefMap, rng: np.random.Generator) -> tuple[Json, Answer] | None:
         """As `draw`, but never a question that an observation answers in so many words."""
         return self.draw(truth, rng)
+
+    def draw_under(
+        self, settings: QuestionSettings, truth: BeliefMap, rng: np.random.Generator
+    ) -> tuple[Json, Answer] | None:
+        """A question as the dials ask for it."""
+        return self.draw_fair(truth, rng) if settings.fair_questions else self.draw(truth, rng)
+
+    def difficulty(self, wrong: Counter[Answer | None]) -> int:
+        """How close a call a question is, given the wrong answers that some rough maps give to it."""
+        return wrong.total()
 
     def is_fair(self, question: Json, truth: BeliefMap) -> bool:
         """Whether the true places leave one right answer."""

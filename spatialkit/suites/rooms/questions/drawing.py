@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache, partial
 from itertools import zip_longest
 from typing import Any
@@ -14,11 +13,11 @@ from spatialkit.core.errors import InputError, PluginError
 from spatialkit.core.reading.answer import read_answer
 from spatialkit.core.seeding import stream
 from spatialkit.suites.floors import TRIAL_SEED
+from spatialkit.suites.rooms.levels import PAPER_QUESTIONS, QuestionSettings
 from spatialkit.suites.rooms.questions.base import QuestionType
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.catalogue import PAPER_TASKS, question_type
-from spatialkit.suites.rooms.questions.fair import PAPER_ASKING, Asking, Drawn, choose
-from spatialkit.suites.rooms.questions.several_steps import MovesToView
+from spatialkit.suites.rooms.questions.fair import Drawn, choose
 from spatialkit.suites.rooms.world.generate import Layout, generate
 from spatialkit.suites.rooms.world.scene import Scene
 
@@ -27,6 +26,11 @@ REDRAWS = 20
 TRIAL_ROOMS, TRIAL_QUESTIONS = 120, 120  # simulated to find a task's best blind guess
 FEWEST_TRIALS, MAX_TRIAL_SIZE = 4, 30
 SCATTERED_TRIALS = 8  # scenes, as these are large and slow to draw
+
+
+def with_scoring_rule(question: Json, settings: QuestionSettings) -> Json:
+    """A question that says so if it gives no partial credit."""
+    return question if settings.partial_credit else {**question, "exact": True}
 
 
 def _draw(task: QuestionType[Any], truth: BeliefMap, seed: int, count: int) -> Iterator[tuple[Json, Any]]:
@@ -45,21 +49,27 @@ def _draw(task: QuestionType[Any], truth: BeliefMap, seed: int, count: int) -> I
 
 
 def _drawn(
-    task: QuestionType[Any], truth: BeliefMap, seed: int, count: int, asking: Asking, answers: set[str]
+    task: QuestionType[Any],
+    truth: BeliefMap,
+    seed: int,
+    count: int,
+    settings: QuestionSettings,
+    answers: set[str],
 ) -> Iterator[Drawn]:
-    if not asking.fair and asking.close_calls == 1 and not isinstance(task, MovesToView):
+    # `choose` uses the random stream otherwise, so it would change the questions of level 0.
+    if not settings.fair_questions and settings.close_calls == 1 and not task.has_steps:
         return _draw(task, truth, seed, count)
-    return choose(task, truth, seed, count, asking, answers)
+    return choose(task, truth, seed, count, settings, answers)
 
 
 def trial_questions(
-    task: QuestionType[Any], truth: BeliefMap, seed: int, count: int, asking: Asking
+    task: QuestionType[Any], truth: BeliefMap, seed: int, count: int, settings: QuestionSettings
 ) -> Iterator[Drawn]:
     """As they come: choosing among them on every trial scene would take seconds."""
-    if not asking.fair:
+    if not settings.fair_questions:
         return _draw(task, truth, seed, count)
     rng = stream(seed, f"question/{task.name}")
-    return filter(None, (asking.draw(task, truth, rng) for _ in range(count)))
+    return filter(None, (task.draw_under(settings, truth, rng) for _ in range(count)))
 
 
 def suits_every_task(scene: Scene, seed: int) -> bool:
@@ -80,29 +90,35 @@ def trial_maps(layout: Layout) -> tuple[dict[int, BeliefMap], int]:
         with suppress(InputError):
             found[seed] = BeliefMap.of(generate(seed, layout))
     if len(found) < FEWEST_TRIALS:
-        return trial_maps(replace(layout, room_size=layout.room_size + 1))
+        return trial_maps(layout.model_copy(update={"room_size": layout.room_size + 1}))
     return found, TRIAL_QUESTIONS // len(found)
 
 
 @cache
-def _best_guess(task: QuestionType[Any], layout: Layout, asking: Asking = PAPER_ASKING) -> int:
+def _best_guess(task: QuestionType[Any], layout: Layout, settings: QuestionSettings = PAPER_QUESTIONS) -> int:
     """The way of guessing that scores best on other scenes of this layout."""
     scores, (maps, count) = [], trial_maps(layout)
     for seed, truth in maps.items():
-        for question, right in trial_questions(task, truth, seed, count, asking):
+        for question, right in trial_questions(task, truth, seed, count, settings):
             guesses = task.guesses(question, truth.objects())
             if len(guesses) == 1:
                 break
-            marked = asking.marked(question)
+            marked = with_scoring_rule(question, settings)
             scores.append([task.credit(marked, guess, right, truth) for guess in guesses])
     return int(np.argmax([sum(column) for column in zip_longest(*scores, fillvalue=0)])) if scores else 0
 
 
 def blind_answer(
-    task: QuestionType[Any], question: Json, truth: BeliefMap, layout: Layout, asking: Asking = PAPER_ASKING
+    task: QuestionType[Any],
+    question: Json,
+    truth: BeliefMap,
+    layout: Layout,
+    settings: QuestionSettings = PAPER_QUESTIONS,
 ) -> str:
     guesses = task.guesses(question, truth.objects())
-    return task.write(guesses[min(_best_guess(task, layout, asking), len(guesses) - 1) if guesses[1:] else 0])
+    return task.write(
+        guesses[min(_best_guess(task, layout, settings), len(guesses) - 1) if guesses[1:] else 0]
+    )
 
 
 def _check_keys(task: QuestionType[Any], question: Json) -> None:
@@ -113,9 +129,12 @@ def _check_keys(task: QuestionType[Any], question: Json) -> None:
         )
 
 
-def can_ask(name: str, scene: Scene, seed: int, asking: Asking) -> bool:
+def can_ask(name: str, scene: Scene, seed: int, settings: QuestionSettings) -> bool:
     """Whether `draw_questions` would find a question of this task."""
-    task, quick = question_type(name), replace(asking, close_calls=min(asking.close_calls, 2))
+    task, quick = (
+        question_type(name),
+        settings.model_copy(update={"close_calls": min(settings.close_calls, 2)}),
+    )
     for question, _ in _drawn(task, BeliefMap.of(scene), seed, 1, quick, set()):
         _check_keys(task, question)
         return True
@@ -128,15 +147,18 @@ def draw_questions(
     count: int,
     layout: Layout,
     tasks: Iterable[str] = PAPER_TASKS,
-    asking: Asking = PAPER_ASKING,
+    settings: QuestionSettings = PAPER_QUESTIONS,
 ) -> list[Json]:
     """Up to `count` of each task, with the true and the best blind answer as text."""
     truth, questions, answers = BeliefMap.of(scene), [], set[str]()
     for task in map(question_type, tasks):
-        for question, right in _drawn(task, truth, seed, count, asking, answers):
+        for question, right in _drawn(task, truth, seed, count, settings, answers):
             _check_keys(task, question)
-            texts = {"truth": task.write(right), "blind": blind_answer(task, question, truth, layout, asking)}
-            questions.append({"task": task.name, **asking.marked(question), **texts})
+            texts = {
+                "truth": task.write(right),
+                "blind": blind_answer(task, question, truth, layout, settings),
+            }
+            questions.append({"task": task.name, **with_scoring_rule(question, settings), **texts})
     return questions
 
 

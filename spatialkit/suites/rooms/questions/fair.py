@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,36 +10,13 @@ import numpy as np
 from spatialkit.core.episode import Json
 from spatialkit.core.headings import VECTOR
 from spatialkit.core.seeding import stream
+from spatialkit.suites.rooms.levels import QuestionSettings
 from spatialkit.suites.rooms.questions.base import QuestionType
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
-from spatialkit.suites.rooms.questions.locating import LocatingQuestion
-from spatialkit.suites.rooms.questions.several_steps import MovesToView
 
 Drawn = tuple[Json, Any]
 MOST_DRAWS = 300  # for one question
 ROUGH_MAPS, SLIP_CHANCE = 6, 0.4
-
-
-@dataclass(frozen=True)
-class Asking:
-    """How questions are drawn and scored. The defaults are the paper's."""
-
-    fair: bool = False
-    close_calls: int = 1  # how many candidates each question is chosen from
-    steps: int = 2
-    partial_credit: bool = True
-
-    def draw(self, task: QuestionType[Any], truth: BeliefMap, rng: np.random.Generator) -> Drawn | None:
-        if isinstance(task, MovesToView):
-            return task.draw_chain(truth, rng, self.steps)
-        return task.draw_fair(truth, rng) if self.fair else task.draw(truth, rng)
-
-    def marked(self, question: Json) -> Json:
-        """A question with what its scoring needs to know."""
-        return question if self.partial_credit else {**question, "exact": True}
-
-
-PAPER_ASKING = Asking()
 
 
 def rough_map(truth: BeliefMap, rng: np.random.Generator, chance: float = SLIP_CHANCE) -> BeliefMap:
@@ -57,39 +34,40 @@ def _mistakes(task: QuestionType[Any], drawn: Drawn, truth: BeliefMap, rough_map
     wrong = Counter(
         answer for answer in answers if answer is None or task.score(question, answer, right, truth) < 1
     )
-    if isinstance(
-        task, LocatingQuestion
-    ):  # or "front", which a slip to either side spoils, would be a safe guess
-        return max(wrong.values(), default=0)
-    return wrong.total()
+    return task.difficulty(wrong)
 
 
 def _candidates(
-    task: QuestionType[Any], truth: BeliefMap, asking: Asking, rng: np.random.Generator
+    task: QuestionType[Any], truth: BeliefMap, settings: QuestionSettings, rng: np.random.Generator
 ) -> Iterator[Drawn]:
     unwalled = replace(truth, floor=None)  # an agent is not told where the walls are
     for _ in range(MOST_DRAWS):
-        drawn = asking.draw(task, truth, rng)
-        if drawn and (not asking.fair or task.is_fair(drawn[0], unwalled)):
+        drawn = task.draw_under(settings, truth, rng)
+        if drawn and (not settings.fair_questions or task.is_fair(drawn[0], unwalled)):
             yield drawn
 
 
 def choose(
-    task: QuestionType[Any], truth: BeliefMap, seed: int, count: int, asking: Asking, answers: set[str]
+    task: QuestionType[Any],
+    truth: BeliefMap,
+    seed: int,
+    count: int,
+    settings: QuestionSettings,
+    answers: set[str],
 ) -> Iterator[Drawn]:
     """Up to `count` different questions. A fair one repeats none of `answers` if it can, and adds its own."""
     rng, earlier = stream(seed, f"question/{task.name}"), list[Json]()
     for _ in range(count):
-        rough_maps = [rough_map(truth, rng) for _ in range(ROUGH_MAPS)] if asking.close_calls > 1 else []
+        rough_maps = [rough_map(truth, rng) for _ in range(ROUGH_MAPS)] if settings.close_calls > 1 else []
         ranked, fresh = list[tuple[tuple[bool, int], Drawn]](), 0
-        for drawn in _candidates(task, truth, asking, rng):
+        for drawn in _candidates(task, truth, settings, rng):
             if drawn[0] in earlier:
                 continue
-            is_fresh = not asking.fair or task.write(drawn[1]) not in answers
+            is_fresh = not settings.fair_questions or task.write(drawn[1]) not in answers
             mistakes = _mistakes(task, drawn, truth, rough_maps) if is_fresh else 0
             ranked.append(((is_fresh, mistakes), drawn))
             fresh += is_fresh
-            if fresh == asking.close_calls or mistakes == ROUGH_MAPS:
+            if fresh == settings.close_calls or mistakes == ROUGH_MAPS:
                 break
         if not ranked:
             return

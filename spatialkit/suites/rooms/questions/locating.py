@@ -49,6 +49,10 @@ class LocatingQuestion(QuestionType[Labels]):
     def is_complete(self, question: Json, answer: Labels) -> bool:
         return None not in answer
 
+    def difficulty(self, wrong: Counter[Labels | None]) -> int:
+        """Count only the commonest. Otherwise "front", which any slip spoils, would be a safe guess."""
+        return max(wrong.values(), default=0)
+
     def write(self, answer: Labels) -> str:
         return ", ".join(label or "?" for label in answer)
 

@@ -11,6 +11,7 @@ import numpy as np
 from spatialkit.core.episode import Json
 from spatialkit.core.headings import VECTOR, bearing, from_local, to_local
 from spatialkit.core.reading.values import words_and_names
+from spatialkit.suites.rooms.levels import PAPER_QUESTIONS, QuestionSettings
 from spatialkit.suites.rooms.questions.base import QuestionType, Solution, pick, shuffled
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.labels import Labels
@@ -199,11 +200,15 @@ class MovesToView(QuestionType[Order]):
     """
 
     name, level = "move2view", "survey"
+    has_steps = True
 
     def draw(self, truth: BeliefMap, rng: np.random.Generator) -> tuple[Json, Order] | None:
-        return self.draw_chain(truth, rng, 2)
+        return self.draw_under(PAPER_QUESTIONS, truth, rng)
 
-    def draw_chain(self, truth: BeliefMap, rng: np.random.Generator, steps: int) -> tuple[Json, Order] | None:
+    def draw_under(
+        self, settings: QuestionSettings, truth: BeliefMap, rng: np.random.Generator
+    ) -> tuple[Json, Order] | None:
+        steps = settings.question_steps
         fronted = [name for name in truth.objects() if truth.places[name].facing]
         if not fronted or len(truth.objects()) < 2:
             return None

@@ -9,7 +9,6 @@ from spatialkit.core.messages import Reply
 from spatialkit.suites.rooms.observer.answers import Best, ideal_answer, map_answer
 from spatialkit.suites.rooms.observer.evidence import Evidence
 from spatialkit.suites.rooms.observer.posterior import Posterior
-from spatialkit.suites.rooms.options import asking_of, trial_layout
 from spatialkit.suites.rooms.probes.maps import Places, read_inline_map
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.catalogue import question_type
@@ -28,19 +27,21 @@ _ABOUT_ANY_DOOR = ("door.route", "move2view")
 _BLANK = dict.fromkeys((*BOUNDS, "determined", "ambiguous", *LOSSES, "error_kind"))
 
 
-class Marker:
+class Grader:
     """What an episode's answers are held against: the truth, the ideal observer and the agent's own map."""
 
     def __init__(self, timeline: Timeline) -> None:
         self.timeline, self.truth = timeline, BeliefMap.of(timeline.scene)
-        self.described = timeline.options["mode"] == "described"
-        given_map, final = timeline.options["scaffold"] == "true_map", timeline.explored.probed
+        self.described = timeline.options.mode == "described"
+        given_map, final = timeline.options.scaffold == "true_map", timeline.explored.probed
+        self._layout = timeline.options.trial_layout(timeline.episode.header.seed, timeline.scene)
+        self._settings = timeline.options.question_settings
         self.told_truth = self.described or given_map
         self.final_map = self.truth.places if given_map else final.map.places if final else None
 
     def own_map(self, reply: Reply) -> Places | None:
         """The map that an answer was made from. With `map_first` that is the reply's own, if it has one."""
-        if self.timeline.options["scaffold"] != "map_first":
+        if self.timeline.options.scaffold != "map_first":
             return self.final_map
         written = read_inline_map(reply.readable, self.timeline.scene)
         return written.places if written.parsed else self.final_map or {}
@@ -74,9 +75,7 @@ class Marker:
 
     def floor(self, question: Json) -> float:
         """Where no trial scene has such a question, the blind answer's score on this one stands in."""
-        timeline, options = self.timeline, self.timeline.options
-        layout = trial_layout(options, timeline.episode.header.seed, timeline.scene)
-        expected = floor_of(question_type(question["task"]), layout, asking_of(options))
+        expected = floor_of(question_type(question["task"]), self._layout, self._settings)
         return self.score(question, question["blind"]) if expected is None else expected
 
     def from_map(self, question: Json, places: Places) -> Best:
@@ -100,25 +99,25 @@ class Marker:
         return list(solution.answers) if solution else []
 
 
-def _marked(marker: Marker, question: Json, row: Json, reply: Reply) -> dict[str, slips.Match] | None:
+def _grade(grader: Grader, question: Json, row: Json, reply: Reply) -> dict[str, slips.Match] | None:
     """Fill in a row's bounds and kind of error. If that may be a slip, give the slips it matches."""
-    texts, own_map = dict[str, str](), marker.own_map(reply)
-    if best := marker.ideal(question):
+    texts, own_map = dict[str, str](), grader.own_map(reply)
+    if best := grader.ideal(question):
         texts["ceiling"], row["determined"] = best
-    for column, places in ("from_ideal_map", marker.ideal_map), ("from_map", own_map):
+    for column, places in ("from_ideal_map", grader.ideal_map), ("from_map", own_map):
         if places is not None:
-            texts[column] = marker.from_map(question, places).text
-    row |= {column: marker.score(question, text) for column, text in texts.items()}
-    row["floor"], ideal_score = marker.floor(question), row["ceiling"]
-    if best and not marker.told_truth and not marker.timeline.explored.first_seen:
+            texts[column] = grader.from_map(question, places).text
+    row |= {column: grader.score(question, text) for column, text in texts.items()}
+    row["floor"], ideal_score = grader.floor(question), row["ceiling"]
+    if best and not grader.told_truth and not grader.timeline.explored.first_seen:
         row["ceiling"] = row["floor"]  # having seen nothing, the ideal observer can only guess
-    fitting = marker.allowed(question, marker.truth.places)
+    fitting = grader.allowed(question, grader.truth.places)
     row["ambiguous"] = len(fitting) > 1
     if row["answer"] is None:
         row["error_kind"] = row["outcome"]
         return None
-    given = marker.read(question, row["answer"])
-    own = marker.allowed(question, own_map) if row["ambiguous"] else []
+    given = grader.read(question, row["answer"])
+    own = grader.allowed(question, own_map) if row["ambiguous"] else []
     if row["score"] > 1 - TINY:
         return None
     if not question_type(question["task"]).is_complete(question, given):
@@ -132,21 +131,21 @@ def _marked(marker: Marker, question: Json, row: Json, reply: Reply) -> dict[str
     else:
         row["error_kind"] = UNEXPLAINED
         sound = [question["truth"], *(texts[name] for name in ("ceiling", "from_map") if name in texts)]
-        maps = [marker.truth, *([marker.as_map(own_map)] if own_map else [])]
-        last = marker.timeline.explored.truth[AGENT]
-        return slips.matches(question, given, (marker.read(question, text) for text in sound), maps, last)
+        maps = [grader.truth, *([grader.as_map(own_map)] if own_map else [])]
+        last = grader.timeline.explored.truth[AGENT]
+        return slips.matches(question, given, (grader.read(question, text) for text in sound), maps, last)
     return None
 
 
-def _row(marker: Marker, question: Json, reply: Reply) -> Json:
+def _row(grader: Grader, question: Json, reply: Reply) -> Json:
     """An imported question keeps its logged text and score. One that could not be rebuilt has no more."""
     task, recorded = question_type(question["task"]), "recorded" in question
     if "blind" in question:
-        answer, score = grade(question, reply.readable, marker.truth)
+        answer, score = grade(question, reply.readable, grader.truth)
     else:
         answer, score = question["answer"], None
     row = {"outcome": reply.outcome(answer is not None), "score": question.get("recorded", score)}
-    row |= {"task": task.name, "level": task.level, "recorded": recorded, **_BLANK}
+    row |= {"task": task.name, "knowledge": task.level, "recorded": recorded, **_BLANK}
     row |= {"question": question["text"] if recorded else task.text(question)}
     return row | {"answer": answer, "truth": question["truth"]} | ({"rescored": score} if recorded else {})
 
@@ -157,12 +156,12 @@ def answered(timeline: Timeline) -> Iterator[tuple[Json, Reply]]:
             yield question, reply
 
 
-def answer_rows(marker: Marker) -> list[Json]:
+def answer_rows(grader: Grader) -> list[Json]:
     """One for each of `answered`."""
     rows, wrong = list[Json](), {}
-    for question, reply in answered(marker.timeline):
-        row = _row(marker, question, reply)
-        found = _marked(marker, question, row, reply) if "blind" in question else None
+    for question, reply in answered(grader.timeline):
+        row = _row(grader, question, reply)
+        found = _grade(grader, question, row, reply) if "blind" in question else None
         if row["score"] > 1 - TINY:
             row["error_kind"] = None
         elif "blind" not in question:
@@ -177,23 +176,23 @@ def answer_rows(marker: Marker) -> list[Json]:
     return rows
 
 
-def scores_by_turn(marker: Marker) -> dict[int, float]:
+def scores_by_turn(grader: Grader) -> dict[int, float]:
     """With `ask_every`, the mean score at each turn after which all the questions were answered."""
-    timeline, questions, scores = marker.timeline, marker.timeline.setup["questions"], {}
-    for step in timeline.steps if timeline.options.get("ask_every") and questions else ():
+    timeline, questions, scores = grader.timeline, grader.timeline.setup["questions"], {}
+    for step in timeline.steps if timeline.options.ask_every and questions else ():
         is_final = step is timeline.explored and timeline.reply("question", 0)
         asked = "question" if is_final else f"interim/{step.number}"
         replies = ((question, timeline.reply(asked, index)) for index, question in enumerate(questions))
-        marks = [marker.score(question, reply.readable) for question, reply in replies if reply]
+        marks = [grader.score(question, reply.readable) for question, reply in replies if reply]
         if len(marks) == len(questions):
             scores[step.number] = sum(marks) / len(marks)
     return scores
 
 
-def interim_outcomes(marker: Marker) -> Iterator[str]:
+def interim_outcomes(grader: Grader) -> Iterator[str]:
     """Of the answers that `ask_every` asked for on the way, which have no rows."""
-    timeline = marker.timeline
-    for step in timeline.steps if timeline.options.get("ask_every") else ():
+    timeline = grader.timeline
+    for step in timeline.steps if timeline.options.ask_every else ():
         for index, question in enumerate(timeline.setup["questions"]):
             if reply := timeline.reply(f"interim/{step.number}", index):
-                yield reply.outcome(grade(question, reply.readable, marker.truth)[0] is not None)
+                yield reply.outcome(grade(question, reply.readable, grader.truth)[0] is not None)

@@ -70,7 +70,7 @@ class BeliefErrors:
 
     def __init__(self, timeline: Timeline, possible: Possible) -> None:
         self._timeline, self._possible = timeline, possible
-        self._tolerance: int = timeline.options["tolerance"]
+        self._tolerance: int = timeline.options.tolerance
         self._first_view: dict[str, Step] = {}
         self._last_view: dict[str, Step] = {}
         self._shown_again: set[str] = set()  # since the changes

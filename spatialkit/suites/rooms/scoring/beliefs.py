@@ -34,7 +34,7 @@ def _ideal_map(timeline: Timeline, step: Step) -> Places:
     """The ideal observer's single map after the same turns; empty where it has none."""
     if step.phase != EXPLORE or not timeline.has_route:
         return {}
-    return step.truth if timeline.options["mode"] == "described" else ideal_map(timeline.evidence(step))
+    return step.truth if timeline.options.mode == "described" else ideal_map(timeline.evidence(step))
 
 
 class _Sightings:
@@ -88,7 +88,7 @@ def belief_rows(timeline: Timeline, revised: dict[tuple[int, str], Json]) -> Ite
         context = timeline.context_chars(step)
         for name, first_seen in step.first_seen.items():
             belief, kind = step.probed.places.get(name), kinds.get(name)
-            row = _row(step, name, belief, ideal, timeline.options["tolerance"])
+            row = _row(step, name, belief, ideal, timeline.options.tolerance)
             row["outcome"] = step.probed.outcome
             row |= {**sightings.of(name), "context_chars": context, "error_kind": kind, **_NOT_EXPLORING}
             if step.phase == EXPLORE:

@@ -14,7 +14,7 @@ from spatialkit.suites.rooms.scoring.answers import (
     LOSSES,
     TINY,
     WRONG_MAP,
-    Marker,
+    Grader,
     answered,
 )
 from spatialkit.suites.rooms.scoring.belief_errors import UNCERTAIN, UNEXPLAINED, WRONG_HEADING
@@ -86,10 +86,10 @@ def _last_kind(rows: list[Json]) -> tuple[str, int]:
 class _OwnMap:
     """The entities that an answer's map has not exactly right, by kind of error, and since which turn."""
 
-    def __init__(self, marker: Marker, beliefs: list[Json], places: Places) -> None:
-        self.marker, self.places, explored = marker, places, marker.timeline.explored
+    def __init__(self, grader: Grader, beliefs: list[Json], places: Places) -> None:
+        self.grader, self.places, explored = grader, places, grader.timeline.explored
         self.last = explored.number
-        histories: dict[str, list[Json]] = {name: [] for name in marker.timeline.scene.entities}
+        histories: dict[str, list[Json]] = {name: [] for name in grader.timeline.scene.entities}
         for row in beliefs:
             if row["turn"] <= self.last and row["outcome"] not in _UNREAD:
                 histories[row["entity"]].append(row)
@@ -97,8 +97,8 @@ class _OwnMap:
         self.by_kind: dict[str, list[str]] = {}
         for name, rows in histories.items():
             kind, self.since[name] = _last_kind(rows)
-            place, true = places.get(name), marker.truth.places[name]
-            is_as_probed = marker.final_map is not None and place == marker.final_map.get(name)
+            place, true = places.get(name), grader.truth.places[name]
+            is_as_probed = grader.final_map is not None and place == grader.final_map.get(name)
             if not is_as_probed and name in explored.first_seen:  # so the probes do not explain it
                 kind, self.since[name] = _REWRITTEN if place else "dropped", self.last
             if place is None or place[:2] != true[:2] or true.facing not in (None, place.facing):
@@ -106,12 +106,12 @@ class _OwnMap:
 
     def blamed(self, lost: float, question: Json) -> _Part:
         """Give points to the kind of error whose repair gains most on a question."""
-        marker, asked = self.marker, mentioned(question)
+        grader, asked = self.grader, mentioned(question)
 
         def weight(kind: str) -> tuple[float, bool, int]:
             names = self.by_kind[kind]
-            repaired = {**self.places, **{name: marker.truth.places[name] for name in names}}
-            score = marker.score(question, marker.from_map(question, repaired).text)
+            repaired = {**self.places, **{name: grader.truth.places[name] for name in names}}
+            score = grader.score(question, grader.from_map(question, repaired).text)
             return round(score, 6), kind not in (*OF_EVIDENCE, _IMPRECISE), len(asked.intersection(names))
 
         kind = max(self.by_kind, key=weight, default=UNCERTAIN)
@@ -122,19 +122,19 @@ class _OwnMap:
 
 def _parts(own_map: _OwnMap, question: Json, row: Json) -> Iterator[_Part]:
     """Down from full marks to what the views allowed, to the agent's own map and to its score."""
-    score, kind, last, marker = row["score"], row["error_kind"], own_map.last, own_map.marker
+    score, kind, last, grader = row["score"], row["error_kind"], own_map.last, own_map.grader
     if kind == AMBIGUOUS:
         yield _Part(1 - score, OF_EVIDENCE[AMBIGUOUS], EXPLORATION, last)
         return
     asked = mentioned(question)
-    unseen = set() if marker.told_truth else asked - marker.timeline.explored.first_seen.keys()
+    unseen = set() if grader.told_truth else asked - grader.timeline.explored.first_seen.keys()
     allowed = 1.0 if row["ceiling"] is None else row["ceiling"]
     if unseen and kind not in OF_FORMAT:  # the ideal observer's luck with these is no fault of the agent's
         allowed = min(allowed, 1 - len(unseen) / len(asked))
     allowed = score if kind == UNCERTAIN else max(score, allowed)
-    left_open = AMBIGUOUS if marker.told_truth else _UNSEEN if unseen else UNCERTAIN
+    left_open = AMBIGUOUS if grader.told_truth else _UNSEEN if unseen else UNCERTAIN
     yield _Part(1 - allowed, OF_EVIDENCE[left_open], EXPLORATION, last)
-    probed = marker.timeline.explored.probed
+    probed = grader.timeline.explored.probed
     if kind in OF_FORMAT:
         yield _Part(allowed - score, OF_FORMAT[kind], FORMAT, last)
     elif kind in slips.SLIPS:
@@ -177,18 +177,18 @@ def _terms(row: Json, parts: list[_Part]) -> Json:
 
 
 def split_losses(
-    marker: Marker, answers: list[Json], beliefs: list[Json], explored: list[Json]
+    grader: Grader, answers: list[Json], beliefs: list[Json], explored: list[Json]
 ) -> list[Json]:
     """Fill in the answers' loss terms, and return each cause once, with the first turn that shows it.
 
     `explored` has the rows of the exploring turns.
     """
-    own, found = _OwnMap(marker, beliefs, marker.final_map or {}), dict[str, Json]()
-    for (question, reply), row in zip(answered(marker.timeline), answers, strict=True):
+    own, found = _OwnMap(grader, beliefs, grader.final_map or {}), dict[str, Json]()
+    for (question, reply), row in zip(answered(grader.timeline), answers, strict=True):
         parts = list[_Part]()
         if row["error_kind"]:
-            if (places := marker.own_map(reply) or {}) != own.places:
-                own = _OwnMap(marker, beliefs, places)
+            if (places := grader.own_map(reply) or {}) != own.places:
+                own = _OwnMap(grader, beliefs, places)
             shared = (
                 each for part in _parts(own, question, row) for each in _with_wasted_turns(part, explored)
             )

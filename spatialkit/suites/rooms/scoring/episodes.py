@@ -5,7 +5,7 @@ from spatialkit.core.suite import Rows
 from spatialkit.suites.rooms.scoring.answers import (
     BOUNDS,
     LOSSES,
-    Marker,
+    Grader,
     answer_rows,
     interim_outcomes,
     scores_by_turn,
@@ -28,12 +28,12 @@ from spatialkit.suites.rooms.scoring.turns import (
 def rows(episode: Episode) -> Rows:
     timeline = Timeline(episode)
     revised = revised_beliefs(timeline)
-    marker = Marker(timeline)
-    turns, beliefs, answers = [*turn_rows(timeline)], [*belief_rows(timeline, revised)], answer_rows(marker)
-    if by_turn := scores_by_turn(marker):
+    grader = Grader(timeline)
+    turns, beliefs, answers = [*turn_rows(timeline)], [*belief_rows(timeline, revised)], answer_rows(grader)
+    if by_turn := scores_by_turn(grader):
         turns = [row | {"question_score": by_turn.get(row["turn"])} for row in turns]
     explored = [row for row in turns if row["phase"] == EXPLORE]
-    causes = split_losses(marker, answers, beliefs, explored)
+    causes = split_losses(grader, answers, beliefs, explored)
     opening = global_scores(timeline.steps[0], timeline.scene.scale)  # a map made without a turn has no row
     measures = (
         _answer_measures(answers)
@@ -42,7 +42,7 @@ def rows(episode: Episode) -> Rows:
         | revision_measures(timeline, list(revised.values()))
     )
     outcomes = [row.get(name) for row in (opening, *turns) for name in OUTCOME_COLUMNS]
-    outcomes += [*(row["outcome"] for row in answers), *interim_outcomes(marker)]
+    outcomes += [*(row["outcome"] for row in answers), *interim_outcomes(grader)]
     about = {
         "turns": len(explored),
         "scenario": timeline.setup["scenario"],
@@ -63,14 +63,14 @@ def _means(rows: list[Json], names: tuple[str, ...]) -> Json:
 
 
 def _answer_measures(answers: list[Json]) -> Json:
-    levels = {
-        f"{level}_score": mean([r["score"] for r in answers if r["level"] == level])
-        for level in ("route", "survey")
+    by_knowledge = {
+        f"{knowledge}_score": mean([row["score"] for row in answers if row["knowledge"] == knowledge])
+        for knowledge in ("route", "survey")
     }
     # A mean over only some of the questions could not be held against the score.
     names = ("score", *BOUNDS, *LOSSES)
     partial = [name for name in names if any(row[name] is None for row in answers)]
-    measures: Json = _means(answers, names) | dict.fromkeys(partial) | levels
+    measures: Json = _means(answers, names) | dict.fromkeys(partial) | by_knowledge
     if None not in (bounds := (measures["floor"], measures["ceiling"])):
         measures["ceiling"] = max(bounds)  # the ideal observer's guesses may have been unlucky
     return measures

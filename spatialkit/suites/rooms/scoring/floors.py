@@ -6,15 +6,17 @@ from typing import Any
 
 from spatialkit.core.episode import Json
 from spatialkit.suites.floors import best_expected, measured_floors
+from spatialkit.suites.rooms.levels import QuestionSettings
 from spatialkit.suites.rooms.questions.base import QuestionType
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
-from spatialkit.suites.rooms.questions.drawing import trial_maps, trial_questions
-from spatialkit.suites.rooms.questions.fair import Asking
+from spatialkit.suites.rooms.questions.drawing import trial_maps, trial_questions, with_scoring_rule
 from spatialkit.suites.rooms.world.generate import Layout
 
 
-def condition_name(layout: Layout, asking: Asking) -> str:
-    return f"{layout}, {asking}"
+def condition_name(layout: Layout, settings: QuestionSettings) -> str:
+    """The key of a measured floor. It leaves out the defaults, so that a new dial renames nothing."""
+    changed = layout.model_dump(exclude_defaults=True) | settings.model_dump(exclude_defaults=True)
+    return ", ".join(f"{name}={value}" for name, value in sorted(changed.items())) or "default"
 
 
 def guess_scores(
@@ -26,15 +28,15 @@ def guess_scores(
 
 
 @cache
-def floor_of(task: QuestionType[Any], layout: Layout, asking: Asking) -> float | None:
+def floor_of(task: QuestionType[Any], layout: Layout, settings: QuestionSettings) -> float | None:
     """The floor as it was measured in advance, or else from a few trial scenes. None if there are none."""
-    measured = measured_floors("rooms").get(condition_name(layout, asking), {})
+    measured = measured_floors("rooms").get(condition_name(layout, settings), {})
     if task.name in measured:
         return measured[task.name]
     maps, count = trial_maps(layout)
     trials = [
-        guess_scores(task, asking.marked(question), right, truth)
+        guess_scores(task, with_scoring_rule(question, settings), right, truth)
         for seed, truth in maps.items()
-        for question, right in trial_questions(task, truth, seed, count, asking)
+        for question, right in trial_questions(task, truth, seed, count, settings)
     ]
     return best_expected(trials) if trials else None

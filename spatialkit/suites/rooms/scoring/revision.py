@@ -34,7 +34,7 @@ def revised_beliefs(timeline: Timeline) -> dict[tuple[int, str], Json]:
             is_read = step.probed is not None and step.probed.map.parsed
             old, true = before.probed.places.get(name) if before.probed else None, step.truth[name]
             outdated = [before.truth[name], *filter(None, [old])]
-            verdict = change_scores.verdict(kind, new, outdated, true, timeline.options["tolerance"])
+            verdict = change_scores.verdict(kind, new, outdated, true, timeline.options.tolerance)
             rows[step.number, name] = {
                 "change": kind,
                 "verdict": verdict if is_read else "unparsable",

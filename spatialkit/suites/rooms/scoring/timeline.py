@@ -6,8 +6,9 @@ from functools import cached_property
 
 from spatialkit.core.episode import EXPLORE, REVISE, Episode, Fact
 from spatialkit.core.messages import Reply
-from spatialkit.suites.rooms.levels import rules_of
+from spatialkit.core.options import unchecked
 from spatialkit.suites.rooms.observer.evidence import Evidence
+from spatialkit.suites.rooms.options import RoomsOptions
 from spatialkit.suites.rooms.probes.maps import Map, Place, read_inline_map, read_map, true_map
 from spatialkit.suites.rooms.world.knowledge import Knowledge
 from spatialkit.suites.rooms.world.report import read_changes
@@ -59,8 +60,7 @@ class Timeline:
 
     def __init__(self, episode: Episode) -> None:
         self.episode = episode
-        self.options, self.setup = episode.header.options, episode.header.setup
-        self.rules = rules_of(self.options)
+        self.options, self.setup = unchecked(RoomsOptions, episode.header.options), episode.header.setup
         self.scene = Scene.from_dict(self.setup["scene"])
         self.changed = Scene.from_dict(self.setup["changed"]) if self.setup["changed"] else None
         # An imported log that has lost its turns says only where they ended.
@@ -81,7 +81,7 @@ class Timeline:
 
     def evidence(self, step: Step) -> Evidence:
         """What had been told and shown by an exploring step."""
-        return Evidence.gather(self.scene, self.turns(EXPLORE)[: step.number], self.rules)
+        return Evidence.gather(self.scene, self.turns(EXPLORE)[: step.number], self.options)
 
     def context_chars(self, step: Step) -> int | None:
         """The length of the text that a step's map was asked with."""
@@ -102,7 +102,7 @@ class Timeline:
             yield step, knowledge
 
     def _steps(self) -> Iterator[Step]:
-        told = self.options["mode"] == "described" or not self.has_route
+        told = self.options.mode == "described" or not self.has_route
         first_seen = dict.fromkeys(self.scene.entities, 0) if told else {}
         pose = self.scene.start if self.has_route else Pose.from_dict(self.setup["final_pose"])
         yield Step(0, None, None, self.scene, pose, first_seen, self._probed(0, first_seen))
@@ -122,7 +122,7 @@ class Timeline:
         """An inline map comes with the next turn's action, as that is the first reply after the feedback."""
         if reply := self.reply("global", number):
             found = read_map(reply.readable, self.scene)
-        elif number and self.options["probe_style"] == "inline" and (reply := self.reply("act", number + 1)):
+        elif number and self.options.probe_style == "inline" and (reply := self.reply("act", number + 1)):
             found = read_inline_map(reply.readable, self.scene)
         else:
             return None

@@ -9,8 +9,10 @@ from string import ascii_uppercase
 
 from spatialkit.core.episode import Call, Episode, Fact, Header, Json
 from spatialkit.core.errors import InputError, RecordError
+from spatialkit.core.headers import upgrade
 from spatialkit.core.messages import Conversation, Message, Reply
 from spatialkit.core.notices import warn
+from spatialkit.core.options import as_given, unchecked
 from spatialkit.core.reading.labels import final_answer
 from spatialkit.suites.rooms import prompts
 from spatialkit.suites.rooms.episode import kind_of
@@ -146,11 +148,11 @@ def _header(folder: Path, raw: Json, state: State, scaffold: str, setup: Json) -
     label += "" if condition.prompt_config.enable_think else " (nothink)"
     given: Json = {"world": condition.render_mode, "mode": condition.exp_type, "scaffold": scaffold}
     given |= {"proxy": condition.proxy_agent if passive else None, "rooms": None if rooms == 3 else rooms}
-    options = RoomsOptions.parse(given, str(folder / STATE)).model_dump(mode="json")
+    options = as_given(RoomsOptions.parse(given, str(folder / STATE)))
     options["revision"] = None  # not a condition there: it is run later, and perhaps on some scenes only
     if condition.render_mode == "vision":
         options["renderer"] = "dataset"
-    header = Header("", "rooms", AUTHORS_PROTOCOL, label, "model", state.seed, options, setup)
+    header = upgrade(Header("", "rooms", AUTHORS_PROTOCOL, label, "model", state.seed, options, setup))
     words = (
         label,
         condition.render_mode,
@@ -203,7 +205,7 @@ def _replay(
 
 
 def _add_questions(episode: Episode, path: Path, scene: Scene) -> None:
-    truth, layout = BeliefMap.of(scene), Layout(rooms=len(scene.floor))
+    truth, layout = BeliefMap.of(scene), unchecked(Layout, {"rooms": len(scene.floor)})
     by_class, questions = read_log(path, missing={}), episode.header.setup["questions"]
     if not isinstance(by_class, dict):
         raise InputError(f"{path}: needs questions by task")

@@ -3,9 +3,9 @@
 from spatialkit.core.episode import EXPLORE, REVISE
 from spatialkit.core.headings import turned
 from spatialkit.core.reading.values import read_number
+from spatialkit.suites.rooms.levels import PAPER_RULES, Rules
 from spatialkit.suites.rooms.world.actions import Action, ParsedTurn
 from spatialkit.suites.rooms.world.report import read_changes
-from spatialkit.suites.rooms.world.rules import PAPER_RULES, Rules
 from spatialkit.suites.rooms.world.scene import AGENT, Entity, Pose, Scene, name_spelled
 from spatialkit.suites.rooms.world.sight import observe, visible
 from spatialkit.suites.rooms.world.turn import Located, Turn

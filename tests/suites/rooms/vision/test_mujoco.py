@@ -130,7 +130,9 @@ def test_the_calibration_view_shows_what_its_caption_says(gl):
 
 
 def test_the_largest_scene_has_every_kind_on_its_sheets_and_doors_that_differ(gl):
-    scene = generate(0, Layout((8, 8), 8, 8, lattice=True, allow_collinear=True))
+    scene = generate(
+        0, Layout(rooms=(8, 8), objects_per_room=8, room_size=8, lattice=True, allow_collinear=True)
+    )
     check_looks(scene)
     pages = object_sheet.pages(scene)
     assert sorted(tile.look.kind for page in pages for tile in page) == sorted(KINDS)
