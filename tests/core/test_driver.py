@@ -95,5 +95,5 @@ def test_an_option_that_an_old_record_lacks_counts_as_its_default(tmp_path):
     play([0])
     rewritten(tmp_path, lambda lines: lines[0]["header"]["options"].pop("tasks"))
     assert play([0, 1]).summary()["episodes"].tolist() == [2]
-    with pytest.raises(sk.InputError, match="was run with tasks=..direction., .persp"):
+    with pytest.raises(sk.InputError, match=r"was run with tasks=..direction., .persp"):
         play([0], tasks="direction")

@@ -107,3 +107,12 @@ def test_an_old_header_is_read_as_this_release_writes_it(tmp_path):
             assert header.episode.startswith(
                 id_stem(found, found.options(header.given_options), header.agent)
             )
+
+
+def test_an_old_header_keeps_the_numbers_of_a_given_problem():
+    particles = {
+        name: {"position": [x, 0.5], "facing": "east"} for name, x in zip("ABC", (0.5, 1.5, 2.5), strict=True)
+    }
+    problem = {"size": 20, "particles": particles, "actions": [], "query": {"kind": "tile", "of": "A"}}
+    header = play("board", seeds=[0], problem=problem)[0].header
+    assert upgrade(replace(header, options=header.given_options, left_to_level=[])).options == header.options

@@ -30,8 +30,12 @@ class BoardOptions(Dials, LevelledSettings):
 
     @classmethod
     def at_level(cls, options: Mapping[str, Any]) -> Json:
+        """A given problem has its own numbers, since options become columns, and no other dial applies."""
         dials = super().at_level(options)
-        return dict.fromkeys(dials) if options["problem"] else dials
+        if problem := options["problem"]:
+            counts = {"particles": len(problem["particles"]), "actions": len(problem["actions"])}
+            return dict.fromkeys(dials) | {"size": problem["size"]} | counts
+        return dials
 
     @classmethod
     def _implied_by_id(cls, options: Mapping[str, Any]) -> Json:
@@ -61,7 +65,7 @@ class BoardOptions(Dials, LevelledSettings):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.problem:
-            self._describe(self.problem)
+            self._check_against_problem()
         else:
             self._check_dials()
         if self.world == "both" and self.size > MAX_PICTURE_SIZE:
@@ -70,18 +74,11 @@ class BoardOptions(Dials, LevelledSettings):
             raise ValueError(f"probe_every: would make more than {MAX_PROBES:,} probes an episode; raise it")
         return self
 
-    def _describe(self, problem: Json) -> None:
-        """Take on the problem's own numbers, since options become columns of the tables."""
-        own = {
-            "size": problem["size"],
-            "particles": len(problem["particles"]),
-            "actions": len(problem["actions"]),
-        }
-        for name, value in (dict.fromkeys(Dials.model_fields) | own | {"level": 0}).items():
-            if name in self.model_fields_set and getattr(self, name) != value:
+    def _check_against_problem(self) -> None:
+        for name, value in (self.at_level(vars(self)) | {"level": 0}).items():
+            if getattr(self, name) != value:
                 raise ValueError(f"{name}: is set by `problem`, so leave it out")
-        vars(self).update(own)
-        self.model_fields_set.update(own)
+        self.model_fields_set.update(("size", "particles", "actions"))  # episodes' ids have always named them
 
     def _check_dials(self) -> None:
         smallest = min([self.size, *self.tray_sizes])
