@@ -4,7 +4,7 @@ from functools import partial
 
 from benchmarks.measure import cpu_seconds, report
 from spatialkit.core.driver import Driver
-from spatialkit.core.episode import Episode, Header, Journal
+from spatialkit.core.episode import Header
 from spatialkit.core.messages import Reply
 from spatialkit.suites.board.baselines import Oracle
 from spatialkit.suites.board.suite import SUITE
@@ -16,7 +16,7 @@ def generate_and_score(seeds: range, **given: object) -> None:
     for seed in seeds:
         setup = SUITE.setup(options, seed)
         header = Header("", "board", SUITE.protocol, "oracle", "scripted", seed, options.model_dump(), setup)
-        driver = Driver(Journal(Episode(header)))
+        driver = Driver.start(header)
         while driver.request:
             driver.answer(driver.request.key, Reply(oracle.reply(driver.request, seed, 0)))
         assert SUITE.rows(driver.journal.episode).episode["score"] == 1

@@ -21,13 +21,13 @@ def play(suite: str, options: dict, replies: dict[int, list[str]]) -> None:
 
 def oracle_replies(suite: str, options: dict, seeds: range) -> dict[int, list[str]]:
     from spatialkit.core.driver import Driver
-    from spatialkit.core.episode import Journal
+    from spatialkit.core.headers import new_header
     from spatialkit.core.registry import get_suite
-    from spatialkit.training.rollout import begin
+    from spatialkit.sweep.single_episode import checked_episode
 
     oracle, replies = get_suite(suite).baselines["oracle"](), {}
     for seed in seeds:
-        episode = Driver(Journal(begin(suite, seed, options))).finish(
+        episode = Driver.start(new_header(*checked_episode(suite, seed, options))).finish(
             partial(oracle.reply, seed=seed, repeat=0)
         )
         replies[seed] = [call.reply.text for call in episode.calls.values()]

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from spatialkit.agents.models.providers import key_status
+from spatialkit.core.parts import Finding
 from spatialkit.core.registry import get_suite, suite_names
-from spatialkit.core.suite import Finding
 
 
 def _findings(pictures: Path | None) -> Iterator[Finding]:
     for name in suite_names():
-        yield from get_suite(name).doctor(pictures)
+        yield from get_suite(name).needs.doctor(pictures)
     for prefix, variable, is_set in key_status():
         note = f"{variable} is set (not tried)." if is_set else f"Set {variable} to use {prefix}/… models."
         yield Finding("ok" if is_set else "absent", f"{prefix} key", note)

@@ -2,7 +2,7 @@
 
 import gymnasium
 
-from spatialkit.core.suite import Suite
+from spatialkit.core.registry import built_in_suites
 
-for _name in Suite.built_in_names():
+for _name in built_in_suites():
     gymnasium.register(f"spatialkit/{_name.title()}-v0", "spatialkit:make", kwargs={"suite": _name})

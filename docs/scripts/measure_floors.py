@@ -1,4 +1,4 @@
-"""Measure the floors of each suite's usual conditions, and write them to spatialkit/suites/floors.json.
+"""Measure the floors of each suite's usual conditions, and write them to its floors.json.
 
 Run it after a change to a generator or a score. It takes about 30 CPU minutes, on seeds that nobody plays.
 """
@@ -7,15 +7,17 @@ import argparse
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 from statistics import fmean
 
+import spatialkit
+from spatialkit.core.floors import TRIAL_SEED, best_expected, best_strategy
 from spatialkit.core.seeding import stream
 from spatialkit.suites.board import floors as board_floors
 from spatialkit.suites.board.generate import problem_for
 from spatialkit.suites.board.options import STANDARD_LENGTHS, BoardOptions
 from spatialkit.suites.board.queries import case_of
 from spatialkit.suites.board.world import simulate
-from spatialkit.suites.floors import MEASURED, TRIAL_SEED, best_expected, best_strategy
 from spatialkit.suites.rooms.options import GRID_KINDS, RoomsOptions
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.catalogue import question_type
@@ -104,5 +106,5 @@ if __name__ == "__main__":
         for condition, task, floor in suites[suite]():
             found[condition][task] = round(floor, 3)
             print(f"{suite}: {condition}: {task}: {floor:.3f}", flush=True)
-        floors = json.loads(MEASURED.read_text(encoding="utf-8")) | {suite: found}
-        MEASURED.write_text(json.dumps(floors, indent=1) + "\n", encoding="utf-8")
+        [path] = (Path(spatialkit.__file__).parent / "suites" / suite).rglob("floors.json")
+        path.write_text(json.dumps(found, indent=1) + "\n", encoding="utf-8")

@@ -1,5 +1,6 @@
 """Write docs/tabletop-tasks.md and its pictures from the task cards. Name tasks to draw only theirs."""
 
+import re
 import sys
 from itertools import product
 from pathlib import Path
@@ -12,8 +13,8 @@ from spatialkit.suites.tabletop.env import TabletopEnv
 from spatialkit.suites.tabletop.options import TabletopOptions
 from spatialkit.suites.tabletop.pictures import picture
 from spatialkit.suites.tabletop.scripted import SUBMIT, play_oracle
-from spatialkit.suites.tabletop.task import CARD_HEADINGS
-from spatialkit.suites.tabletop.tasks import get_task, task_names
+from spatialkit.suites.tabletop.task import get_task
+from spatialkit.suites.tabletop.tasks import task_names
 
 DOCS = Path(__file__).resolve().parents[1]
 TILE, GAP, COLUMNS = 256, 4, 5
@@ -27,6 +28,13 @@ Each picture shows what an agent is given at a level, at half size, and last the
 Levels 0 and 3 show seed 0, and level 5 seed 1. A card describes level 0, and under "Hard" what changes from
 level 3. [Tabletop](tabletop.md) has the rules that all tasks share, and the [levels](tabletop.md#levels).
 """
+
+
+def card(task: type) -> dict[str, str]:
+    """A task's title, the paragraphs of its file's docstring by their headings, and its atoms."""
+    pieces = re.split(r"^(Goal|Tools|Varies|Score|Hard):", sys.modules[task.__module__].__doc__, flags=re.M)
+    texts = ["Title", *(" ".join(piece.split()) for piece in pieces)]
+    return dict(zip(texts[::2], texts[1::2], strict=True)) | {"Atoms": f"{', '.join(task.atoms)}."}
 
 
 def picture_name(name: str, level: int) -> str:
@@ -64,12 +72,9 @@ def page() -> str:
     for goal in ("marked", "inferred"):
         sections.append(f"## {goal.title()} goals\n")
         for task in (task for task in map(get_task, task_names()) if task.goal == goal):
-            title = task.card["Title"]
-            facts = "".join(
-                f"- **{heading}:** {task.card[heading]}\n"
-                for heading in CARD_HEADINGS
-                if heading in task.card
-            )
+            paragraphs = card(task)
+            title = paragraphs.pop("Title")
+            facts = "".join(f"- **{heading}:** {text}\n" for heading, text in paragraphs.items())
             sections.append(f"### `{task.name}`\n\n{title}\n\n{facts}")
             for level in SEEDS:
                 options = TabletopOptions(level=level)

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Generator
 from typing import Any
 
-from spatialkit.core.episode import Call, Episode, Journal
-from spatialkit.core.errors import PluginError, RecordError
-from spatialkit.core.extension import located
+from spatialkit.core.episode import Call, Episode, Header, Journal
+from spatialkit.core.errors import PluginError, RecordError, located
 from spatialkit.core.messages import KINDS, Conversation, Reply, Request
 from spatialkit.core.presentation import Presentation
 from spatialkit.core.registry import get_suite
@@ -34,6 +33,11 @@ class Driver:
             raise PluginError(f"{located(type(suite))}.play must yield its requests.")
         self._advance(None)
         self._end_if_complete()
+
+    @classmethod
+    def start(cls, header: Header) -> "Driver":
+        """Begin an episode that is kept in memory alone."""
+        return cls(Journal(Episode(header)))
 
     @property
     def request(self) -> Request | None:

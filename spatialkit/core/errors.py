@@ -1,9 +1,11 @@
 """Errors whose message is all that a user needs; the command line prints them without a traceback."""
 
+import inspect
 import os
 import sysconfig
 import traceback
 from collections.abc import Iterable
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -58,3 +60,13 @@ def describe(error: BaseException) -> str:
     called = frames[frames.index(ours[-1]) + 1 :][:1] if ours else []
     where = [f" ({frame.filename}, line {frame.lineno})" for frame in (outside or called or frames)[-1:]]
     return f"{type(error).__name__}: {error}{''.join(where)}"
+
+
+def located(defined: type) -> str:
+    """A class's file, line and name, to begin a message with."""
+    with suppress(OSError, TypeError):
+        return f"{inspect.getfile(defined)}, line {inspect.getsourcelines(defined)[1]}: {defined.__name__}"
+    # A notebook's class has no source, but its methods know their cell.
+    if method := next(filter(inspect.isfunction, vars(defined).values()), None):
+        return f"{method.__code__.co_filename}, line {method.__code__.co_firstlineno}: {defined.__name__}"
+    return defined.__name__

@@ -12,7 +12,7 @@ MAX_YAML_BYTES = 1_000_000
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
-    """UTF-8, UTF-16 or UTF-32, with or without a byte-order mark."""
+    """The text of a file in UTF-8, UTF-16 or UTF-32, with or without a byte-order mark."""
     try:
         with path.open("rb") as file:
             raw = file.read(limit + 1)  # a pipe or a device has no size to look up
@@ -35,7 +35,8 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return data
 
 
-def read_json(path: Path, limit: int = MAX_FILE_BYTES) -> Any:
+def read_json_file(path: Path, limit: int = MAX_FILE_BYTES) -> Any:
+    """The data in a JSON file, or an `InputError` that names the file and what is wrong with it."""
     with suppress(OSError):  # reading it gives the cause
         if path.is_fifo() or path.is_char_device():  # a scene is read more than once
             raise InputError(f"{path}: cannot be read: it is a pipe or a device, and not a regular file")

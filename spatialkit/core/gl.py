@@ -140,8 +140,10 @@ class _Painter:
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, buffers)
         mujoco.mjr_render(viewport, scene, buffers)
         mujoco.mjr_readPixels(pixels, None, viewport, buffers)
-        geoms = [-1] * scene.ngeom if ids else []
-        for drawn in scene.geoms[: scene.ngeom] if ids else ():
+        if not ids:
+            return pixels[::-1].copy(), []
+        geoms = [-1] * scene.ngeom
+        for drawn in scene.geoms[: scene.ngeom]:
             if drawn.segid >= 0 and drawn.objtype == mujoco.mjtObj.mjOBJ_GEOM:
                 geoms[drawn.segid] = drawn.objid
         return pixels[::-1].copy(), geoms

@@ -28,26 +28,25 @@ def new_header(
     suite: Suite[Any],
     options: Settings,
     seed: int,
-    repeat: int,
-    label: str,
-    kind: AgentKind,
-    settings: Json,
-    privileged: bool = False,
+    agent: str = "policy",
+    agent_kind: AgentKind = "callable",
+    repeat: int = 0,
+    **more: Any,
 ) -> Header:
+    """Draw an episode from its seed. `more` holds further fields of the header, such as `agent_settings`."""
     return Header(
-        episode=episode_id(id_stem(suite, options, label), seed, repeat),
+        episode=episode_id(id_stem(suite, options, agent), seed, repeat),
         suite=suite.name,
         protocol=suite.protocol,
-        agent=label,
-        agent_kind=kind,
+        agent=agent,
+        agent_kind=agent_kind,
         seed=seed,
         options=options.model_dump(mode="json"),
         setup=suite.setup(options, seed),
         repeat=repeat,
-        privileged=privileged,
-        agent_settings=settings,
         versions=_versions(),
         left_to_level=left_to_level(options),
+        **more,
     )
 
 

@@ -22,8 +22,8 @@ class Presentation:
         settings = header.agent_settings if header.agent_kind in ("model", "callable") else {}
         self._system: str | None = settings.get("system")
         self._tools: tuple[ToolDefinition, ...] = ()
-        if settings.get("actions") == "tools":
-            fact = journal.keep("tools", lambda: Fact({"tools": list(map(asdict, suite.tools(header)))}))
+        if settings.get("actions") == "tools" and (tools := suite.tools):
+            fact = journal.keep("tools", lambda: Fact({"tools": list(map(asdict, tools(header)))}))
             self._tools = tuple(ToolDefinition(**tool) for tool in fact.data["tools"])
         self._rewritten: dict[str, Conversation | None] = {}
 

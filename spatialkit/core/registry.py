@@ -1,5 +1,6 @@
 """Finding a suite or one of its parts by name, whether it is built in, installed or registered."""
 
+import pkgutil
 import sys
 from collections.abc import Collection
 from functools import cache
@@ -8,11 +9,12 @@ from types import ModuleType
 from typing import Any, TypeVar
 
 from spatialkit.core.episode import Json
-from spatialkit.core.errors import MissingPluginError, PluginError, describe, suggest
-from spatialkit.core.extension import Extension, located
+from spatialkit.core.errors import MissingPluginError, PluginError, describe, located, suggest
 from spatialkit.core.notices import warn
-from spatialkit.core.suite import SUITES_PACKAGE, Suite
+from spatialkit.core.options import option_infos
+from spatialkit.core.suite import Extension, Suite
 
+SUITES_PACKAGE = "spatialkit.suites"
 ENTRY_POINTS = "spatialkit.plugins"
 Registrable = TypeVar("Registrable", bound=type[Extension])
 
@@ -28,6 +30,20 @@ def origin(extension: type) -> str:
     return getattr(sys.modules.get(extension.__module__), "__file__", None) or extension.__module__
 
 
+@cache
+def built_in_suites() -> list[str]:
+    folders = pkgutil.iter_modules(import_module(SUITES_PACKAGE).__path__)
+    return sorted(folder.name for folder in folders if folder.ispkg)
+
+
+def _built_in_names(extension: type[Extension]) -> Collection[str]:
+    """The names of this class's kind that spatialkit has itself."""
+    if issubclass(extension, Suite):
+        return built_in_suites()
+    infos = option_infos(get_suite(extension.trial()[0]).options_type).values()
+    return dict(info.plugins for info in infos if info.plugins)[extension.extension_kind]
+
+
 def register(extension: Registrable) -> Registrable:
     """Make a suite, a rooms question type or a tabletop task known by its `name`. Works as a decorator.
 
@@ -38,8 +54,13 @@ def register(extension: Registrable) -> Registrable:
             "register: needs a class that derives from Suite, QuestionType or TabletopTask in "
             f"spatialkit.extend, not {extension!r:.60}"
         )
-    if flaw := extension.flaw():
-        raise PluginError(f"{located(extension)} {flaw}.")
+    try:
+        extension.validate_class()
+    except PluginError as error:
+        raise PluginError(f"{located(extension)} {error}.") from None
+    if extension.name in _built_in_names(extension):
+        taken = f"takes the name {extension.name!r}, which a built-in {extension.extension_kind} has"
+        raise PluginError(f"{located(extension)} {taken}.")
     key = key_of(extension.extension_kind, extension.name)
     earlier = REGISTERED.get(key, extension)
     if (origin(earlier), earlier.__qualname__) != (origin(extension), extension.__qualname__):
@@ -92,11 +113,11 @@ def find_plugin(kind: str, name: str, built_in: Collection[str]) -> Any:
 
 
 def suite_names() -> list[str]:
-    return [*Suite.built_in_names(), *registered(Suite.extension_kind)]
+    return [*built_in_suites(), *registered(Suite.extension_kind)]
 
 
 def get_suite(name: str) -> Suite[Any]:
-    key, built_in = str(name).strip().lower(), Suite.built_in_names()
+    key, built_in = str(name).strip().lower(), built_in_suites()
     if key in built_in:
         return _built_in(key)
     return _instance(find_plugin(Suite.extension_kind, key, built_in))
@@ -115,7 +136,7 @@ def _instance(suite: type[Suite[Any]]) -> Suite[Any]:
 
 def agent_note(suite: str, agent: str, kind: str) -> str:
     """The `note` of a built-in suite's scripted agent with this label, if it has one."""
-    if kind != "scripted" or suite not in Suite.built_in_names():
+    if kind != "scripted" or suite not in built_in_suites():
         return ""
     baseline = get_suite(suite).baselines.get(agent.partition(" ")[0])
     return baseline.note if baseline else ""
@@ -123,6 +144,12 @@ def agent_note(suite: str, agent: str, kind: str) -> str:
 
 def plugins_of(suite: str, options: Json) -> list[str]:
     """The keys of the plug-ins that an episode uses, whether or not they are registered."""
-    if suite not in Suite.built_in_names():
+    if suite not in built_in_suites():
         return [key_of(Suite.extension_kind, suite)]
-    return [key_of(*part) for part in get_suite(suite).plugin_parts(options)]
+    keys = []
+    for option, info in option_infos(get_suite(suite).options_type).items():
+        if info.plugins:
+            kind, built_in = info.plugins
+            names = [options[option]] if isinstance(options[option], str) else options[option]
+            keys += [key_of(kind, name) for name in names if name not in built_in]
+    return keys

@@ -1,54 +1,29 @@
 """What a suite provides. Runs, tables and viewers know a suite only through this class."""
 
-import pkgutil
-from abc import abstractmethod
-from collections.abc import Callable, Collection, Generator, Iterable, Mapping, Sequence
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
-from importlib import import_module
-from pathlib import Path
-from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
-
-import gymnasium
+from typing import Any, ClassVar, Generic, TypeVar
 
 from spatialkit.core.agent import Baseline, ContextOracle
-from spatialkit.core.controls import Control, Grid
-from spatialkit.core.drawing import Frame, Reading
 from spatialkit.core.episode import Episode, Header, Journal, Json
-from spatialkit.core.errors import RecordError
-from spatialkit.core.extension import Extension
+from spatialkit.core.errors import PluginError
 from spatialkit.core.messages import Reply, Request, ToolDefinition
+from spatialkit.core.parts import Figures, HumanInput, Importer, Needs, Training
 from spatialkit.core.ranges import Range
+from spatialkit.core.replay import Frame, Reading
 from spatialkit.core.settings import Settings
 
 Options = TypeVar("Options", bound=Settings)
 Play = Generator[Request, Reply, None]
 
-SUITES_PACKAGE = "spatialkit.suites"
 _RESERVED = {
     *("suite", "agents", "seeds", "out", "vary", "repeats", "concurrency", "max_cost", "scheduler"),
-    *(
-        "progress",
-        "plugins",
-        "render_mode",
-        "label",
-        "episode",
-        "agent",
-        "seed",
-        "repeat",
-        "scene_id",
-        "status",
-        "protocol",
-    ),
-    *("score", "floor", "ceiling", "turns", "replies", "error", "low", "high", "scenes", "episodes"),
-    *("condition", "dials_given", "missing", "retention", "reuse"),
+    *("progress", "plugins", "render_mode", "label", "episode", "agent", "seed", "repeat", "scene_id"),
+    *("status", "protocol", "score", "floor", "ceiling", "turns", "replies", "error", "low", "high"),
+    *("scenes", "episodes", "condition", "dials_given", "missing", "retention", "reuse"),
 }
-
-
-@cache
-def _built_in_names() -> list[str]:
-    folders = pkgutil.iter_modules(import_module(SUITES_PACKAGE).__path__)
-    return sorted(folder.name for folder in folders if folder.ispkg)
 
 
 @dataclass
@@ -82,31 +57,27 @@ class Rows:
         return self.episode | {name: value for name, value in derived.items() if name not in self.episode}
 
 
-@dataclass(frozen=True)
-class Figures:
-    """A suite's paper figures, and what `spatialkit figures` needs in order to draw them. Internal."""
+class Extension(ABC):
+    """The base of what a user can register: a suite, a rooms question type or a tabletop task."""
 
-    drawers: Sequence[Callable[..., Any]] = ()  # each draws the figure of its own name from a `Selection`
-    # Each notebook, with the examples that it shows when a user brings no run.
-    notebooks: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    examples: Mapping[str, Json] = field(default_factory=dict)  # scripted sweeps, as arguments of `sk.run`
-    playable: Callable[[Json], Json] = dict  # gives an example as this machine can play it
-    colours: Mapping[str, int] = field(default_factory=dict)  # scripted agents' places in the palette
+    name: ClassVar[str]
+    extension_kind: ClassVar[str]  # names are unique within a kind
 
+    @classmethod
+    def trial(cls) -> tuple[str, Json]:
+        """The suite and the options of a quick episode that uses this class."""
+        return cls.name, {}
 
-class Credit(NamedTuple):
-    """One reply's score, and its weight in the episode's."""
-
-    score: float
-    weight: float = 1.0
-
-
-class Finding(NamedTuple):
-    """One line of `spatialkit doctor`."""
-
-    verdict: Literal["ok", "absent", "FAILED"]
-    subject: str
-    note: str
+    @classmethod
+    def validate_class(cls) -> None:
+        """Raise `PluginError` for what is wrong with the class, as far as can be told without playing."""
+        name = vars(cls).get("name")
+        if not (isinstance(name, str) and re.fullmatch(r"[a-z][a-z0-9_]{0,39}", name)):
+            raise PluginError(
+                "needs a `name` of its own, of up to 40 lower-case letters, digits and underscores"
+            )
+        if cls.__abstractmethods__:
+            raise PluginError(f"lacks {', '.join(sorted(cls.__abstractmethods__))}")
 
 
 class Suite(Extension, Generic[Options]):
@@ -117,74 +88,19 @@ class Suite(Extension, Generic[Options]):
 
     extension_kind = "suite"
     protocol: ClassVar[int] = 1  # raise it when rules or prompts change
-    baselines: ClassVar[Mapping[str, type[Baseline]]] = {"oracle": ContextOracle}
-    forecaster: ClassVar[str] = "oracle"  # the baseline whose episode stands in for a model's in a dry run
-    atoms: ClassVar[Mapping[str, tuple[str, ...]]] = {}  # each task's tags in the taxonomy
-    ranges: ClassVar[Mapping[str, Range]] = {}  # of its own columns; one that is left out has no limits
     options_type: type[Options] = Settings  # type: ignore[assignment]
+    baselines: ClassVar[Mapping[str, type[Baseline]]] = {"oracle": ContextOracle}
+    ranges: ClassVar[Mapping[str, Range]] = {}  # of its own columns; one that is left out has no limits
+    atoms: Mapping[str, Sequence[str]] = {}  # each task's tags in the taxonomy
+    # A method that gives an episode's actions, for a model with `actions="tools"`. `play` gets a reply's
+    # calls as its final answer, written `Name(argument=JSON, ...), ...`.
+    tools: Callable[[Header], list[ToolDefinition]] | None = None
 
-    @classmethod
-    def built_in_names(cls) -> Collection[str]:
-        return _built_in_names()
-
-    @classmethod
-    def trial(cls) -> tuple[str, Json]:
-        return cls.name, {}
-
-    @classmethod
-    def flaw(cls) -> str | None:
-        if flaw := super().flaw():
-            return flaw
-        options: Any = cls.options_type
-        if not (isinstance(options, type) and issubclass(options, Settings)):
-            return "needs an `options_type` that derives from Settings"
-        for name, option in options.model_fields.items():
-            if name in _RESERVED or name != name.lower():
-                return (
-                    f"cannot have an option {name!r}: use lower case, and no name that sk.run or a table has"
-                )
-            if option.is_required():
-                return f"needs a default for its option {name!r}"
-        if not {"oracle", cls.forecaster} <= cls.baselines.keys():
-            return 'needs "oracle" and its `forecaster` among its `baselines`'
-        return None
-
-    def plugin_parts(self, options: Json) -> Iterable[tuple[str, str]]:
-        """The kind and name of each part that these options call for and that is not built in."""
-        return ()
-
-    def reads_scene_files(self, options: Options) -> bool:
-        """Whether a seed's scene comes from a file, and so can change while the options stay the same."""
-        return False
-
-    def options(self, given: Mapping[str, Any], source: str | None = None) -> Options:
-        return self.options_type.parse(given, source or f"{self.name} options")
-
-    def check(self, options: Options, seeds: Sequence[int]) -> None:
-        """Raise now, before any paid call, if a file or a renderer that these episodes need is lacking."""
-
-    def default_seeds(self, options: Options) -> Sequence[int]:
-        """The seeds to play if the user names none: about ten, and a fair sample of the suite's scenes."""
-        return range(10)
-
-    def only_seeds(self, options: Options) -> Sequence[int]:
-        """The seeds that have a scene, if not all do."""
-        return ()
-
-    def most_images(self, options: Options) -> int:
-        """The most images that one request can hold; 0 in a text world."""
-        return 0
-
-    def is_heavy(self, options: Options) -> bool:
-        """Whether the world renders or simulates, and so gains from worker processes."""
-        return self.most_images(options) > 0
-
-    def check_model(self, options: Options) -> None:
-        """Raise if calls to a model would be wasted under these options."""
-
-    def make(self, options: Options) -> gymnasium.Env[Any, str] | None:
-        """The world as a Gymnasium environment. Without one, `sk.make` steps through the requests."""
-        return None
+    # The optional parts, with `figures` below.
+    needs: ClassVar[Needs] = Needs()
+    human_input: ClassVar[HumanInput] = HumanInput()
+    training: ClassVar[Training] = Training()
+    importer: ClassVar[Importer | None] = None
 
     @abstractmethod
     def setup(self, options: Options, seed: int) -> Json:
@@ -215,51 +131,30 @@ class Suite(Extension, Generic[Options]):
             )
         return frames
 
-    def tools(self, header: Header) -> list[ToolDefinition]:
-        """An episode's actions, for a model with `actions="tools"`.
-
-        `play` gets a reply's calls as its final answer, written `Name(argument=JSON, ...), ...`.
-        """
-        return []
-
-    def controls(self, request: Request) -> list[Control]:
-        """Buttons for a person who is asked this. They must give away nothing hidden."""
-        return []
-
-    def grid(self, request: Request, episode: Episode) -> Grid | None:
-        """Cells for a person to answer on, if that suits the request."""
-        return None
-
-    def caution(self, request: Request, text: str) -> str | None:
-        """Why a person should confirm this reply: it cannot be read, or it ends a phase."""
-        return None
-
-    def credit(self, header: Header, request: Request, reply: Reply) -> Credit | None:
-        """What one reply earns, for training. A suite that credits none pays its score for the last reply."""
-        return None
-
-    def export(self, header: Header, request: Request) -> Json:
-        """More fields for the exported line of a single-turn problem."""
-        return {}
+    def default_seeds(self, options: Options) -> Sequence[int]:
+        """The seeds to play if the user names none: about ten, and a fair sample of the suite's scenes."""
+        return range(10)
 
     def figures(self) -> Figures:
-        """The suite's own paper figures. Internal: they are built from parts that are not public.
-
-        Import what draws them here, so that reading a record does without matplotlib.
-        """
+        """The suite's own figures. Import what draws them here, so that scoring does without matplotlib."""
         return Figures()
 
-    def doctor(self, pictures: Path | None) -> Iterable[Finding]:
-        """Try what the suite needs of this machine. With a folder for `pictures`, try the slow things too."""
-        return ()
+    def options(self, given: Mapping[str, Any], source: str | None = None) -> Options:
+        """Check what a user gave. There is no need to override this."""
+        return self.options_type.parse(given, source or f"{self.name} options")
 
-    def foreign_logs(self, folder: Path) -> list[Path]:
-        """Episodes under `folder` in another tool's format, each of which `import_log` can read."""
-        return []
-
-    def import_log(self, path: Path) -> Episode:
-        """One of `foreign_logs` as an episode. Raises `RecordError` if it is damaged."""
-        raise RecordError(f"{path}: {self.name} imports no logs")
-
-    def add_pictures(self, episode: Episode, scenes: Path) -> None:
-        """Give an imported episode's facts the pictures that its log lacks, from the folder `scenes`."""
+    @classmethod
+    def validate_class(cls) -> None:
+        super().validate_class()
+        options: Any = cls.options_type
+        if not (isinstance(options, type) and issubclass(options, Settings)):
+            raise PluginError("needs an `options_type` that derives from Settings")
+        for name, option in options.model_fields.items():
+            if name in _RESERVED or name != name.lower():
+                raise PluginError(
+                    f"cannot have an option {name!r}: use lower case, and no name that sk.run or a table has"
+                )
+            if option.is_required():
+                raise PluginError(f"needs a default for its option {name!r}")
+        if not {"oracle", cls.needs.forecaster} <= cls.baselines.keys():
+            raise PluginError('needs "oracle" and its `forecaster` among its `baselines`')

@@ -64,14 +64,17 @@ def _from_outcomes(suite: Suite[Any], episode: Episode, rows: Rows, lost: float)
     missed = [1 - row["score"] if rows.answers and "score" in row else 1 for row in replies]
     if lost <= _ROUNDING or (total := sum(missed)) <= 0:
         return []
-    # The default replay has a frame for each reply, after that of the start.
-    has_frames = type(suite).frames is Suite.frames and len(replies) == len(episode.calls)
+    turns: list[int | None] = [None] * len(replies)
+    if len(replies) == len(episode.calls):  # then each row is one call's, and its frame can be found
+        frames = enumerate(suite.frames(episode))
+        shown_at = {reading.key: turn for turn, frame in frames for reading in frame.readings}
+        turns = [shown_at.get(key) for key in episode.calls]
     return [
         {
             "cause": row["outcome"] if row.get("outcome") in _FAILED else UNEXPLAINED,
             "lost": lost * part / total,
-            "turn": turn if has_frames else None,
+            "turn": turn,
         }
-        for turn, (row, part) in enumerate(zip(replies, missed, strict=True), 1)
+        for row, part, turn in zip(replies, missed, turns, strict=True)
         if part
     ]

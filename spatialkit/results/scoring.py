@@ -11,7 +11,7 @@ from spatialkit.core.fingerprint import Fingerprint
 from spatialkit.core.headers import with_defaults
 from spatialkit.core.messages import Usage
 from spatialkit.core.options import default_options, dials_of, level_values
-from spatialkit.core.registry import get_suite
+from spatialkit.core.registry import built_in_suites, get_suite
 from spatialkit.core.seeding import content_hash
 from spatialkit.core.suite import Rows, Suite
 from spatialkit.metrics.retention import retention
@@ -85,7 +85,7 @@ def _rows(episode: Episode) -> tuple[Rows, UnscoredReason | None]:
 
 
 def _later_feature(suite: Suite[Any], header: Header) -> str | None:
-    if suite.name not in suite.built_in_names():
+    if suite.name not in built_in_suites():
         return None
     if header.protocol > suite.protocol:
         return f"has protocol {header.protocol} of {suite.name}, and this release has {suite.protocol}"

@@ -39,7 +39,7 @@ _LIBRARIES = [metadata.version(name) for name in ("numpy", "scipy", "json-repair
 def _code_hash() -> str:
     """A hash of all of our code that a score could depend on."""
     digest = hashlib.sha256(repr(_LIBRARIES).encode())
-    for path in sorted([*_PACKAGE.rglob("*.py"), *_PACKAGE.glob("suites/*.json")]):
+    for path in sorted([*_PACKAGE.rglob("*.py"), *_PACKAGE.rglob("floors.json")]):
         if _PACKAGE / "viz" not in path.parents:
             with suppress(OSError):
                 digest.update(path.read_bytes())
@@ -190,8 +190,8 @@ class ForeignLogs(Source):
     """Another tool's episodes. Nothing is written to their folder, and `scenes` holds their pictures."""
 
     def __init__(self, folder: Path, scenes: Path | None = None) -> None:
-        suites = map(get_suite, suite_names())
-        self._logs = {str(path): suite for suite in suites for path in suite.foreign_logs(folder)}
+        importers = filter(None, (get_suite(name).importer for name in suite_names()))
+        self._logs = {str(path): importer for importer in importers for path in importer.find(folder)}
         if not self._logs:
             runs = sorted(str(path.parent) for path in folder.glob(f"*/{EPISODES}") if stamps(path.parent))
             hint = f" Runs inside it: {', '.join(runs[:10])}." if runs else ""
@@ -215,7 +215,7 @@ class ForeignLogs(Source):
     def _score(self, name: str) -> Json:
         try:
             with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
-                episode = self._logs[name].import_log(Path(name))
+                episode = self._logs[name].read(Path(name))
         except Exception as error:  # another tool's file can be wrong in any way
             problem = str(error) if isinstance(error, SpatialkitError) else repr(error)
             message = problem if name in problem else f"{name}: {problem}"
@@ -225,11 +225,11 @@ class ForeignLogs(Source):
         return rows
 
     def episode(self, name: str) -> Episode:
-        suite = self._logs[path := self._paths[name]]
+        importer = self._logs[path := self._paths[name]]
         with warnings.catch_warnings(action="ignore"):  # they were given when the folder was opened
-            episode = suite.import_log(Path(path))
+            episode = importer.read(Path(path))
         if self._scenes:
-            suite.add_pictures(episode, self._scenes)
+            importer.add_pictures(episode, self._scenes)
         return episode
 
 

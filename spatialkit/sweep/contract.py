@@ -1,21 +1,23 @@
 """The contract that every suite, question type and task keeps, checked by playing it."""
 
+import json
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache, partial
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from spatialkit.core.driver import Driver
 from spatialkit.core.episode import Episode, Header
-from spatialkit.core.errors import PluginError, describe
-from spatialkit.core.extension import Extension, located
+from spatialkit.core.errors import PluginError, describe, located
 from spatialkit.core.headers import new_header
 from spatialkit.core.messages import Finish, Reply, Request
+from spatialkit.core.options import as_given
 from spatialkit.core.registry import REGISTERED, get_suite, plugins_of, register
 from spatialkit.core.settings import Settings
-from spatialkit.core.suite import Suite
+from spatialkit.core.suite import Extension, Suite
 from spatialkit.records.folder import prepare, record_path
 from spatialkit.records.format import Record, RecordWriter, encode, read_episode
 from spatialkit.results.causes import lost_by_cause
@@ -72,21 +74,49 @@ def check_plugins(suite: Suite[Any], options: Settings) -> None:
             _passed.add(extension)
 
 
+def most_images(suite: Suite[Any], options: Settings) -> int:
+    """The most images that one request can hold, as the suite declares it or else as trials show it."""
+    declared = suite.needs.most_images(options)
+    return _images_in_trials(suite, json.dumps(as_given(options))) if declared is None else declared
+
+
+def uses_processes(suite: Suite[Any], options: Settings) -> bool:
+    """Whether these episodes render or simulate, and so gain from worker processes."""
+    declared = suite.needs.uses_processes
+    return most_images(suite, options) > 0 if declared is None else declared
+
+
+@lru_cache(maxsize=1024)
+def _images_in_trials(suite: Suite[Any], given: str) -> int:
+    """Play one seed by script, and again with empty replies, since an agent that fails plays for longest."""
+    options, script, most = suite.options(json.loads(given)), suite.baselines[suite.needs.forecaster](), 0
+    check_plugins(suite, options)
+    with _rule(type(suite), "it can be played under the options that were given"):
+        header = new_header(suite, options, suite.default_seeds(options)[0], "trial", "scripted")
+        for is_scripted in True, False:
+            driver = Driver.start(header)
+            while (request := driver.request) and len(driver.journal.episode.calls) < MAX_REQUESTS:
+                most = max(most, sum(len(link.last.images) for link in request.conversation.links()))
+                driver.answer(
+                    request.key, Reply(script.reply(request, header.seed, 0) if is_scripted else "")
+                )
+    return most
+
+
+@contextmanager
+def _rule(culprit: type, rule: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise PluginError(f"{located(culprit)} breaks the rule that {rule}: {describe(error)}") from error
+
+
 class _Trial:
     """Episodes that are played through real records in a scratch folder."""
 
     def __init__(self, suite: Suite[Any], options: Settings, folder: Path, culprit: type) -> None:
-        self._suite, self._options, self._culprit = suite, options, culprit
+        self._suite, self._options, self.rule = suite, options, partial(_rule, culprit)
         self._paths = (record_path(folder, str(number)) for number in count())
-
-    @contextmanager
-    def rule(self, rule: str) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            raise PluginError(
-                f"{located(self._culprit)} breaks the rule that {rule}: {describe(error)}"
-            ) from error
 
     def play_all(self, seed: int) -> float | None:
         """Gives the oracle's score."""
@@ -116,7 +146,7 @@ class _Trial:
         return score
 
     def _header(self, seed: int) -> Header:
-        header = new_header(self._suite, self._options, seed, 0, "trial", "scripted", {})
+        header = new_header(self._suite, self._options, seed, "trial", "scripted")
         if not (isinstance(header.setup, dict) and "scene" in header.setup):
             raise PluginError('setup must give a dict, with the scene under "scene"')
         return header

@@ -21,8 +21,7 @@ from spatialkit.core.files import read_yaml
 from spatialkit.core.options import changed_options, swept_options
 from spatialkit.core.plugins import load_plugins
 from spatialkit.core.registry import get_suite, suite_names
-from spatialkit.core.seed_sets import SEED_SETS
-from spatialkit.core.seeding import content_hash, stream
+from spatialkit.core.seeding import SEED_SETS, content_hash, stream
 from spatialkit.core.settings import Settings
 from spatialkit.core.suite import Suite
 

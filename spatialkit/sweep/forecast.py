@@ -26,6 +26,7 @@ from spatialkit.core.registry import get_suite
 from spatialkit.records.folder import recorded_stem
 from spatialkit.records.format import Record
 from spatialkit.results.scoring import option_columns
+from spatialkit.sweep.contract import uses_processes
 from spatialkit.sweep.experiment import Experiment
 from spatialkit.sweep.jobs import Job, check_agents, check_worlds, one_of_each
 from spatialkit.sweep.plan import Plan
@@ -109,17 +110,17 @@ async def _rehearse(spec: AgentSpec[Any], driver: Driver, script: Callable[[Requ
 def _stand_in(job: Job) -> Episode:
     """The suite's forecaster plays in memory, with the agent's system prompt and through its method."""
     suite, header = get_suite(job.suite), job.header()
-    script = partial(suite.baselines[suite.forecaster]().reply, seed=job.seed, repeat=0)
+    script = partial(suite.baselines[suite.needs.forecaster]().reply, seed=job.seed, repeat=0)
     if job.agent.method:
         try:
-            run_sync(_rehearse(job.agent, driver := Driver(Journal(Episode(header))), script))
+            run_sync(_rehearse(job.agent, driver := Driver.start(header), script))
             return driver.journal.episode
         except ServiceError as error:
             warn(
                 f"The forecast counts one call a request, as scripted replies do not suit the method. {error}"
             )
             header = replace(header, agent_settings={})
-    return Driver(Journal(Episode(header))).finish(script)
+    return Driver.start(header).finish(script)
 
 
 def _usages(episode: Episode, spec: AgentSpec[Any], lengths: ReplyLengths) -> Iterator[Usage]:
@@ -196,7 +197,7 @@ class _Forecaster:
     def _stand_ins_for(self, job: Job) -> list[Episode]:
         is_plain = job.agent.recorded.keys().isdisjoint({"method", "system", "actions"})
         if (key := (id(job.options), "" if is_plain else job.agent.label)) not in self._stand_ins:
-            few = self._seeds[: 1 if get_suite(job.suite).is_heavy(job.options) else _SAMPLES]
+            few = self._seeds[: 1 if uses_processes(get_suite(job.suite), job.options) else _SAMPLES]
             self._stand_ins[key] = [_stand_in(replace(job, seed=seed)) for seed in few]
         return self._stand_ins[key]
 

@@ -9,7 +9,7 @@ from spatialkit.agents.history import windowed
 from spatialkit.agents.naming import with_labels
 from spatialkit.agents.spec import AgentSpec, ScriptedSpec
 from spatialkit.core.driver import Driver
-from spatialkit.core.episode import AgentKind, Episode, Header, Journal, Json
+from spatialkit.core.episode import AgentKind, Header, Json
 from spatialkit.core.errors import InputError
 from spatialkit.core.fingerprint import Fingerprint, changed_parts
 from spatialkit.core.headers import episode_id, id_stem, new_header
@@ -23,7 +23,7 @@ from spatialkit.core.suite import Suite
 from spatialkit.records.batch_notes import batch_notes
 from spatialkit.records.folder import harmless_edits, record_path, recorded_stem, stamps
 from spatialkit.records.format import holds_reply, read_header
-from spatialkit.sweep.contract import check_plugins
+from spatialkit.sweep.contract import check_plugins, most_images
 from spatialkit.sweep.experiment import Experiment
 
 _OPENING_REQUESTS = 3
@@ -51,13 +51,12 @@ class Job:
 
     def header(self) -> Header:
         suite, agent = get_suite(self.suite), self.agent
-        header = new_header(
-            suite, self.options, self.seed, self.repeat, agent.label, agent.kind, agent.recorded
-        )
+        who = {"agent_settings": agent.recorded, "fingerprint": self.fingerprint}
+        header = new_header(suite, self.options, self.seed, agent.label, agent.kind, self.repeat, **who)
         privileged = isinstance(agent, ScriptedSpec) and agent.baseline.is_privileged(
             header.options, header.setup
         )
-        return replace(header, fingerprint=self.fingerprint, privileged=privileged)
+        return replace(header, privileged=privileged)
 
     def continues(self, header: Header, same_as: dict[str, str]) -> bool:
         """Whether a record with this header was begun by this agent, under these options."""
@@ -187,18 +186,18 @@ def check_agents(experiment: Experiment, jobs: list[Job]) -> None:
         if experiment.arguments.max_cost is not None:
             agent.check_cap()
         if agent.kind == "model":
-            suite.check_model(job.options)
-            if agent.settings.actions == "tools" and type(suite).tools is Suite.tools:
+            suite.needs.check_model(job.options)
+            if agent.settings.actions == "tools" and suite.tools is None:
                 raise InputError(f"{agent.label}: actions: {job.suite} has no actions to give as tools")
-        agent.check(most_images := suite.most_images(job.options))
-        if most_images > (agent.settings.image_window or most_images):
+        agent.check(images := most_images(suite, job.options))
+        if images > (agent.settings.image_window or images):
             _try_image_window(suite, job)
 
 
 def _try_image_window(suite: Suite[Any], job: Job) -> None:
     """Try the window on a scripted opening, since it cannot be raised once an episode has been paid for."""
-    suite.check(job.options, [job.seed])
-    driver, script = Driver(Journal(Episode(job.header()))), suite.baselines[suite.forecaster]()
+    suite.needs.check(job.options, [job.seed])
+    driver, script = Driver.start(job.header()), suite.baselines[suite.needs.forecaster]()
     for _ in range(_OPENING_REQUESTS):
         if request := driver.request:
             windowed(request.conversation, None, job.agent.settings.image_window)
@@ -209,4 +208,4 @@ def check_worlds(experiment: Experiment, jobs: list[Job]) -> None:
     """Raise if a plug-in breaks the contract, or a file or a renderer that these episodes need is lacking."""
     for options in {id(job.options): job.options for job in jobs}.values():
         check_plugins(experiment.suite, options)
-        experiment.suite.check(options, experiment.seeds)
+        experiment.suite.needs.check(options, experiment.seeds)

@@ -1,6 +1,7 @@
 """A whole sweep laid out: its folder, its episodes, and which of them are recorded already."""
 
 import atexit
+import os
 import shutil
 import sys
 import tempfile
@@ -109,11 +110,7 @@ class Plan:
 
     def _check_scenes(self) -> None:
         """Raise if a seed's scene has changed while the options stayed the same, as when a file is edited."""
-        from_files = {
-            job.stem
-            for job in one_of_each(self.jobs)
-            if job.plugins or get_suite(job.suite).reads_scene_files(job.options)
-        }
+        from_files = {job.stem for job in one_of_each(self.jobs) if job.plugins or _names_a_file(job)}
         begun = (job for job in self.jobs if job.stem in from_files and job.episode in self.begun)
         for job in {(id(job.options), job.seed): job for job in begun}.values():
             old = read_header(path := self.begun[job.episode])
@@ -136,6 +133,12 @@ class Plan:
                     _copy(path, self.folder)
                 finally:
                     lock.release()
+
+
+def _names_a_file(job: Job) -> bool:
+    """Whether an option is the path of a file or folder, whose content may change."""
+    texts = (value for _, value in job.options if isinstance(value, str | Path))
+    return any(os.path.exists(os.path.expanduser(text)) for text in texts)  # noqa: PTH110, PTH111  # any text
 
 
 def _is_fuller(record: Path, other: Path) -> bool:

@@ -17,6 +17,7 @@ from spatialkit.core.notices import warn
 from spatialkit.core.plugins import unpack
 from spatialkit.core.registry import get_suite
 from spatialkit.sweep.calls import WorkOrder
+from spatialkit.sweep.contract import uses_processes
 from spatialkit.sweep.events import POLL_SECONDS, Events, ending_deferred
 from spatialkit.sweep.jobs import Job
 from spatialkit.sweep.worker import Worker, describe
@@ -41,7 +42,7 @@ async def play_on_cores(order: WorkOrder) -> None:
 
 
 def _processes(jobs: list[Job], concurrency: int) -> int:
-    heavy = sum(get_suite(job.suite).is_heavy(job.options) for job in jobs)
+    heavy = sum(uses_processes(get_suite(job.suite), job.options) for job in jobs)
     limits = {job.agent.settings.concurrency for job in jobs}
     return min(cores(), heavy, concurrency, *limits)
 

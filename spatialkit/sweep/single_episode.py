@@ -18,12 +18,14 @@ from spatialkit.agents.spec import AgentSpec
 from spatialkit.core.driver import Driver
 from spatialkit.core.episode import Episode, Header, Journal
 from spatialkit.core.errors import InputError
-from spatialkit.core.headers import episode_id, id_stem, new_header
+from spatialkit.core.headers import episode_id, new_header
 from spatialkit.core.messages import Reply, Request
 from spatialkit.core.notices import warn
 from spatialkit.core.plugins import plugin_fingerprint
 from spatialkit.core.registry import get_suite, plugins_of
-from spatialkit.records.folder import claim, prepare, record_path, stamps
+from spatialkit.core.settings import Settings
+from spatialkit.core.suite import Suite
+from spatialkit.records.folder import claim, prepare, record_path, recorded_stem, stamps
 from spatialkit.records.format import Record, RecordWriter, as_recorded, is_done, read_header
 from spatialkit.sweep.contract import check_plugins
 from spatialkit.sweep.experiment import parse_experiments, parse_seeds
@@ -74,6 +76,17 @@ class OpenEpisode:
             self.lock.release()
 
 
+def checked_episode(suite: str, seed: int, options: Mapping[str, Any]) -> tuple[Suite[Any], Settings, int]:
+    """The suite, the options and the seed of one episode, checked as a sweep's would be."""
+    found, seeds = get_suite(suite), parse_seeds(seed, "seed")
+    if len(seeds) > 1:
+        raise InputError("seed: needs one seed")
+    parsed = found.options(options)
+    check_plugins(found, parsed)
+    found.needs.check(parsed, seeds)
+    return found, parsed, seeds[0]
+
+
 def open_episode(
     suite: str,
     seed: int,
@@ -88,23 +101,17 @@ def open_episode(
     `agent` is one of `run`'s agents. Without one, the player is a person called `label`. `before_claim`
     lets the caller release a lock of its own on the episode.
     """
-    found = get_suite(suite)
-    parsed, seeds = found.options(options), parse_seeds(seed, "seed")
-    if len(seeds) > 1:
-        raise InputError("seed: needs one seed")
-    check_plugins(found, parsed)
-    found.check(parsed, seeds)
+    found, parsed, seed = checked_episode(suite, seed, options)
     folder = None if out is None else Path(out).expanduser().resolve()
     recorded, jobs = recorded_kinds(folder), []
     if agent is None:
         check_label(label, "person", recorded, folder)
-        spec, header = None, new_header(found, parsed, seeds[0], 0, label, "person", {"name": label})
-        plugins = plugin_fingerprint(plugins_of(found.name, header.options))
-        header = replace(
-            header, fingerprint=plugins, privileged=bool(folder and _has_seen(folder, as_recorded(header)))
-        )
+        plugins = plugin_fingerprint(plugins_of(found.name, parsed.model_dump(mode="json")))
+        spec, who = None, {"agent_settings": {"name": label}, "fingerprint": plugins}
+        header = new_header(found, parsed, seed, label, "person", 0, **who)
+        header = replace(header, privileged=bool(folder and _has_seen(folder, as_recorded(header))))
     else:
-        [experiment] = parse_experiments(found.name, {**options, "agents": [agent], "seeds": seeds})
+        [experiment] = parse_experiments(found.name, {**options, "agents": [agent], "seeds": seed})
         # One folder takes whatever is watched, as it takes whatever a person plays.
         experiment = replace(experiment, conditions=[parsed], varied=frozenset(dict(parsed)))
         jobs = plan(experiment, folder, recorded)
@@ -115,7 +122,7 @@ def open_episode(
     edits_since(jobs, folder, [old for old in recorded if old.agent == header.agent], reuse=False)
     if before_claim:
         before_claim(header)
-    journal, lock = _first_free(folder, id_stem(found, parsed, header.agent), header)
+    journal, lock = claim_next_repeat(folder, header, resume=True)
     return OpenEpisode(journal, spec, lock)
 
 
@@ -126,20 +133,25 @@ def _has_seen(folder: Path, header: Header) -> bool:
     return any(old and (old.agent, old.scene_id) == (header.agent, header.scene_id) for old in finished)
 
 
-def _first_free(folder: Path, stem: str, header: Header) -> tuple[Journal, BaseFileLock]:
+def claim_next_repeat(folder: Path, header: Header, resume: bool) -> tuple[Journal, BaseFileLock]:
+    """Lock and open the first repeat that has no record or, with `resume`, a sound and unfinished one."""
     prepare(folder)
     repeats = count()
     while True:
         repeat = next(repeats)
-        name = episode_id(stem, header.seed, repeat)
+        name = episode_id(recorded_stem(header.episode), header.seed, repeat)
+        path = record_path(folder, name)
+        if path.exists() and not resume:
+            continue
         if lock := claim(folder, name):
-            record = Record(record_path(folder, name))
-            old = record.episode
-            if not record.damage and not (old and old.status == "done"):
-                record = record.unless_stale(header)
-                return RecordWriter(record, replace(header, episode=name, repeat=repeat)), lock
+            record = Record(path)
+            is_over = record.episode and record.episode.status == "done"
+            if not path.exists() or (resume and not record.damage and not is_over):
+                return RecordWriter(
+                    record.unless_stale(header), replace(header, episode=name, repeat=repeat)
+                ), lock
             lock.release()
-        else:
+        elif resume:
             warn(
                 f"{name} is being played in another kernel or process, so this is a further repeat. "
                 "To go on with that episode, shut the other down and run this again."

@@ -19,6 +19,7 @@ from spatialkit.records.folder import DiskError, claim, harmless_edits, record_p
 from spatialkit.records.format import Record, RecordWriter, is_done
 from spatialkit.sweep.asking import alongside, in_order, turns_only
 from spatialkit.sweep.calls import MoneyQueue, SweepCaller, WorkOrder
+from spatialkit.sweep.contract import uses_processes
 from spatialkit.sweep.events import POLL_SECONDS, Event, Events
 from spatialkit.sweep.jobs import Job
 from spatialkit.sweep.tokens import PromptSizes
@@ -134,7 +135,7 @@ class Worker:
                 journal = self._journal(job, record)
                 driver = Driver(journal)
                 # Pause after building a heavy world, so that replies are recorded before the next is built.
-                is_slow = job.agent.kind != "scripted" and get_suite(job.suite).is_heavy(job.options)
+                is_slow = job.agent.kind != "scripted" and uses_processes(get_suite(job.suite), job.options)
                 await asyncio.sleep(POLL_SECONDS / 4 if is_slow else 0)
             await self._drive(job, driver)
             self._events.post(Event("ended", job.episode))

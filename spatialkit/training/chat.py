@@ -30,7 +30,7 @@ def _outvoted(episode: Episode) -> set[str]:
 
 
 def _in_words(messages: list[Message]) -> list[Message]:
-    """A native tool call is exported as text, so the notice that asks for tools goes."""
+    """Remove the notice that asks for tools, since a native tool call is exported as text."""
     first, *rest = messages
     if first.role != "system" or not first.text.endswith(TOOLS_NOTICE):
         return messages
@@ -47,7 +47,7 @@ def _served(episode: Episode) -> Iterator[tuple[str, Call, list[Message]]]:
 
 
 def _samples(episode: Episode, kinds: Collection[str]) -> Iterator[Json]:
-    """A turn that a later turn's history holds whole is part of that one's sample."""
+    """Build chat samples, merging each turn into the next one whose history contains it."""
     samples: list[Json] = []
     trunk: Json | None = None
     for key, call, prompt in _served(episode):
@@ -64,7 +64,7 @@ def _samples(episode: Episode, kinds: Collection[str]) -> Iterator[Json]:
 
 
 def _in_parts(sample: Json) -> Json:
-    """Arrow, which trainers load data with, needs one type for the content of every message."""
+    """Make each content a list of parts, since Arrow, which trainers load data with, needs one type."""
     for message in sample["messages"]:
         if isinstance(message["content"], str):
             message["content"] = [{"type": "text", "text": message["content"]}]
@@ -83,8 +83,8 @@ def chat_samples(
     if table.empty:
         raise InputError("The run has no episodes.")
     for flag, given, valid in (("--agent", agents, table["agent"].unique()), ("--kind", kinds, KINDS)):
-        for name in set(given) - set(valid):
-            raise InputError(f"{flag}: there is no {name!r}. {suggest(name, valid)}")
+        if unknown := sorted(set(given) - set(valid)):
+            raise InputError(f"{flag}: there is no {unknown[0]!r}. {suggest(unknown[0], valid)}")
     left_out: Counter[str] = Counter()
     filters = {
         "of other agents": table["agent"].isin(agents) | (not agents),

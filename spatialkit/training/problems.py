@@ -7,22 +7,24 @@ from typing import Any
 
 from spatialkit.agents.history import encodable
 from spatialkit.core.driver import Driver
-from spatialkit.core.episode import Episode, Header, Journal, Json
+from spatialkit.core.episode import Episode, Header, Json
 from spatialkit.core.errors import InputError
+from spatialkit.core.headers import new_header
 from spatialkit.core.messages import Reply, Request
 from spatialkit.core.options import changed_options
 from spatialkit.core.registry import get_suite
 from spatialkit.core.suite import Suite
-from spatialkit.training.rollout import Rollout, as_chat, begin
+from spatialkit.sweep.single_episode import checked_episode
+from spatialkit.training.rollout import Rollout, as_chat
 
 
-def _questions(episode: Episode) -> dict[str, Request]:
-    """Those that can be asked with no reply before them."""
-    pending = Driver(Journal(episode)).pending
+def _questions(header: Header) -> dict[str, Request]:
+    """The questions that can be asked with no reply before them."""
+    pending = Driver.start(header).pending
     questions = {key: request for key, request in pending.items() if request.kind == "question"}
     if not questions:
         raise InputError(
-            f"{episode.header.suite} is interactive under these options, or asks nothing, so it has no "
+            f"{header.suite} is interactive under these options, or asks nothing, so it has no "
             "single-turn problems. Choose options under which the prompt holds all there is to see, or use "
             "sk.rollout."
         )
@@ -31,30 +33,31 @@ def _questions(episode: Episode) -> dict[str, Request]:
 
 def problems(suite: str, seed: int, options: Json) -> Iterator[Json]:
     """A line for each question of a seed. Its `grader` is all that `reward` needs."""
-    episode, found = begin(suite, seed, options), get_suite(suite)
-    header = episode.header
-    changed = changed_options(found.options(options))
-    for key, request in _questions(episode).items():
-        grader = {
-            "suite": header.suite,
-            "seed": seed,
-            "options": changed,
-            "scene": header.scene_id,
-            "key": key,
-        }
-        line = {"seed": seed} | found.export(header, request)
+    found, parsed, seed = checked_episode(suite, seed, options)
+    header = new_header(found, parsed, seed)
+    scene = {
+        "suite": header.suite,
+        "seed": seed,
+        "options": changed_options(parsed),
+        "scene": header.scene_id,
+    }
+    for key, request in _questions(header).items():
+        line = {"seed": seed} | found.training.export(header, request)
         _score(header, request, "")  # a problem that cannot be scored alone is refused now
-        yield line | {"messages": as_chat(request.conversation.messages()), "grader": json.dumps(grader)}
+        yield line | {
+            "messages": as_chat(request.conversation.messages()),
+            "grader": json.dumps(scene | {"key": key}),
+        }
 
 
 @lru_cache(maxsize=64)  # a trainer scores a group of completions for each prompt
 def _begun(suite: Suite[Any], seed: int, options: str) -> tuple[Header, dict[str, Request]]:
-    episode = begin(suite.name, seed, json.loads(options))
-    return episode.header, _questions(episode)
+    header = new_header(*checked_episode(suite.name, seed, json.loads(options)))
+    return header, _questions(header)
 
 
 def _score(header: Header, request: Request, text: str) -> float:
-    if credit := get_suite(header.suite).credit(header, request, Reply(encodable(text))):
+    if credit := get_suite(header.suite).training.credit(header, request, Reply(encodable(text))):
         return credit.score
     whole = Rollout(Episode(header))
     score = whole.reply(text)
@@ -64,7 +67,7 @@ def _score(header: Header, request: Request, text: str) -> float:
 
 
 def _text(completion: Any) -> str:
-    """A conversational trainer gives a list of messages, of which the last is the answer."""
+    """The text of a completion. A conversational trainer gives messages, of which the last is the reply."""
     if isinstance(completion, list) and completion and isinstance(completion[-1], dict):
         completion = completion[-1].get("content") or ""
         if isinstance(completion, list):

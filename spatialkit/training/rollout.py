@@ -2,19 +2,20 @@
 
 import math
 import os
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from spatialkit.agents.history import by_role, chat_message, encodable
 from spatialkit.core.driver import Driver
-from spatialkit.core.episode import Episode, Fact, Journal, Json
+from spatialkit.core.episode import Episode, Fact, Header, Journal, Json
 from spatialkit.core.errors import InputError, SpatialkitError
-from spatialkit.core.headers import new_header
+from spatialkit.core.headers import episode_id, id_stem, new_header
 from spatialkit.core.messages import Image, Kind, Message, Reply
-from spatialkit.core.plugins import Plugins, load_plugins, pack, unpack
+from spatialkit.core.plugins import Plugins, load_plugins, pack, plugin_fingerprint, unpack
 from spatialkit.core.registry import get_suite, plugins_of
-from spatialkit.sweep.contract import check_plugins
-from spatialkit.sweep.experiment import parse_seeds
-from spatialkit.training.saving import save_episode
+from spatialkit.sweep.jobs import check_label, recorded_kinds
+from spatialkit.sweep.single_episode import checked_episode, claim_next_repeat
 
 
 def as_chat(messages: list[Message]) -> list[Json]:
@@ -27,6 +28,7 @@ class Rollout:
     def __init__(self, episode: Episode) -> None:
         self._suite = get_suite(episode.header.suite)
         self._driver = Driver(Journal(episode))
+        self.info: Json = {}  # what the last reply measured
         self._rewards: list[float] = []
         self._has_score = False  # the suite credits replies one by one
         self._failure: str | None = None
@@ -45,8 +47,12 @@ class Rollout:
     @property
     def messages(self) -> list[Json]:
         """The OpenAI-style messages that a model is sent next; none once the episode is over."""
+        return as_chat(self._prompt)
+
+    @property
+    def _prompt(self) -> list[Message]:
         request = self._driver.request
-        return as_chat(request.conversation.messages()) if request else []
+        return request.conversation.messages() if request else []
 
     @property
     def score(self) -> float | None:
@@ -74,7 +80,8 @@ class Rollout:
         except BaseException as error:
             self._failure = repr(error)
             raise
-        credit = self._suite.credit(self._episode.header, request, reply)
+        credit = self._suite.training.credit(self._episode.header, request, reply)
+        self.info = credit.info if credit else {}
         self._has_score |= credit is not None
         reward = credit.score * credit.weight if credit else 0.0
         if self.done and not self._has_score:
@@ -84,7 +91,36 @@ class Rollout:
 
     def save(self, out: str | os.PathLike[str], label: str = "policy") -> str:
         """Add the episode so far to a run's folder, as the next free repeat of its seed. Gives its id."""
-        return save_episode(self._episode, out, label)
+        if not (isinstance(label, str) and label.strip()):
+            raise InputError(f"label: needs a name, not {label!r:.60}")
+        folder, episode = Path(out).expanduser().resolve(), self._episode
+        writer, lock = claim_next_repeat(folder, self._header_as(label.strip(), folder), resume=False)
+        try:
+            for key, fact in episode.facts.items():
+                writer.add_fact(key, fact)
+            for key, call in episode.calls.items():
+                writer.add_call(key, call)
+            if episode.status == "done":
+                writer.end("done")
+        finally:
+            lock.release()
+        return writer.episode.header.episode
+
+    def _header_as(self, label: str, folder: Path) -> Header:
+        """The header under a label, which no other agent in the folder may have."""
+        recorded, settings, header = (
+            recorded_kinds(folder),
+            {"name": label, "rollout": True},
+            self._episode.header,
+        )
+        check_label(label, "callable", recorded, folder)
+        if any(old.agent == label and old.agent_settings != settings for old in recorded):
+            raise InputError(f"{folder} has another agent called {label!r}. Choose a new label.")
+        name = episode_id(
+            id_stem(self._suite, self._suite.options(header.given_options), label), header.seed, 0
+        )
+        plugins = plugin_fingerprint(plugins_of(header.suite, header.options))
+        return replace(header, episode=name, agent=label, agent_settings=settings, fingerprint=plugins)
 
     @property
     def _episode(self) -> Episode:
@@ -95,7 +131,7 @@ class Rollout:
         return score
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A generator cannot be copied, so the copy is resumed from the replies and the facts."""
+        """Pickle it as its replies and facts, since a generator cannot be copied."""
         episode, header = self._episode, self._episode.header
         facts = {
             key: (fact.data, [image.read() for image in fact.images]) for key, fact in episode.facts.items()
@@ -120,17 +156,6 @@ def _restored(packed: bytes) -> Rollout:
     return restored
 
 
-def begin(suite: str, seed: int, options: Json) -> Episode:
-    """An episode with no reply yet, checked as a sweep's would be."""
-    found, seeds = get_suite(suite), parse_seeds(seed, "seed")
-    if len(seeds) > 1:
-        raise InputError("seed: needs one seed")
-    parsed = found.options(options)
-    check_plugins(found, parsed)
-    found.check(parsed, seeds)
-    return Episode(new_header(found, parsed, seeds[0], 0, "policy", "callable", {}))
-
-
 def rollout(suite: str, seed: int = 0, *, plugins: Plugins = None, **options: Any) -> Rollout:
     """Begin an episode that your own loop answers, with the messages and the score of `run`.
 
@@ -141,4 +166,4 @@ def rollout(suite: str, seed: int = 0, *, plugins: Plugins = None, **options: An
         **options: The suite's options.
     """
     load_plugins(plugins)
-    return Rollout(begin(suite, seed, options))
+    return Rollout(Episode(new_header(*checked_episode(suite, seed, options))))

@@ -1,1 +1,5 @@
 """Plots, widgets and the report."""
+
+import lazy_loader
+
+__getattr__, _, _ = lazy_loader.attach(__name__, ["plot"])  # for `sk.plot`

@@ -3,11 +3,11 @@
 import operator
 from collections.abc import Sequence
 
-from spatialkit.core.drawing import Frame
 from spatialkit.core.episode import Episode, Header
 from spatialkit.core.errors import InputError
 from spatialkit.core.messages import Image
 from spatialkit.core.registry import agent_note, get_suite
+from spatialkit.core.replay import Frame
 
 IMPORTED = 0  # the protocol of another tool's logs
 

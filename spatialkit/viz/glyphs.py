@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from spatialkit.core.drawing import Point, box
+from spatialkit.core.replay import Point, rectangle
 from spatialkit.viz.style import BLUE, GREEN, GREY, INK, ORANGE, PINK, SKY, VERMILION, WINE
 
 Glyph = tuple[tuple[Point, ...], ...]  # polygons about the origin, about one unit across
@@ -51,7 +51,7 @@ _CROSS = (
     tuple((x * c + y * s, y * c - x * s) for c, s in ((1, 0), (0, 1), (-1, 0), (0, -1)) for x, y in _ARM),
 )
 _DIAMOND = (((0, 0.36), (0.36, 0), (0, -0.36), (-0.36, 0)),)
-_SQUARE = (box(-0.27, -0.27, 0.27, 0.27),)
+_SQUARE = (rectangle(-0.27, -0.27, 0.27, 0.27),)
 
 # From the bottom layer to the top. Marks differ in shape as well as in colour.
 LOOKS = {

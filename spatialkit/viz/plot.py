@@ -8,9 +8,9 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from spatialkit.core.drawing import Frame, Mark
 from spatialkit.core.episode import Episode
 from spatialkit.core.errors import InputError, suggest
+from spatialkit.core.replay import Frame, Mark
 from spatialkit.viz.episodes import find_turn, frames_of
 from spatialkit.viz.glyphs import HIDDEN_AT_FIRST, LEGEND_NAMES, LOOKS
 from spatialkit.viz.mpl.panels import add_legend, set_title, show_frame

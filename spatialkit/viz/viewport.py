@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from itertools import pairwise
 
-from spatialkit.core.drawing import Area, Drawing, Line, Mark, Point
+from spatialkit.core.replay import Area, Drawing, Line, Mark, Point
 
 Extent = tuple[float, float, float, float]
 _MARGIN = 0.06  # of the longer side

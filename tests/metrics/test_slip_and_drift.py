@@ -9,7 +9,6 @@ import pytest
 
 import spatialkit as sk
 from spatialkit.core.driver import Driver
-from spatialkit.core.episode import Episode, Journal
 from spatialkit.core.headers import new_header
 from spatialkit.core.messages import Reply
 from spatialkit.core.registry import get_suite
@@ -36,9 +35,9 @@ def drifting_on_the_board(request, seed, slip, drift):
 
 def beliefs_of(name, seed, slip, drift, cut):
     suite, rng = get_suite(name), stream(seed, "cut off")
-    header = new_header(suite, suite.options(OPTIONS[name]), seed, 0, "planted", "scripted", {})
+    header = new_header(suite, suite.options(OPTIONS[name]), seed, "planted", "scripted")
     forgetful = get_suite("rooms").baselines["forgetful"](slip=slip, position_drift=drift)
-    driver = Driver(Journal(Episode(header)))
+    driver = Driver.start(header)
     while request := driver.request:
         if name == "rooms":
             text = forgetful.reply(request, seed, 0)

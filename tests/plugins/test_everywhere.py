@@ -217,11 +217,6 @@ def test_a_record_without_its_plugin_says_what_to_pass_and_imports_nothing(file)
     assert sk.load("out", plugins=file).episodes["score"].tolist() == [1, 1]
 
 
-def test_a_suite_written_from_the_first_manual_still_plays():
-    file = Path(__file__).parents[1] / "fixtures" / "first_manual_suite.py"
-    assert sk.run("turning", "oracle", [0], plugins=file, progress=False).episodes["score"][0] == 1
-
-
 def test_a_batch_forecast_halves_only_the_requests_that_hold_nothing_up(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "unused")
     model = {"name": "openai/test", "price": {"input": 1, "cache_read": 1, "cache_write": 1, "output": 1}}

@@ -79,6 +79,26 @@ def test_a_faulty_task_and_question_type():
         sk.run("rooms", never, tasks="closer", plugins="my_question.py")
 
 
+@pytest.mark.parametrize(
+    ("file", "name", "taken"),
+    [("my_task.py", "stack", "camera_pose"), ("my_question.py", "closer", "direction")],
+)
+def test_a_part_cannot_take_a_built_in_name(file, name, taken):
+    edit(file, f'"{name}"', f'"{taken}"')
+    with pytest.raises(sk.InputError, match=f"takes the name '{taken}', which a built-in"):
+        sk.run("board", never, [0], plugins=file)
+
+
+def test_a_key_error_of_a_questions_own_is_not_taken_for_a_name_that_the_map_lacks():
+    edit(
+        "my_question.py",
+        "        anchor, *others",
+        '        if belief_map.floor is None:\n            {}["names"]\n        anchor, *others',
+    )
+    with pytest.raises(sk.InputError, match=r"KeyError: 'names'.*my_question.py"):
+        sk.run("rooms", never, [0], tasks="closer", plugins="my_question.py")
+
+
 @pytest.mark.parametrize("key", ["task", "truth", "blind", "exact", "recorded"])
 def test_a_question_cannot_use_our_keys(key):
     edit("my_question.py", "(question, answer)", f"(question | dict({key}=1), answer)")

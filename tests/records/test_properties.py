@@ -4,8 +4,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from hypothesis import assume, given, settings
-from hypothesis import strategies as st
+from hypothesis import assume, given, settings, strategies as st
 
 from spatialkit.core.driver import Driver
 from spatialkit.core.episode import Call, Fact, Header

@@ -10,12 +10,12 @@ import numpy as np
 import pytest
 
 import spatialkit as sk
+from spatialkit.core.floors import best_expected
 from spatialkit.suites.board.floors import floor_of
 from spatialkit.suites.board.queries import answer_to, spell
 from spatialkit.suites.board.sightings import sightings
 from spatialkit.suites.board.suite import SUITE as BOARD
 from spatialkit.suites.board.world import simulate, sizes_of, start_of
-from spatialkit.suites.floors import best_expected
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.catalogue import question_type
 from spatialkit.suites.rooms.questions.drawing import grade
@@ -171,7 +171,7 @@ def test_two_fixed_moves_stay_within_the_floor_of_their_task():
 @pytest.mark.parametrize("task", task_names())
 def test_the_tabletop_floor(task, level):
     """Levels 1 and 2 have the solids of level 0, and level 4 has those of level 3."""
-    env = TABLETOP.make(TABLETOP.options({"task": task, "level": level, "images": False}))
+    env = TABLETOP.training.environment(TABLETOP.options({"task": task, "level": level, "images": False}))
     solutions = []
     for seed in range(1000, 1003):
         env.load(seed)

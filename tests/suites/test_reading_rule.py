@@ -6,8 +6,7 @@ from dataclasses import replace
 from itertools import product
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from spatialkit import extend
 from spatialkit.core.driver import Driver
@@ -15,7 +14,7 @@ from spatialkit.core.episode import Journal
 from spatialkit.core.headings import HEADINGS, RELATIVE
 from spatialkit.suites.board import parsing as board
 from spatialkit.suites.board.probe import read_state
-from spatialkit.suites.rooms import episode as rooms_episode
+from spatialkit.suites.rooms import play as rooms_episode
 from spatialkit.suites.rooms.probes.fog import read_letters
 from spatialkit.suites.rooms.probes.maps import read_inline_map, read_map, true_map, write_map
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap

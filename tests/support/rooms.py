@@ -3,7 +3,7 @@
 import json
 
 from spatialkit.core.driver import Driver
-from spatialkit.core.episode import Episode, Header, Journal
+from spatialkit.core.episode import Header
 from spatialkit.core.messages import Reply
 from spatialkit.suites.rooms.suite import SUITE
 
@@ -13,7 +13,7 @@ def play(agent, seed=0, repeat=0, **given):
     options = SUITE.options(given)
     setup = json.loads(json.dumps(SUITE.setup(options, seed)))
     header = Header("e", "rooms", 1, "agent", "scripted", seed, options.model_dump(mode="json"), setup)
-    driver = Driver(Journal(Episode(header)))
+    driver = Driver.start(header)
     agent = SUITE.baselines[agent]() if isinstance(agent, str) else agent
     while request := driver.request:
         reply = agent(request) if callable(agent) else agent.reply(request, seed, repeat)

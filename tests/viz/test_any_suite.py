@@ -6,7 +6,7 @@ import pytest
 
 import spatialkit as sk
 from spatialkit.core import registry
-from spatialkit.core.suite import Figures
+from spatialkit.core.parts import Figures
 from spatialkit.extend import Baseline, Conversation, Message, Request, Rows, Settings, Suite
 from spatialkit.viz.figures import catalogue
 from spatialkit.viz.figures.selection import Selection

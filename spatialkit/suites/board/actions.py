@@ -2,8 +2,7 @@
 
 from collections.abc import Container
 
-from spatialkit.core.episode import Json
-from spatialkit.core.headings import HEADINGS, RELATIVE
+from spatialkit.extend import HEADINGS, RELATIVE, Json
 from spatialkit.suites.board.world import start_of
 
 BASIC_KINDS = ("board_move", "board_rotate", "particle_move", "particle_rotate")

@@ -5,12 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from spatialkit.core.agent import Baseline
-from spatialkit.core.episode import Json
-from spatialkit.core.headings import HEADINGS, turned
-from spatialkit.core.messages import Request
-from spatialkit.core.reading.labels import ANSWER_LABEL
-from spatialkit.core.seeding import stream
+from spatialkit.extend import ANSWER_LABEL, HEADINGS, Baseline, Json, Request, stream, turned
 from spatialkit.suites.board.actions import has_flips
 from spatialkit.suites.board.probe import state_text
 from spatialkit.suites.board.queries import answer_to, spell

@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from functools import partial
 
-from spatialkit.core.episode import Json
-from spatialkit.core.reading.values import read_pairs
+from spatialkit.extend import Json, read_pairs
 from spatialkit.suites.board.queries import CHOICES, answer_to, spell
 from spatialkit.suites.board.world import BOARD, simulate, sizes_of, start_of, tile_centre
 from spatialkit.suites.board.wrong_rules import WRONG_RULES, answer_under

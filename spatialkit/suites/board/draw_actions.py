@@ -5,8 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from spatialkit.core.episode import Json
-from spatialkit.core.headings import HEADINGS, RELATIVE
+from spatialkit.extend import HEADINGS, RELATIVE, Json
 from spatialkit.suites.board.actions import WITH_MOVER, WITH_POINT, WITH_STEPS
 from spatialkit.suites.board.levels import Dials
 from spatialkit.suites.board.world import ANGLES, BOARD, ORIGIN, sizes_of

@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from spatialkit.core.episode import Json
-from spatialkit.core.options import unchecked
-from spatialkit.core.seeding import stream
+from spatialkit.extend import TRIAL_SEED, Json, best_expected, measured_floors, stream, unchecked
 from spatialkit.suites.board.actions import ACTION_KINDS, kind_of
 from spatialkit.suites.board.draw_actions import basic_actions, mixed_actions
 from spatialkit.suites.board.generate import draw_query, draw_start
@@ -17,7 +15,6 @@ from spatialkit.suites.board.queries import CHOICES, Answer, answer_to, case_of,
 from spatialkit.suites.board.shortcuts import shortcut_answers
 from spatialkit.suites.board.sightings import sightings
 from spatialkit.suites.board.world import State, simulate, sizes_of, start_of
-from spatialkit.suites.floors import TRIAL_SEED, best_expected, measured_floors
 
 _FEWEST_TRIALS, _MOST_TRIALS, _ACTIONS_TO_SIMULATE = 100, 1000, 25_000
 _OWN_TRIALS = 100  # a sweep can have hundreds of a user's own problems, and each needs trials of its own
@@ -124,7 +121,7 @@ def floor_of(options: Json, problem: Json, truth: str) -> float:
         return _own_floor(problem)
     level, length, case = options["level"], len(problem["actions"]), case_of(problem)
     dials = _drawn_by(options)
-    measured = measured_floors("board").get(condition_name(level, length), {})
+    measured = measured_floors(__file__).get(condition_name(level, length), {})
     if dials == _usual_dials(level) and case in measured:
         return measured[case]
     # Some dials allow no problem that foils even the first shortcut, and then screening changes nothing.

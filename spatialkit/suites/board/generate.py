@@ -5,9 +5,7 @@ from string import ascii_uppercase
 
 import numpy as np
 
-from spatialkit.core.episode import Json
-from spatialkit.core.headings import HEADINGS
-from spatialkit.core.seeding import stream
+from spatialkit.extend import HEADINGS, Json, stream
 from spatialkit.suites.board.draw_actions import basic_actions, mixed_actions
 from spatialkit.suites.board.levels import Dials
 from spatialkit.suites.board.options import STANDARD_LENGTHS, BoardOptions

@@ -1,7 +1,6 @@
 """The dials of the board suite, each with its value at levels 0 to 5."""
 
-from spatialkit.core.options import dial
-from spatialkit.core.settings import Settings
+from spatialkit.extend import Settings, dial
 from spatialkit.suites.board.actions import ACTION_KINDS, BASIC_KINDS
 from spatialkit.suites.board.problem import MAX_ACTIONS, MAX_PARTICLES, MAX_SIZE, MAX_TRAYS
 from spatialkit.suites.board.sightings import MAX_UNKNOWNS

@@ -5,9 +5,7 @@ from typing import Any, Literal, Self, get_args
 
 from pydantic import field_validator, model_validator
 
-from spatialkit.core.episode import Json
-from spatialkit.core.errors import suggest
-from spatialkit.core.options import LevelledSettings, option
+from spatialkit.extend import Json, LevelledSettings, option, suggest
 from spatialkit.suites.board.actions import ACTION_KINDS
 from spatialkit.suites.board.levels import LEVEL_0, Dials
 from spatialkit.suites.board.problem import MAX_PARTICLES, Kind, load_problem

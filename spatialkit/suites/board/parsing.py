@@ -2,9 +2,14 @@
 
 import re
 
-from spatialkit.core.headings import HEADINGS
-from spatialkit.core.reading import answer
-from spatialkit.core.reading.values import read_heading, read_numbers, read_pairs, words
+from spatialkit.extend import (
+    HEADINGS,
+    read_answer as find_answer,
+    read_heading,
+    read_numbers,
+    read_pairs,
+    words,
+)
 from spatialkit.suites.board.queries import Answer, spell
 
 _SYNONYMS = {
@@ -73,5 +78,5 @@ def _stated(text: str, kind: str) -> set[Answer]:
 
 def read_answer(reply: str, kind: str) -> str | None:
     """The one answer that a reply gives, as `spell` writes it; None if it gives none or several."""
-    found = answer.read_answer(reply, lambda text: _stated(text, kind))
+    found = find_answer(reply, lambda text: _stated(text, kind))
     return None if found is None else spell(found)

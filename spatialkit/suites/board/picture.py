@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from spatialkit.core.episode import Json
-from spatialkit.core.messages import Pixels
+from spatialkit.extend import Json, Pixels
 from spatialkit.suites.board.world import BOARD, Pose, sizes_of, start_of, tile_centre
 
 SIDE = 768

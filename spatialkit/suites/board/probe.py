@@ -5,10 +5,17 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from spatialkit.core.episode import Json
-from spatialkit.core.reading.answer import read_answer
-from spatialkit.core.reading.json_data import FACING_KEYS, POSITION_KEYS, read_json, visit_entries
-from spatialkit.core.reading.values import name_key, read_heading, read_point
+from spatialkit.extend import (
+    FACING_KEYS,
+    POSITION_KEYS,
+    Json,
+    name_key,
+    read_answer,
+    read_heading,
+    read_json,
+    read_point,
+    visit_entries,
+)
 from spatialkit.suites.board.actions import has_flips
 from spatialkit.suites.board.parsing import with_decimals
 from spatialkit.suites.board.world import Pose, State, start_of

@@ -7,12 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from spatialkit.core.episode import Json
-from spatialkit.core.errors import suggest
-from spatialkit.core.files import read_json
-from spatialkit.core.headings import HEADINGS
-from spatialkit.core.reading.values import name_key
-from spatialkit.core.settings import Settings
+from spatialkit.extend import HEADINGS, Json, Settings, name_key, read_json_file, suggest
 from spatialkit.suites.board.actions import VERBS, WITH_MOVER, WITH_POINT, WITH_STEPS
 from spatialkit.suites.board.queries import spell
 from spatialkit.suites.board.sightings import MAX_UNKNOWNS, sightings
@@ -236,7 +231,7 @@ def load_problem(given: object) -> Json:
     source = ""
     if isinstance(given, str | os.PathLike):
         source = str(given)
-        given = read_json(Path(given).expanduser())
-    if isinstance(given, Mapping) and "prompt" in given and "problem" in given:
+        given = read_json_file(Path(given).expanduser())
+    if isinstance(given, Mapping) and "answer" in given and "problem" in given:
         given = given["problem"]  # a line of an export
     return Problem.parse(given, source).as_json()

@@ -1,7 +1,6 @@
 """What a model is told: the rules, the start, the actions and a question."""
 
-from spatialkit.core.episode import Json
-from spatialkit.core.reading.labels import ANSWER_LABEL
+from spatialkit.extend import ANSWER_LABEL, Json
 from spatialkit.suites.board.actions import has_flips, is_basic
 from spatialkit.suites.board.queries import spell
 from spatialkit.suites.board.rules import basic_rules, full_rules
@@ -124,7 +123,11 @@ def briefing(problem: Json, pictured: bool) -> str:
         lines.append(f"- {_sentence(line)}")
     rules = basic_rules(problem["size"]) if basic else full_rules(problem)
     start = "Start, in world coordinates and directions" if "trays" in problem else "Start"
-    return "\n".join([rules, "", start, *lines, *[_UNKNOWN] * ("unknown" in problem), *[_PICTURE] * pictured])
+    if "unknown" in problem:
+        lines.append(_UNKNOWN)
+    if pictured:
+        lines.append(_PICTURE)
+    return "\n".join([rules, "", start, *lines])
 
 
 def question(problem: Json) -> str:

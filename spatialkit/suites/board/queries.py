@@ -1,7 +1,6 @@
 """The eleven query cases, and their true answers."""
 
-from spatialkit.core.episode import Json
-from spatialkit.core.headings import HEADINGS, RELATIVE
+from spatialkit.extend import HEADINGS, RELATIVE, Json
 from spatialkit.suites.board.actions import is_basic
 from spatialkit.suites.board.world import BOARD, Sizes, State, simulate, sizes_of, tile_of
 

@@ -2,8 +2,7 @@
 
 from functools import cache
 
-from spatialkit.core.episode import Json
-from spatialkit.core.headings import VECTOR
+from spatialkit.extend import VECTOR, Json
 from spatialkit.suites.board.actions import is_basic
 from spatialkit.suites.board.queries import answer_to, movers_that_count, spell
 from spatialkit.suites.board.world import BOARD, Pose, advance, effect, sizes_of, start_of, wrapped

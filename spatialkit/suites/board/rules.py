@@ -1,6 +1,6 @@
 """The rules as a model is told them. They state every convention that an answer depends on."""
 
-from spatialkit.core.episode import Json
+from spatialkit.extend import Json
 from spatialkit.suites.board.actions import WITH_POINT, has_flips, kind_of
 from spatialkit.suites.board.world import ORIGIN, sizes_of
 

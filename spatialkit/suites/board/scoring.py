@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from spatialkit.core.episode import Episode, Json
-from spatialkit.core.messages import Reply
-from spatialkit.core.suite import Rows
+from spatialkit.extend import Episode, Json, Reply, Rows
 from spatialkit.suites.board.actions import has_flips, kind_of
 from spatialkit.suites.board.causes import Accounts, named
 from spatialkit.suites.board.floors import floor_of

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from spatialkit.core.episode import Json
+from spatialkit.extend import Json
 from spatialkit.suites.board.actions import kind_of
 from spatialkit.suites.board.queries import Answer, answer_to
 from spatialkit.suites.board.world import BOARD, Sizes, advance, simulate, sizes_of, start_of

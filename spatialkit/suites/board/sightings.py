@@ -3,8 +3,7 @@
 from itertools import product
 from typing import NamedTuple
 
-from spatialkit.core.episode import Json
-from spatialkit.core.headings import HEADINGS
+from spatialkit.extend import HEADINGS, Json
 from spatialkit.suites.board.queries import answer_to
 from spatialkit.suites.board.world import State, advance, sizes_of, start_of
 

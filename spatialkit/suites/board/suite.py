@@ -4,18 +4,35 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from spatialkit.core.agent import Baseline
-from spatialkit.core.controls import UNREADABLE, Control
-from spatialkit.core.drawing import Frame
-from spatialkit.core.episode import Episode, Fact, Header, Journal, Json
-from spatialkit.core.messages import Conversation, Image, Message, Reply, Request
-from spatialkit.core.ranges import AMOUNT, SHARE, Range
-from spatialkit.core.suite import Credit, Figures, Play, Rows, Suite
+from spatialkit.extend import (
+    AMOUNT,
+    SHARE,
+    UNREADABLE,
+    Baseline,
+    Control,
+    Conversation,
+    Credit,
+    Episode,
+    Fact,
+    Figures,
+    Frame,
+    Header,
+    HumanInput,
+    Image,
+    Journal,
+    Json,
+    Message,
+    Needs,
+    Play,
+    Reply,
+    Request,
+    Rows,
+    Suite,
+    Training,
+)
 from spatialkit.suites.board import scoring
 from spatialkit.suites.board.actions import is_basic
 from spatialkit.suites.board.baselines import Asked, Blind, Forgetful, Mistaken, Oracle, Random
-from spatialkit.suites.board.env import BoardEnv
-from spatialkit.suites.board.frames import frames
 from spatialkit.suites.board.generate import blind_answer, problem_for
 from spatialkit.suites.board.options import STANDARD_LENGTHS, BoardOptions
 from spatialkit.suites.board.parsing import read_answer
@@ -23,6 +40,7 @@ from spatialkit.suites.board.picture import picture
 from spatialkit.suites.board.probe import probe_turns, read_state, state_form, state_question
 from spatialkit.suites.board.prompts import prompt
 from spatialkit.suites.board.queries import CASES, CHOICES, answer_to, case_of, spell, truth_of
+from spatialkit.suites.board.replay import frames
 from spatialkit.suites.board.world import effects, sizes_of, start_of
 
 _TRACKING = ("facing", "apply a rotation", "compose motions", "retain")
@@ -33,6 +51,7 @@ _ATOMS_BY_KIND = {
     "relative_location": (*_TRACKING, "ego to world", "another's viewpoint"),
     "relative_orientation": (*_TRACKING, "another's viewpoint"),
 }
+_ATOMS = {case: _ATOMS_BY_KIND[kind] for case, (kind, _, _) in CASES.items()}
 
 
 def _track(problem: Json, pictured: bool) -> Fact:
@@ -40,6 +59,51 @@ def _track(problem: Json, pictured: bool) -> Fact:
     fields = 3 if is_basic(problem) else None  # a basic problem has no flips and one carrier
     changes = [{name: [*pose[:fields]] for name, pose in effect.items()} for effect in effects(problem)]
     return Fact({"effects": changes}, (Image.from_pixels(picture(problem)),) if pictured else ())
+
+
+class _Needs(Needs):
+    uses_processes = False  # its pictures are quick to draw
+
+    def most_images(self, options: BoardOptions) -> int:
+        return int(options.world == "both")
+
+
+class _Input(HumanInput):
+    def controls(self, request: Request) -> list[Control]:
+        problem = request.context.problem
+        if request.kind == "probe":
+            return [Control("Insert the form", state_form(problem), whole=True)]
+        choices = CHOICES.get(problem["query"]["kind"], ())
+        return [Control(choice, choice, final=True, whole=True) for choice in choices]
+
+    def caution(self, request: Request, text: str) -> str | None:
+        problem = request.context.problem
+        if request.kind == "probe":
+            return None if read_state(text, list(start_of(problem))) else UNREADABLE
+        return UNREADABLE if read_answer(text, problem["query"]["kind"]) is None else None
+
+
+class _Training(Training):
+    def credit(self, header: Header, request: Request, reply: Reply) -> Credit | None:
+        if request.kind != "question":
+            return None
+        answer, truth = (
+            read_answer(reply.readable, header.setup["scene"]["query"]["kind"]),
+            header.setup["truth"],
+        )
+        return Credit(
+            float(answer == truth), info={"ok": answer is not None, "answer": answer, "truth": truth}
+        )
+
+    def export(self, header: Header, request: Request) -> Json:
+        problem = header.setup["scene"]
+        return {
+            "case": case_of(problem),
+            "kind": problem["query"]["kind"],
+            "n_actions": len(problem["actions"]),
+            "answer": header.setup["truth"],
+            "problem": problem,
+        }
 
 
 class Board(Suite[BoardOptions]):
@@ -62,25 +126,15 @@ class Board(Suite[BoardOptions]):
         "forgetful": Forgetful,
         "mistaken": Mistaken,
     }
-    ranges: ClassVar[Mapping[str, Range]] = {"relevant_actions": SHARE, "first_wrong_*": AMOUNT}
-    atoms: ClassVar[Mapping[str, tuple[str, ...]]] = {
-        case: _ATOMS_BY_KIND[kind] for case, (kind, _, _) in CASES.items()
-    }
+    needs, human_input, training = _Needs(), _Input(), _Training()
+    ranges: ClassVar = {"relevant_actions": SHARE, "first_wrong_*": AMOUNT}
+    atoms = _ATOMS
 
     def default_seeds(self, options: BoardOptions) -> Sequence[int]:
         """Whole cycles of the cases and the lengths, since a part of one has only the easiest problems."""
         lengths = len(STANDARD_LENGTHS) if options.actions is None else 1
         cycle = 1 if options.problem else len(options.cases) * lengths
         return range(cycle * math.ceil(10 / cycle))
-
-    def most_images(self, options: BoardOptions) -> int:
-        return int(options.world == "both")
-
-    def is_heavy(self, options: BoardOptions) -> bool:
-        return False
-
-    def make(self, options: BoardOptions) -> BoardEnv:
-        return BoardEnv(options)
 
     def setup(self, options: BoardOptions, seed: int) -> Json:
         problem = problem_for(options, seed)
@@ -92,7 +146,7 @@ class Board(Suite[BoardOptions]):
         }
 
     def play(self, header: Header, journal: Journal) -> Play:
-        """Each request stands alone, so probes cannot help or hinder the answer."""
+        """Ask each probe and then the question. Each stands alone, so probes cannot change the answer."""
         problem, pictured = header.setup["scene"], header.options["world"] == "both"
         images = journal.keep(scoring.TRACK, lambda: _track(problem, pictured)).images
         length, blind = len(problem["actions"]), header.setup["blind"]
@@ -110,40 +164,10 @@ class Board(Suite[BoardOptions]):
     def frames(self, episode: Episode) -> list[Frame]:
         return frames(episode)
 
-    def controls(self, request: Request) -> list[Control]:
-        problem = request.context.problem
-        if request.kind == "probe":
-            return [Control("Insert the form", state_form(problem), whole=True)]
-        choices = CHOICES.get(problem["query"]["kind"], ())
-        return [Control(choice, choice, final=True, whole=True) for choice in choices]
-
-    def caution(self, request: Request, text: str) -> str | None:
-        problem = request.context.problem
-        if request.kind == "probe":
-            return None if read_state(text, list(start_of(problem))) else UNREADABLE
-        return UNREADABLE if read_answer(text, problem["query"]["kind"]) is None else None
-
     def figures(self) -> Figures:
         from spatialkit.suites.board.figures import FIGURES
 
         return FIGURES
-
-    def credit(self, header: Header, request: Request, reply: Reply) -> Credit | None:
-        if request.kind != "question":
-            return None
-        answer = read_answer(reply.readable, header.setup["scene"]["query"]["kind"])
-        return Credit(float(answer == header.setup["truth"]))
-
-    def export(self, header: Header, request: Request) -> Json:
-        problem, asked = header.setup["scene"], request.conversation.last
-        return {
-            "case": case_of(problem),
-            "kind": problem["query"]["kind"],
-            "n_actions": len(problem["actions"]),
-            "prompt": asked.text,
-            "answer": header.setup["truth"],
-            "problem": problem,
-        } | ({"image": asked.images[0].data_url()} if asked.images else {})
 
 
 SUITE = Board()

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import NamedTuple
 
-from spatialkit.core.episode import Json
-from spatialkit.core.headings import HEADINGS, RELATIVE, VECTOR, from_local, quarter_turns, to_local, turned
+from spatialkit.extend import HEADINGS, RELATIVE, VECTOR, Json, from_local, quarter_turns, to_local, turned
 
 BOARD, ORIGIN = "board", "origin"
 ANGLES = (0, 90, 180, 270, 360)  # counterclockwise

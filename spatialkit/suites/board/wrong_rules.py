@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Literal
 
-from spatialkit.core.episode import Json
-from spatialkit.core.headings import HEADINGS, RELATIVE
+from spatialkit.extend import HEADINGS, RELATIVE, Json
 from spatialkit.suites.board.queries import Answer, answer_to
 from spatialkit.suites.board.shortcuts import without_edges
 from spatialkit.suites.board.world import Sizes, State, effect, sizes_of, start_of, tile_at

@@ -1,8 +1,9 @@
 """The buttons, the grid and the cautions that a person gets."""
 
-from spatialkit.core.controls import UNREADABLE, Control, Grid
 from spatialkit.core.episode import REVISE, Episode
 from spatialkit.core.headings import HEADINGS
+from spatialkit.core.messages import Request
+from spatialkit.core.parts import UNREADABLE, Control, Grid, HumanInput
 from spatialkit.suites.rooms.baselines.situation import Situation
 from spatialkit.suites.rooms.probes import fog
 from spatialkit.suites.rooms.probes.maps import AXES, MAP_LABEL, read_inline_map, read_map
@@ -32,10 +33,10 @@ def _motions(targets: list[str]) -> list[Control]:
     ]
 
 
-def _actions(situation: Situation, allow_query: bool) -> list[Control]:
+def _actions(situation: Situation) -> list[Control]:
     targets = _known(situation) if situation.turns else []
     buttons = [*_motions(targets), Control("Observe", "Observe()", final=True, group="End the turn")]
-    if allow_query:
+    if situation.stage.rules.allow_query:
         buttons += [
             Control(f"Query {name}", f"Query({name})", True, group="End the turn") for name in targets
         ]
@@ -80,14 +81,8 @@ def _answers(situation: Situation) -> list[Control]:
     return [Control(choice, choice, whole=True) for choice in choices]
 
 
-def controls(situation: Situation, allow_query: bool) -> list[Control]:
-    if situation.asked == "act":
-        return _actions(situation, allow_query)
-    return _answers(situation) if situation.question else []
-
-
 def _global_grid(situation: Situation, episode: Episode) -> Grid:
-    """It begins as the person's own last map."""
+    """The grid of a global map, which begins as the person's own last one."""
     placed = {AGENT: (0.0, 0.0, situation.stage.scene.start.facing)}
     for key, call in reversed(episode.calls.items()):
         read = read_map if key.startswith("global/") else read_inline_map
@@ -112,37 +107,49 @@ def _fog_grid(situation: Situation) -> Grid:
     return Grid("letters", list(situation.letters), cells=cells)
 
 
-def grid(situation: Situation, episode: Episode) -> Grid | None:
-    if situation.asked == "global" or situation.with_map:
-        return _global_grid(situation, episode)
-    if situation.asked == "local":
-        return Grid("map", _known(situation, turns_back=1), tuple(AXES.values()))
-    if situation.asked == "fog":
-        return _fog_grid(situation)
-    points = {"alloc.map": situation.question.get("names"), "view2loc": ["you"]}
-    names = points.get(situation.question.get("task", ""))
-    return Grid("points", names) if names else None
+class RoomsInput(HumanInput):
+    """The buttons, the grid and the cautions of the rooms suite."""
 
+    def controls(self, request: Request) -> list[Control]:
+        situation: Situation = request.context
+        if situation.asked == "act":
+            return _actions(situation)
+        return _answers(situation) if situation.question else []
 
-def caution(situation: Situation, text: str) -> str | None:
-    if situation.asked == "act":
-        turn = read_turn(text)
-        if turn.fault:
-            return f"This would be rejected, and cost a turn. {turn.fault}"
-        ending = "the episode" if situation.phase == REVISE else "exploring"
-        return f"This ends {ending}, and you cannot come back." if turn.actions[-1].verb == "Term" else None
-    if situation.asked == "fog":
-        return UNREADABLE if fog.read_letters(text, situation.letters) is None else None
-    if situation.question:
-        answer, _ = grade(situation.question, text, situation.truth)
-        if answer is None:
-            return UNREADABLE
-        task = question_type(situation.question["task"])
-        is_whole = task.is_complete(
-            situation.question, task.read(situation.question, answer, situation.truth)
-        )
-        return None if is_whole else "This gives only a part of what was asked for."
-    is_local = situation.asked == "local"
-    placed = read_map(text, situation.scene, is_local).places.keys() - {AGENT}
-    has_seen = _known(situation, 1 if is_local else None)
-    return "This map has no object or door on it." if has_seen and not placed else None
+    def grid(self, request: Request, episode: Episode) -> Grid | None:
+        situation: Situation = request.context
+        if situation.asked == "global" or situation.with_map:
+            return _global_grid(situation, episode)
+        if situation.asked == "local":
+            return Grid("map", _known(situation, turns_back=1), tuple(AXES.values()))
+        if situation.asked == "fog":
+            return _fog_grid(situation)
+        points = {"alloc.map": situation.question.get("names"), "view2loc": ["you"]}
+        names = points.get(situation.question.get("task", ""))
+        return Grid("points", names) if names else None
+
+    def caution(self, request: Request, text: str) -> str | None:
+        situation: Situation = request.context
+        if situation.asked == "act":
+            turn = read_turn(text)
+            if turn.fault:
+                return f"This would be rejected, and cost a turn. {turn.fault}"
+            ending = "the episode" if situation.phase == REVISE else "exploring"
+            return (
+                f"This ends {ending}, and you cannot come back." if turn.actions[-1].verb == "Term" else None
+            )
+        if situation.asked == "fog":
+            return UNREADABLE if fog.read_letters(text, situation.letters) is None else None
+        if situation.question:
+            answer, _ = grade(situation.question, text, situation.truth)
+            if answer is None:
+                return UNREADABLE
+            task = question_type(situation.question["task"])
+            is_whole = task.is_complete(
+                situation.question, task.read(situation.question, answer, situation.truth)
+            )
+            return None if is_whole else "This gives only a part of what was asked for."
+        is_local = situation.asked == "local"
+        placed = read_map(text, situation.scene, is_local).places.keys() - {AGENT}
+        has_seen = _known(situation, 1 if is_local else None)
+        return "This map has no object or door on it." if has_seen and not placed else None

@@ -1,54 +1,48 @@
-"""Rooms as a Gymnasium environment."""
+"""The world that `sk.make("rooms")` gives."""
 
-from collections.abc import Callable
 from typing import Any
 
-import gymnasium
-
-from spatialkit.core.episode import EXPLORE, Json
+from spatialkit.core.episode import EXPLORE, Episode, Journal, Json
+from spatialkit.core.headers import new_header
 from spatialkit.core.messages import Image
-from spatialkit.core.spaces import AnyText, observation_space
+from spatialkit.core.parts import Environment
+from spatialkit.core.suite import Suite
 from spatialkit.suites.rooms.game import Game
+from spatialkit.suites.rooms.options import RoomsOptions
+from spatialkit.suites.rooms.scenes import numbered_scenes
+from spatialkit.suites.rooms.setup import new_game
 from spatialkit.suites.rooms.world.actions import read_turn
 from spatialkit.suites.rooms.world.knowledge import Knowledge
 
 
-class RoomsEnv(gymnasium.Env[Json, str]):
+class RoomsEnv(Environment):
     """Explore rooms, one turn a step. The reward is the information that a turn gained.
 
     With a revision phase, the end of exploring brings the notice of changes and the episode goes on.
     In the passive and described modes the first observation holds everything, and any step ends the episode.
     """
 
-    def __init__(
-        self, new_game: Callable[[int], Game], image_size: int, seeds: list[int] | None = None
-    ) -> None:
-        self.action_space = AnyText()
-        self.observation_space = observation_space(image_size, image_size)
-        self._new_game = new_game
-        self._seeds = seeds  # those that have a scene, if not all do
+    def __init__(self, suite: Suite[Any], options: RoomsOptions) -> None:
+        self._suite, self._options = suite, options.model_copy(update={"questions": 0})
+        self.image_shape = options.picture_size, options.picture_size, 3
+        self.seeds = sorted(numbered_scenes(options))
         self._game: Game | None = None
-        self._over = True
 
-    def reset(self, *, seed: int | None = None, options: Json | None = None) -> tuple[Json, Json]:
-        super().reset(seed=seed)
+    def reset(self, seed: int) -> tuple[Json, Json]:
         self.close()
-        if seed is None:
-            seed = int(self.np_random.choice(self._seeds) if self._seeds else self.np_random.integers(2**31))
-        self._game = self._new_game(seed)
+        self.episode = Episode(new_header(self._suite, self._options, seed))
+        self._game = new_game(self._options, Journal(self.episode))
         text, images = self._game.open()
         self._knowledge = Knowledge(self._game.stage.scene)
         for turn in self._game.world.turns:
             self._knowledge.add(turn)
-        self._gain, self._over = self._knowledge.information_gain(), False
+        self._gain = self._knowledge.information_gain()
         return self._observation(text, images), self._resting_info(self._game)
 
     def step(self, action: str) -> tuple[Json, float, bool, bool, Json]:
         game = self._game
-        if game is None or self._over:
-            raise gymnasium.error.ResetNeeded("Call reset() to start an episode.")
+        assert game is not None, "reset comes first"
         if not game.turns_left:
-            self._over = True
             return (
                 self._observation("There is nothing to explore.", ()),
                 0.0,
@@ -56,18 +50,17 @@ class RoomsEnv(gymnasium.Env[Json, str]):
                 False,
                 self._resting_info(game),
             )
-        turn, shown = game.step(read_turn(action if isinstance(action, str) else ""))
+        turn, shown = game.step(read_turn(action))
         self._knowledge.add(turn)
         before, self._gain = self._gain, self._knowledge.information_gain()
         data = shown.data
         text = data["text"]
         if not game.turns_left and turn.phase == EXPLORE and game.stage.changed:
             text += "\n\n" + game.revise()
-        self._over = not game.turns_left
-        stopped = turn.final == "Term"
+        is_over, stopped = not game.turns_left, turn.final == "Term"
         info = self._info(turn.ok, data["pose"], data["seen"], data["near"])
         observation = self._observation(text, shown.images)
-        return observation, self._gain - before, self._over and stopped, self._over and not stopped, info
+        return observation, self._gain - before, is_over and stopped, is_over and not stopped, info
 
     def close(self) -> None:
         if self._game:

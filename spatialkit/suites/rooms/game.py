@@ -1,6 +1,5 @@
 """One scene being played: its phases and budgets, put into words and pictures."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from spatialkit.core.episode import Fact, Journal
@@ -34,22 +33,13 @@ class Stage:
     rules: Rules = PAPER_RULES
 
 
-class _Unrecorded:
-    """A stand-in for the journal, for play that keeps no record."""
-
-    def keep(self, key: str, make: Callable[[], Fact]) -> Fact:
-        return make()
-
-
 class Game:
     """One scene being played. Each thing shown to the agent is a fact with its words under "text"."""
 
-    def __init__(
-        self, stage: Stage, renderer: Renderer | None = None, journal: Journal | None = None
-    ) -> None:
+    def __init__(self, stage: Stage, renderer: Renderer | None, journal: Journal) -> None:
         self.stage = stage
         self.renderer = renderer
-        self.journal = journal or _Unrecorded()
+        self.journal = journal
         self.world = Exploration(stage.scene, stage.rules)
         self.turns_left = stage.max_turns if stage.mode == "active" else 0
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from spatialkit.core.errors import InputError
-from spatialkit.core.files import read_json
+from spatialkit.core.files import read_json_file
 from spatialkit.suites.rooms.options import RoomsOptions
 from spatialkit.suites.rooms.questions.drawing import suits_every_task
 from spatialkit.suites.rooms.world.changes import changes_between, draw_changes
@@ -51,7 +51,7 @@ def scene_folder(options: RoomsOptions, seed: int) -> Path | None:
 
 def scene_at(path: Path) -> Scene:
     path = path / METADATA if path.is_dir() else path
-    return read_scene(read_json(path), str(path))
+    return read_scene(read_json_file(path), str(path))
 
 
 @lru_cache(maxsize=1024)  # a sweep draws all its scenes as a check, and then plays them

@@ -15,7 +15,7 @@ from spatialkit.suites.rooms.scenes import changed_scene, scene_folder, scene_of
 from spatialkit.suites.rooms.world.scene import Scene
 
 
-def draw_world(options: RoomsOptions, seed: int) -> Json:
+def _draw_world(options: RoomsOptions, seed: int) -> Json:
     scene = scene_of(options, seed)
     budget, transcript = options.budget(scene), []
     if options.mode == "passive":
@@ -58,7 +58,7 @@ def check_tasks(options: RoomsOptions, scenes: Mapping[int, Scene]) -> None:
 
 
 def draw_setup(options: RoomsOptions, seed: int) -> Json:
-    world = draw_world(options, seed)
+    world = _draw_world(options, seed)
     if not options.questions:
         return {**world, "questions": []}
     scene = Scene.from_dict(world["scene"])
@@ -69,7 +69,8 @@ def draw_setup(options: RoomsOptions, seed: int) -> Json:
     return {**world, "questions": questions}
 
 
-def new_game(options: RoomsOptions, seed: int, world: Json, journal: Journal | None = None) -> Game:
+def new_game(options: RoomsOptions, journal: Journal) -> Game:
+    seed, world = journal.episode.header.seed, journal.episode.header.setup
     stage = Stage(
         Scene.from_dict(world["scene"]),
         world["max_turns"],

@@ -5,97 +5,59 @@ from pathlib import Path
 from typing import ClassVar
 
 from spatialkit.core.agent import Baseline
-from spatialkit.core.controls import Control, Grid
-from spatialkit.core.drawing import Frame
 from spatialkit.core.episode import Episode, Header, Journal, Json
 from spatialkit.core.messages import Reply, Request, ToolDefinition
 from spatialkit.core.options import unchecked
+from spatialkit.core.parts import Credit, Figures, Finding, Needs, Training
 from spatialkit.core.ranges import AMOUNT, SHARE, SIGNED, Range
-from spatialkit.core.suite import Credit, Figures, Finding, Play, Rows, Suite
-from spatialkit.suites.rooms import controls
+from spatialkit.core.replay import Frame
+from spatialkit.core.suite import Play, Rows, Suite
 from spatialkit.suites.rooms.action_tools import action_tools
 from spatialkit.suites.rooms.baselines.observers import Blind, Random, Scout, Strategist
 from spatialkit.suites.rooms.baselines.planted import Planted
 from spatialkit.suites.rooms.baselines.privileged import Forgetful, Oracle
+from spatialkit.suites.rooms.controls import RoomsInput
 from spatialkit.suites.rooms.env import RoomsEnv
-from spatialkit.suites.rooms.episode import RoomsEpisode
-from spatialkit.suites.rooms.frames import frames
 from spatialkit.suites.rooms.game import revision_turns
 from spatialkit.suites.rooms.options import GRID_KINDS, RoomsOptions
-from spatialkit.suites.rooms.questions.base import QuestionType
-from spatialkit.suites.rooms.questions.catalogue import BUILT_IN
+from spatialkit.suites.rooms.play import RoomsEpisode
 from spatialkit.suites.rooms.questions.drawing import grade
+from spatialkit.suites.rooms.replay import frames
 from spatialkit.suites.rooms.scenes import changed_scene, numbered_scenes, scene_folder, scene_of
 from spatialkit.suites.rooms.scoring.episodes import rows
-from spatialkit.suites.rooms.setup import check_tasks, draw_setup, draw_world, new_game
-from spatialkit.suites.rooms.tos_logs import logs
+from spatialkit.suites.rooms.setup import check_tasks, draw_setup
+from spatialkit.suites.rooms.tos_logs.logs import AuthorsLogs
 
 _MAPPING = ("position from views", "ego to world", "integrate views", "retain")
+_ATOMS = {
+    "direction": (*_MAPPING, "distance"),
+    "persp.take": (*_MAPPING, "distance", "facing", "another's viewpoint"),
+    "perc.dec": (*_MAPPING, "facing", "another's viewpoint", "own pose from a view"),
+    "act2view": (*_MAPPING, "distance", "compose motions"),
+    "view2act": (*_MAPPING, "own pose from a view", "route between places"),
+    "alloc.map": (*_MAPPING, "distance"),
+    "ment.rot": (*_MAPPING, "apply a rotation"),
+    "loc2view": (*_MAPPING, "distance", "another's viewpoint"),
+    "view2loc": (*_MAPPING, "distance", "own pose from a view"),
+    "face2dir": (*_MAPPING, "distance", "another's viewpoint", "apply a rotation"),
+    "door.route": (*_MAPPING, "distance", "route between places"),
+    "move2view": (*_MAPPING, "facing", "another's viewpoint", "compose motions", "order of operations"),
+    "revision": (*_MAPPING, "facing", "revise"),
+}
 
 
-class Rooms(Suite[RoomsOptions]):
-    """The rooms suite."""
-
-    name = "rooms"
-    protocol = 1
-    options_type = RoomsOptions
-    baselines: ClassVar[Mapping[str, type[Baseline]]] = {
-        "random": Random,
-        "scout": Scout,
-        "strategist": Strategist,
-        "blind": Blind,
-        "oracle": Oracle,
-        "forgetful": Forgetful,
-        "planted": Planted,
-    }
-    ranges: ClassVar[Mapping[str, Range]] = {
-        **dict.fromkeys(("revision_turns", "revision_cost", "action_cost", "failed_turns"), AMOUNT),
-        **dict.fromkeys(("redundan*", "revisits", "unseen_objects", "perception_error"), AMOUNT),
-        **dict.fromkeys(("position_inertia", "inertia"), SIGNED),
-        **dict.fromkeys(("loss_*", "from_*map", "*_score", "*_floor", "*_faults", "components"), SHARE),
-        **dict.fromkeys(("map_*", "seen_map_*", "local_*", "consistency_*", "self_*", "fog_f1"), SHARE),
-        **dict.fromkeys(("stability_*", "information_gain", "*_coverage", "identification*"), SHARE),
-        **dict.fromkeys(("revision_*", "*correctness", "orientation_inertia"), SHARE),
-    }
-    atoms: ClassVar[Mapping[str, tuple[str, ...]]] = {
-        "direction": (*_MAPPING, "distance"),
-        "persp.take": (*_MAPPING, "distance", "facing", "another's viewpoint"),
-        "perc.dec": (*_MAPPING, "facing", "another's viewpoint", "own pose from a view"),
-        "act2view": (*_MAPPING, "distance", "compose motions"),
-        "view2act": (*_MAPPING, "own pose from a view", "route between places"),
-        "alloc.map": (*_MAPPING, "distance"),
-        "ment.rot": (*_MAPPING, "apply a rotation"),
-        "loc2view": (*_MAPPING, "distance", "another's viewpoint"),
-        "view2loc": (*_MAPPING, "distance", "own pose from a view"),
-        "face2dir": (*_MAPPING, "distance", "another's viewpoint", "apply a rotation"),
-        "door.route": (*_MAPPING, "distance", "route between places"),
-        "move2view": (*_MAPPING, "facing", "another's viewpoint", "compose motions", "order of operations"),
-        "revision": (*_MAPPING, "facing", "revise"),
-    }
-
+class _Needs(Needs):
     def check(self, options: RoomsOptions, seeds: Sequence[int]) -> None:
-        scenes = [scene_of(options, seed) for seed in seeds]
-        for seed, scene in zip(seeds, scenes, strict=True) if options.revision else ():
-            changed_scene(options, seed, scene)
-        check_tasks(options, dict(zip(seeds, scenes, strict=True)))
+        scenes = {seed: scene_of(options, seed) for seed in seeds}
+        if options.revision:
+            for seed, scene in scenes.items():
+                changed_scene(options, seed, scene)
+        check_tasks(options, scenes)
         if options.world != "text":
             from spatialkit.suites.rooms.vision.choice import check_renderer
 
-            placed = [(scene, scene_folder(options, seed)) for seed, scene in zip(seeds, scenes, strict=True)]
+            placed = [(scene, scene_folder(options, seed)) for seed, scene in scenes.items()]
             check_renderer(options.renderer, placed, options.picture_size, options.revision)
-
-    def plugin_parts(self, options: Json) -> Iterable[tuple[str, str]]:
-        tasks = options.get("tasks") or ()
-        return [(QuestionType.extension_kind, name) for name in tasks if name not in BUILT_IN]
-
-    def reads_scene_files(self, options: RoomsOptions) -> bool:
-        return isinstance(options.scene, str) and Path(options.scene).expanduser().exists()
-
-    def default_seeds(self, options: RoomsOptions) -> Sequence[int]:
-        return self.only_seeds(options)[:10] or range(GRID_KINDS if options.preset == "grid" else 10)
-
-    def only_seeds(self, options: RoomsOptions) -> Sequence[int]:
-        return sorted(numbered_scenes(options))
 
     def most_images(self, options: RoomsOptions) -> int:
         if options.world == "text":
@@ -114,12 +76,57 @@ class Rooms(Suite[RoomsOptions]):
             views = 4 * (len(scene.floor) if options.proxy == "scout" else len(scene.entities) + 1)
         return briefing + views
 
-    def make(self, options: RoomsOptions) -> RoomsEnv:
-        seeds = list(self.only_seeds(options))
-        self.check(options, seeds[:1] or [0])
-        return RoomsEnv(
-            lambda seed: new_game(options, seed, draw_world(options, seed)), options.picture_size, seeds
-        )
+    def doctor(self, pictures: Path | None) -> Iterable[Finding]:
+        from spatialkit.suites.rooms.vision.doctor import findings
+
+        return findings(pictures)
+
+
+class _Training(Training):
+    def credit(self, header: Header, request: Request, reply: Reply) -> Credit | None:
+        if not request.key.startswith("question/"):
+            return None
+        _, score = grade(request.context.question, reply.readable, request.context.truth)
+        return Credit(score, 1 / len(header.setup["questions"]))
+
+    def export(self, header: Header, request: Request) -> Json:
+        return {"task": request.context.question["task"], "answer": request.context.question["truth"]}
+
+    def environment(self, options: RoomsOptions) -> RoomsEnv:
+        env = RoomsEnv(SUITE, options)
+        SUITE.needs.check(options, env.seeds[:1] or [0])
+        return env
+
+
+class Rooms(Suite[RoomsOptions]):
+    """The rooms suite."""
+
+    name = "rooms"
+    protocol = 1
+    options_type = RoomsOptions
+    needs, human_input, training, importer = _Needs(), RoomsInput(), _Training(), AuthorsLogs()
+    baselines: ClassVar[Mapping[str, type[Baseline]]] = {
+        "random": Random,
+        "scout": Scout,
+        "strategist": Strategist,
+        "blind": Blind,
+        "oracle": Oracle,
+        "forgetful": Forgetful,
+        "planted": Planted,
+    }
+    ranges: ClassVar[Mapping[str, Range]] = {
+        **dict.fromkeys(("revision_turns", "revision_cost", "action_cost", "failed_turns"), AMOUNT),
+        **dict.fromkeys(("redundan*", "revisits", "unseen_objects", "perception_error"), AMOUNT),
+        **dict.fromkeys(("position_inertia", "inertia"), SIGNED),
+        **dict.fromkeys(("loss_*", "from_*map", "*_score", "*_floor", "*_faults", "components"), SHARE),
+        **dict.fromkeys(("map_*", "seen_map_*", "local_*", "consistency_*", "self_*", "fog_f1"), SHARE),
+        **dict.fromkeys(("stability_*", "information_gain", "*_coverage", "identification*"), SHARE),
+        **dict.fromkeys(("revision_*", "*correctness", "orientation_inertia"), SHARE),
+    }
+    atoms = _ATOMS
+
+    def default_seeds(self, options: RoomsOptions) -> Sequence[int]:
+        return sorted(numbered_scenes(options))[:10] or range(GRID_KINDS if options.preset == "grid" else 10)
 
     def setup(self, options: RoomsOptions, seed: int) -> Json:
         return draw_setup(options, seed)
@@ -133,47 +140,13 @@ class Rooms(Suite[RoomsOptions]):
     def frames(self, episode: Episode) -> list[Frame]:
         return frames(episode)
 
-    def credit(self, header: Header, request: Request, reply: Reply) -> Credit | None:
-        if not request.key.startswith("question/"):
-            return None
-        _, score = grade(request.context.question, reply.readable, request.context.truth)
-        return Credit(score, 1 / len(header.setup["questions"]))
-
-    def export(self, header: Header, request: Request) -> Json:
-        return {"task": request.context.question["task"], "answer": request.context.question["truth"]}
-
     def tools(self, header: Header) -> list[ToolDefinition]:
         return action_tools(unchecked(RoomsOptions, header.options))
-
-    def controls(self, request: Request) -> list[Control]:
-        return controls.controls(request.context, request.context.stage.rules.allow_query)
-
-    def grid(self, request: Request, episode: Episode) -> Grid | None:
-        return controls.grid(request.context, episode)
-
-    def caution(self, request: Request, text: str) -> str | None:
-        return controls.caution(request.context, text)
 
     def figures(self) -> Figures:
         from spatialkit.suites.rooms.figures.catalogue import FIGURES
 
         return FIGURES
-
-    def doctor(self, pictures: Path | None) -> Iterable[Finding]:
-        from spatialkit.suites.rooms.vision.doctor import findings
-
-        return findings(pictures)
-
-    def foreign_logs(self, folder: Path) -> list[Path]:
-        return logs.find(folder)
-
-    def import_log(self, path: Path) -> Episode:
-        return logs.read(path)
-
-    def add_pictures(self, episode: Episode, scenes: Path) -> None:
-        from spatialkit.suites.rooms.tos_logs.pictures import add_pictures
-
-        add_pictures(episode, scenes)
 
 
 SUITE = Rooms()

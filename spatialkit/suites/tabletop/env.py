@@ -3,14 +3,11 @@
 import sys
 from typing import Any
 
-import gymnasium
-from gymnasium.error import ResetNeeded
-
 from spatialkit.core.episode import Json
 from spatialkit.core.errors import SpatialkitError
 from spatialkit.core.messages import Pixels
+from spatialkit.core.parts import Environment
 from spatialkit.core.reading.labels import ANSWER_LABEL
-from spatialkit.core.spaces import AnyText, observation_space
 from spatialkit.suites.tabletop import aids, tools
 from spatialkit.suites.tabletop.options import TabletopOptions
 from spatialkit.suites.tabletop.parsing import Unreadable, read_action
@@ -18,7 +15,7 @@ from spatialkit.suites.tabletop.physics.pose import CM
 from spatialkit.suites.tabletop.physics.scene import GRID, IMAGE_SIZE, OBLIQUE_FOV, WANDER_DEGREES
 from spatialkit.suites.tabletop.physics.world import UnstableError, World
 from spatialkit.suites.tabletop.pictures import picture
-from spatialkit.suites.tabletop.tasks import get_task
+from spatialkit.suites.tabletop.task import get_task
 
 _BRIEFING = """\
 You work on a table that you see only through cameras.
@@ -66,16 +63,17 @@ def _sight(dials: TabletopOptions) -> str:
             f"from a new place, up to {WANDER_DEGREES[0]} degrees round the scene and {WANDER_DEGREES[1]} up "
             "or down from its first and up to a tenth farther away, and stays there until its next."
         )
-        said += ["The arrows show the axes as they run at the middle of the picture."] * dials.axes
+        if dials.axes:
+            said.append("The arrows show the axes as they run at the middle of the picture.")
     return " ".join(said)
 
 
-class NoEpisodeError(SpatialkitError, ResetNeeded):
-    """`step` was called before `reset`, or after the episode's end."""
+class EpisodeOver(SpatialkitError):
+    """A step was asked for after the last."""
 
 
-class TabletopEnv(gymnasium.Env[dict[str, Any], str]):
-    """A tabletop task as a Gymnasium environment.
+class TabletopEnv(Environment):
+    """A tabletop task's world, its briefing and its steps.
 
     With `images=False` nothing is rendered, and no OpenGL is needed.
     """
@@ -84,15 +82,10 @@ class TabletopEnv(gymnasium.Env[dict[str, Any], str]):
         self.options, self._task_type = options, get_task(options.task, options.variant)
         self.budget = self._task_type.budget(options)
         self.marks_goal, self.gives_state = options.aid in ("goal", "both"), options.aid in ("state", "both")
-        self.action_space = AnyText()
-        self.observation_space = observation_space(IMAGE_SIZE, IMAGE_SIZE)
-        self.steps, self.over = 0, True
+        self.image_shape = IMAGE_SIZE, IMAGE_SIZE, 3
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[dict[str, Any], Json]:
-        super().reset(seed=seed)
-        self.load(int(self.np_random.integers(2**31)) if seed is None else seed)
+    def reset(self, seed: int) -> tuple[Json, Json]:
+        self.load(seed)
         return self.briefing(), {"steps": 0}
 
     def load(self, seed: int, state: Json | None = None) -> None:
@@ -178,9 +171,9 @@ class TabletopEnv(gymnasium.Env[dict[str, Any], str]):
         return {"text": f"{text} The current camera is {world.camera}.", "images": tuple(pictures.values())}
 
     def step(self, action: str) -> tuple[dict[str, Any], float, bool, bool, Json]:
-        """`info["ok"]` says that the call was valid, and nothing of whether a move went all the way."""
+        """Carry out a reply. `info["ok"]` says only that the call was valid, even if a move was blocked."""
         if self.over:
-            raise NoEpisodeError("No episode is under way. Call reset() first.")
+            raise EpisodeOver("The episode is over. Call reset() to start another.")
         before = self._in_words() if self.gives_state else []
         self.world.share_made, self.world.not_reached = None, []
         try:
@@ -200,7 +193,8 @@ class TabletopEnv(gymnasium.Env[dict[str, Any], str]):
         lines = [f"Invalid call, so nothing changed. {fault}"] if fault else []
         lines.append(f"Steps used: {self.steps} of {self.budget}.")
         lines.append(f"The picture is from camera {self.world.camera}.")
-        lines += ["The episode is over."] if self.over else []
+        if self.over:
+            lines.append("The episode is over.")
         images = (self.picture(self.world.camera),) if self.options.images else ()
         news = aids.changed(self._in_words(), before) if self.gives_state else []
         observation = {"text": "\n".join([" ".join(lines), *news]), "images": images}

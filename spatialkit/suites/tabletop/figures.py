@@ -5,7 +5,7 @@ import pandas as pd
 from spatialkit.core.episode import Json
 from spatialkit.core.errors import SpatialkitError
 from spatialkit.core.gl import require_gl
-from spatialkit.core.suite import Figures
+from spatialkit.core.parts import Figures
 from spatialkit.suites.tabletop.aid_figure import tabletop_aids
 from spatialkit.suites.tabletop.filmstrips import filmstrips_inferred, filmstrips_marked
 from spatialkit.viz.figures.charts import Chart, decimals, row_chart

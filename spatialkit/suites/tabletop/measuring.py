@@ -20,7 +20,7 @@ def misses(task: TabletopTask, errors: dict[str, float]) -> list[float]:
 
 
 def measured(env: "TabletopEnv") -> Json:
-    """Of the state that a step has just left. The world is unchanged afterwards."""
+    """Measure the state that a step has just left. The world is unchanged afterwards."""
     task, world = env.task, env.world
     errors = {name: float(value) for name, value in task.measure(world).items()}
     found: Json = {"errors": errors, "misses": misses(task, errors), "progress": world.share_made}
@@ -55,8 +55,8 @@ def from_states(env: "TabletopEnv", before: Json | None, step: Json) -> Json:
     task, world = env.task, env.world
     world.restore(step["state"])
     errors = {name: float(value) for name, value in task.measure(world).items()}
-    # Whether loose things would stay up is known only by simulating.
-    solved = type(task).finish is TabletopTask.finish and task.score(world) == 1
+    solved = task.score(world) == 1 and (step["state"]["over"] or _solved_once_finished(task, world))
+    world.restore(step["state"])
     progress = _share_made(world, before, step) if before and step["ok"] else None
     return {"errors": errors, "misses": misses(task, errors), "progress": progress, "solved": bool(solved)}
 

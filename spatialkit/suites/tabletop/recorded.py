@@ -6,17 +6,18 @@ from typing import TYPE_CHECKING
 from spatialkit.core.episode import Episode, Fact, Json
 from spatialkit.core.errors import SpatialkitError
 from spatialkit.core.messages import Image
+from spatialkit.core.options import unchecked
 from spatialkit.core.registry import registered
-from spatialkit.suites.tabletop.episode import new_env, scene_of
 from spatialkit.suites.tabletop.failures import Step
 from spatialkit.suites.tabletop.options import TabletopOptions
+from spatialkit.suites.tabletop.play import new_env, scene_of
 from spatialkit.suites.tabletop.tasks import TASK_KIND, task_names
 
 if TYPE_CHECKING:
     from spatialkit.suites.tabletop.env import TabletopEnv
 
 
-class Record:
+class RecordedSteps:
     """An episode's steps, from the briefing on, and its world, which is built only if they lack something."""
 
     def __init__(self, episode: Episode) -> None:
@@ -31,20 +32,17 @@ class Record:
 
     @cached_property
     def env(self) -> "TabletopEnv | None":
-        """None unless this release has the task, and builds the scene that was played."""
+        """The episode's world, or None unless this release has the task and builds the same scene."""
         header = self.episode.header
         if not self.known:
             return None
-        given = {
-            name: value for name, value in header.options.items() if name in TabletopOptions.model_fields
-        }
-        env = new_env(TabletopOptions.parse(given, header.episode))
+        env = new_env(unchecked(TabletopOptions, header.options))
         env.load(header.seed, self.facts[0].data["state"])
         return env if scene_of(env.task, header.seed) == header.setup["scene"] else None
 
     @cached_property
     def score(self) -> float | None:
-        """As recorded, unless the task is a loaded plug-in, whose `score` may have been corrected."""
+        """The recorded score. A loaded plug-in, which may have been corrected, scores the end again."""
         recorded: float | None = self.facts[-1].data.get("score") if self.facts else None
         if recorded is None or self.task in task_names() or self.env is None:
             return recorded

@@ -1,10 +1,10 @@
 """Table rows, from the record, and from its stored states where it has no measurements."""
 
 from spatialkit.core.episode import Episode, Json
+from spatialkit.core.floors import measured_floors
 from spatialkit.core.suite import Rows
-from spatialkit.suites.floors import measured_floors
 from spatialkit.suites.tabletop.failures import commonest_fault, failure
-from spatialkit.suites.tabletop.recorded import Record
+from spatialkit.suites.tabletop.recorded import RecordedSteps
 
 _ERRORS = ("position_error_cm", "angle_error_deg")
 
@@ -16,8 +16,13 @@ def _errors(measured: list[Json]) -> Json:
     return dict.fromkeys(_ERRORS) | final | {f"best_{name}": nearest.get(name) for name in _ERRORS}
 
 
+def _extended(row: Json, measurements: Json) -> Json:
+    """A row with a task's own measurements, which cannot replace one of its columns."""
+    return row | {name: value for name, value in measurements.items() if name not in row}
+
+
 def rows(episode: Episode) -> Rows:
-    record = Record(episode)
+    record = RecordedSteps(episode)
     steps = [record.step(turn) for turn in range(len(record.facts))]
     turns = []
     for step in steps[1:]:
@@ -32,8 +37,7 @@ def rows(episode: Episode) -> Rows:
             "progress": step.progress,
             "blocked": step.blocked,
         }
-        errors = dict.fromkeys(_ERRORS) | record.measured[step.turn]["errors"]
-        turns.append(row | errors | row)  # a task's own measurement cannot replace a column
+        turns.append(_extended(row, dict.fromkeys(_ERRORS) | record.measured[step.turn]["errors"]))
     last, score = record.facts[-1].data if turns else {}, record.score
     account, causes = None, []
     if score is not None and score < 1:
@@ -42,7 +46,7 @@ def rows(episode: Episode) -> Rows:
         causes.append({"cause": cause, "lost": 1 - score, "turn": turn})
     summary = {
         "score": score,
-        "floor": measured_floors("tabletop")[episode.header.options["variant"]].get(record.task),
+        "floor": measured_floors(__file__)[episode.header.options["variant"]].get(record.task),
         "ceiling": 1.0,
         "solved": None if score is None else score == 1,
         "goal": episode.header.setup["goal"],
@@ -53,4 +57,4 @@ def rows(episode: Episode) -> Rows:
         "unparsable": sum(turn["outcome"] == "unparsable" for turn in turns),
         "failure": account,
     }
-    return Rows(summary | _errors(record.measured) | summary, turns, causes=causes)
+    return Rows(_extended(summary, _errors(record.measured)), turns, causes=causes)

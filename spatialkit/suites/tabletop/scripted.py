@@ -60,7 +60,7 @@ def shortcuts(env: TabletopEnv) -> Iterator[tuple[str, str, bool]]:
         names = tools.parameters(tool)
         for chosen in product(*(words[name] for name in names if name in words)):
             numbers = [name for name in names if name not in words]
-            label = " ".join([tools.tool_name(tool), *chosen]) + "…" * bool(numbers)
+            label = " ".join([tools.tool_name(tool), *chosen]) + ("…" if numbers else "")
             given = iter(chosen)
             yield (
                 label,

@@ -1,10 +1,9 @@
 """What a task file fills in."""
 
-import re
-import sys
 from abc import abstractmethod
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from importlib import import_module
 from string import Template
 from typing import ClassVar, Literal
 
@@ -12,9 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from spatialkit.core.episode import Json
-from spatialkit.core.extension import Extension
+from spatialkit.core.errors import PluginError
 from spatialkit.core.messages import Pixels
+from spatialkit.core.registry import find_plugin
 from spatialkit.core.seeding import stream
+from spatialkit.core.suite import Extension
 from spatialkit.suites.tabletop import tasks
 from spatialkit.suites.tabletop.options import TabletopOptions, Variant
 from spatialkit.suites.tabletop.physics.pose import CM, MM, Pose, turn
@@ -23,7 +24,6 @@ from spatialkit.suites.tabletop.physics.world import World
 from spatialkit.suites.tabletop.tools import Tool, look, move
 
 Goal = Literal["marked", "inferred"]
-CARD_HEADINGS = ("Goal", "Tools", "Varies", "Score", "Hard", "Atoms")
 _LEVEL_0 = TabletopOptions()
 _DEGREES_PER_CM = 10  # weighs an angle against a distance, in choosing the nearest right pose
 
@@ -32,14 +32,11 @@ class TabletopTask(Extension):
     """One seed of one task. An instance never changes once built: all that does is in the world's state.
 
     A subclass needs `name`, `goal`, `instructions`, `build`, `score` and `solve`. A built-in task is named
-    after its file, whose docstring is its card: a title, then a paragraph for each of `CARD_HEADINGS`.
-    Its hard variant is a second class in that file.
+    after its file, whose docstring is its card. Its hard variant is a second class in that file.
     """
 
     extension_kind = tasks.TASK_KIND
-    card: ClassVar[dict[str, str]]  # "Title" and each heading
-    atoms: ClassVar[tuple[str, ...]]  # from the card
-
+    atoms: ClassVar[tuple[str, ...]] = ()  # its tags in the taxonomy
     goal: ClassVar[Goal]
     variant: ClassVar[Variant] = "standard"
     # For the agent, and the same for every seed. Each `${name}` is filled from `stated_numbers`. Without
@@ -58,29 +55,18 @@ class TabletopTask(Extension):
         package, _, file = cls.__module__.rpartition(".")
         if package == tasks.__name__:
             cls.name = file  # it seeds the scene, so the file keeps its name
-        headings = rf"^({'|'.join(CARD_HEADINGS)}):"
-        pieces = re.split(
-            headings, getattr(sys.modules.get(cls.__module__), "__doc__", None) or "", flags=re.M
-        )
-        texts = ["Title", *(" ".join(piece.split()) for piece in pieces)]
-        cls.card = dict(zip(texts[::2], texts[1::2], strict=True))
-        cls.atoms = tuple(cls.card.get("Atoms", "").rstrip(".").split(", "))
-
-    @classmethod
-    def built_in_names(cls) -> Collection[str]:
-        return tasks.task_names()
 
     @classmethod
     def trial(cls) -> tuple[str, Json]:
         return "tabletop", {"task": cls.name, "images": False}
 
     @classmethod
-    def flaw(cls) -> str | None:
-        if flaw := super().flaw():
-            return flaw
+    def validate_class(cls) -> None:
+        super().validate_class()
         if getattr(cls, "goal", None) not in ("marked", "inferred"):
-            return 'needs the `goal` "marked" or "inferred"'
-        return None if isinstance(getattr(cls, "instructions", None), str) else "needs `instructions` in text"
+            raise PluginError('needs the `goal` "marked" or "inferred"')
+        if not isinstance(getattr(cls, "instructions", None), str):
+            raise PluginError("needs `instructions` in text")
 
     @classmethod
     def budget(cls, options: TabletopOptions) -> int:
@@ -193,3 +179,18 @@ class TabletopTask(Extension):
                 if self.tolerance_degrees:
                     world.place(part, solved.turned(turn(*2 * self.tolerance_degrees * axis)))
                     yield f"{part} about {name}"
+
+
+def get_task(name: str, variant: str = "standard") -> type[TabletopTask]:
+    """The class of a task's variant, or of its standard one if it lacks that, as a plug-in does."""
+    if name not in tasks.task_names():
+        plugin: type[TabletopTask] = find_plugin(tasks.TASK_KIND, name, tasks.task_names())
+        return plugin
+    module = import_module(f"{tasks.__name__}.{name}")
+    classes = (value for value in vars(module).values() if isinstance(value, type))
+    variants: dict[str, type[TabletopTask]] = {
+        each.variant: each
+        for each in classes
+        if issubclass(each, TabletopTask) and each.__module__ == module.__name__
+    }
+    return variants.get(variant, variants["standard"])

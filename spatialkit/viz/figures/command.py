@@ -14,11 +14,13 @@ from jupyter_client.manager import KernelManager
 
 from spatialkit.core.errors import InputError, SpatialkitError
 from spatialkit.core.plugins import load_module, load_plugins
+from spatialkit.core.registry import get_suite, suite_names
 from spatialkit.records.folder import writing
 from spatialkit.results.run import load
 from spatialkit.viz.figures.baselines import run_baselines
 from spatialkit.viz.figures.bundled import bundled
 from spatialkit.viz.figures.catalogue import notebooks
+from spatialkit.viz.figures.paper import paper_figure
 
 
 class _SharedKernel(KernelManager):
@@ -78,6 +80,16 @@ def _execute(name: str, runs: Sequence[Path], out: Path, plugins: list[str], ker
     return True
 
 
+def _draw_the_rest(given: list[Path], baselines: dict[str, Path], out: Path) -> None:
+    """Draw each figure that no notebook names, such as a plug-in's."""
+    named = "".join(path.read_text("utf-8") for path in bundled("notebooks").glob("*.ipynb"))
+    for figures in (get_suite(name).figures() for name in suite_names()):
+        runs = given or [baselines[name] for name in figures.examples]
+        for name in (drawer.__name__ for drawer in figures.drawers):
+            if runs and f'paper_figure(\\"{name}\\"' not in named:
+                print(paper_figure(name, runs, out), flush=True)
+
+
 def make_figures(runs: Sequence[Path], out: Path, plugins: Sequence[str] = ()) -> None:
     """Write the figures of these runs into `out`. With no run, those of the scripted baselines."""
     out = out.expanduser().resolve()
@@ -98,6 +110,7 @@ def make_figures(runs: Sequence[Path], out: Path, plugins: Sequence[str] = ()) -
             for name, sweeps in notebooks().items()
             if not _execute(name, given or [baselines[sweep] for sweep in sweeps], out, loaded, kernel)
         ]
+    _draw_the_rest(given, baselines, out)
     print(f"The figures are in {out}")
     if failed:
         raise SpatialkitError(f"These notebooks failed, and show where: {', '.join(failed)}")

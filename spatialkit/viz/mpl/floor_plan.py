@@ -15,8 +15,8 @@ from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
 
-from spatialkit.core.drawing import Area, Drawing, Line, Mark, Point
 from spatialkit.core.headings import from_local
+from spatialkit.core.replay import Area, Drawing, Line, Mark, Point
 from spatialkit.viz.glyphs import LEGEND_NAMES, LOOKS, Look
 from spatialkit.viz.mpl.label_placement import Labels
 from spatialkit.viz.style import GREY

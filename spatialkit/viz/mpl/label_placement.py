@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.patheffects import withStroke
 
-from spatialkit.core.drawing import Mark
 from spatialkit.core.headings import VECTOR
+from spatialkit.core.replay import Mark
 from spatialkit.viz.glyphs import LOOKS
 from spatialkit.viz.style import GREY, INK, PAPER
 

@@ -8,9 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from spatialkit.core.drawing import Frame
 from spatialkit.core.episode import Header
 from spatialkit.core.messages import Image
+from spatialkit.core.replay import Frame
 from spatialkit.viz.episodes import latest_images, tags_of
 from spatialkit.viz.glyphs import LEGEND_NAMES, LOOKS
 from spatialkit.viz.mpl.floor_plan import paint

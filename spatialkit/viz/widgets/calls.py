@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from spatialkit.agents.history import sent
-from spatialkit.core.drawing import Frame, Reading
 from spatialkit.core.episode import Call, Episode, InnerCall, Json
 from spatialkit.core.messages import Conversation, Image
+from spatialkit.core.replay import Frame, Reading
 
 
 class Calls:

@@ -158,8 +158,8 @@ class PlayWidget(Page):
         header, request, person = self.episode.header, self._request, self._opened.agent is None
         links = list(request.conversation.links())[::-1] if request and person else []
         suite, stepping = get_suite(header.suite), self._stepping
-        controls = suite.controls(request) if request and person else []
-        grid = suite.grid(request, self.episode) if request and person else None
+        controls = suite.human_input.controls(request) if request and person else []
+        grid = suite.human_input.grid(request, self.episode) if request and person else None
         failure = stepping.exception() if stepping and stepping.done() else None
         saved = f"Saved in {self._folder}." if self._folder else "Not saved."
         return {
@@ -194,7 +194,11 @@ class PlayWidget(Page):
 
     def _submit(self, text: str, aid: str | None, confirmed: bool) -> str | None:
         """Gives the reason to confirm the reply first, if there is one."""
-        caution = None if confirmed else get_suite(self.episode.header.suite).caution(self._expected(), text)
+        caution = (
+            None
+            if confirmed
+            else get_suite(self.episode.header.suite).human_input.caution(self._expected(), text)
+        )
         if caution is None:
             self._reply(text, aid)
         return caution

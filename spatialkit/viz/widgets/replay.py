@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
-from spatialkit.core.drawing import Area, Drawing, Mark, Point
 from spatialkit.core.episode import Episode, Json
 from spatialkit.core.messages import Image
+from spatialkit.core.replay import Area, Drawing, Mark, Point
 from spatialkit.viz.episodes import frames_of, tags_of
 from spatialkit.viz.viewport import framed, glyph_size
 from spatialkit.viz.widgets.calls import Calls

@@ -6,6 +6,7 @@ import pytest
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env
 
+import spatialkit as sk
 from spatialkit.core.errors import InputError
 from spatialkit.suites.board.parsing import read_answer
 from spatialkit.suites.board.probe import Belief, read_state
@@ -13,7 +14,7 @@ from spatialkit.suites.board.suite import SUITE
 
 
 def make(**options):
-    return SUITE.make(SUITE.options(options))
+    return sk.make("board", **options)
 
 
 @pytest.mark.parametrize(
@@ -138,8 +139,8 @@ def test_a_given_problem_is_played_from_a_dict_or_a_file(example, tmp_path):
             env.step("again")
         env.reset()
         assert env.step("(-1.5, 1.5)")[1] == 0.0
-        assert (env.options.size, env.options.particles, env.options.actions) == (4, 1, 3)
-        assert SUITE.options(env.options.model_dump(mode="json")).problem == env.options.problem
+        assert (env._options.size, env._options.particles, env._options.actions) == (4, 1, 3)
+        assert SUITE.options(env._options.model_dump(mode="json")).problem == env._options.problem
 
 
 @pytest.mark.parametrize("world", ["text", "both"])

@@ -6,8 +6,9 @@ from statistics import mean
 
 import pytest
 
+import spatialkit as sk
 from spatialkit.core.driver import Driver
-from spatialkit.core.episode import Episode, Header, Journal
+from spatialkit.core.episode import Header
 from spatialkit.core.messages import Reply
 from spatialkit.suites.board.baselines import Blind, Forgetful, Mistaken, Oracle, Random
 from spatialkit.suites.board.suite import SUITE
@@ -18,7 +19,7 @@ def begin(seed, **given):
     options = SUITE.options(given)
     setup = json.loads(json.dumps(SUITE.setup(options, seed)))
     header = Header("e", "board", 1, "agent", "scripted", seed, options.model_dump(mode="json"), setup)
-    return Driver(Journal(Episode(header)))
+    return Driver.start(header)
 
 
 def play(agent, seed, **options):
@@ -99,9 +100,11 @@ def test_unreadable_replies_are_lost_beliefs(example):
 def test_an_exported_line_holds_what_a_model_is_sent():
     line = json.loads(json.dumps(next(problems("board", 7, {"world": "both"}))))
     sent = begin(7, world="both").request.conversation.last
-    assert line["prompt"] == sent.text
-    assert base64.b64decode(line["image"].split(",")[1]) == sent.images[0].read()
-    env = SUITE.make(SUITE.options({"problem": line}))
+    [message] = line["messages"]
+    parts = {part["type"]: part for part in message["content"]}
+    assert parts["text"]["text"] == sent.text
+    assert base64.b64decode(parts["image_url"]["image_url"]["url"].split(",")[1]) == sent.images[0].read()
+    env = sk.make("board", problem=line)
     env.reset()
     assert env.step(line["answer"])[1] == 1
 

@@ -122,7 +122,7 @@ def test_tasks_that_cannot_be_asked_are_refused_before_any_call(tmp_path):
     with pytest.raises(sk.InputError, match=r"no question of door\.route can be asked"):
         sk.run("rooms", "scout", [0, 1], rooms=1, tasks=["door.route"], out=tmp_path / "out")
     assert not (tmp_path / "out").exists()
-    SUITE.check(SUITE.options({"rooms": 1, "tasks": ["door.route", "direction"]}), [0])
+    SUITE.needs.check(SUITE.options({"rooms": 1, "tasks": ["door.route", "direction"]}), [0])
 
 
 def test_the_seeds_that_have_no_question_are_named():

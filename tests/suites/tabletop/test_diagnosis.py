@@ -9,8 +9,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import spatialkit as sk
-from spatialkit.suites.tabletop import episode as playing
-from spatialkit.suites.tabletop import measuring
+from spatialkit.suites.tabletop import measuring, play as playing
 from spatialkit.suites.tabletop.physics.pose import turn
 from spatialkit.suites.tabletop.suite import SUITE
 from spatialkit.suites.tabletop.tasks import task_names

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
+import spatialkit as sk
 from spatialkit.core.errors import SpatialkitError
 from spatialkit.suites.tabletop.physics.world import UnstableError
 from spatialkit.suites.tabletop.scripted import play_oracle
@@ -125,4 +126,4 @@ def test_each_step_brings_one_picture_from_the_current_camera(gl):
 
 
 def test_gymnasium_accepts_it():
-    check_env(tabletop_env("four_pin_insertion", images=False), skip_render_check=True)
+    check_env(sk.make("tabletop", images=False), skip_render_check=True)

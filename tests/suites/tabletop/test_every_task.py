@@ -8,6 +8,7 @@ from itertools import product
 import numpy as np
 import pytest
 
+import spatialkit as sk
 from spatialkit.core.seeding import stream
 from spatialkit.suites.tabletop import tools
 from spatialkit.suites.tabletop.measuring import misses
@@ -16,9 +17,9 @@ from spatialkit.suites.tabletop.physics.scene import IMAGE_SIZE
 from spatialkit.suites.tabletop.pictures import photograph, project
 from spatialkit.suites.tabletop.scripted import SUBMIT, play_oracle, random_call
 from spatialkit.suites.tabletop.suite import SUITE
-from spatialkit.suites.tabletop.task import CARD_HEADINGS
-from spatialkit.suites.tabletop.tasks import get_task, task_names
-from tests.support.tabletop import LEVELS, tabletop_env
+from spatialkit.suites.tabletop.task import get_task
+from spatialkit.suites.tabletop.tasks import task_names
+from tests.support.tabletop import LEVELS, card, tabletop_env
 
 FEW, ALL = range(2), range(50)
 BUDGET = LEVELS[0].max_steps
@@ -92,9 +93,11 @@ def at_step(name, seed, step, level=0):
 
 def test_the_card_is_complete(name):
     task = get_task(name)
-    assert {*task.card, "Hard"} == {"Title", *CARD_HEADINGS} and all(task.card.values())
+    assert {*card(task)} == {"Title", "Goal", "Tools", "Varies", "Score", "Hard", "Atoms"} and all(
+        card(task).values()
+    )
     assert task.goal in ("marked", "inferred")
-    assert re.findall(r"\w+", task.card["Tools"]) == [tools.tool_name(tool) for tool in task(0).tools()]
+    assert re.findall(r"\w+", card(task)["Tools"]) == [tools.tool_name(tool) for tool in task(0).tools()]
 
 
 @cases(FEW, ALL, levels=range(len(LEVELS)), quick=[2, 3, 5])
@@ -178,7 +181,7 @@ def test_no_text_tells_of_poses_or_contacts(name):
 
 
 # The tasks without `Move` test their own tools.
-@cases(range(1), range(10), only=lambda task: "Move" in re.findall(r"\w+", task.card["Tools"]))
+@cases(range(1), range(10), only=lambda task: "Move" in re.findall(r"\w+", card(task)["Tools"]))
 def test_repeated_pushes_neither_sink_in_nor_align(name, level, seeds):
     """The oracle's last move is made askew, again and again. The part must stay on the commanded line."""
     for seed in seeds:
@@ -250,9 +253,9 @@ def test_the_measured_errors_are_within_tolerance_when_solved(name, level, seeds
 def test_the_briefing_names_each_of_its_pictures(name, gl):
     env = tabletop_env(name)
     observation, _ = env.reset(seed=0)
-    assert observation in env.observation_space
+    assert observation in sk.make("tabletop", task=name).observation_space
     assert 3 <= len(env.task.scene.cameras) <= 4
     names = observation["text"].rpartition("The pictures, in order: ")[2].split("; ")
     assert len(names) == len({image.tobytes() for image in observation["images"]})
     assert env.save() == solution(name, 0)[1][0]
-    assert len(names) <= SUITE.most_images(SUITE.options({"task": name, "max_steps": 1}))
+    assert len(names) <= SUITE.needs.most_images(SUITE.options({"task": name, "max_steps": 1}))

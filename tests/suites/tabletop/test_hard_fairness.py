@@ -14,13 +14,15 @@ from spatialkit.suites.tabletop.physics.scene import IMAGE_SIZE
 from spatialkit.suites.tabletop.pictures import photograph, project
 from spatialkit.suites.tabletop.sampling import first_accepted
 from spatialkit.suites.tabletop.scripted import SUBMIT, play_oracle
-from spatialkit.suites.tabletop.tasks import articulated_chain as chain
-from spatialkit.suites.tabletop.tasks import blind_keyed_insertion as keyed
-from spatialkit.suites.tabletop.tasks import blocked_move_recovery as maze
-from spatialkit.suites.tabletop.tasks import l_block_two_doors as doors
-from spatialkit.suites.tabletop.tasks import multiview_assembly as assembly
-from spatialkit.suites.tabletop.tasks import task_names
-from spatialkit.suites.tabletop.tasks import withdraw_support as support
+from spatialkit.suites.tabletop.tasks import (
+    articulated_chain as chain,
+    blind_keyed_insertion as keyed,
+    blocked_move_recovery as maze,
+    l_block_two_doors as doors,
+    multiview_assembly as assembly,
+    task_names,
+    withdraw_support as support,
+)
 from spatialkit.suites.tabletop.tools import move_to
 from tests.support.tabletop import tabletop_env
 

@@ -13,16 +13,18 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from spatialkit.core.seeding import stream
-from spatialkit.suites.tabletop.env import NoEpisodeError
+from spatialkit.suites.tabletop.env import EpisodeOver
 from spatialkit.suites.tabletop.physics import polycubes, rope, structures
 from spatialkit.suites.tabletop.physics.pose import CM, MM, Pose, turn
-from spatialkit.suites.tabletop.tasks import articulated_chain as chain
-from spatialkit.suites.tabletop.tasks import bent_rod_insertion as rod
-from spatialkit.suites.tabletop.tasks import blind_keyed_insertion as keyed
-from spatialkit.suites.tabletop.tasks import blocked_move_recovery as maze
-from spatialkit.suites.tabletop.tasks import l_block_two_doors as doors
-from spatialkit.suites.tabletop.tasks import multiview_assembly as assembly
-from spatialkit.suites.tabletop.tasks import withdraw_support as support
+from spatialkit.suites.tabletop.tasks import (
+    articulated_chain as chain,
+    bent_rod_insertion as rod,
+    blind_keyed_insertion as keyed,
+    blocked_move_recovery as maze,
+    l_block_two_doors as doors,
+    multiview_assembly as assembly,
+    withdraw_support as support,
+)
 from spatialkit.suites.tabletop.tasks.rope_two_rings import grasp_tip
 from spatialkit.suites.tabletop.tools import move_to, written
 from tests.support.tabletop import LEVELS, tabletop_env
@@ -194,7 +196,7 @@ def test_a_shortcut_stays_near_the_floor(name, player, seeds):
     for seed in seeds:
         env = tabletop_env(name, images=False, level=3)
         env.load(seed)
-        with suppress(NoEpisodeError):  # the steps have run out
+        with suppress(EpisodeOver):  # the steps have run out
             player(env, stream(seed, "shortcut"))
             env.step("Submit()")
         scores.append(env.task.score(env.world))

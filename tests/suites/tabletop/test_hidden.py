@@ -6,8 +6,7 @@ import pytest
 from spatialkit.suites.tabletop.physics.pose import CM, MM, Pose, turn
 from spatialkit.suites.tabletop.physics.shapes import SECRET_GROUP
 from spatialkit.suites.tabletop.pictures import photograph
-from spatialkit.suites.tabletop.tasks import blind_keyed_insertion as keyed
-from spatialkit.suites.tabletop.tasks import blocked_move_recovery as blocked
+from spatialkit.suites.tabletop.tasks import blind_keyed_insertion as keyed, blocked_move_recovery as blocked
 from spatialkit.suites.tabletop.tools import move_to
 from tests.support.tabletop import tabletop_env
 

@@ -21,7 +21,7 @@ SEEDS = pytest.mark.parametrize(
 
 
 def made(task, seed=0, **options):
-    env = SUITE.make(SUITE.options({"task": task, "images": False} | options))
+    env = SUITE.training.environment(SUITE.options({"task": task, "images": False} | options))
     env.load(seed)
     return env
 
@@ -51,12 +51,12 @@ def test_a_dial_out_of_range_is_refused_by_name(name, value):
 def test_the_budget_and_the_image_limit_follow_the_level():
     for given, steps in (({"level": 5}, 9), ({"level": 5, "max_steps": 4}, 4), ({"spare_steps": 1}, 3)):
         assert made("four_pin_insertion", **given).budget == steps
-        assert SUITE.most_images(SUITE.options(given)) == 7 + steps
+        assert SUITE.needs.most_images(SUITE.options(given)) == 7 + steps
 
 
 def test_a_step_outside_an_episode_is_gymnasiums_error_and_ours():
     with pytest.raises(ResetNeeded) as caught:
-        SUITE.make(SUITE.options({})).step("Submit()")
+        sk.make("tabletop", images=False).step("Submit()")
     assert isinstance(caught.value, SpatialkitError)
 
 

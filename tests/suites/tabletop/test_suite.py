@@ -133,7 +133,9 @@ def test_a_cut_off_reply_is_not_acted_on():
 def test_every_button_is_a_valid_call():
     episode = new_episode()
     driver = Driver(Journal(episode))
-    for control in sorted(SUITE.controls(driver.request), key=lambda control: control.label == "Submit"):
+    for control in sorted(
+        SUITE.human_input.controls(driver.request), key=lambda control: control.label == "Submit"
+    ):
         driver.answer(driver.request.key, Reply(control.text))
     assert episode.status == "done" and SUITE.rows(episode).episode["invalid"] == 0
 

@@ -29,25 +29,26 @@ def _revised(situation: Situation) -> tuple[dict[str, Place], list[Change]]:
     for turn in situation.turns:
         known.add(turn)
     changes: dict[Change, None] = {}
-    for anchor, heading, sightings, *_ in newer.evidence.views if fresh and places else ():
-        reliable = anchor in known.candidates.counts and (anchor, "position") not in changes
-        for seen in sightings:
-            name, new = seen.name, fresh[seen.name]
-            comparable = reliable and name in known.first_seen
-            if situation.stage.rules.exact_cells:
-                moved = name in known.first_seen and places[name][:2] != new[:2]
-            else:
-                moved = comparable and not (
-                    seen.wall or known.candidates.allows_sighting(anchor, heading, seen)
-                )
-            if moved:
-                changes[name, "position"] = None
-            if moved or name not in places:
-                shift = places[anchor].x - fresh[anchor].x, places[anchor].y - fresh[anchor].y
-                places[name] = Place(new.x + shift[0], new.y + shift[1], new.facing)
-            elif places[name].facing != new.facing:
-                changes[name, "orientation"] = None
-                places[name] = places[name]._replace(facing=new.facing)
+    if fresh and places:
+        for anchor, heading, sightings, *_ in newer.evidence.views:
+            reliable = anchor in known.candidates.counts and (anchor, "position") not in changes
+            for seen in sightings:
+                name, new = seen.name, fresh[seen.name]
+                comparable = reliable and name in known.first_seen
+                if situation.stage.rules.exact_cells:
+                    moved = name in known.first_seen and places[name][:2] != new[:2]
+                else:
+                    moved = comparable and not (
+                        seen.wall or known.candidates.allows_sighting(anchor, heading, seen)
+                    )
+                if moved:
+                    changes[name, "position"] = None
+                if moved or name not in places:
+                    shift = places[anchor].x - fresh[anchor].x, places[anchor].y - fresh[anchor].y
+                    places[name] = Place(new.x + shift[0], new.y + shift[1], new.facing)
+                elif places[name].facing != new.facing:
+                    changes[name, "orientation"] = None
+                    places[name] = places[name]._replace(facing=new.facing)
     return places, list(changes)
 
 

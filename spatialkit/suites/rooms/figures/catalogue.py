@@ -1,6 +1,6 @@
 """The figures of the rooms suite, their notebooks, and the scripted runs that they show by default."""
 
-from spatialkit.core.suite import Figures
+from spatialkit.core.parts import Figures
 from spatialkit.suites.rooms.figures import causes, longer, main_table, over_time, overlay, revision, scores
 
 _EXPLORERS = ["blind", "random", "scout", "strategist", "forgetful"]

@@ -98,7 +98,7 @@ def _two_conditions(selection: Selection, samples: pd.DataFrame, option: str, a:
         rows.draw(narrow := figure.add_subplot(grid[1]), as_table(pairs), f"{b} − {a}", (-0.05, 0.05))
         narrow.xaxis.set_major_locator(MaxNLocator(2, steps=[1, 2, 3, 4, 5, 10]))
     add_key(figure, rows.key)
-    paired = ["The run's differences are paired by scene."] * any(pair["scenes"] for pair in pairs)
+    paired = ["The run's differences are paired by scene."] if any(pair["scenes"] for pair in pairs) else []
     return Chart(figure, table, notes(table, shared, *paired))
 
 
@@ -141,5 +141,5 @@ def score_against_rooms(selection: Selection) -> Chart:
     for ax in figure.axes:
         ax.xaxis.set_major_locator(FixedLocator(sorted(table["n_rooms"].unique()), nbins=10))
     mixed = (samples["preset"] == "grid") & samples["objects_per_room"].isna()
-    pooled = ["The grid preset pools its numbers of objects a room."] * bool(mixed.any())
+    pooled = ["The grid preset pools its numbers of objects a room."] if mixed.any() else []
     return Chart(figure, table, notes(table, shared, *pooled))

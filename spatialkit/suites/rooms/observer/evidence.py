@@ -132,17 +132,21 @@ class Evidence:
         fixed = {AGENT: (0, 0), **{found.name: found.position for found in self.located}}
         for (a, (ax, ay)), (b, (bx, by)) in combinations(fixed.items(), 2):
             rules.append(Rule(a, b, ("at", bx - ax, by - ay)))
-        for room, names in self.members.items() if self.rectangular else ():
-            for name, door in permutations(names, 2):
-                if wall := self.walls.get((door, room)):
-                    rules.append(
-                        Rule(
-                            name, door, ("along" if self.walls.get((name, room)) == wall else "toward", wall)
+        if self.rectangular:
+            for room, names in self.members.items():
+                for name, door in permutations(names, 2):
+                    if wall := self.walls.get((door, room)):
+                        rules.append(
+                            Rule(
+                                name,
+                                door,
+                                ("along" if self.walls.get((name, room)) == wall else "toward", wall),
+                            )
                         )
-                    )
-        for names in self.members.values() if self.scattered else ():
-            pairs = combinations(names, 2)
-            rules += [Rule(a, b, ("clear",)) for a, b in pairs if {a, b} & {AGENT, *self.objects}]
+        if self.scattered:
+            for names in self.members.values():
+                pairs = combinations(names, 2)
+                rules += [Rule(a, b, ("clear",)) for a, b in pairs if {a, b} & {AGENT, *self.objects}]
         return list(dict.fromkeys(rules))
 
     def _view_rules(self, view: View) -> Iterator[Rule]:
@@ -152,13 +156,15 @@ class Evidence:
             yield Rule(view.anchor, seen.name, ("at", *offset))
         near = {(pair.a, pair.b): pair.direction for pair in view.near}
         names = [seen.name for seen in view.seen]
-        for a, b in combinations(names, 2) if self.pair_lines else ():
-            yield Rule(b, a, ("near", view.heading, near[a, b]) if (a, b) in near else ("apart",))
+        if self.pair_lines:
+            for a, b in combinations(names, 2):
+                yield Rule(b, a, ("near", view.heading, near[a, b]) if (a, b) in near else ("apart",))
         # Only rectangles make it certain which room a thing seen from a doorway is in.
-        for room in self.rooms[view.anchor] if self.rectangular else ():
-            for name in self.members[room]:
-                if name not in (AGENT, view.anchor, *names):
-                    yield Rule(view.anchor, name, ("unseen", view.heading))
+        if self.rectangular:
+            for room in self.rooms[view.anchor]:
+                for name in self.members[room]:
+                    if name not in (AGENT, view.anchor, *names):
+                        yield Rule(view.anchor, name, ("unseen", view.heading))
 
 
 def _view(scene: Scene, turn: Turn, rules: Rules) -> View:

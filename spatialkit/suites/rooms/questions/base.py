@@ -3,15 +3,16 @@
 import re
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import ClassVar, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
 from spatialkit.core.episode import Json
-from spatialkit.core.extension import Extension
+from spatialkit.core.errors import PluginError
 from spatialkit.core.reading.answer import only
 from spatialkit.core.reading.values import one_of
+from spatialkit.core.suite import Extension
 from spatialkit.suites.rooms.levels import QuestionSettings
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.world.scene import AGENT
@@ -39,24 +40,20 @@ class QuestionType(Extension, Generic[Answer]):
     """
 
     extension_kind = "question type"
-    level: ClassVar[Literal["route", "survey"]] = "survey"
+    level: ClassVar[Literal["route", "survey"]] = "survey"  # the column `knowledge` of `answers`
     # If so, an answer is judged by what it does in a map, and not against one true answer.
     open_ended: ClassVar[bool] = False
     has_steps: ClassVar[bool] = False  # its `draw_under` reads the dial `question_steps`
-
-    @classmethod
-    def built_in_names(cls) -> Collection[str]:
-        from spatialkit.suites.rooms.questions.catalogue import BUILT_IN
-
-        return BUILT_IN
 
     @classmethod
     def trial(cls) -> tuple[str, Json]:
         return "rooms", {"tasks": [cls.name], "probes": ["global"], "max_turns": 4}
 
     @classmethod
-    def flaw(cls) -> str | None:
-        return super().flaw() or (None if cls.level in KNOWLEDGE else 'needs the `level` "route" or "survey"')
+    def validate_class(cls) -> None:
+        super().validate_class()
+        if cls.level not in KNOWLEDGE:
+            raise PluginError('needs the `level` "route" or "survey"')
 
     @abstractmethod
     def draw(self, truth: BeliefMap, rng: np.random.Generator) -> tuple[Json, Answer] | None:
@@ -126,15 +123,12 @@ class QuestionType(Extension, Generic[Answer]):
         return solution is not None and len(solution.answers) == 1 and not solution.misfit
 
     def solution(self, question: Json, belief_map: BeliefMap) -> Solution[Answer] | None:
-        """`solve` in one form, for a map that may lack what the question names."""
+        """The result of `solve` in one form. It is None if `solve` looks up a thing that the map lacks."""
         try:
             found = self.solve(question, belief_map)
         except KeyError as error:
-            if (
-                isinstance(name := error.args[0], str)
-                and name not in belief_map.places
-                and name in str(question)
-            ):
+            unplaced = [name for name in belief_map.rooms if name not in belief_map.places]
+            if error.args and error.args[0] in unplaced:
                 return None
             raise
         return found if found is None or isinstance(found, Solution) else Solution([found])

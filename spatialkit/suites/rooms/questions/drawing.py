@@ -10,9 +10,9 @@ import numpy as np
 
 from spatialkit.core.episode import Json
 from spatialkit.core.errors import InputError, PluginError
+from spatialkit.core.floors import TRIAL_SEED
 from spatialkit.core.reading.answer import read_answer
 from spatialkit.core.seeding import stream
-from spatialkit.suites.floors import TRIAL_SEED
 from spatialkit.suites.rooms.levels import PAPER_QUESTIONS, QuestionSettings
 from spatialkit.suites.rooms.questions.base import QuestionType
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap

@@ -179,20 +179,22 @@ def answer_rows(grader: Grader) -> list[Json]:
 def scores_by_turn(grader: Grader) -> dict[int, float]:
     """With `ask_every`, the mean score at each turn after which all the questions were answered."""
     timeline, questions, scores = grader.timeline, grader.timeline.setup["questions"], {}
-    for step in timeline.steps if timeline.options.ask_every and questions else ():
-        is_final = step is timeline.explored and timeline.reply("question", 0)
-        asked = "question" if is_final else f"interim/{step.number}"
-        replies = ((question, timeline.reply(asked, index)) for index, question in enumerate(questions))
-        marks = [grader.score(question, reply.readable) for question, reply in replies if reply]
-        if len(marks) == len(questions):
-            scores[step.number] = sum(marks) / len(marks)
+    if timeline.options.ask_every and questions:
+        for step in timeline.steps:
+            is_final = step is timeline.explored and timeline.reply("question", 0)
+            asked = "question" if is_final else f"interim/{step.number}"
+            replies = ((question, timeline.reply(asked, index)) for index, question in enumerate(questions))
+            marks = [grader.score(question, reply.readable) for question, reply in replies if reply]
+            if len(marks) == len(questions):
+                scores[step.number] = sum(marks) / len(marks)
     return scores
 
 
 def interim_outcomes(grader: Grader) -> Iterator[str]:
     """Of the answers that `ask_every` asked for on the way, which have no rows."""
     timeline = grader.timeline
-    for step in timeline.steps if timeline.options.ask_every else ():
-        for index, question in enumerate(timeline.setup["questions"]):
-            if reply := timeline.reply(f"interim/{step.number}", index):
-                yield reply.outcome(grade(question, reply.readable, grader.truth)[0] is not None)
+    if timeline.options.ask_every:
+        for step in timeline.steps:
+            for index, question in enumerate(timeline.setup["questions"]):
+                if reply := timeline.reply(f"interim/{step.number}", index):
+                    yield reply.outcome(grade(question, reply.readable, grader.truth)[0] is not None)

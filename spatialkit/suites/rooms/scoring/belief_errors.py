@@ -81,10 +81,11 @@ class BeliefErrors:
 
     def kinds(self, step: Step, ideal: Places) -> dict[str, str]:
         """By name, for the wrong beliefs among what has been seen. `ideal` is empty if it is not known."""
-        for seen in step.turn.seen if step.turn else ():
-            self._first_view.setdefault(seen.name, step)
-            self._last_view[seen.name] = step
-            self._misoriented.pop(seen.name, None)
+        if step.turn:
+            for seen in step.turn.seen:
+                self._first_view.setdefault(seen.name, step)
+                self._last_view[seen.name] = step
+                self._misoriented.pop(seen.name, None)
         if step.turn and step.phase != EXPLORE:
             self._shown_again.update(step.turn.shown)
         self._frames[step.number] = _frames_of_a_view(step.truth[AGENT], self._pose_used(step))

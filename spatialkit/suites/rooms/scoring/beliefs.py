@@ -47,11 +47,12 @@ class _Sightings:
 
     def add(self, step: Step) -> None:
         shown = step.fact.data.get("pixels") if step.fact else None
-        for name in (seen.name for seen in step.turn.seen) if step.turn else ():
-            self._last[name] = step.number
-            self._times[name] += 1
-            if shown is not None:
-                self._pixels[name] = max(self._pixels.get(name, 0), shown.get(name, 0))
+        if step.turn:
+            for name in (seen.name for seen in step.turn.seen):
+                self._last[name] = step.number
+                self._times[name] += 1
+                if shown is not None:
+                    self._pixels[name] = max(self._pixels.get(name, 0), shown.get(name, 0))
 
     def of(self, name: str) -> Json:
         last, times = self._last.get(name, 0), self._times[name]

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from spatialkit.core.episode import Json
-from spatialkit.suites.floors import best_expected, measured_floors
+from spatialkit.core.floors import best_expected, measured_floors
 from spatialkit.suites.rooms.levels import QuestionSettings
 from spatialkit.suites.rooms.questions.base import QuestionType
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
@@ -30,7 +30,7 @@ def guess_scores(
 @cache
 def floor_of(task: QuestionType[Any], layout: Layout, settings: QuestionSettings) -> float | None:
     """The floor as it was measured in advance, or else from a few trial scenes. None if there are none."""
-    measured = measured_floors("rooms").get(condition_name(layout, settings), {})
+    measured = measured_floors(__file__).get(condition_name(layout, settings), {})
     if task.name in measured:
         return measured[task.name]
     maps, count = trial_maps(layout)

@@ -22,8 +22,9 @@ class Possible:
             return
         candidates = self._before if turn.phase == EXPLORE else self._after
         candidates.add_view(turn.anchor, turn.pose.facing, turn.seen, turn.near)
-        for seen in turn.seen if self._timeline.options.exact_cells else ():
-            candidates.fix(seen.name, step.scene.to_global(step.scene.entities[seen.name].position))
+        if self._timeline.options.exact_cells:
+            for seen in turn.seen:
+                candidates.fix(seen.name, step.scene.to_global(step.scene.entities[seen.name].position))
         if turn.located:
             candidates.fix(turn.located.name, turn.located.position)
         if turn.phase != EXPLORE:

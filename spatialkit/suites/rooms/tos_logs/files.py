@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import ConfigDict, Field, model_validator
 
 from spatialkit.core.episode import Json
-from spatialkit.core.files import read_json
+from spatialkit.core.files import read_json_file
 from spatialkit.core.headings import nearest_heading
 from spatialkit.core.settings import Settings
 from spatialkit.suites.rooms.world.scene import Cell, Pose, Scene
@@ -184,4 +184,4 @@ class LoggedMessage(_Logged):
 
 
 def read_log(path: Path, missing: Any = None) -> Any:
-    return read_json(path, MAX_LOG_BYTES) if missing is None or path.exists() else missing
+    return read_json_file(path, MAX_LOG_BYTES) if missing is None or path.exists() else missing

@@ -13,10 +13,11 @@ from spatialkit.core.headers import upgrade
 from spatialkit.core.messages import Conversation, Message, Reply
 from spatialkit.core.notices import warn
 from spatialkit.core.options import as_given, unchecked
+from spatialkit.core.parts import Importer
 from spatialkit.core.reading.labels import final_answer
 from spatialkit.suites.rooms import prompts
-from spatialkit.suites.rooms.episode import kind_of
 from spatialkit.suites.rooms.options import RoomsOptions
+from spatialkit.suites.rooms.play import kind_of
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.catalogue import question_type
 from spatialkit.suites.rooms.questions.drawing import blind_answer
@@ -52,22 +53,29 @@ TASK_NAMES = {
 _NO_PROMPT = Conversation(Message("user", "(imported without its prompt)"))
 
 
-def find(folder: Path) -> list[Path]:
-    """Episodes' folders, and the files of their ablations.
+class AuthorsLogs(Importer):
+    """The reader of the logs that the Theory of Space code writes."""
 
-    A folder that has lost its state file is listed too, so that it is reported and not passed over.
-    """
-    files = list(folder.rglob("*.json"))
-    folders = {path.parent for path in files if path.name in (STATE, EXPLORING, QUESTIONS)}
-    return sorted([*folders, *(path for path in files if path.name in ABLATIONS)])
+    def find(self, folder: Path) -> list[Path]:
+        """Episodes' folders, and the files of their ablations.
 
+        A folder that has lost its state file is listed too, so that it is reported and not passed over.
+        """
+        files = list(folder.rglob("*.json"))
+        folders = {path.parent for path in files if path.name in (STATE, EXPLORING, QUESTIONS)}
+        return sorted([*folders, *(path for path in files if path.name in ABLATIONS)])
 
-def read(path: Path) -> Episode:
-    """An ablation is the same exploring with other questions. The revision phase stays with the plain one."""
-    try:
-        return _episode(path.parent, path.name) if path.name in ABLATIONS else _episode(path, QUESTIONS)
-    except InputError as fault:
-        raise RecordError(str(fault)) from None
+    def read(self, path: Path) -> Episode:
+        """Read an episode. An ablation is the same exploring with other questions, and no revision phase."""
+        try:
+            return _episode(path.parent, path.name) if path.name in ABLATIONS else _episode(path, QUESTIONS)
+        except InputError as fault:
+            raise RecordError(str(fault)) from None
+
+    def add_pictures(self, episode: Episode, scenes: Path) -> None:
+        from spatialkit.suites.rooms.tos_logs.pictures import add_pictures
+
+        add_pictures(episode, scenes)
 
 
 def _turns(path: Path) -> list[LoggedTurn]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from spatialkit.core.errors import InputError, SpatialkitError
 from spatialkit.core.gl import require_gl
-from spatialkit.core.suite import Finding
+from spatialkit.core.parts import Finding
 from spatialkit.suites.rooms.vision import object_sheet
 from spatialkit.suites.rooms.vision.appearance import Look
 from spatialkit.suites.rooms.vision.mujoco_renderer import MujocoRenderer

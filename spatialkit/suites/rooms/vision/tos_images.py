@@ -9,7 +9,7 @@ from PIL import ImageOps
 from pydantic import ConfigDict
 
 from spatialkit.core.errors import InputError
-from spatialkit.core.files import read_json
+from spatialkit.core.files import read_json_file
 from spatialkit.core.headings import HEADINGS
 from spatialkit.core.messages import Image
 from spatialkit.core.reading.values import name_key
@@ -58,7 +58,7 @@ class _Album:
 
     def __init__(self, folder: Path, name: str) -> None:
         self.source, self.suffix = folder / name, _SUFFIXES[name]
-        data = read_json(self.source)
+        data = read_json_file(self.source)
         self.scene = read_scene(data, str(self.source))
         entries = {name_key(entry.name): entry for entry in _Index.parse(data, str(self.source)).objects}
         self.entries = {name: entries[name_key(name)] for name in self.scene.entities}

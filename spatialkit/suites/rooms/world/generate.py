@@ -132,11 +132,12 @@ def _draw_plan(rng: np.random.Generator, layout: Layout) -> Scene | None:
 def _counts(rng: np.random.Generator, layout: Layout) -> list[int]:
     """The objects of each room. Varied rooms pass one to another in turn, so the total stays."""
     counts, rooms = [layout.objects_per_room] * layout.room_count, layout.room_count
-    for giver in rng.permutation(rooms).tolist() if layout.varied else ():
-        taker = int(rng.integers(rooms))
-        if counts[giver] > FEWEST_IN_A_ROOM and counts[taker] < layout.objects_per_room + 2:
-            counts[giver] -= 1
-            counts[taker] += 1
+    if layout.varied:
+        for giver in rng.permutation(rooms).tolist():
+            taker = int(rng.integers(rooms))
+            if counts[giver] > FEWEST_IN_A_ROOM and counts[taker] < layout.objects_per_room + 2:
+                counts[giver] -= 1
+                counts[taker] += 1
     return counts
 
 

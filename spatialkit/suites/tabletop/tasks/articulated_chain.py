@@ -15,9 +15,6 @@ Hard: Seven links meet at right angles, and each swings about the one before it.
 colour, and is shown in three photographs from unknown directions, with no table or axes. Each twist must be
 read from the shape alone, with its handedness. The score is a share for each joint that is right, from the
 base up to the first that is not.
-
-Atoms: axis of a feature, handedness, matching across views, infer a rotation, apply a rotation, chain
-kinematics.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -104,6 +101,10 @@ class _Chain(TabletopTask):
 class ArticulatedChain(_Chain):
     """The task of bending a chain to match a model."""
 
+    atoms = (
+        *("axis of a feature", "handedness", "matching across views", "infer a rotation"),
+        *("apply a rotation", "chain kinematics"),
+    )
     goal = "inferred"
     instructions = (
         "Two chains of hinged links stand on arrow-shaped bases, which point different ways. The model, on "

@@ -13,9 +13,6 @@ Otherwise up to 0.5, for the length that is through. The hole leaves about 3 mm 
 Hard: The rod is a smooth curve of three bends, each with a radius, an angle and a plane of its own, and the
 wall leans. Each bend must be turned through the hole about its own axis. The score is 1 when only the knob's
 end is left in the hole, 0.4 for two bends through, and 0.1 for one.
-
-Atoms: 3D attitude, axis of a feature, image to world, matching across views, compose motions, clearance,
-coupled turn and advance, threading.
 """
 
 from collections.abc import Iterator, Mapping
@@ -70,6 +67,10 @@ def _mouths(hole: Pose, thickness: float) -> dict[str, Array]:
 class BentRodInsertion(TabletopTask):
     """The task of feeding a bent rod through a wall."""
 
+    atoms = (
+        *("3D attitude", "axis of a feature", "image to world", "matching across views", "compose motions"),
+        *("clearance", "coupled turn and advance", "threading"),
+    )
     goal = "inferred"
     instructions = (
         "Feed the bent rod, red tip first, through the blue-rimmed hole in the clear wall, until the tip is "

@@ -15,9 +15,6 @@ Hard: Three like shafts each have twelve ribs of different lengths, and each hou
 ribs at a heading of its own. At any other heading a rib lands early, and the height of that stop narrows down
 the heading. There are steps for three pushes a shaft, and a third of the usual spare ones. The score is 1 if
 all three are home, and otherwise 0.
-
-Atoms: position from views, image to world, axis of a feature, contact from a stopped move, hidden geometry,
-retain.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -52,6 +49,10 @@ HARD_TOP, HOVER, APART = 5.5 * CM, 11.5 * CM, 9 * CM
 class BlindKeyedInsertion(TabletopTask):
     """The task of seating a keyed shaft by touch."""
 
+    atoms = (
+        *("position from views", "image to world", "axis of a feature", "contact from a stopped move"),
+        *("hidden geometry", "retain"),
+    )
     goal = "marked"
     instructions = (
         "Lower the upright shaft into the middle of the housing's black opening, until the green band on the "

@@ -14,9 +14,6 @@ path from the mouth of the open tunnel.
 Hard: The piece is in a maze under a cloth, through which its cap shows. A plan is given, but the maze is only
 a part of it, turned and perhaps mirrored. The stops tell which of the 32 ways it lies, and there are too few
 steps to explore without the plan: a third of the usual spare ones. The score is 1 on the mark, or else 0.
-
-Atoms: position from views, image to world, invert a motion, free path, contact from a stopped move,
-hidden geometry, revise.
 """
 
 from collections import Counter
@@ -54,6 +51,10 @@ PUCK_RADIUS, PUCK_LEVEL, CLOTH = 1.6 * CM, 7 * MM, 2 * CM
 class BlockedMoveRecovery(TabletopTask):
     """The task of finding the way round a hidden block."""
 
+    atoms = (
+        *("position from views", "image to world", "invert a motion", "free path"),
+        *("contact from a stopped move", "hidden geometry", "revise"),
+    )
     goal = "marked"
     instructions = (
         "Bring the orange piece onto the green mark, within ${mm} mm and ${degrees} degrees. The mark is not "

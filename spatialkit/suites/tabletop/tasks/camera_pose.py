@@ -13,8 +13,6 @@ Score: 1 if the lens is within 2 cm of the right position and 5° of the right a
 Hard: Fourteen like balls hang in the air. The photograph shows some of them, at any roll and without the
 table, so only their arrangement tells which is which. There is one move, and a third of the usual spare ones,
 so the pose must be worked out and cannot be crept up on. The tolerances are 3 cm and 8°.
-
-Atoms: own pose from a view, another's viewpoint, matching across views, ego to world, distance, depth order.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -83,6 +81,10 @@ def _add_mobile(scene: Scene, start: Pose) -> None:
 class CameraPose(TabletopTask):
     """The task of finding where a photograph was taken."""
 
+    atoms = (
+        *("own pose from a view", "another's viewpoint", "matching across views", "ego to world"),
+        *("distance", "depth order"),
+    )
     goal = "inferred"
     instructions = (
         "The reference photograph was taken with the camera called mobile, which has since been moved. The "

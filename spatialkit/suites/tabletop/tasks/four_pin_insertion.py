@@ -12,8 +12,6 @@ Score: The share of pins that are at least 1.5 cm deep in their own holes. A hol
 Hard: The pins are all one colour, the plate and the socket are round, and the socket leans by 15° to 26°. It
 has six unmarked holes, among which are both the pins' pattern and its mirror image, so the goal is inferred.
 A hole leaves 3 mm on each side.
-
-Atoms: position from views, image to world, matching across views, infer a rotation, clearance.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -40,6 +38,10 @@ NAMES = ("red", "green", "blue", "yellow")
 class FourPinInsertion(TabletopTask):
     """The task of seating four pins in a socket."""
 
+    atoms = (
+        *("position from views", "image to world", "matching across views", "infer a rotation"),
+        "clearance",
+    )
     goal: ClassVar[Goal] = "marked"
     instructions = (
         "The clear plate has four coloured pins. Put each pin into the socket's hole that is ringed with its "

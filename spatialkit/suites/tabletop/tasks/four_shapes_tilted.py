@@ -14,9 +14,6 @@ Score: The share of pegs that are at least 1.5 cm deep in their own holes. A hol
 Hard: The plate and the socket are round, the socket leans by 15° to 26°, and the plate starts with its pegs
 pointing upwards at a slant. The pegs have one lopsided outline, and one of them is its mirror image: only
 that tells the right pose from the one half a turn away. A hole leaves 3 mm on each side.
-
-Atoms: 3D attitude, image to world, matching across views, infer a rotation, compose motions, shape match,
-clearance.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -45,6 +42,10 @@ LOPSIDED = np.array([(-10, -7), (13, -7), (1, 7), (-10, 7)]) * MM
 class FourShapesTilted(TabletopTask):
     """The task of seating four unlike pegs from a tilted start."""
 
+    atoms = (
+        *("3D attitude", "image to world", "matching across views", "infer a rotation", "compose motions"),
+        *("shape match", "clearance"),
+    )
     goal = "inferred"
     instructions = (
         "The clear plate has four pegs of different shapes, and starts tilted. Only one pose fits the "

@@ -14,9 +14,6 @@ mark. An opening leaves 3 mm on each side.
 Hard: The block is eight cubes in three layers, and each opening is smaller than any of its outlines. It
 passes a layer at a time, with a sideways shift inside the wall, in at most two of its 24 attitudes. The score
 is as above.
-
-Atoms: position from views, 3D attitude, image to world, compose motions, shape match, projection, clearance,
-free path.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -54,6 +51,10 @@ OFFSETS = set(product(range(-3, 4), repeat=2))  # in y and z, at which the block
 class LBlockTwoDoors(TabletopTask):
     """The task of taking an L-shaped block through two doors."""
 
+    atoms = (
+        *("position from views", "3D attitude", "image to world", "compose motions", "shape match"),
+        *("projection", "clearance", "free path"),
+    )
     goal = "marked"
     instructions = (
         "Take the orange L-shaped block through the opening in the blue wall, then through the opening in "

@@ -13,9 +13,6 @@ of its cubes is within 7.5 mm of a right cell along every axis, so any turn that
 Hard: The target is nearly a whole cube, and is shown all in one colour. Four of six pieces fill it, in one
 way only. Each has six cubes, and at most one is flat. A piece sinks as soon as another is moved. The score is
 the share of the four that are in place.
-
-Atoms: projection, parts to whole, matching across views, depth order, infer a rotation, image to world, order
-of operations, support.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -76,6 +73,10 @@ def _centre(cells: polycubes.Cells) -> Array:
 class MultiviewAssembly(TabletopTask):
     """The task of building a structure from three views."""
 
+    atoms = (
+        *("projection", "parts to whole", "matching across views", "depth order", "infer a rotation"),
+        *("image to world", "order of operations", "support"),
+    )
     goal = "inferred"
     instructions = (
         "The three target pictures show one structure from the front, the side and the top, without "

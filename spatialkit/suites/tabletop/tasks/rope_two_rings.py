@@ -14,9 +14,6 @@ order count as one. A ring leaves 1.2 cm around the rope.
 Hard: The rings lean, and each must be entered at its white face. At least one of those faces away from where
 the rope comes from, so the rope must be led round that ring first. The score is 1 when both are threaded in
 order and the right way, and otherwise 0.
-
-Atoms: position from views, depth order, axis of a feature, image to world, matching across views, free path,
-order of operations, threading.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -76,6 +73,10 @@ def grasp_tip(world: World) -> str:
 class RopeTwoRings(TabletopTask):
     """The task of threading a rope through two rings."""
 
+    atoms = (
+        *("position from views", "depth order", "axis of a feature", "image to world"),
+        *("matching across views", "free path", "order of operations", "threading"),
+    )
     goal = "marked"
     instructions = (
         "Thread the rope's red tip through the green ring and then through the blue ring, from either side "

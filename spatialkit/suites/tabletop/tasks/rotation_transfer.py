@@ -13,9 +13,6 @@ Score: 1 if the object's attitude is within 12° of the right one, wherever the 
 Hard: Two examples are shown, each a chiral shape of one colour whose "before" is at any attitude. Give the
 block the first one's rotation, and then the inverse of the second's, within 20°. No turn about one world axis
 will do, and nor will a wrong order or a forgotten inverse.
-
-Atoms: 3D attitude, image to world, matching across views, infer a rotation, apply a rotation, compose
-motions.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -55,6 +52,10 @@ def _three_arms(
 class RotationTransfer(TabletopTask):
     """The task of giving one object another's rotation."""
 
+    atoms = (
+        *("3D attitude", "image to world", "matching across views", "infer a rotation", "apply a rotation"),
+        "compose motions",
+    )
     goal = "inferred"
     instructions = (
         'The shapes labelled "before" and "after" are one example, before and after a rotation. They are '

@@ -13,8 +13,6 @@ more than 5 mm lower than it began; otherwise 0. The prop must be within about 1
 Hard: The load is a branching solid of like cubes, and there are two props of different heights. Each must go
 under a cube whose underside is at its height, with the load's balance point on the line between them. Few
 pairs of cubes will do. The score is 1 if the load then stands where it began, and otherwise 0.
-
-Atoms: position from views, image to world, free path, order of operations, support.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -69,6 +67,7 @@ def _tilt(pose: Pose) -> float:
 class WithdrawSupport(TabletopTask):
     """The task of propping a load and withdrawing its support."""
 
+    atoms = ("position from views", "image to world", "free path", "order of operations", "support")
     goal = "marked"
     instructions = (
         "The clear tray rests on the red support. Leave it standing on the blue prop alone, level and at "

@@ -63,7 +63,7 @@ def test_an_agent_is_shown_each_view_and_words_only_in_both(gl, world):
 def test_the_image_limit_counts_every_page_of_the_object_sheet(gl):
     options = {"world": "vision", "mode": "described", "rooms": (4, 4), "probes": ["global"]}
     shown, _ = watch(**options)
-    assert 2 < len(shown[0]) <= SUITE.most_images(SUITE.options(options)) == 1 + 4
+    assert 2 < len(shown[0]) <= SUITE.needs.most_images(SUITE.options(options)) == 1 + 4
 
 
 def test_an_episode_through_tdw(build):

@@ -10,7 +10,6 @@ from spatialkit.core.options import unchecked
 from spatialkit.core.seeding import stream
 from spatialkit.core.suite import Play
 from spatialkit.suites.tabletop.options import TabletopOptions
-from spatialkit.suites.tabletop.tasks import get_task
 
 # MuJoCo is imported only to simulate, so that reading a record does without it.
 if TYPE_CHECKING:
@@ -22,10 +21,6 @@ def new_env(options: TabletopOptions) -> "TabletopEnv":
     from spatialkit.suites.tabletop.env import TabletopEnv
 
     return TabletopEnv(options)
-
-
-def new_task(options: TabletopOptions, seed: int) -> "TabletopTask":
-    return get_task(options.task, options.variant)(seed, options)
 
 
 def scene_of(task: "TabletopTask", seed: int) -> Json:

@@ -38,7 +38,7 @@ class RoomsEpisode:
     def __init__(self, header: Header, journal: Journal) -> None:
         self.header, self.journal = header, journal
         self.options = unchecked(RoomsOptions, header.options)
-        self.game = new_game(self.options, header.seed, header.setup, journal)
+        self.game = new_game(self.options, journal)
         self.history = Conversation(Message("system", prompts.SYSTEM))
         self.inline = self.options.probe_style == "inline" and self.options.mode == "active"
         self._mapped = self.history  # the history with the final global probe and its reply

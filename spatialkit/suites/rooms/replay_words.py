@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from spatialkit.core.drawing import Reading
 from spatialkit.core.episode import REVISE
+from spatialkit.core.replay import Reading
 from spatialkit.suites.rooms.probes.fog import read_letters
 from spatialkit.suites.rooms.probes.maps import AXES, Map, Places, as_seen_from, read_map
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap

@@ -1,4 +1,4 @@
-"""What the suites share in finding a floor: the expected score of the best shallow strategy."""
+"""Finding a floor, which is the expected score of the best shallow strategy."""
 
 import json
 from collections import defaultdict
@@ -6,16 +6,15 @@ from collections.abc import Hashable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
-MEASURED = Path(__file__).with_name("floors.json")  # written by docs/scripts/measure_floors.py
 TRIAL_SEED = 10**12  # the first of the seeds that estimates use, far from those that people run
 
 Trial = Mapping[Hashable, float]  # what each strategy scored on one problem; one that is left out scored 0
 
 
 @cache
-def measured_floors(suite: str) -> dict[str, dict[str, float]]:
-    """The floors that were measured in advance on many problems, by condition and then by task."""
-    floors: dict[str, dict[str, float]] = json.loads(MEASURED.read_text(encoding="utf-8"))[suite]
+def measured_floors(beside: str) -> dict[str, dict[str, float]]:
+    """The floors by condition and task that the `floors.json` beside a module's `__file__` holds."""
+    floors: dict[str, dict[str, float]] = json.loads(Path(beside).with_name("floors.json").read_bytes())
     return floors
 
 

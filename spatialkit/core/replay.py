@@ -61,7 +61,8 @@ class Drawing:
     extent: tuple[float, float, float, float] | None = None
 
 
-def box(left: float, bottom: float, right: float, top: float) -> tuple[Point, ...]:
+def rectangle(left: float, bottom: float, right: float, top: float) -> tuple[Point, ...]:
+    """The corners of an upright rectangle, for an `Area`."""
     return (left, bottom), (right, bottom), (right, top), (left, top)
 
 

@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from spatialkit.core.drawing import Frame, Reading
 from spatialkit.core.episode import Episode
-from spatialkit.suites.tabletop.recorded import Record
+from spatialkit.core.replay import Frame, Reading
+from spatialkit.suites.tabletop.recorded import RecordedSteps
 
 
 def frames(episode: Episode) -> list[Frame]:
-    record, frames = Record(episode), []
+    record, frames = RecordedSteps(episode), []
     for turn, fact in enumerate(record.facts):
         data, title, said, reasoning = fact.data, "Briefing", "", ""
         if turn:

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import groupby
 
-from spatialkit.core.drawing import Area, AreaRole, Drawing, Frame, Line, Mark, MarkRole, box
 from spatialkit.core.episode import EXPLORE, Episode, Json
-from spatialkit.suites.rooms.frame_words import RevisionWords, readings
+from spatialkit.core.replay import Area, AreaRole, Drawing, Frame, Line, Mark, MarkRole, rectangle
 from spatialkit.suites.rooms.probes.maps import Place
+from spatialkit.suites.rooms.replay_words import RevisionWords, readings
 from spatialkit.suites.rooms.scoring.belief_errors import UNCERTAIN
 from spatialkit.suites.rooms.scoring.beliefs import belief_rows
 from spatialkit.suites.rooms.scoring.timeline import Step, Timeline
@@ -28,7 +28,7 @@ def _areas(role: AreaRole, cells: Iterable[Cell], name: str = "") -> Iterator[Ar
     for (bottom, top), columns in columns_by_run.items():
         for _, adjacent in groupby(enumerate(columns), lambda item: item[1] - item[0]):
             xs = [x for _, x in adjacent]
-            yield Area(role, box(xs[0] - 0.5, bottom - 0.5, xs[-1] + 0.5, top + 0.5), name)
+            yield Area(role, rectangle(xs[0] - 0.5, bottom - 0.5, xs[-1] + 0.5, top + 0.5), name)
 
 
 def _ground(scene: Scene, steps: list[Step], shade_unseen: bool) -> Iterator[Area]:
@@ -66,8 +66,9 @@ def _marks(step: Step, outdated: dict[str, Place]) -> Iterator[Line | Mark]:
             )
             if belief[:2] != (known := outdated.get(name, true))[:2]:
                 yield Line("error", (belief[:2], known[:2]))
-    for name, place in step.probed.map.invented.items() if step.probed else ():
-        yield Mark("invented", place[:2], name, place.facing)
+    if step.probed:
+        for name, place in step.probed.map.invented.items():
+            yield Mark("invented", place[:2], name, place.facing)
 
 
 def _draw(timeline: Timeline, step: Step, candidates: Candidates | None, unshown: set[str]) -> Drawing:
@@ -83,9 +84,12 @@ def _draw(timeline: Timeline, step: Step, candidates: Candidates | None, unshown
             shapes += _areas("candidate cell", on_plan, name)
     path = [(0, 0), *(scene.to_global(cell) for s in steps if s.turn for cell in s.turn.path)]
     shapes += [Line("path", tuple(path))] if len(path) > 1 else []
-    for name, old in timeline.explored.truth.items() if step.phase != EXPLORE else ():
-        if name != AGENT and old != (new := step.truth[name]):
-            shapes.append(Mark("before the change", old[:2], name, old.facing, labelled=old[:2] != new[:2]))
+    if step.phase != EXPLORE:
+        for name, old in timeline.explored.truth.items():
+            if name != AGENT and old != (new := step.truth[name]):
+                shapes.append(
+                    Mark("before the change", old[:2], name, old.facing, labelled=old[:2] != new[:2])
+                )
     marks = _marks(step, {name: timeline.explored.truth[name] for name in unshown})
     return Drawing((*shapes, *marks), (left - 0.5, bottom - 0.5, right + 0.5, top + 0.5))
 

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from spatialkit.core.drawing import Area, Drawing, Frame, Line, Mark, Point, Reading, box
-from spatialkit.core.episode import Episode
+from spatialkit.extend import Area, Drawing, Episode, Frame, Line, Mark, Reading, rectangle
 from spatialkit.suites.board.parsing import read_answer
 from spatialkit.suites.board.probe import Belief
 from spatialkit.suites.board.prompts import briefing, question, with_sightings
@@ -22,14 +21,16 @@ def _edges(centre: Pose, size: int) -> Extent:
 
 
 def _label(name: str, pose: Pose) -> str:
-    notes = [*["flipped"] * pose.flipped, *[f"on {pose.on}"] * (pose.on != BOARD)]
+    notes = ["flipped"] if pose.flipped else []
+    if pose.on != BOARD:
+        notes.append(f"on {pose.on}")
     return f"{name} ({', '.join(notes)})" if notes else name
 
 
-def _draw(step: Step, sizes: Sizes, path: list[Point], extent: Extent) -> Drawing:
+def _draw(step: Step, sizes: Sizes, path: list[tuple[float, float]], extent: Extent) -> Drawing:
     size = sizes[BOARD]
     left, bottom, right, top = _edges(step.state[BOARD], size)
-    shapes: list[Area | Line | Mark] = [Area("floor", box(left, bottom, right, top))]
+    shapes: list[Area | Line | Mark] = [Area("floor", rectangle(left, bottom, right, top))]
     for index in range(1, size if size <= MAX_GRID else 0):
         shapes.append(Line("grid", ((left + index, bottom), (left + index, top))))
         shapes.append(Line("grid", ((left, bottom + index), (right, bottom + index))))
@@ -37,7 +38,7 @@ def _draw(step: Step, sizes: Sizes, path: list[Point], extent: Extent) -> Drawin
     for name, pose in step.state.items():
         at, belief, label = (pose.x, pose.y), step.beliefs.get(name, Belief()), _label(name, pose)
         if name in sizes and name != BOARD:
-            shapes.append(Area("platform", box(*_edges(pose, sizes[name])), label))
+            shapes.append(Area("platform", rectangle(*_edges(pose, sizes[name])), label))
         shapes.append(
             Mark("missing" if step.probe and not belief.position else "truth", at, label, pose.facing)
         )
@@ -98,7 +99,8 @@ def frames(episode: Episode) -> list[Frame]:
                 draw=partial(_draw, step, sizes, path, extent),
                 scores={
                     part: sum(row[f"{part}_ok"] for row in judged.values()) / len(judged)
-                    for part in (("position", "facing") if judged else ())
+                    for part in ("position", "facing")
+                    if judged
                 },
                 went_wrong=tuple(f"{name} ({part})" for name, part in sorted(new)),
                 readings=tuple(_readings(episode, step, turn == len(actions))),

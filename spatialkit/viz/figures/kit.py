@@ -1,0 +1,80 @@
+"""The pieces from which a plug-in makes a figure: means with their intervals, and two kinds of chart."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import pandas as pd
+from matplotlib.ticker import NullLocator
+
+from spatialkit.core.options import idle_options, size_options
+from spatialkit.core.registry import get_suite
+from spatialkit.viz.figures import charts
+from spatialkit.viz.figures.charts import Chart
+from spatialkit.viz.figures.estimates import means
+from spatialkit.viz.figures.notes import notes
+from spatialkit.viz.figures.selection import NoData, Selection, need, option_names
+from spatialkit.viz.figures.series import labelled
+from spatialkit.viz.style import COLUMN, PAGE
+
+_PANELS_ACROSS = 5
+
+
+class Means(NamedTuple):
+    """A table with a row for each series and group, and in words the options that all the series share."""
+
+    table: pd.DataFrame
+    shared: str
+
+
+def labelled_means(
+    selection: Selection,
+    suite: str,
+    measure: str = "score",
+    *,
+    table: str = "episodes",
+    by: Sequence[str] = (),
+) -> Means:
+    """The mean of a column with its interval, for each agent, condition and value of the columns `by`."""
+    options_type = get_suite(suite).options_type
+    samples = selection.samples(suite, [measure], table, [*by, "floor"] if measure == "score" else by)
+    samples = need(samples, f"no finished {suite} episode of the run has a {measure}")
+    played = selection.episodes.set_index("episode")
+    options = [name for name in by if name in option_names(suite)]
+    samples = samples.assign(**{name: samples["episode"].map(played[name]) for name in options})
+    sizing = [name for column, name in size_options(options_type).items() if column in by]
+    idle = idle_options(options_type, "score") if measure == "score" else []
+    samples, shared = labelled(samples, [*options, *sizing], idle)
+    return Means(means(selection, samples, by), shared)
+
+
+def bar_chart(
+    found: Means,
+    label: str,
+    *,
+    panel: str | None = None,
+    titles: Mapping[Any, str] | None = None,
+    note: str = "",
+) -> Chart:
+    """A bar for each series, in a panel for each value of the column `panel`, in the order of `titles`."""
+    table, column = found.table, panel or "measure"
+    values = list(table[column].unique())
+    titles = titles or {value: str(value) if panel else "" for value in values}
+    shown = [(value, title) for value, title in titles.items() if value in values]
+    bands = [dict(shown[at : at + _PANELS_ACROSS]) for at in range(0, len(shown), _PANELS_ACROSS)]
+    figure = charts.row_chart(table, column, bands, COLUMN if len(shown) < 3 else PAGE, label)
+    return Chart(figure, table, notes(table, found.shared, *filter(None, [note])))
+
+
+def line_chart(found: Means, x: str, labels: tuple[str, str], *, log: bool = False, note: str = "") -> Chart:
+    """A line for each series along the column `x`. `labels` are those of the two axes."""
+    table, values = found.table, sorted(found.table[x].unique())
+    if len(values) < 2:
+        raise NoData(f"all episodes of the run have {values[0]:g} {labels[0].lower()}")
+    figure = charts.line_chart(table, x, labels, COLUMN)
+    if log and values[0] > 0:
+        ticks = values[:: len(values) // (8 if len(figure.axes) == 1 else 4) + 1]
+        for ax in figure.axes:
+            ax.set(xscale="log", xlim=(values[0] / 1.15, values[-1] * 1.15))
+            ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+            ax.xaxis.set_minor_locator(NullLocator())
+    return Chart(figure, table, notes(table, found.shared, *filter(None, [note])))
