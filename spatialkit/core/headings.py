@@ -46,5 +46,5 @@ def compass(dx: float, dy: float) -> str:
 
 
 def nearest_heading(dx: float, dy: float) -> str:
-    """Ties go north, east, south, west."""
+    """The heading that is nearest to an offset. Ties go north, east, south, west."""
     return max(HEADINGS, key=lambda heading: to_local(dx, dy, heading)[1])

@@ -80,7 +80,7 @@ class Conversation:
 
     @property
     def digest(self) -> str:
-        """Computed when first needed, and link by link, so that a long history never recurses."""
+        """A hash of the history. It is computed link by link, so that a long history never recurses."""
         if not self._digest:
             for link in reversed([*takewhile(lambda each: not each._digest, self.links())]):
                 before, last = link.before._digest if link.before else "", link.last
@@ -119,7 +119,7 @@ class ToolDefinition:
 
     @property
     def schema(self) -> dict[str, Any]:
-        """Every parameter is required. One that may be left out allows null."""
+        """The tool's JSON Schema. Every parameter is required, so one that may be left out allows null."""
         closed = {"required": list(self.parameters), "additionalProperties": False}
         return {"type": "object", "properties": self.parameters, **closed}
 

@@ -86,7 +86,7 @@ def extensions_in(module: ModuleType) -> list[type[Extension]]:
 
 @cache
 def _load_installed() -> None:
-    """All at once, so that a name in a record never decides what is imported."""
+    """Load every installed plug-in at once, so that a name in a record never decides what is imported."""
     for entry in metadata.entry_points(group=ENTRY_POINTS):
         try:
             loaded = entry.load()

@@ -17,7 +17,7 @@ _PRIVILEGED = "privileged, which --privileged includes"
 
 
 def _outvoted(episode: Episode) -> set[str]:
-    """Where a method asked the same thing again and passed one reply on, the keys of the other replies."""
+    """The keys of the replies that a method dropped, where it asked the same thing several times."""
     keys = set()
     for request, calls in episode.inner_calls.items():
         said = episode.calls[request].reply.text if request in episode.calls else None

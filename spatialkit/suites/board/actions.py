@@ -2,7 +2,7 @@
 
 from collections.abc import Container
 
-from spatialkit.extend import HEADINGS, RELATIVE, Json
+from spatialkit.extend import HEADINGS, Json
 from spatialkit.suites.board.world import start_of
 
 BASIC_KINDS = ("board_move", "board_rotate", "particle_move", "particle_rotate")
@@ -15,7 +15,7 @@ ACTION_KINDS = (*BASIC_KINDS, "compass_move", "move_as", *VERBS[2:])
 
 
 def kind_of(action: Json, boards: Container[str]) -> str:
-    """One of `ACTION_KINDS`. A tray counts as a board."""
+    """Which of `ACTION_KINDS` an action is. A tray counts as a board."""
     who = action["who"]
     is_board = isinstance(who, str) and who in boards
     if "rotate" in action:
@@ -33,16 +33,3 @@ def has_flips(problem: Json) -> bool:
     return any(pose.flipped for pose in start_of(problem).values()) or any(
         "flip" in action for action in problem["actions"]
     )
-
-
-def is_basic(problem: Json) -> bool:
-    """Whether the rules of level 0 cover a problem: one board, single steps of a mover's own, rotations."""
-    if "trays" in problem or any(
-        "flipped" in at for at in (problem["board"], *problem["particles"].values())
-    ):
-        return False
-    for action in problem["actions"]:
-        is_plain = "rotate" in action or action.get("move") in RELATIVE
-        if not (is_plain and len(action) == 2 and type(action["who"]) is str):
-            return False
-    return True

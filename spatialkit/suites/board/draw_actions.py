@@ -8,29 +8,15 @@ import numpy as np
 from spatialkit.extend import HEADINGS, RELATIVE, Json
 from spatialkit.suites.board.actions import WITH_MOVER, WITH_POINT, WITH_STEPS
 from spatialkit.suites.board.levels import Dials
-from spatialkit.suites.board.world import ANGLES, BOARD, ORIGIN, sizes_of
+from spatialkit.suites.board.world import ANGLES, ORIGIN, sizes_of
 
 Item = TypeVar("Item")
 # Only through the origin does the board's travel bear on a tile or a relative place.
 _ORIGIN_SHARE = 0.3
 
 
-def basic_actions(
-    rng: np.random.Generator, length: int, kinds: Sequence[str], names: list[str]
-) -> list[Json]:
-    """One row of draws an action, so that a longer problem continues a shorter one of the same seed."""
-    actions: list[Json] = []
-    parts = [kind.split("_") for kind in kinds]
-    for kind_draw, who_draw, how_draw in rng.random((length, 3)).tolist():
-        mover, verb = parts[int(kind_draw * len(parts))]
-        ways = RELATIVE if verb == "move" else ANGLES
-        who = BOARD if mover == BOARD else names[int(who_draw * len(names))]
-        actions.append({"who": who, verb: ways[int(how_draw * len(ways))]})
-    return actions
-
-
 def mixed_actions(rng: np.random.Generator, length: int, dials: Dials, problem: Json) -> list[Json]:
-    """Every kind comes equally often, so that a short problem lacks none."""
+    """Draw actions of every kind equally often, so that a short problem lacks none."""
     boards, particles, kinds = list(sizes_of(problem)), list(problem["particles"]), dials.action_kinds
     order = rng.permutation(np.resize(rng.permutation(len(kinds)), length)).tolist()
     rows = zip(order, rng.random((length, 7)).tolist(), strict=True)

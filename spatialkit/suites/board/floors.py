@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from spatialkit.extend import TRIAL_SEED, Json, best_expected, measured_floors, stream, unchecked
 from spatialkit.suites.board.actions import ACTION_KINDS, kind_of
-from spatialkit.suites.board.draw_actions import basic_actions, mixed_actions
+from spatialkit.suites.board.draw_actions import mixed_actions
 from spatialkit.suites.board.generate import draw_query, draw_start
+from spatialkit.suites.board.level0 import basic_actions
 from spatialkit.suites.board.levels import Dials
 from spatialkit.suites.board.options import BoardOptions
 from spatialkit.suites.board.queries import CHOICES, Answer, answer_to, case_of, spell

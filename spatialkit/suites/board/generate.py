@@ -6,7 +6,8 @@ from string import ascii_uppercase
 import numpy as np
 
 from spatialkit.extend import HEADINGS, Json, stream
-from spatialkit.suites.board.draw_actions import basic_actions, mixed_actions
+from spatialkit.suites.board.draw_actions import mixed_actions
+from spatialkit.suites.board.level0 import basic_actions
 from spatialkit.suites.board.levels import Dials
 from spatialkit.suites.board.options import STANDARD_LENGTHS, BoardOptions
 from spatialkit.suites.board.queries import CASES, CHOICES, Answer, answer_to, case_of
@@ -18,7 +19,7 @@ MAX_SCREENING = 100_000  # simulated actions, after which the best problem so fa
 
 
 def problem_for(options: BoardOptions, seed: int) -> Json:
-    """Cases cycle fastest and lengths next, so at level 0 every 55 seeds in a row are a balanced set."""
+    """A seed's problem. Cases cycle fastest and lengths next, so at level 0 any 55 in a row are balanced."""
     if options.problem:
         return options.problem
     cases = options.cases
@@ -82,7 +83,7 @@ def draw_query(rng: np.random.Generator, start: Json, case: str) -> Json:
 
 
 def _trays(rng: np.random.Generator, dials: Dials) -> Json:
-    """Each rides on the one before, and starts wholly inside it."""
+    """Draw the trays. Each rides on the one before, and starts wholly inside it."""
     trays, on, centre, room = {}, BOARD, [0.0, 0.0], dials.size
     for number, size in enumerate(dials.tray_sizes, 1):
         places = room - size + 1
@@ -98,7 +99,7 @@ def _trays(rng: np.random.Generator, dials: Dials) -> Json:
 
 
 def _particles_on_trays(rng: np.random.Generator, names: str, problem: Json) -> Json:
-    """Dealt out from the innermost tray to the board, and round again, each on a point of its own."""
+    """Deal the particles out in turn, from the innermost tray to the board, each to a point of its own."""
     sizes, boards = sizes_of(problem), {BOARD: problem["board"], **problem["trays"]}
     particles: Json = {}
     for index, name in enumerate(names):

@@ -42,7 +42,7 @@ class BoardOptions(Dials, LevelledSettings):
     @field_validator("action_kinds", "queries", mode="before")
     @classmethod
     def _known_names(cls, value: Any, info: Any) -> Any:
-        """One name, a list, or names with commas between; in a fixed order, so that equal sets are equal."""
+        """Read a name, a list or names with commas, and order them so that equal sets are one condition."""
         if not isinstance(value, str | list | tuple | set):
             return value
         valid = _NAMES[info.field_name]

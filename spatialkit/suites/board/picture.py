@@ -14,7 +14,7 @@ _ARROW = ((-0.36, -0.42), (0.36, -0.42), (0.36, 0.12), (0, 0.5), (-0.36, 0.12))
 
 
 def picture(problem: Json) -> Pixels:
-    """North up, with world coordinates on the axes."""
+    """Draw the start from above, with north up and world coordinates on the axes."""
     from PIL import Image, ImageDraw, ImageFont
 
     size, state, sizes = problem["size"], start_of(problem), sizes_of(problem)

@@ -1,9 +1,10 @@
 """What a model is told: the rules, the start, the actions and a question."""
 
 from spatialkit.extend import ANSWER_LABEL, Json
-from spatialkit.suites.board.actions import has_flips, is_basic
+from spatialkit.suites.board.actions import has_flips
+from spatialkit.suites.board.level0 import basic_action_texts, basic_rules, is_basic
 from spatialkit.suites.board.queries import spell
-from spatialkit.suites.board.rules import basic_rules, full_rules
+from spatialkit.suites.board.rules import full_rules
 from spatialkit.suites.board.sightings import sightings
 from spatialkit.suites.board.world import BOARD, ORIGIN, sizes_of, start_of
 
@@ -82,15 +83,9 @@ def _predicate(action: Json, names: dict[str, str]) -> str:
 
 
 def action_texts(problem: Json) -> list[str]:
-    names, texts = _names(problem), []
     if is_basic(problem):
-        subjects = {who: _sentence(name)[:-1] for who, name in names.items()}
-        return [
-            f"{subjects[action['who']]} moves {action['move']}."
-            if "move" in action
-            else f"{subjects[action['who']]} rotates {action['rotate']} degrees."
-            for action in problem["actions"]
-        ]
+        return basic_action_texts(problem)
+    names, texts = _names(problem), []
     for action in problem["actions"]:
         if isinstance(who := action["who"], str):
             subject = names[who]

@@ -1,7 +1,7 @@
 """The eleven query cases, and their true answers."""
 
 from spatialkit.extend import HEADINGS, RELATIVE, Json
-from spatialkit.suites.board.actions import is_basic
+from spatialkit.suites.board.level0 import is_basic, movers_that_count
 from spatialkit.suites.board.world import BOARD, Sizes, State, simulate, sizes_of, tile_of
 
 Answer = tuple[float, float] | str | int
@@ -47,12 +47,6 @@ def answer_to(query: Json, state: State, sizes: Sizes) -> Answer:
     if kind == "relative_location":
         return viewer.sees(pose)
     return next(way for way in RELATIVE if viewer.heading(way) == pose.facing)
-
-
-def movers_that_count(query: Json) -> set[str]:
-    """Whose actions can change the answer under the basic rules, where the board carries all alike."""
-    named = {query["of"], query.get("relative_to", BOARD)} - {BOARD}
-    return named | {BOARD} if query["kind"] in ("location", "orientation") else named
 
 
 def truth_of(problem: Json) -> str:

@@ -3,8 +3,8 @@
 from functools import cache
 
 from spatialkit.extend import VECTOR, Json
-from spatialkit.suites.board.actions import is_basic
-from spatialkit.suites.board.queries import answer_to, movers_that_count, spell
+from spatialkit.suites.board.level0 import is_basic, movers_that_count
+from spatialkit.suites.board.queries import answer_to, spell
 from spatialkit.suites.board.world import BOARD, Pose, advance, effect, sizes_of, start_of, wrapped
 
 MAX_REPLAYED = 500  # actions of a problem that is not basic, where the work is quadratic
@@ -33,7 +33,7 @@ def _by_replaying(problem: Json) -> list[str]:
 
 
 def _by_undoing(problem: Json) -> list[str]:
-    """In linear time.
+    """Find the answers of a basic problem in linear time.
 
     Under the basic rules, each mover's later path on its carrier is the same shape wherever it begins. So
     leaving an action out takes its last placing through that action's inverse, and changes no other.

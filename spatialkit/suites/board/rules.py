@@ -4,28 +4,6 @@ from spatialkit.extend import Json
 from spatialkit.suites.board.actions import WITH_POINT, has_flips, kind_of
 from spatialkit.suites.board.world import ORIGIN, sizes_of
 
-_BASIC = """\
-Follow a board and the particles on it through a list of actions.
-
-Rules
-- Positions are world coordinates (x, y), with +x east and +y north. The world never moves or turns.
-- The board is a square of {size} × {size} tiles, each one unit wide. Its position is that of its centre. \
-It has a facing: north, east, south or west.
-- Each particle stands on the centre of a tile and has its own facing. Particles never block each other, \
-and may share a tile.
-- A move is one unit forward, backward, left or right, relative to the mover's own facing, which does not \
-change. Something that faces east goes north when it moves left.
-- When the board moves, it carries every particle with it.
-- A particle that moves off an edge of the board comes back on the tile at the opposite edge, in the same \
-row or column. The board itself never wraps around.
-- Rotations are counterclockwise, seen from above: 90 degrees turns north into west. A particle rotates in \
-place.
-- When the board rotates, it turns about its centre. Every particle is carried round that centre, and its \
-facing turns by the same angle.
-- Tiles are fixed to the board, and move and turn with it. Seen from above with the board's facing pointing \
-up, tile 1 is at the bottom left. The bottom row runs left to right (1 to {size}), the next row up runs \
-right to left ({next} to {double}), and so on in alternation."""
-
 _OPENING = """\
 Follow a board and what it carries through a list of actions.
 
@@ -102,10 +80,6 @@ _MEASURING = (
     "Compare world positions directly, with no wrap-around."
 )
 _ORIGIN = "The origin is the fixed point (0, 0) of the world."
-
-
-def basic_rules(size: int) -> str:
-    return _BASIC.format(size=size, next=size + 1, double=2 * size)
 
 
 def full_rules(problem: Json) -> str:

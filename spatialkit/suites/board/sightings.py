@@ -28,7 +28,10 @@ def _possible_starts(problem: Json) -> list[State]:
 
 
 def sightings(problem: Json) -> list[Sighting] | None:
-    """Until one start is left, so that none is a check on later work. None if the answer stays open."""
+    """The sightings that settle the withheld facings, or None if the answer stays open.
+
+    They stop once one start is left, so that none is a check on later work.
+    """
     if not problem.get("unknown"):
         return []
     actions, sizes, found = problem["actions"], sizes_of(problem), []

@@ -100,7 +100,7 @@ class RoomsEpisode:
         return turn
 
     def _probes(self, turn: Turn) -> Play:
-        """Those that follow a turn. The global one after the last turn is asked apart, in every mode."""
+        """Ask the probes that follow a turn. `play` itself asks for the global map after the last turn."""
         options = self.options
         if turn.final == "Observe" and "fog" in options.probes:
             self._floor_seen |= floor_in_view(self.game.stage.scene, turn.pose)

@@ -83,7 +83,8 @@ def _draw(timeline: Timeline, step: Step, candidates: Candidates | None, unshown
             on_plan = [(x, y) for x, y in candidates.cells(name) if left <= x <= right and bottom <= y <= top]
             shapes += _areas("candidate cell", on_plan, name)
     path = [(0, 0), *(scene.to_global(cell) for s in steps if s.turn for cell in s.turn.path)]
-    shapes += [Line("path", tuple(path))] if len(path) > 1 else []
+    if len(path) > 1:
+        shapes.append(Line("path", tuple(path)))
     if step.phase != EXPLORE:
         for name, old in timeline.explored.truth.items():
             if name != AGENT and old != (new := step.truth[name]):

@@ -70,7 +70,7 @@ def scene_of(options: RoomsOptions, seed: int) -> Scene:
 
 
 def changed_scene(options: RoomsOptions, seed: int, scene: Scene) -> Scene:
-    """With the authors' changes where their folder has them, and otherwise with drawn ones."""
+    """The scene after the authors' changes if their folder has them, and otherwise after drawn ones."""
     path = scene_file(options, seed)
     if path is None or path.name != METADATA or not (path := path.with_name(CHANGED_METADATA)).exists():
         return draw_changes(scene, seed)

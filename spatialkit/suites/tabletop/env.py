@@ -5,7 +5,7 @@ from typing import Any
 
 from spatialkit.core.episode import Json
 from spatialkit.core.errors import SpatialkitError
-from spatialkit.core.messages import Pixels
+from spatialkit.core.messages import Pixels, ToolDefinition
 from spatialkit.core.parts import Environment
 from spatialkit.core.reading.labels import ANSWER_LABEL
 from spatialkit.suites.tabletop import aids, tools
@@ -169,6 +169,20 @@ class TabletopEnv(Environment):
             world.restore(state)
             text += f"\n\nThe pictures, in order: {'; '.join(pictures)}."
         return {"text": f"{text} The current camera is {world.camera}.", "images": tuple(pictures.values())}
+
+    def native_tools(self) -> list[ToolDefinition]:
+        """The task's tools as function calls, in the words of the briefing."""
+        kinds = {
+            name: {"type": "string", "enum": list(words)} for name, words in tools.choices(self.world).items()
+        }
+        return [
+            ToolDefinition(
+                tools.tool_name(tool),
+                tools.described(tool, self.world.scene.rings),
+                {name: kinds.get(name, {"type": "number"}) for name in tools.parameters(tool)},
+            )
+            for tool in self.tools
+        ]
 
     def step(self, action: str) -> tuple[dict[str, Any], float, bool, bool, Json]:
         """Carry out a reply. `info["ok"]` says only that the call was valid, even if a move was blocked."""

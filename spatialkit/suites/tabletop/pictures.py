@@ -95,7 +95,7 @@ def _draw_centres(draw: ImageDraw.ImageDraw, world: World, camera: str) -> None:
 
 
 def _draw_names(draw: ImageDraw.ImageDraw, centres: dict[str, tuple[int, int]]) -> None:
-    """Each name is joined to its ring, and moves up until it covers no ring and no other name."""
+    """Draw each name joined to its ring, and moved up until it covers no ring and no other name."""
     taken: list[tuple[float, float, float]] = [(u - 4, u + 4, v) for u, v in centres.values()]
     places = {}
     for name, (u, v) in centres.items():
@@ -115,7 +115,7 @@ def _draw_names(draw: ImageDraw.ImageDraw, centres: dict[str, tuple[int, int]]) 
 
 
 def _draw_axes(draw: ImageDraw.ImageDraw, world_axes: Array) -> None:
-    """Each row of `world_axes` is one of them in the camera's frame."""
+    """Draw the world's axes. Each row of `world_axes` is one of them in the camera's frame."""
     origin = np.array([66.0, IMAGE_SIZE - 62.0])
     for (name, colour), (right, up, towards) in zip(_AXES, world_axes, strict=True):
         along = np.array([right, -up])

@@ -108,9 +108,7 @@ class Tabletop(Suite[TabletopOptions]):
         return FIGURES
 
     def tools(self, header: Header) -> list[ToolDefinition]:
-        from spatialkit.suites.tabletop.action_tools import action_tools
-
-        return action_tools(Simulator(header).env)
+        return Simulator(header).env.native_tools()
 
 
 SUITE = Tabletop()

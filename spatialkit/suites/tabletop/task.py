@@ -112,7 +112,7 @@ class TabletopTask(Extension):
 
     @abstractmethod
     def score(self, world: World) -> float:
-        """From the geometry of the final state alone; exactly 1 when solved."""
+        """Score the final state from its geometry alone. A solved task scores exactly 1."""
 
     @abstractmethod
     def solve(self, world: World) -> Iterator[str]:
@@ -147,7 +147,7 @@ class TabletopTask(Extension):
         return {f"the {part}": world.pose(part) for part in self.scene.parts}
 
     def tools(self) -> Sequence[Tool]:
-        """All but `Submit`."""
+        """The tools that the agent has, besides `Submit`."""
         return look, move
 
     def prepare(self, world: World) -> None:

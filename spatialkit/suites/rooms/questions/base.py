@@ -95,7 +95,7 @@ class QuestionType(Extension, Generic[Answer]):
         return str(answer)
 
     def score(self, question: Json, answer: Answer, right: Answer, belief_map: BeliefMap) -> float:
-        """From 0 to 1. By default, whether the answer is the right one."""
+        """Score an answer from 0 to 1. By default, it is whether the answer is the right one."""
         return float(answer == right)
 
     def credit(self, question: Json, answer: Answer, right: Answer, belief_map: BeliefMap) -> float:

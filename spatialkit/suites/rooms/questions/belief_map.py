@@ -75,7 +75,7 @@ class BeliefMap:
         return self._members[rooms]
 
     def standing_on(self, name: str, heading: str | None = None) -> Viewpoint:
-        """With no heading given, a viewer faces as the thing does, or north if it has no front."""
+        """The viewpoint on a thing. By default it faces as the thing does, or north if that has no front."""
         x, y, facing = self.places[name]
         return Viewpoint(x, y, heading or facing or "north", self.rooms[name])
 

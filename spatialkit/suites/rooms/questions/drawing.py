@@ -65,7 +65,7 @@ def _drawn(
 def trial_questions(
     task: QuestionType[Any], truth: BeliefMap, seed: int, count: int, settings: QuestionSettings
 ) -> Iterator[Drawn]:
-    """As they come: choosing among them on every trial scene would take seconds."""
+    """Draw questions without choosing close calls, which would take seconds on every trial scene."""
     if not settings.fair_questions:
         return _draw(task, truth, seed, count)
     rng = stream(seed, f"question/{task.name}")

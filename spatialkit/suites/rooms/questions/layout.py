@@ -82,7 +82,7 @@ class AllocentricMap(QuestionType[Points]):
         return (closeness + direction_score(believed, true, in_order=True)) / 2
 
     def guesses(self, question: Json, objects: Sequence[str]) -> Sequence[Points]:
-        """All at the start, or in a row beside it."""
+        """Guess that everything is at the start, or in a row beside it."""
         count = len(question["names"])
         steps = ((0, 0), (1, 0), (0, 1), (1, 1))
         return [

@@ -63,7 +63,7 @@ class LocatingQuestion(QuestionType[Labels]):
         return list(product(self.directions, self.distances))
 
     def contenders(self, answers: Counter[Labels]) -> list[Labels]:
-        """Each half is scored alone, so the best pair may be one that no sample gives."""
+        """The pairs worth scoring. Each half is scored alone, so the best may be one that no sample gives."""
         return list(product(dict.fromkeys(a for a, _ in answers), dict.fromkeys(b for _, b in answers)))
 
     def answered(self, question: Json, truth: BeliefMap) -> tuple[Json, Labels]:
@@ -155,7 +155,7 @@ class PerspectiveTaking(LocatingQuestion):
 
 
 def _ranked(belief_map: BeliefMap, viewer: Viewpoint, names: list[str]) -> tuple[list[str], list[str]]:
-    """From left to right, and from near to far; each order breaks its ties by the other."""
+    """Order things from left to right, and from near to far. Each order breaks its ties by the other."""
     polar = {}
     for name in names:
         offset = to_local(

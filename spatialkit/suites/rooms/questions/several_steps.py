@@ -173,7 +173,7 @@ def _changed(belief_map: BeliefMap, changes: Sequence[Json]) -> BeliefMap | None
 
 
 def _bearings(belief_map: BeliefMap | None, anchor: str) -> dict[str, float] | None:
-    """Of what is seen from an object, from left to right."""
+    """The bearings of what is seen from an object, from left to right."""
     if belief_map is None or not belief_map.places[anchor].facing:
         return None
     viewer, found = belief_map.standing_on(anchor), []

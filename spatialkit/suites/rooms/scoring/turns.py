@@ -140,7 +140,8 @@ def turn_rows(timeline: Timeline) -> Iterator[Json]:
                 room = _room_faced(step.scene, turn)
                 row["redundant"] = gain == before
                 row["revisit"] = room in rooms_visited and room != rooms_visited[-1]
-                rooms_visited += [room] if room else []
+                if room:
+                    rooms_visited.append(room)
         if turn.phase == EXPLORE and step.probed:
             counts = {name: knowledge.candidates.counts[name] for name in step.first_seen}
             if earlier and (old := earlier[0].probed):
