@@ -32,6 +32,7 @@ class OptionInfo:
     only_if: Mapping[str, Collection[Any]] = field(default_factory=dict)  # it acts under these values alone
     sweep: Sequence[Any] = ()  # the values that are played unless the user gives the option
     sets: str | None = None  # the column with a scene's size that it sets, such as "n_rooms"
+    may_be_path: bool = False  # as text, it names a file or folder of scenes
     plugins: tuple[str, Collection[str]] | None = (
         None  # the kind of part that it names, and the built-in ones
     )

@@ -1,7 +1,6 @@
 """A whole sweep laid out: its folder, its episodes, and which of them are recorded already."""
 
 import atexit
-import os
 import shutil
 import sys
 import tempfile
@@ -14,7 +13,7 @@ from spatialkit.agents.spec import CONNECTION, AgentSpec
 from spatialkit.core.episode import Header
 from spatialkit.core.errors import InputError
 from spatialkit.core.fingerprint import INCOMPLETE
-from spatialkit.core.options import as_given, changed_options
+from spatialkit.core.options import as_given, changed_options, option_infos
 from spatialkit.core.plugins import plugin_fingerprint
 from spatialkit.core.registry import get_suite, plugins_of
 from spatialkit.core.seeding import content_hash
@@ -136,9 +135,10 @@ class Plan:
 
 
 def _names_a_file(job: Job) -> bool:
-    """Whether an option is the path of a file or folder, whose content may change."""
-    texts = (value for _, value in job.options if isinstance(value, str | Path))
-    return any(os.path.exists(os.path.expanduser(text)) for text in texts)  # noqa: PTH110, PTH111  # any text
+    """Whether its scenes come from a file, and so can change while the options stay the same."""
+    infos = option_infos(type(job.options))
+    paths = (value for name, value in job.options if infos[name].may_be_path and isinstance(value, str))
+    return any(Path(path).expanduser().exists() for path in paths)
 
 
 def _is_fuller(record: Path, other: Path) -> bool:

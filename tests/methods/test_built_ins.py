@@ -200,7 +200,7 @@ def test_a_method_from_a_file_or_a_cell_reaches_other_processes(client, server, 
     on_dask = play("board", agents, range(3), "dask", scheduler=client)
     assert pids(on_dask) <= set(map(str, client.run(os.getpid).values()))
 
-    monkeypatch.setattr("spatialkit.suites.board.suite.Board.is_heavy", lambda *_: True)
+    monkeypatch.setattr("spatialkit.suites.board.suite._Needs.uses_processes", True)
     monkeypatch.setattr(processes, "cores", lambda: 2)
     server.calls.clear()
     server.reply = lambda messages: wait_until(lambda: server.calls.total() >= 4) or "ok"

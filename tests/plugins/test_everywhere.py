@@ -117,8 +117,10 @@ processes.cores, processes.START_AFTER_SECONDS = lambda: 2, 0
 class Noting(Turning):
     name, options_type = "noting", Options
 
-    def is_heavy(self, options):
-        return True
+    class Heavy(extend.Needs):
+        uses_processes = True
+
+    needs = Heavy()
 
     def play(self, header, journal):
         yield from super().play(header, journal)

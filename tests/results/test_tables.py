@@ -3,6 +3,7 @@
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -113,8 +114,8 @@ def test_a_damaged_foreign_log_is_named_and_the_rest_are_loaded(scripted, monkey
 
     for name, text in {"a.log": "0", "b.log": "not a number", "c.log": "2"}.items():
         Path(name).write_text(text)
-    monkeypatch.setattr(get_suite("board"), "foreign_logs", lambda folder: sorted(folder.glob("*.log")))
-    monkeypatch.setattr(get_suite("board"), "import_log", import_log)
+    importer = SimpleNamespace(find=lambda folder: sorted(folder.glob("*.log")), read=import_log)
+    monkeypatch.setattr(type(get_suite("board")), "importer", importer)
     with pytest.warns(UserWarning, match=r"b\.log: ValueError"):
         result = sk.load(tmp_path)
     assert result.episodes["episode"].tolist() == ["a", "c"] and "1 damaged" in repr(result)

@@ -14,7 +14,7 @@ from tests.support.sweeps import assert_same_tables, run, scores, wait_until
 def started(monkeypatch):
     """The helpers of a sweep on two cores, in which the board counts as heavy."""
     helpers, start = [], processes._start
-    monkeypatch.setattr("spatialkit.suites.board.suite.Board.is_heavy", lambda *_: True)
+    monkeypatch.setattr("spatialkit.suites.board.suite._Needs.uses_processes", True)
     monkeypatch.setattr(processes, "cores", lambda: 2)
     monkeypatch.setattr(processes, "START_AFTER_SECONDS", 0)
     monkeypatch.setattr(processes, "_start", lambda packed: helpers.append(start(packed)) or helpers[-1])

@@ -150,7 +150,7 @@ def test_replies_are_recorded_between_slow_set_ups(monkeypatch):
 
     on_disk = []
     monkeypatch.setattr(worker, "Driver", slow_driver)
-    monkeypatch.setattr("spatialkit.suites.board.suite.Board.is_heavy", lambda *_: True)
+    monkeypatch.setattr("spatialkit.suites.board.suite._Needs.uses_processes", True)
     sk.run("board", model, range(4), out="out", progress=False)
     assert len(on_disk) == 4 and on_disk[-1] >= 2
 

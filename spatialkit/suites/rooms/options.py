@@ -42,7 +42,7 @@ class RoomsOptions(Rules, LevelledSettings):
 
     preset: Literal["paper", "grid"] = "paper"
     max_turns: int | None = Field(None, ge=1, le=1000)
-    scene: str | Json | None = None
+    scene: str | Json | None = option(None, may_be_path=True)
     image_size: int | None = option(None, ge=128, le=2048, only_if=WITH_PICTURES)
     mode: Literal["active", "passive", "described"] = "active"
     proxy: Literal["strategist", "scout", "random"] = dial("strategist", only_if={"mode": ("passive",)})

@@ -102,5 +102,5 @@ def test_an_exported_problem_is_played_again_from_its_file(tmp_path):
     line, path = next(problems("board", 3, {"level": 5})), tmp_path / "line.json"
     path.write_text(json.dumps(line), encoding="utf-8")
     env = sk.make("board", problem=path)
-    assert env.reset()[0]["text"] == line["prompt"]
+    assert env.reset()[0]["text"] == line["messages"][0]["content"]
     assert env.step(line["answer"])[1] == 1

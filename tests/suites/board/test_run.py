@@ -30,4 +30,6 @@ def test_the_export_has_the_prompts_and_truths_of_a_run(tmp_path):
     lines = [json.loads(line) for line in result.stdout.splitlines()]
     run = sk.run("board", ["blind"], range(11), out=tmp_path, progress=False)
     assert [line["answer"] for line in lines] == list(run.answers["truth"])
-    assert [line["prompt"] for line in lines] == [e.calls["question/0"].conversation.last.text for e in run]
+    assert [line["messages"][0]["content"] for line in lines] == [
+        e.calls["question/0"].conversation.last.text for e in run
+    ]

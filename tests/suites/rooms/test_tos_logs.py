@@ -158,7 +158,7 @@ def test_a_passive_log_without_its_messages_has_no_route_and_no_ceiling(gpt):
 def test_tables_are_cached_elsewhere_until_a_file_changes(gpt, monkeypatch):
     before, first = sorted(gpt.parent.rglob("*")), sk.load(gpt)
     with monkeypatch.context() as patch, pytest.warns(UserWarning, match="logs 17 of the paper's"):
-        patch.setattr(SUITE, "import_log", None)
+        patch.setattr(SUITE.importer, "read", None)
         assert sk.load(gpt).beliefs.equals(first.beliefs)
     assert sorted(gpt.parent.rglob("*")) == before
     edit(gpt / "evaluation_turn_logs.json", lambda tasks: tasks.pop("PovEvaluationTask"))
