@@ -1,10 +1,8 @@
 """The contract that every suite, question type and task keeps, checked by playing it."""
 
-import json
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from functools import lru_cache, partial
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -16,6 +14,7 @@ from spatialkit.core.headers import new_header
 from spatialkit.core.messages import Finish, Reply, Request
 from spatialkit.core.options import as_given
 from spatialkit.core.registry import REGISTERED, get_suite, plugins_of, register
+from spatialkit.core.seeding import content_hash
 from spatialkit.core.settings import Settings
 from spatialkit.core.suite import Extension, Suite
 from spatialkit.records.folder import prepare, record_path
@@ -25,6 +24,7 @@ from spatialkit.sweep.experiment import parse_seeds
 
 MAX_REQUESTS = 10_000
 _RESUMES = 4
+_MOST_COUNTED = 2000  # requests of a trial in which images are counted
 _JUNK: tuple[tuple[str, Finish], ...] = (
     ("", "stop"),
     ("FINAL ANSWER:", "stop"),
@@ -35,6 +35,7 @@ _JUNK: tuple[tuple[str, Finish], ...] = (
     ("", "refused"),
 )
 _passed: set[type[Extension]] = set()
+_counted_images: dict[tuple[Suite[Any], str], int] = {}  # by the suite and a hash of its options
 
 
 def check(
@@ -76,8 +77,11 @@ def check_plugins(suite: Suite[Any], options: Settings) -> None:
 
 def most_images(suite: Suite[Any], options: Settings) -> int:
     """The most images that one request can hold, as the suite declares it or else as trials show it."""
-    declared = suite.needs.most_images(options)
-    return _images_in_trials(suite, json.dumps(as_given(options))) if declared is None else declared
+    if (declared := suite.needs.most_images(options)) is not None:
+        return declared
+    if (key := (suite, content_hash(as_given(options)))) not in _counted_images:
+        _counted_images[key] = _images_in_trials(suite, options)
+    return _counted_images[key]
 
 
 def uses_processes(suite: Suite[Any], options: Settings) -> bool:
@@ -86,37 +90,34 @@ def uses_processes(suite: Suite[Any], options: Settings) -> bool:
     return most_images(suite, options) > 0 if declared is None else declared
 
 
-@lru_cache(maxsize=1024)
-def _images_in_trials(suite: Suite[Any], given: str) -> int:
+def _images_in_trials(suite: Suite[Any], options: Settings) -> int:
     """Play one seed by script, and again with empty replies, since an agent that fails plays for longest."""
-    options, script, most = suite.options(json.loads(given)), suite.baselines[suite.needs.forecaster](), 0
-    check_plugins(suite, options)
-    with _rule(type(suite), "it can be played under the options that were given"):
-        header = new_header(suite, options, suite.default_seeds(options)[0], "trial", "scripted")
-        for is_scripted in True, False:
-            driver = Driver.start(header)
-            while (request := driver.request) and len(driver.journal.episode.calls) < MAX_REQUESTS:
+    most = 0
+    for is_scripted in True, False:
+        with suppress(Exception):  # the contract's check or the episode itself reports it, with its line
+            seed, script = suite.default_seeds(options)[0], suite.baselines[suite.needs.forecaster]()
+            driver = Driver.start(new_header(suite, options, seed, "trial", "scripted"))
+            while (request := driver.request) and len(driver.journal.episode.calls) < _MOST_COUNTED:
                 most = max(most, sum(len(link.last.images) for link in request.conversation.links()))
-                driver.answer(
-                    request.key, Reply(script.reply(request, header.seed, 0) if is_scripted else "")
-                )
+                driver.answer(request.key, Reply(script.reply(request, seed, 0) if is_scripted else ""))
     return most
-
-
-@contextmanager
-def _rule(culprit: type, rule: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        raise PluginError(f"{located(culprit)} breaks the rule that {rule}: {describe(error)}") from error
 
 
 class _Trial:
     """Episodes that are played through real records in a scratch folder."""
 
     def __init__(self, suite: Suite[Any], options: Settings, folder: Path, culprit: type) -> None:
-        self._suite, self._options, self.rule = suite, options, partial(_rule, culprit)
+        self._suite, self._options, self._culprit = suite, options, culprit
         self._paths = (record_path(folder, str(number)) for number in count())
+
+    @contextmanager
+    def rule(self, rule: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            raise PluginError(
+                f"{located(self._culprit)} breaks the rule that {rule}: {describe(error)}"
+            ) from error
 
     def play_all(self, seed: int) -> float | None:
         """Gives the oracle's score."""

@@ -12,7 +12,7 @@ from spatialkit.core.errors import InputError, SpatialkitError
 from spatialkit.core.headers import new_header
 from spatialkit.core.messages import Pixels
 from spatialkit.core.notices import warn
-from spatialkit.core.options import as_given, changed_options, idle_options
+from spatialkit.core.options import changed_options, idle_options
 from spatialkit.core.parts import Environment
 from spatialkit.core.plugins import Plugins, load_plugins, pack, unpack
 from spatialkit.core.registry import get_suite, plugins_of
@@ -38,11 +38,9 @@ class _Requests(Environment):
     """The world of a suite that has no environment of its own: a rollout, with one step a request."""
 
     def __init__(self, suite: Suite[Any], options: Settings) -> None:
-        idle = idle_options(suite.options_type, "world")
-        self._suite = suite
-        self._options = suite.options(
-            {name: each for name, each in as_given(options).items() if name not in idle}
-        )
+        usual = suite.options({})
+        idle = {name: getattr(usual, name) for name in idle_options(suite.options_type, "world")}
+        self._suite, self._options = suite, options.model_copy(update=idle)
         if images := self.reset(suite.default_seeds(options)[0])[0]["images"]:
             self.image_shape = images[0].shape
 
