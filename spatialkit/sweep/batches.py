@@ -32,6 +32,7 @@ MOST_ITEMS = 10_000
 MOST_BYTES = 100_000_000  # half of the lower of the two services' limits
 MOST_TRIES = 3  # batches for one request, after which it is asked live
 LONGEST_POLL_SECONDS = 60.0
+QUEUE_BACKOFFS = 600  # the first wait for room in the account's queue, as a multiple of `backoff`
 ARRIVAL_SECONDS = 20.0  # how long a batch that was being created may take to be listed
 
 
@@ -90,6 +91,7 @@ class BatchQueue:
         self._missing_since: dict[str, float] = {}
         self._most_items, self._one_at_a_time = MOST_ITEMS, False
         self._faults = self._ended = 0
+        self._queue_waits = 0  # since the queue last took a batch
         self._may_submit = True
 
     async def work(self) -> bool:
@@ -124,8 +126,8 @@ class BatchQueue:
         if is_lasting:
             paths = [str(note.path(self._folder)) for note in self._notes()]
             advice = (
-                " Run the same command again to collect what is out. If the service no longer has a batch, "
-                f"delete its note to ask its requests again: {', '.join(paths[:3])}"
+                " Run the same command again to collect what is out. Only if the provider's console does "
+                f"not list a batch, delete its note to buy its requests again: {', '.join(paths[:3])}"
             )
             raise FatalServiceError(f"A batch failed. {cause}{advice if paths else ''}")
         await self._pause(min(LONGEST_POLL_SECONDS, self._spec.settings.backoff * 2.0**self._faults))
@@ -230,14 +232,26 @@ class BatchQueue:
         try:
             results = await self.service.results(note.id)
         except Rejected as fault:
-            # Most likely the account's queue is too short for it.
-            self._most_items, self._one_at_a_time = len(note.custom_ids) // 2, True
             self._close(note)
-            if self._most_items:
-                return
-            raise Fault("sweep", fault.cause, fault.detail) from None
+            await self._make_room(len(note.custom_ids), fault)
+            return
+        except Fault as fault:
+            if fault.status == 404:  # a service may fail to find a batch for a while, and then end it
+                raise Fault("attempt", "the service does not find it", fault.detail) from None
+            raise
         if results is not None:
+            # The queue may have been full of other work, and trying a larger batch costs nothing.
+            self._most_items, self._queue_waits = min(4 * self._most_items, MOST_ITEMS), 0
             await self._record(note, results)
+
+    async def _make_room(self, rejected_size: int, fault: Fault) -> None:
+        """Halve the batches after a rejection. If the queue has no room even for one request, wait."""
+        self._most_items, self._one_at_a_time = max(1, rejected_size // 2), True
+        if rejected_size == 1:
+            if fault.scope == "sweep" or self._queue_waits >= self._spec.settings.retries:
+                raise Fault("sweep", fault.cause, fault.detail)
+            await self._pause(QUEUE_BACKOFFS * self._spec.settings.backoff * 2.0**self._queue_waits)
+            self._queue_waits += 1
 
     async def _record(self, note: BatchNote, results: Results) -> None:
         fatal: Fault | None = None

@@ -2,6 +2,7 @@
 
 Results come unordered. Only items that succeed are billed. An Anthropic batch shows nothing of its requests
 until it has ended. `on_step(name, when)` is called before and after each step, and may block or raise.
+A `KeyError` before a step gives a 404.
 """
 
 import email
@@ -159,8 +160,8 @@ class _BatchHandler(_Handler):
         name, take = server.step(
             self.command, url.path, parse_qs(url.query), content, self.headers["content-type"]
         )
-        server.on_step(name, "before")
         try:
+            server.on_step(name, "before")
             with server._batch_lock:
                 status, reply = 200, take()
         except KeyError:

@@ -160,6 +160,25 @@ def test_a_batch_too_long_for_the_queue_is_split(server, scripted):
         run(server.agent("openai", batch=True), [3], "out")
 
 
+def test_a_full_queue_is_waited_for_and_batches_grow_again(server, scripted):
+    server.on_step = lambda *_: setattr(server, "longest_queue", 50_000 * (len(server.batches) > 6))
+    assert_bought_once(server, run(server.agent("openai", batch=True), range(3), "out"), scripted)
+    assert [len(batch["items"]) for batch in server.batches] == [15, 7, 3, 1, 1, 1, 1, 4, 10]
+
+
+@both_sdks
+def test_a_batch_that_is_not_found_for_a_while_is_collected(server, scripted, prefix):
+    looks = itertools.count()
+
+    def hide(step, when):
+        if (step, when) == ("retrieve", "before") and next(looks) < 2:
+            raise KeyError
+
+    server.on_step = hide
+    assert_bought_once(server, run(server.agent(prefix, batch=True), range(3), "out"), scripted)
+    assert len(server.batches) == 1 and next(looks) > 2
+
+
 def test_a_batch_is_collected_even_without_the_setting_and_for_other_seeds(server, scripted):
     leave_a_batch_out(server, server.agent("openai", batch=True), range(3))
     assert_bought_once(server, run(server.agent("openai"), [0], "out"), scripted)

@@ -171,7 +171,9 @@ class OpenAIBatches(BatchService):
         files = [batch[name] for name in ("output_file_id", "error_file_id") if batch.get(name)]
         if batch["status"] == "failed" and not files:
             errors = (batch.get("errors") or {}).get("data") or [{}]
-            raise Rejected("attempt", "the batch was rejected", str(errors[0].get("message") or ""))
+            is_queue_full = str(errors[0].get("code")).endswith("limit_exceeded")
+            detail = str(errors[0].get("message") or "")
+            raise Rejected("attempt" if is_queue_full else "sweep", "the batch was rejected", detail)
         results: Results = {}
         for file_id in files:
             for line in await self._lines(f"/files/{quote(file_id, safe='')}/content"):
