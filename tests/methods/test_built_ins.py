@@ -62,6 +62,13 @@ def test_a_notebook_shows_only_the_briefing_the_notes_and_the_latest_turn(server
     assert sent[2].text.endswith(episode.calls["act/4"].reply.notes["notes"])
 
 
+def test_a_notebook_shows_its_notes_under_a_window_of_one_turn(server):
+    server.reply = short_memory
+    [episode] = play("rooms", server.agent(method="notebook", window=1), [0], **ONE_ROOM | {"max_turns": 4})
+    notes = episode.calls["act/3"].reply.notes["notes"]
+    assert notes and episode.paid_calls["act/4#1"].conversation.messages()[-3].text.endswith(notes)
+
+
 @pytest.mark.parametrize(
     ("samples", "chosen"),
     [
@@ -143,6 +150,26 @@ def test_what_passes_a_limit_comes_back_to_the_model_as_an_error(tmp_path, monke
     for output, error in zip(shown[1:], errors.values(), strict=True):
         assert error in output and "tiger" not in output and len(output) < 2200
     assert shown[-1].endswith(coder.LAST)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import itertools\nnext(str(n) * 999 for n in itertools.count() if n > 7)",
+        "from functools import cmp_to_key",
+        "from collections import OrderedDict",
+        "class P:\n    @property\n    def x(self): return 3",
+    ],
+)
+def test_the_run_that_finds_what_the_sandbox_lacks_is_explained_and_not_counted(code):
+    programs, shown = iter([code, code + "\n# again", "print('one too many')"]), []
+
+    def model(messages):
+        shown.append(messages[-1]["content"])
+        return f"```python\n{next(programs)}\n```"
+
+    play("board", {"name": model, "method": {"name": "coder", "rounds": 1}}, [0])
+    assert len(shown) == 3 and shown[1].endswith(coder.LACKS) and shown[2].endswith(coder.LAST)
 
 
 def test_code_is_not_run_again_on_resume(server, tmp_path, monkeypatch):

@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from spatialkit.agents.methods.context import ChatMessages, MethodContext
-from spatialkit.agents.methods.sandbox import run_python
+from spatialkit.agents.methods.sandbox import LACKS, run_python
 from spatialkit.core.reading.reasoning import without_reasoning
 
 OFFER = """\
@@ -30,7 +30,8 @@ async def coder(
     """Run the model's code until it gives a reply with no new code, which is the answer."""
     messages = [*messages, {"role": "user", "content": OFFER.format(rounds=rounds, seconds=seconds)}]
     reply, has_run = await ctx.ask(messages), {""}
-    for number in range(1, rounds + 1):
+    number, last = 0, rounds
+    while (number := number + 1) <= last:
         working = _ANSWER.split(without_reasoning(reply))[0]  # an answer may itself be in a block
         if (code := "\n".join(_BLOCK.findall(working)).strip()) in has_run:
             break
@@ -38,7 +39,9 @@ async def coder(
         output = await ctx.keep(f"output {number}", partial(run_python, code, seconds))
         ctx.show(f"code {number}", code)
         ctx.show(f"output {number}", output)
-        shown = f"Output:\n{output}" + (f"\n\n{LAST}" if number == rounds else "")
+        if output.endswith(LACKS):  # the run that finds out what the interpreter lacks is not counted
+            last = rounds + 1
+        shown = f"Output:\n{output}" + (f"\n\n{LAST}" if number == last else "")
         messages += [{"role": "assistant", "content": reply}, {"role": "user", "content": shown}]
         reply = await ctx.ask(messages)
     return reply

@@ -18,7 +18,8 @@ async def notebook(messages: ChatMessages, ctx: MethodContext) -> str:
     if not replies:
         return await ctx.ask(messages)
     notes = ctx.state.get("notes", "")
-    page = [{"role": "user", "content": f"{NOTES}\n\n{notes}"}] if len(replies) > 1 else []
+    has_earlier_turns = len(replies) > 1 or "notes" in ctx.state  # a window may leave only one reply
+    page = [{"role": "user", "content": f"{NOTES}\n\n{notes}"}] if has_earlier_turns else []
     seen = [*messages[: replies[0]], *page, *messages[replies[-1] :]]
     if ctx.kind != "act":
         return await ctx.ask(seen)

@@ -9,6 +9,10 @@ from spatialkit.core.errors import InputError
 MAX_MEMORY_BYTES = 100_000_000
 MAX_OUTPUT_BYTES = 10_000
 _MAX_ERROR_CHARS = 2000
+LACKS = (
+    "This interpreter lacks parts of Python, such as cmp_to_key, OrderedDict and decorators on methods. "
+    "It makes all items of a generator expression at once, so use a loop for an endless one."
+)
 _TOO_LONG = f"Error: the output is longer than {MAX_OUTPUT_BYTES:,} bytes."
 
 
@@ -44,6 +48,9 @@ def _run(code: str, seconds: float, is_second_try: bool = False) -> str:
             if isinstance(error, monty.MontyCrashedError) and not (error.timed_out or is_second_try):
                 return _run(code, seconds, is_second_try=True)
             ending = _worded(error, seconds)
+            may_be_eager = ending.startswith("MemoryError") and " for " in code
+            if may_be_eager or str(error).startswith(("ImportError", "NotImplementedError")):
+                ending += f"\n{LACKS}"
     output = printed.output
     if ending == _TOO_LONG or len(output) + len(ending) > MAX_OUTPUT_BYTES:
         output, ending = output[:_MAX_ERROR_CHARS], _TOO_LONG
