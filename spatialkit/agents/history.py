@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from spatialkit.agents.tool_calls import unsigned
 from spatialkit.core.agent import FatalServiceError
 from spatialkit.core.episode import Call, Header, InnerCall, Json
 from spatialkit.core.messages import Conversation, Message, Request, Role
@@ -25,12 +24,7 @@ def windowed(conversation: Conversation, turns: int | None, images: int | None) 
     messages = conversation.messages()
     if turns is None and images is None:
         return messages
-    # A provider signs its reasoning blocks against all that came before, so an edited history has none.
-    replies = _replies(messages)
-    for index in replies:
-        if messages[index].native is not None:
-            messages[index] = replace(messages[index], native=unsigned(messages[index].native))
-    whole = list(messages)
+    replies, whole = _replies(messages), list(messages)
     if turns is not None and len(replies) > turns:
         messages[replies[0] : replies[-turns]] = [Message("user", TURNS_LEFT_OUT)]
     if images is not None:

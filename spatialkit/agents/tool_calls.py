@@ -1,9 +1,13 @@
 """Native tool calls: found among a provider's own reply blocks, and written as the text that suites read."""
 
 import json
+import re
+from collections.abc import Collection
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from spatialkit.core.reading.labels import ANSWER_LABEL
+from spatialkit.core.reading.reasoning import without_reasoning
 
 # Every call needs a result, and the world answers a reply as a whole.
 SEE_LAST_RESULT = "See the result of this reply's last call."
@@ -54,17 +58,26 @@ def calls_in(native: Any) -> list[ToolCall]:
     ]
 
 
+def calls_left_in(text: str, names: Collection[str]) -> list[ToolCall]:
+    """The calls of these tools that are in a reply's text as JSON, because the server did not parse them."""
+    text, calls = without_reasoning(text), []
+    for start in re.finditer(r'\{\s*(?="(name|type)")', text):
+        with suppress(ValueError, RecursionError):
+            call = json.JSONDecoder().raw_decode(text, start.start())[0]
+            if str(call.get("name")) in names:
+                calls.append(ToolCall("", call["name"], call.get("arguments", call.get("parameters", {}))))
+    return calls
+
+
 def with_calls(text: str, calls: list[ToolCall]) -> str:
     """A reply's text, with its calls as its final answer."""
     return f"{text}\n\n{ANSWER_LABEL} {', '.join(map(str, calls))}".lstrip() if calls else text
 
 
 def unsigned(native: Any) -> Any:
-    """What can be replayed after an edited history: the calls and their words, and no signed reasoning."""
+    """Messages blocks or Responses items as they can follow an edited history: with no signed reasoning."""
     if not calls_in(native):
         return None
-    if isinstance(native, dict):
-        return {name: native[name] for name in ("content", "tool_calls")}
     return [_unlinked(block) for block in native if block["type"] not in _REASONING]
 
 

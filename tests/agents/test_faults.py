@@ -192,17 +192,6 @@ def test_a_wait_of_hours_ends_the_episode(server, prefix, waits):
     assert not waits
 
 
-def test_ollama_cutting_the_history_is_an_overflow(server):
-    def reading(tokens):
-        return Raw(wire.document("chat", "ok", None, tokens))
-
-    server.reply = in_turn(reading(10_000), reading(4096))
-    long = opening("word " * 8000)
-    assert ask(server.agent("ollama"), long).text == "ok"
-    with pytest.raises(ServiceError, match="read only part of the history"):
-        ask(server.agent("ollama"), long)
-
-
 @pytest.mark.parametrize(
     ("status", "error", "scope", "cause"),
     [
@@ -223,6 +212,8 @@ def test_ollama_cutting_the_history_is_an_overflow(server):
         (400, {"message": "API key not valid."}, "sweep", "key"),
         (400, {"code": "unsupported_value", "param": "temperature"}, "sweep", "setting"),
         (400, {"message": "`temperature` is deprecated for this model."}, "sweep", "setting"),
+        (400, {"message": "image dimensions exceed max allowed size: 2000 pixels"}, "sweep", "image_size"),
+        (400, {"message": "Tools are not supported. Please use /v1/responses."}, "sweep", "api: responses"),
         (422, {"message": "No"}, "episode", "rejected"),
         (408, "", "attempt", "failed"),
         (409, "", "attempt", "failed"),

@@ -11,9 +11,9 @@ from spatialkit.agents.naming import parse_agent
 from spatialkit.core.agent import FatalServiceError, ServiceError
 from spatialkit.core.errors import InputError
 from tests.support import wire
-from tests.support.asking import ask, ask_in_turn, opening, picture
+from tests.support.asking import ask, ask_in_turn
 from tests.support.server import Raw
-from tests.support.sweeps import run
+from tests.support.sweeps import PRICE, run
 
 
 def in_turn(*values):
@@ -112,38 +112,6 @@ def test_thinking_among_the_content_s_chunks_is_recorded_and_is_no_answer(stream
     events.append({"choices": [{"finish_reason": "stop"}]})
     reply = APIS["chat"].read(events if streamed else ending("stop", message={"content": chunks}))
     assert (reply.text, reply.reasoning) == ("north", "FINAL ANSWER: south?")
-
-
-def ollama(context):
-    """Drops the oldest messages until the rest fit, at 4 characters a token and 256 tokens an image."""
-
-    def reply(messages):
-        sizes = [len(each["content"]) // 4 + 256 * each["content"].count("<image>") for each in messages]
-        while sum(sizes) > context:
-            sizes.pop(0)
-        return Raw(wire.document("chat", "FINAL ANSWER: [Rotate(90), Observe()]", None, sum(sizes)))
-
-    return reply
-
-
-def test_ollama_dropping_the_briefing_of_a_history_of_images_is_an_overflow(server):
-    server.reply = ollama(context=1500)
-    conversation = opening("briefing " * 100, picture(), picture())
-    for _ in range(2):
-        conversation = conversation.hear(ask(server.agent("ollama"), conversation)).say("view", picture())
-    conversation = conversation.hear(ask(server.agent("ollama"), conversation)).say("view", picture())
-    with pytest.raises(ServiceError, match="read only part of the history"):
-        ask(server.agent("ollama"), conversation)
-    assert ask(server.agent("ollama", window=1), conversation).finish == "stop"
-
-
-def test_ollama_s_overflow_is_found_again_on_resume(server):
-    server.reply = ollama(context=1100)
-    for _ in range(2):
-        with pytest.warns(UserWarning, match="read only part of the history"):
-            result = sk.run("rooms", server.agent("ollama"), [0], out="out", probes=[], progress=False)
-        assert result.episodes["score"].isna().all() and len(result.calls) > 1
-        assert result.calls[["input_tokens", "cache_read_tokens"]].sum(axis=1).is_monotonic_increasing
 
 
 ADAPTIVE = {"type": "adaptive", "display": "summarized"}
@@ -255,3 +223,35 @@ def test_a_server_that_puts_the_whole_reply_in_its_reasoning_is_named(server):
     with pytest.warns(UserWarning) as caught:
         run(server.agent(), range(3), "out")
     assert any("only reasoning" in str(warning.message) for warning in caught)
+
+
+@pytest.mark.parametrize(
+    ("model", "settings", "sent"),
+    [
+        ("claude-sonnet-5-5", {"effort": "none"}, {"thinking": {"type": "between_tools"}}),
+        ("claude-sonnet-5", {"effort": "none"}, {"thinking": {"type": "disabled"}}),
+        ("claude-haiku-4-5", {"effort": "low", "extra_body": {"thinking": {}}}, {"thinking": {}}),
+    ],
+)
+def test_claude_is_sent_only_what_its_version_takes(server, model, settings, sent):
+    ask(server.agent("anthropic", model, **settings))
+    body = server.seen[0].body
+    assert {name: body[name] for name in body.keys() & {"thinking", "output_config"}} == sent
+
+
+@pytest.mark.parametrize("streamed", [True, False])
+@pytest.mark.parametrize(("category", "is_billed"), [("general_harms", False), ("bio", True)])
+def test_a_refusal_keeps_its_category_and_costs_what_is_billed(server, streamed, category, is_billed):
+    details = {"stop_details": {"type": "refusal", "category": category}}
+    whole = wire.document("messages", "", "refusal", 9) | {"content": []}
+    events = wire.stream("messages", whole)
+    events[-2]["delta"] |= details
+    server.reply = lambda messages: Raw(wire.event_stream(events) if streamed else whole | details)
+    reply = ask(server.agent("anthropic", price=PRICE))
+    assert (reply.finish, reply.raw_finish) == ("refused", f"refusal: {category}")
+    assert (reply.cost_usd > 0) is is_billed
+
+
+def test_a_reply_that_misses_a_schema_is_whole():
+    document = wire.document("messages", "{}", None, 9) | {"stop_reason": "schema_enforcement_failed"}
+    assert APIS["messages"].read(document).finish == "stop"

@@ -186,7 +186,7 @@ def test_a_plug_in_reads_by_the_same_rule(grammar, reply, answer):
 def test_a_turn_that_an_earlier_reader_rejected_stays_rejected(monkeypatch):
     reply = "FINAL ANSWER: [Rotate(90), Observe()]\nNext, query the chair."
     with monkeypatch.context() as patch:
-        patch.setattr(rooms_episode, "read_turn", lambda _: ParsedTurn(fault="query needs its argument."))
+        patch.setattr(rooms_episode, "read_turn", lambda *_: ParsedTurn(fault="query needs its argument."))
         played = play(lambda _: reply, max_turns=3, probes=[], questions=0)
     kept = {"calls": {"act/1": played.calls["act/1"], "act/2": played.calls["act/2"]}, "status": "stopped"}
     facts = {key: fact for key, fact in played.facts.items() if key != "turn/3"}

@@ -4,7 +4,8 @@
         sk.run("rooms", agents=[server.agent("anthropic")], ...)
     server.answered  # how often each request got its reply
 
-`reply`, `fault`, `fault_rate` and `delay` may be changed while it runs.
+`reply`, `fault`, `fault_rate` and `delay` may be changed while it runs. Requests that only check the server
+are kept apart, in `checks`, and answered by `check`.
 """
 
 import contextlib
@@ -50,6 +51,11 @@ class Seen:
     body: dict
 
 
+def _read_whole(api, messages):
+    size = sum(len(each["content"]) // 4 + 256 * each["content"].count("<image>") for each in messages)
+    return Raw(wire.document(api, "None.", None, size))
+
+
 class ModelServer:
     """`reply` takes chat messages, with each image as `<image>` in the text, and returns text or `Raw`.
 
@@ -64,6 +70,7 @@ class ModelServer:
         self.calls = Counter()  # attempts, by a hash of the request's model and messages
         self.answered = Counter()  # those of them that were given a reply
         self.faults = Counter()
+        self.checks, self.check = [], _read_whole
         self.seen = [] if keep else None
         self.most_in_flight = 0
         self._in_flight = 0
@@ -88,6 +95,9 @@ class ModelServer:
         """The `Raw` to send, and the fault that decides how much of it is sent."""
         api = _APIS[path.rpartition("/")[2]]
         messages = wire.plain_messages(api, body)
+        if messages[0]["content"] == "This is a test.":
+            self.checks.append(messages)
+            return self.check(api, messages), None
         key = hashlib.sha256(json.dumps([body["model"], messages]).encode()).hexdigest()[:16]
         fault = self.fault(messages) if callable(self.fault) else self.fault
         with self._lock:

@@ -14,6 +14,7 @@ def document(api, calls, text="", tag="t"):
     ]
     if api == "chat":
         whole["choices"][0]["finish_reason"] = "tool_calls"
+        whole["choices"][0]["message"]["reasoning"] = ""  # OpenAI's own format has none
         whole["choices"][0]["message"]["tool_calls"] = [
             {"id": id, "type": "function", "function": {"name": name, "arguments": given}}
             for id, name, given in calls

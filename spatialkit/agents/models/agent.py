@@ -9,25 +9,22 @@ from dataclasses import replace
 
 from spatialkit.agents.history import encodable
 from spatialkit.agents.models.apis import APIS
-from spatialkit.agents.models.apis.base import Prompt
-from spatialkit.agents.models.faults import Fault, FromProxy, MaybeTransientError, Unreachable, overflow
+from spatialkit.agents.models.apis.base import Prompt, may_call_tools
+from spatialkit.agents.models.faults import Fault, FromProxy, MaybeTransientError, Unreachable
+from spatialkit.agents.models.input_checks import CHECK_SETTINGS, Check, InputChecks
 from spatialkit.agents.models.providers import redact
 from spatialkit.agents.models.spec import ModelSpec
 from spatialkit.agents.models.transport import Transport
+from spatialkit.agents.tool_calls import calls_in, calls_left_in, with_calls
 from spatialkit.core.agent import Agent, FatalServiceError, OnLoss, ServiceError, Stopped
 from spatialkit.core.episode import Json
-from spatialkit.core.messages import Message, Reply, Request, Usage
-from spatialkit.core.reading.reasoning import without_reasoning
+from spatialkit.core.messages import Reply, Request, Usage
 
 MAX_BACKOFF_SECONDS = 60.0
 MAX_RETRY_AFTER_SECONDS = 300.0
 _ATTEMPTS_AT_FIRST_CONTACT = 3
 _MAX_DETAIL_CHARS = 400
 NO_SUMMARIES = "generate reasoning summaries"  # OpenAI gives them only to verified organisations
-# Both are well below what any model uses, so that a whole history is never taken for a cut one.
-_CHARS_A_TOKEN = 6
-_PIXELS_A_TOKEN, _MOST_TOKENS_AN_IMAGE = 1024, 64
-_SHORTEST_CONTEXT = 1000
 
 
 class ModelAgent(Agent):
@@ -41,7 +38,9 @@ class ModelAgent(Agent):
         self._has_answered = False  # even with an error
         self._has_replied = False
         self._asks_for_summaries = True
+        self._obeys_tool_choice = True
         self._stopping = asyncio.Event()
+        self._checks = InputChecks(self.reply)
 
     def note_earlier_replies(self) -> None:
         self._has_answered = self._has_replied = True
@@ -72,7 +71,10 @@ class ModelAgent(Agent):
 
     def body(self, request: Request, stream: bool = False) -> Json:
         """All that is sent for a request."""
-        spec, settings = self._spec, self._spec.settings
+        spec = self._spec
+        if isinstance(request, Check):
+            spec = replace(spec, settings=spec.settings.model_copy(update=CHECK_SETTINGS))
+        settings = spec.settings
         body = {
             "model": spec.model,
             **self._api.write(Prompt(spec, request, spec.sent(request.conversation))),
@@ -91,27 +93,47 @@ class ModelAgent(Agent):
 
     def read(self, received: Json | list[Json], request: Request) -> Reply:
         """The priced reply in a document or a stream's events. Raises `Fault`."""
-        spec, reply = self._spec, self._api.read(received)
-        if spec.provider.cuts_input and _input_was_cut(reply.usage, spec.sent(request.conversation)):
-            raise overflow("the server read only part of the history; raise its context length")
+        spec, reply = self._spec, self._api.read(received, bool(request.tools))
+        if spec.settings.actions == "tools":
+            reply = self._with_allowed_calls(reply, request)
         if reply.finish == "stop" and _filled_the_cap(reply.usage, spec):
             reply = replace(reply, finish="truncated", native=None)
-        return replace(reply, cost_usd=spec.cost(reply.usage), model=_served_model(received))
+        cost = spec.cost(reply.usage) if reply.cost_usd is None else reply.cost_usd
+        return replace(reply, cost_usd=cost, model=_served_model(received))
+
+    def _with_allowed_calls(self, reply: Reply, request: Request) -> Reply:
+        """Make up for a server that leaves calls in the text, or that allows them where none was to be."""
+        calls = calls_in(reply.native)
+        if may_call_tools(request):
+            left = [] if calls else calls_left_in(reply.text, [tool.name for tool in request.tools])
+            return replace(reply, text=with_calls(reply.text, left))
+        text = reply.text.removesuffix(with_calls("", calls))
+        if calls and request.tools and not text.strip():
+            self._obeys_tool_choice = False  # so the next attempt has no tools
+            raise Fault("attempt", "the server allowed a tool call in place of an answer")
+        return replace(reply, text=text)
 
     async def _attempt(self, request: Request) -> Reply | Fault:
         """Ask once. A fault is returned, so that no error has a chain back to the request's headers."""
+        if not (self._obeys_tool_choice or may_call_tools(request)):
+            request = replace(request, tools=())
         body = json.dumps(self.body(request, self._spec.settings.stream), separators=(",", ":")).encode()
         start, with_summaries = time.monotonic(), self._asks_for_summaries
         try:
-            reply = self.read(await self._transport.post(self._api.path, body), request)
+            received = await self._transport.post(self._api.path, body)
+            reply = replace(self.read(received, request), seconds=time.monotonic() - start)
+            self.note_earlier_replies()
+            if not (isinstance(request, Check) or self._spec.is_public_service):
+                is_ollama = self._spec.provider.cuts_input or _is_from_ollama(received)
+                await self._checks.verify(request, self._spec.sent(request.conversation), reply, is_ollama)
+            return reply
         except Fault as fault:
+            if isinstance(request, Check) and fault.scope != "attempt":
+                return Reply("")
             self._has_answered |= not isinstance(fault, Unreachable | FromProxy)
             if not (with_summaries and NO_SUMMARIES in fault.detail):
                 return fault
             self._asks_for_summaries = False
-        else:
-            self.note_earlier_replies()
-            return replace(reply, seconds=time.monotonic() - start)
         return await self._attempt(request)
 
     def _wait(self, fault: Fault, attempts: int) -> float | ServiceError:
@@ -159,24 +181,13 @@ def _served_model(received: Json | list[Json]) -> str | None:
     return None
 
 
+def _is_from_ollama(received: Json | list[Json]) -> bool:
+    first = received[0] if isinstance(received, list) else received
+    return first.get("system_fingerprint") == "fp_ollama"
+
+
 def _filled_the_cap(usage: Usage | None, spec: ModelSpec) -> bool:
     """Whether a reply has just `max_tokens` tokens. Some local servers cut it there and call it complete."""
     if usage is None or (spec.provider.is_hosted and spec.at_own_address):
         return False
     return usage.output_tokens + usage.reasoning_tokens == spec.settings.max_tokens
-
-
-def _input_was_cut(usage: Usage | None, messages: list[Message]) -> bool:
-    """Whether the server read no more than for an earlier part of this history, or too little for it."""
-    if usage is None:
-        return False
-    earlier = max(message.prompt_tokens or 0 for message in messages)
-    return usage.prompt_tokens <= earlier or (
-        _SHORTEST_CONTEXT <= usage.prompt_tokens < sum(map(_fewest_tokens, messages))
-    )
-
-
-def _fewest_tokens(message: Message) -> float:
-    sizes = (image.size() for image in message.images)
-    images = sum(min(width * height / _PIXELS_A_TOKEN, _MOST_TOKENS_AN_IMAGE) for width, height in sizes)
-    return len(without_reasoning(message.text)) / _CHARS_A_TOKEN + images

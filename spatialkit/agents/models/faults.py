@@ -8,6 +8,7 @@ from email.utils import parsedate_to_datetime
 from typing import Literal
 
 Scope = Literal["attempt", "episode", "sweep"]
+NO_IMAGES = "the model does not take images"
 
 # Services disagree on status codes (no funds can be a 400, a 402 or a 429), so the body is read first.
 _NO_FUNDS = re.compile(
@@ -29,6 +30,8 @@ _NO_IMAGES = re.compile(  # llama.cpp sends it as a 500
     r"image input is not supported|not a multi-?modal model|that support image input"
     r"|unknown variant .image_url"
 )
+_LARGE_IMAGE = re.compile(r"oversized_image|image.{0,80}(exceeds?|too large).{0,80}(pixel|px|dimension|size)")
+_NEEDS_RESPONSES = re.compile(r"use .?/v1/responses")
 _FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt|bio_policy|policy_violation|flagged")
 _BAD_KEY = re.compile(r"invalid_api_key|authentication_error|api key not valid|valid api key|api_key_invalid")
 _UNKNOWN_MODEL = re.compile(r"model_not_found|not_found_error|not a valid model|model not exist|is pinned to")
@@ -100,11 +103,15 @@ def service_fault(status: int, body: object, headers: Mapping[str, str] | None =
     if _TOO_MANY_IMAGES.search(text):
         return Fault("episode", "too many images in one request; set the agent's image_window", detail)
     if _NO_IMAGES.search(text):
-        return Fault("sweep", "the model does not take images", detail)
+        return Fault("sweep", NO_IMAGES, detail)
     is_transient = status in (408, 409, 425, 429) or status >= 500
     if not is_transient:
         if status in (401, 403, 404, 405) and text.lstrip().startswith("<"):
             return FromProxy("sweep", "a proxy refused the request, or the address is wrong", detail, wait)
+        if _LARGE_IMAGE.search(text):
+            return Fault("sweep", "the images are too large for this model; lower image_size", detail)
+        if _NEEDS_RESPONSES.search(text):
+            return Fault("sweep", "the model takes these settings only with api: responses", detail)
         if _FILTERED.search(text):
             return Fault("episode", "the service's filter rejected the prompt", detail)
         if status in (401, 403) or _BAD_KEY.search(text):

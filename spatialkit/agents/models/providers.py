@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from spatialkit.core.episode import Json
@@ -24,12 +24,14 @@ class Provider:
     own_apis: tuple[Api, ...] = ()  # those that it defines: it takes their SDK's headers, and has batches
     cap_field: str = "max_tokens"  # Chat Completions has two names for the output cap
     chat_effort: Callable[[str], Json] = lambda effort: {"reasoning_effort": effort}
+    chat_fields: Json = field(default_factory=dict)  # added to every request
     max_images: int | None = None  # in one request
     early_claude_max_images: int | None = None
     shrinks_images: bool = False  # unless a request forbids it
     cuts_input: bool = False  # drops history that does not fit, and reports no error
     summarises_reasoning: bool = False  # under Responses
     takes_cache_hints: bool = False  # under Responses: a cache key, and breakpoints for newer models
+    needs_reasoning_field: bool = False  # with tools, in every earlier reply, even one that had no reasoning
     thinking_ignores_sampling: bool = False  # temperature and top_p
 
 
@@ -70,6 +72,8 @@ PROVIDERS = {
         address="https://openrouter.ai/api/v1",
         key_variable="OPENROUTER_API_KEY",
         chat_effort=lambda effort: {"reasoning": {"effort": effort}},
+        # For models with a short context, it would drop the middle of a long history.
+        chat_fields={"plugins": [{"id": "context-compression", "enabled": False}]},
     ),
     "deepseek": Provider(
         address="https://api.deepseek.com",
@@ -77,6 +81,7 @@ PROVIDERS = {
         chat_effort=lambda effort: (
             {"thinking": {"type": "disabled"}} if effort == "none" else {"reasoning_effort": effort}
         ),
+        needs_reasoning_field=True,
         thinking_ignores_sampling=True,
     ),
     "vllm": Provider(address="http://127.0.0.1:8000/v1", key_variable="VLLM_API_KEY", is_hosted=False),

@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 from urllib.parse import urlsplit
 
@@ -11,10 +11,12 @@ from pydantic import Field, JsonValue, NonNegativeInt, PositiveFloat, PositiveIn
 from spatialkit.agents.models.providers import PROVIDERS, Api, Provider, holds_secret, is_early_claude
 from spatialkit.agents.prices import listed_price, prices_path
 from spatialkit.agents.spec import AgentSpec, CommonSettings
+from spatialkit.agents.tool_calls import unsigned
 from spatialkit.core.agent import Agent
 from spatialkit.core.episode import Json
 from spatialkit.core.errors import InputError, suggest
 from spatialkit.core.fingerprint import INCOMPLETE, Fingerprint
+from spatialkit.core.messages import Conversation, Message
 from spatialkit.core.seeding import content_hash
 
 _RESERVED_IN_BODY = {"model", "messages", "input", "system", "stream", "n"}
@@ -108,6 +110,18 @@ class ModelSpec(AgentSpec[ModelSettings]):
         is_fixed = self.provider.is_hosted and (own is None or self.address == own)
         server = f"url:{content_hash(self.address)}{'' if is_fixed else INCOMPLETE}"
         return super().take_fingerprint() | {"server": server}
+
+    def sent(self, conversation: Conversation) -> list[Message]:
+        """Newer models sign their reasoning against all that came before, so a window leaves theirs out."""
+        messages, has_window = super().sent(conversation), self.settings.window or self.settings.image_window
+        if not has_window or self.api == "chat" or is_early_claude(self.model):
+            return messages
+        return [replace(each, native=unsigned(each.native)) if each.native else each for each in messages]
+
+    @property
+    def is_public_service(self) -> bool:
+        """Whether it is asked at a hosted provider's public address, which refuses what it cannot read."""
+        return self.provider.is_hosted and self.address == self.provider.address
 
     @property
     def service(self) -> str:

@@ -16,6 +16,7 @@ from urllib.parse import urlsplit
 import httpx2
 
 from spatialkit.agents.models.faults import Fault, Unreachable, cut_off, service_fault
+from spatialkit.agents.models.providers import is_early_claude
 from spatialkit.agents.models.spec import ModelSpec
 from spatialkit.core.episode import Json
 
@@ -53,6 +54,9 @@ class Transport:
             self._headers |= (
                 {"x-api-key": key} if vendor == "anthropic" else {"authorization": f"Bearer {key}"}
             )
+        if vendor == "anthropic" and spec.settings.actions == "tools" and is_early_claude(spec.model):
+            # An episode is one tool loop, in which these models would otherwise think only at the start.
+            self._headers["anthropic-beta"] = "interleaved-thinking-2025-05-14"
 
     async def post(self, path: str, body: bytes) -> Json | list[Json]:
         """The reply's JSON, or the events of its stream as far as they came. Raises `Fault`."""

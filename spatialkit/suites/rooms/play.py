@@ -93,7 +93,7 @@ class RoomsEpisode:
         plan = (
             ParsedTurn(fault=_CUT_SHORT[reply.finish])
             if reply.finish in _CUT_SHORT
-            else read_turn(reply.text)
+            else read_turn(reply.text, self.header.agent_settings.get("actions") == "tools")
         )
         turn, shown = self.game.step(plan)
         self.history = self.history.hear(reply).say(shown.data["text"], *shown.images)

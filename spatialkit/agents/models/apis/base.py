@@ -13,6 +13,10 @@ from spatialkit.core.episode import Json
 from spatialkit.core.messages import Message, Reply, Request, Role, Usage
 
 
+def may_call_tools(request: Request) -> bool:
+    return request.kind == "act"
+
+
 @dataclass(frozen=True)
 class Prompt:
     """What a wire format needs in order to write one request."""
@@ -28,8 +32,8 @@ class Prompt:
 
     @property
     def tool_choice(self) -> str:
-        """The tools are always listed, since they begin the cached prefix, but only a turn may call one."""
-        return "auto" if self.request.kind == "act" else "none"
+        """The tools are listed even where none may be called, since they begin the cached prefix."""
+        return "auto" if may_call_tools(self.request) else "none"
 
     def marked(self, caching: bool) -> Iterator[tuple[Role, list[tuple[Message, bool]]]]:
         """The messages by role, each with whether it should end a cached prefix.
@@ -64,16 +68,18 @@ class WireFormat(ABC):
         """What a stream would have been as one document."""
 
     @abstractmethod
-    def interpret(self, document: Json) -> Reply: ...
+    def interpret(self, document: Json, has_tools: bool) -> Reply:
+        """The reply in a document. `has_tools` says whether its request had tools."""
 
     def may_be_empty(self, reply: Reply) -> bool:
         """Whether the way that it ended shows that the model wrote something, even if nothing came."""
         return False
 
-    def read(self, received: Json | list[Json]) -> Reply:
+    def read(self, received: Json | list[Json], has_tools: bool = False) -> Reply:
         """Raises `Fault`, whatever shape the server's JSON has."""
         try:
-            reply = self.interpret(self.assemble(received) if isinstance(received, list) else received)
+            document = self.assemble(received) if isinstance(received, list) else received
+            reply = self.interpret(document, has_tools)
             reply = replace(reply, text=encodable(reply.text), reasoning=encodable(reply.reasoning))
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             raise Fault("attempt", "the reply has an unknown shape", repr(error)) from None

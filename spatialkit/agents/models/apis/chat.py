@@ -23,7 +23,8 @@ _FINISH: dict[str, Finish] = {
 }
 _NATIVE = ("reasoning_details", "extra_content")  # OpenRouter's reasoning blocks, Gemini's thought signature
 _ENDINGS = ("finish_reason", "native_finish_reason", "error")
-_TEXTS = ("content", "refusal", "reasoning", "reasoning_content")
+_REASONING = ("reasoning", "reasoning_content")
+_TEXTS = ("content", "refusal", *_REASONING)
 
 
 class ChatCompletions(WireFormat):
@@ -37,9 +38,12 @@ class ChatCompletions(WireFormat):
         for (role, group), calls in zip(by_role(prompt.messages), prompt.open_calls(), strict=True):
             if calls:
                 messages += _results(calls, group)
-            else:
-                messages.append(chat_message(role, group) | (group[-1].native or {}))
-        body: Json = {"messages": messages}
+                continue
+            message = chat_message(role, group) | (group[-1].native or {})
+            if role == "assistant" and prompt.request.tools and spec.provider.needs_reasoning_field:
+                message.setdefault("reasoning_content", "")
+            messages.append(message)
+        body: Json = {"messages": messages, **spec.provider.chat_fields}
         if tools := prompt.request.tools:
             functions = [
                 {
@@ -61,7 +65,7 @@ class ChatCompletions(WireFormat):
         return body
 
     def assemble(self, events: list[Json]) -> Json:
-        texts: dict[str, list[str]] = {name: [] for name in _TEXTS}
+        texts: dict[str, list[str]] = {name: [] for name in (*_TEXTS, "thinking")}
         message: Json = {}
         whole: Json = {"message": message}
         usage = None
@@ -70,9 +74,9 @@ class ChatCompletions(WireFormat):
             for choice in (event.get("choices") or [])[:1]:
                 whole |= {name: choice[name] for name in _ENDINGS if choice.get(name)}
                 for name, value in (choice.get("delta") or {}).items():
-                    if name in texts:
+                    if name in _TEXTS:
                         texts[name].append(_text(value))
-                        texts["reasoning"].append(_thinking(value))
+                        texts["thinking"].append(_thinking(value))
                     elif name == "reasoning_details" and value:
                         _extend_details(message.setdefault(name, []), value)
                     elif name == "tool_calls" and value:
@@ -82,22 +86,25 @@ class ChatCompletions(WireFormat):
         message |= {name: "".join(pieces) for name, pieces in texts.items()}
         return {"choices": [whole], "usage": usage}
 
-    def interpret(self, document: Json) -> Reply:
+    def interpret(self, document: Json, has_tools: bool) -> Reply:
         choice = (document.get("choices") or [{}])[0]
         finish, reason = _ending(choice)
         message = choice.get("message") or {}
         if message.get("refusal"):
             finish = "refused"
         text = _text(message.get("content")) or _text(message.get("refusal"))
-        reasoning = _text(message.get("reasoning") or message.get("reasoning_content"))
+        reasoning = _text(
+            message.get("reasoning") or message.get("reasoning_content") or message.get("thinking")
+        )
         native = {name: message[name] for name in _NATIVE if message.get(name)}
         if calls := message.get("tool_calls"):
-            native |= {
-                "content": text or None,
-                "tool_calls": list(map(_whole_call, calls, range(len(calls)))),
-            }
-            if message.get("reasoning_content"):  # DeepSeek needs it back with a call
-                native["reasoning_content"] = message["reasoning_content"]
+            whole = list(map(_whole_call, calls, range(len(calls))))
+            # Some servers send one call twice, under one id.
+            once = [call for at, call in enumerate(whole) if call not in whole[:at]]
+            native |= {"content": text or None, "tool_calls": once}
+        if (calls or has_tools) and "reasoning_details" not in native:
+            # With tools, models need their earlier reasoning back, under the name that it came with.
+            native |= {name: message[name] for name in _REASONING if message.get(name)}
         return Reply(
             with_calls(text, calls_in(native)),
             finish,
@@ -160,17 +167,20 @@ def _extend_calls(calls: list[Json], pieces: list[Json]) -> None:
     """A call's pieces share an index. Gemini sends whole calls, which only their ids or names tell apart."""
     for piece in pieces:
         function = piece.get("function") or {}
-        call = next((call for call in reversed(calls) if call.get("index") == piece.get("index")), None)
-        if call is None or (function.get("name") and not (piece.get("id") and piece["id"] == call.get("id"))):
+        call = next((call for call in reversed(calls) if call.get("index") == piece.get("index")), {})
+        is_named_twice = function.get("name") and call.get("function", {}).get("name")
+        if not call or (is_named_twice and not (piece.get("id") and piece["id"] == call.get("id"))):
             calls.append(piece | {"function": dict(function)})
         else:
-            so_far = call["function"].get("arguments") or ""
-            call["function"]["arguments"] = so_far + (function.get("arguments") or "")
+            so_far = call["function"]
+            so_far["name"] = so_far.get("name") or function.get("name")
+            so_far["arguments"] = (so_far.get("arguments") or "") + (function.get("arguments") or "")
 
 
 def _whole_call(call: Json, number: int) -> Json:
     """A call as it can be sent back. Some servers leave out its id, or give its arguments as an object."""
     name, arguments = call["function"]["name"], call["function"].get("arguments") or "{}"
+    name = name.partition("<|")[0]  # gpt-oss's next special token may be stuck to it
     function = {"name": name, "arguments": arguments if isinstance(arguments, str) else json.dumps(arguments)}
     signature = {"extra_content": call["extra_content"]} if call.get("extra_content") else {}
     return {"id": call.get("id") or f"call{number:05}", "type": "function", "function": function, **signature}

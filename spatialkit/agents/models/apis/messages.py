@@ -1,5 +1,6 @@
 """Anthropic's Messages API."""
 
+import re
 from typing import Any
 
 from spatialkit.agents.history import never_blank
@@ -16,9 +17,11 @@ _FINISH: dict[str, Finish] = {
     "end_turn": "stop",
     "stop_sequence": "stop",
     "tool_use": "stop",
+    "schema_enforcement_failed": "stop",  # the reply is whole, and in the wrong form
     "refusal": "refused",
     "sensitive": "refused",
 }
+_UNBILLED_REFUSALS = (None, "cyber", "cryptanalysis", "general_harms")  # if nothing was written before
 _THINKING_TOKENS = {"low": 2048, "medium": 8192, "high": 16_384, "xhigh": 32_768, "max": 65_536}
 
 
@@ -54,7 +57,7 @@ class Messages(WireFormat):
         blocks: dict[int, Json] = {}
         pieces: dict[tuple[int, str], list[str]] = {}
         usage: Json = {}
-        reason = None
+        ending: Json = {}
         for event in events:
             match event.get("type"):
                 case "message_start":
@@ -66,7 +69,7 @@ class Messages(WireFormat):
                     for name in event["delta"].keys() & {"text", "thinking", "signature", "partial_json"}:
                         pieces.setdefault((event["index"], name), []).append(event["delta"][name])
                 case "message_delta":
-                    reason = event["delta"].get("stop_reason") or reason
+                    ending |= {name: value for name, value in event["delta"].items() if value}
                     usage |= {name: n for name, n in (event.get("usage") or {}).items() if n is not None}
         for (index, name), texts in pieces.items():
             blocks[index][name] = (blocks[index].get(name) or "") + "".join(texts)
@@ -74,9 +77,9 @@ class Messages(WireFormat):
             if written := block.pop("partial_json", None):
                 named = ToolCall("", "", written).named
                 block["input"] = written if named is None else named
-        return {"content": list(blocks.values()), "stop_reason": reason, "usage": usage}
+        return {"content": list(blocks.values()), "usage": usage, **ending}
 
-    def interpret(self, document: Json) -> Reply:
+    def interpret(self, document: Json, has_tools: bool) -> Reply:
         if not (reason := document.get("stop_reason")):
             raise cut_off()
         if "error" in reason.lower():
@@ -88,29 +91,33 @@ class Messages(WireFormat):
         native = [block for block in blocks if block["type"] != "text" or block["text"].strip()]
         calls = calls_in(blocks)
         adds_to_text = are_well_formed(calls) if calls else thoughts and text.strip()
+        refusal = document.get("stop_details") or {}
+        category = refusal.get("category")
         return Reply(
             with_calls(text, calls),
             finish,
             "\n\n".join(block["thinking"] for block in thoughts if block.get("thinking")),
             native if adds_to_text and finish == "stop" else None,
             _usage(document.get("usage")),
-            raw_finish=reason,
+            cost_usd=0.0 if refusal and not blocks and category in _UNBILLED_REFUSALS else None,
+            raw_finish=f"{reason}: {category}" if category else reason,
         )
 
 
 def _effort(spec: ModelSpec) -> Json:
     effort = spec.settings.effort
     if effort in (None, "none"):
-        return {"thinking": {"type": "disabled"}} if effort else {}
-    sent = {"output_config": {"effort": effort}}
+        off = "between_tools" if re.search(r"sonnet-5[-.][5-9]\b", spec.model) else "disabled"
+        return {"thinking": {"type": off}} if effort else {}
+    takes_effort = not is_early_claude(spec.model) or "opus-4-5" in spec.model
+    sent = {"output_config": {"effort": effort}} if takes_effort else {}
     if not spec.thinks:
         return sent
     if not is_early_claude(spec.model):
         return sent | {"thinking": {"type": "adaptive", "display": "summarized"}}
     room = (spec.settings.max_tokens or 0) * 3 // 4  # the rest is for the answer
     budget = max(LEAST_THINKING_TOKENS, min(_THINKING_TOKENS[effort], room))
-    takes_effort = "opus-4-5" in spec.model
-    return (sent if takes_effort else {}) | {"thinking": {"type": "enabled", "budget_tokens": budget}}
+    return sent | {"thinking": {"type": "enabled", "budget_tokens": budget}}
 
 
 def _results(calls: list[ToolCall], last: list[Json]) -> list[Json]:

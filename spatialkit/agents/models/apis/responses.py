@@ -73,7 +73,7 @@ class Responses(WireFormat):
         document: Json = last["response"]
         return document | {"output": done or document.get("output")}
 
-    def interpret(self, document: Json) -> Reply:
+    def interpret(self, document: Json, has_tools: bool) -> Reply:
         status = document.get("status")
         if status in ("failed", "cancelled"):
             raise service_fault(200, document.get("error") or f"the response's status is {status}")

@@ -21,6 +21,10 @@ _MISNAMED = re.compile(
 )
 _SPACED_JUMP = re.compile(r"\b(?:jump|go) to(?= {0,3}\()", re.I)
 _REPORT = re.compile(r"(?<=\bterm\()(?:[^()]|\([^()]{0,200}\)){1,2000}(?=\))", re.I)
+# A tool call's `moves` come before the call itself.
+_MOVES = re.compile(
+    r'\b(Observe\(|Query\((?:name="[^"]*")?)(?:, )?moves=("(?:[^"\\]|\\.)*"|\[[^\]]*\])(?:, )?'
+)
 _ARGUMENT_NAME = re.compile(r"^\w{1,20} ?= ?")
 
 
@@ -79,14 +83,19 @@ def _broken_rule(actions: tuple[Action, ...]) -> str | None:
     return "Term() must be the only action of its turn." if last.verb == "Term" and motions else None
 
 
-def _turns(text: str) -> list[ParsedTurn]:
+def _turns(text: str, has_tools: bool) -> list[ParsedTurn]:
     plan = read_actions(text)
     if not plan.actions:
         return [plan] if plan.fault else []
+    if has_tools and plan.actions[-1].verb in MOTIONS:
+        plan = ParsedTurn((*plan.actions, Action("Observe")))
     rule = _broken_rule(plan.actions)
     return [ParsedTurn(fault=rule, illegal=plan.actions) if rule else plan]
 
 
-def read_turn(reply: str) -> ParsedTurn:
-    plan = read_answer(reply, _turns, lambda plan: not plan.fault)
+def read_turn(reply: str, has_tools: bool = False) -> ParsedTurn:
+    """A reply's turn. With tools, a last motion ends in Observe, as some models make one call in a reply."""
+    if has_tools:
+        reply = _MOVES.sub(lambda call: re.sub(r'\\n|[\\"\[\]]', "", call[2]) + f", {call[1]}", reply)
+    plan = read_answer(reply, lambda text: _turns(text, has_tools), lambda plan: not plan.fault)
     return plan or ParsedTurn(fault="No action was found after the answer label.")
