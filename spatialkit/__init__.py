@@ -2,18 +2,8 @@
 
 import lazy_loader
 
+__version__ = "0.2.0"
+
 # __init__.pyi lists the names. Each is imported on first use, so that `import spatialkit` is instant.
-_load, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 __all__.append("__version__")
-
-
-def __getattr__(name: str) -> object:
-    if name == "__version__":
-        from importlib.metadata import version
-
-        return version(__name__)
-    return _load(name)
-
-
-def __dir__() -> list[str]:
-    return __all__

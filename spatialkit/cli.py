@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from spatialkit import __version__
 from spatialkit.core.errors import InputError, SpatialkitError
 
 # A traceback with locals could show a key.
@@ -37,9 +38,7 @@ Plugins = Annotated[
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print(version("spatialkit"))
+        print(__version__)
         raise typer.Exit
 
 

@@ -7,6 +7,7 @@ from functools import cache
 from importlib import metadata
 from typing import Any
 
+from spatialkit import __version__
 from spatialkit.core.episode import AgentKind, Header, Json
 from spatialkit.core.errors import MissingPluginError
 from spatialkit.core.options import as_in_id, changed_options, default_options, left_to_level, level_values
@@ -15,13 +16,14 @@ from spatialkit.core.seeding import content_hash
 from spatialkit.core.settings import Settings
 from spatialkit.core.suite import Suite
 
-_PACKAGES = ("spatialkit", "numpy", "mujoco", "pillow", "json-repair", "openai", "anthropic")
+_PACKAGES = ("numpy", "mujoco", "pillow", "json-repair", "openai", "anthropic")
 _MAX_SLUG = 70
 
 
 @cache
 def _versions() -> dict[str, str]:
-    return {"python": platform.python_version()} | {name: metadata.version(name) for name in _PACKAGES}
+    own = {"python": platform.python_version(), "spatialkit": __version__}
+    return own | {name: metadata.version(name) for name in _PACKAGES}
 
 
 def new_header(

@@ -18,7 +18,7 @@ from spatialkit.metrics.retention import retention
 from spatialkit.results.causes import lost_by_cause
 
 TABLES = ("episodes", "turns", "beliefs", "answers", "calls")
-TOKENS = tuple(field.name for field in fields(Usage))
+TOKENS: tuple[str, ...] = tuple(field.name for field in fields(Usage))
 _FULL_MARKS = 1 - 1e-9
 _LONGEST_CELL = 80
 _NO_ROWS = Rows()

@@ -26,7 +26,7 @@ def connected(scheduler: Any) -> Iterator[Any]:
     try:
         import distributed
     except ImportError:
-        raise InputError('scheduler: needs Dask. Install it with: pip install "spatialkit[dask]"') from None
+        raise InputError('scheduler: needs Dask. Install it with: pip install "dask[distributed]"') from None
     if getattr(scheduler, "asynchronous", False):
         raise InputError("scheduler: needs a client that is not asynchronous. Give client.scheduler.address")
     if isinstance(scheduler, distributed.Client):

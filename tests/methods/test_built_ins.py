@@ -184,7 +184,7 @@ def test_code_is_not_run_again_on_resume(server, tmp_path, monkeypatch):
 
 def test_the_coder_names_the_extra_that_it_needs(monkeypatch):
     monkeypatch.setitem(sys.modules, "pydantic_monty", None)
-    with pytest.raises(sk.InputError, match=r"spatialkit\[sandbox\]"):
+    with pytest.raises(sk.InputError, match="pip install pydantic-monty"):
         play("board", {"name": programmer, "method": "coder"}, [0])
 
 

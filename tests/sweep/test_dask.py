@@ -18,7 +18,7 @@ def client(tmp_path_factory):
     try:
         from distributed import Client, LocalCluster
     except ImportError:
-        lacking('install Dask: pip install "spatialkit[dask]"')
+        lacking('install Dask: pip install "dask[distributed]"')
     place = {
         "host": "127.0.0.1",
         "dashboard_address": "127.0.0.1:0",

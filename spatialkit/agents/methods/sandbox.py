@@ -18,7 +18,7 @@ _TOO_LONG = f"Error: the output is longer than {MAX_OUTPUT_BYTES:,} bytes."
 
 def require_sandbox() -> None:
     if find_spec("pydantic_monty") is None:
-        raise InputError('Running a model\'s code needs pydantic-monty: pip install "spatialkit[sandbox]"')
+        raise InputError("Running a model's code needs a sandbox: pip install pydantic-monty")
 
 
 async def run_python(code: str, seconds: float = 5) -> str:

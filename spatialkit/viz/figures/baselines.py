@@ -1,8 +1,8 @@
 """The scripted runs that are drawn when a user brings none."""
 
-from importlib.metadata import version
 from pathlib import Path
 
+from spatialkit import __version__
 from spatialkit.core.registry import get_suite
 from spatialkit.sweep.api import run
 from spatialkit.viz.figures.catalogue import examples
@@ -17,7 +17,7 @@ def run_baselines(folder: Path) -> dict[str, Path]:
     for name, sweep in examples().items():
         print(f"Scripted baselines: {name}", flush=True)
         playable = get_suite(sweep["suite"]).figures().playable(sweep)
-        out = folder / version("spatialkit") / (name if playable == sweep else f"{name}-reduced")
+        out = folder / __version__ / (name if playable == sweep else f"{name}-reduced")
         run(**playable, out=out)
         folders[name] = out
     return folders

@@ -25,7 +25,7 @@ def build(reference, tmp_path, monkeypatch):
     try:
         import tdw  # noqa: F401
     except ImportError:
-        lacking("pip install 'spatialkit[tdw]'")
+        lacking("pip install '.[tdw]'")
     executable = tmp_path / "a build"
     command = shlex.join([sys.executable, str(Path(__file__).with_name("stand_in_build.py"))])
     executable.write_text(f'#!/bin/sh\nexec {command} "$@"\n')

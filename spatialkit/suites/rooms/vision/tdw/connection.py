@@ -18,6 +18,7 @@ from spatialkit.core.episode import Json
 from spatialkit.core.errors import InputError, SpatialkitError
 
 BUILD_VARIABLE, TIMEOUT_VARIABLE = "SPATIALKIT_TDW_BUILD", "SPATIALKIT_TDW_TIMEOUT"
+_INSTALL = 'pip install tdw "setuptools<81" zombie-imp'
 START_SECONDS = 60.0
 REPLY_SECONDS = 300.0  # the build downloads each model when it is first used
 STOP_SECONDS = 10.0
@@ -26,7 +27,7 @@ STOP_SECONDS = 10.0
 def build_path() -> Path:
     """The build's executable, or `SpatialkitError` saying what to install."""
     if importlib.util.find_spec("tdw") is None:
-        raise SpatialkitError("The tdw renderer needs an extra: pip install 'spatialkit[tdw]'")
+        raise SpatialkitError(f"The tdw renderer needs more packages: {_INSTALL}")
     from tdw import __version__
     from tdw.backend.paths import BUILD_PATH
 
@@ -53,7 +54,7 @@ def controller_class() -> Any:
             warnings.filterwarnings("ignore", ".*pkg_resources")
             from tdw.controller import Controller
     except ImportError as error:
-        raise SpatialkitError(f"tdw cannot be imported ({error}): pip install 'spatialkit[tdw]'") from None
+        raise SpatialkitError(f"tdw cannot be imported ({error}): {_INSTALL}") from None
     return Controller
 
 
