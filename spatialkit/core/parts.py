@@ -153,3 +153,4 @@ class Figures:
     notebooks: Mapping[str, Sequence[str]] = field(default_factory=dict)
     playable: Callable[[Json], Json] = dict  # gives an example as this machine can play it
     colours: Mapping[str, int] = field(default_factory=dict)  # scripted agents' places in the palette
+    stability_note: str = ""  # how to read this suite's stability curves, for their small print

@@ -12,7 +12,6 @@ from spatialkit.core.episode import Json
 from spatialkit.core.errors import InputError, suggest
 from spatialkit.core.ranges import Range
 from spatialkit.metrics.columns import (
-    groups,
     groups_with_unscored,
     is_unscored,
     listed,
@@ -20,7 +19,7 @@ from spatialkit.metrics.columns import (
     range_of,
     require,
 )
-from spatialkit.metrics.conditions import Names, advice_to_pool, dial_columns, kept_apart
+from spatialkit.metrics.conditions import Names, advice_to_pool, idle_for, side_by_side, unlike_dials
 from spatialkit.metrics.differences import Difference, paired, unpaired
 from spatialkit.metrics.intervals import ROUNDING, Floats, is_bounded, t_quantile
 
@@ -65,9 +64,14 @@ def compare(
     table = table.assign(_value=numbers(table, value, "value"), _in_a=in_a, _in_b=in_b)[in_a | in_b]
     table = table.assign(_unscored=is_unscored(table) & is_bounded(span))
     table = table[table["_value"].notna() | table["_unscored"]]
-    apart = [name for name in kept_apart(table, by, pool, [column]) if name != column]
-    if column != "level":
-        _refuse_unlike_dials(table, apart, [column, *listed(pool)])
+    idle = idle_for(table, "score") if value == "score" else []
+    table, apart = side_by_side(table, [column], by, pool, idle)
+    unlike = [name for name in unlike_dials(table, column, apart) if name not in listed(pool)]
+    if unlike and column != "level":
+        raise InputError(
+            f"The two sides also differ in {', '.join(unlike)}, which {column} sets by default. Give "
+            f"both the same when you play them, or allow the difference with pool={unlike}."
+        )
     found = [
         values | _compared(rows, span, effect)
         for values, rows in groups_with_unscored(table, apart)
@@ -77,19 +81,6 @@ def compare(
         advice = advice_to_pool(table, apart)
         raise InputError(f"No condition has a {value} for both {column}={a!r} and {column}={b!r}.{advice}")
     return pd.DataFrame(found)
-
-
-def _refuse_unlike_dials(table: pd.DataFrame, apart: list[str], allowed: list[str]) -> None:
-    """Raise if the compared option has set a dial differently on the two sides, as `world` does `proxy`."""
-    dials = [name for name in dial_columns(table) if name not in allowed]
-    for _, rows in groups(table, listed([*apart, *table.columns.intersection(["level"])])):
-        sides = rows[rows["_in_a"]], rows[rows["_in_b"]]
-        values = {name: [set(side[name].dropna()) for side in sides] for name in dials}
-        if unlike := [name for name, (a, b) in values.items() if a and b and a.isdisjoint(b)]:
-            raise InputError(
-                f"The two sides also differ in {', '.join(unlike)}, which {allowed[0]} sets by default. Give "
-                f"both the same when you play them, or allow the difference with pool={unlike}."
-            )
 
 
 def _by_scene(rows: pd.DataFrame, unscored_as: tuple[float, float] = (math.nan, math.nan)) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import pandas as pd
 
 from spatialkit.core.errors import InputError, suggest
-from spatialkit.core.options import dials_of
+from spatialkit.core.options import Result, dials_of, idle_options, option_infos
 from spatialkit.metrics.columns import groups, listed, suites_of
 
 Names = str | Sequence[str] | None
@@ -47,6 +47,11 @@ def varied(table: pd.DataFrame) -> list[str]:
     ]
 
 
+def idle_for(table: pd.DataFrame, *results: Result) -> list[str]:
+    """The options of the table's suites that can change none of these kinds of result."""
+    return [name for suite in suites_of(table) for name in idle_options(suite.options_type, *results)]
+
+
 def advice_to_pool(table: pd.DataFrame, apart: Collection[str]) -> str:
     """The end of a message that the columns `apart` leave nothing to compare."""
     dials = dial_columns(table) if "dials_given" in apart else []
@@ -82,3 +87,67 @@ def kept_apart(
         # A dial's value changes from level to level, so what a line of levels shares is what the user gave.
         unlike = ["dials_given" if name in dials else name for name in unlike]
     return listed([*(name for name in unlike if name not in taken_together), *listed(by)])
+
+
+def side_by_side(
+    table: pd.DataFrame, axes: Sequence[str], by: Names = None, pool: Names = None, idle: Collection[str] = ()
+) -> tuple[pd.DataFrame, list[str]]:
+    """The rows and the columns to group by, for a caller that sets the values of `axes` side by side.
+
+    It is `kept_apart`, except that three kinds of option do not part one side from another:
+    - An option that sets an axis, as `rooms` sets `n_rooms`.
+    - An option that acts on only one side, as `proxy` does in the passive mode. The rows of the other side
+      are repeated beside each of its values.
+    - An `idle` option, which cannot bear on the measure, unless two of its values would then be averaged.
+    """
+    infos = {
+        name: info for suite in suites_of(table) for name, info in option_infos(suite.options_type).items()
+    }
+    setters = [name for name, info in infos.items() if info.sets in axes]
+    apart = [name for name in kept_apart(table, by, pool, [*axes, *setters]) if name not in axes]
+    if optional := [name for name in apart if name in idle and name not in listed(by)]:
+        points = table.groupby(
+            [*(name for name in apart if name not in optional), *axes, "suite"], dropna=False
+        )
+        apart = [
+            name for name in apart if name not in optional or points[name].nunique(dropna=False).max() > 1
+        ]
+    one_sided = {name: infos[name].only_if for name in apart if name in infos and infos[name].only_if}
+    for axis in axes:
+        if names := [name for name, only_if in one_sided.items() if axis in only_if]:
+            others = [name for name in apart if axis not in one_sided.get(name, ())]
+            table = _repeated(table, table[axis].isin(one_sided[names[0]][axis]), names, others)
+    return table, apart
+
+
+def _repeated(
+    table: pd.DataFrame, acts: "pd.Series[bool]", names: list[str], others: list[str]
+) -> pd.DataFrame:
+    """Give the rows on which these options do not act each set of values that their fellow rows have."""
+    keys = listed(["suite", *others])
+    values = table.loc[acts, [*keys, *names]].drop_duplicates()
+    return pd.concat(
+        [table[acts], table[~acts].drop(columns=names).merge(values, "left", keys)], ignore_index=True
+    )
+
+
+def unlike_dials(table: pd.DataFrame, column: str, apart: Sequence[str]) -> list[str]:
+    """The dials that a column's two values set differently by default, as those of `world` do `proxy`."""
+    dials = [
+        name
+        for suite in suites_of(table)
+        for name, info in option_infos(suite.options_type).items()
+        if name in table
+        and name != column
+        and info.levels
+        and info.sets != column
+        and column not in info.only_if
+    ]
+    unlike = []
+    for _, rows in groups(table, listed([*apart, *table.columns.intersection(["level"])])):
+        sides = [side for _, side in groups(rows, [column])]
+        for name in dials:
+            values = [found for side in sides if (found := set(side[name].dropna()))]
+            if len(values) == 2 and values[0].isdisjoint(values[1]):
+                unlike.append(name)
+    return listed(unlike)

@@ -10,10 +10,9 @@ import pandas as pd
 
 from spatialkit.core.episode import REVISE
 from spatialkit.core.errors import InputError, suggest
-from spatialkit.core.options import idle_options
 from spatialkit.core.ranges import SHARE
-from spatialkit.metrics.columns import binned, groups, listed, require, suites_of
-from spatialkit.metrics.conditions import Names, kept_apart
+from spatialkit.metrics.columns import binned, groups, listed, require
+from spatialkit.metrics.conditions import Names, idle_for, kept_apart
 from spatialkit.metrics.forgetting import RATES, fitted_rates
 from spatialkit.metrics.intervals import Floats, effective_scenes, interval, jackknife
 from spatialkit.metrics.retention import Indices, followed
@@ -57,16 +56,12 @@ def stability_curve(
     """
     by = [name for name in listed(by) if name != "attribute"]
     require(beliefs, [*_BELIEF, *by], "run.beliefs")
-    keys = {name: name for name in kept_apart(beliefs, by, pool, incidental_to_beliefs(beliefs))}
+    keys = {name: name for name in kept_apart(beliefs, by, pool, idle_for(beliefs, "beliefs"))}
     if bins is not None:
         keys |= {name: f"_{name}" for name in by}  # the curves may read such a column themselves
         beliefs = beliefs.assign(**{keys[name]: in_ranges(beliefs, name, bins) for name in by})
     curves = survival_curves(beliefs, list(keys.values()), attribute, since)
     return curves.rename(columns={key: name for name, key in keys.items()})
-
-
-def incidental_to_beliefs(rows: pd.DataFrame) -> list[str]:
-    return [name for suite in suites_of(rows) for name in idle_options(suite.options_type, "beliefs")]
 
 
 def in_ranges(beliefs: pd.DataFrame, column: str, bins: int | Sequence[float]) -> "pd.Series[Any]":

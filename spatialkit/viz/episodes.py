@@ -48,6 +48,11 @@ def find_turn(frames: Sequence[Frame], turn: int | None) -> int:
     return int(turn) % len(frames)
 
 
+def spread(turns: Sequence[int], most: int) -> list[int]:
+    """At most so many of these turns, evenly spread from the first to the last."""
+    return sorted({turns[round(at * (len(turns) - 1) / (most - 1))] for at in range(most)})
+
+
 def latest_images(frames: Sequence[Frame], turn: int) -> tuple[Image, ...]:
     """This turn's images or, if it brought none, the last that were shown."""
     return next((frames[at].images for at in range(turn, -1, -1) if frames[at].images), ())

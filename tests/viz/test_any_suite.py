@@ -58,7 +58,7 @@ def play(tmp_path):
 
 def test_a_mode_may_be_a_number(play):
     series = chart("mean_scores", play(vary={"mode": [1, 2]})).table["series"]
-    assert [label.partition(" (")[0] for label in series] == ["wrong", "wrong, mode=2"]
+    assert [label.partition(" (")[0] for label in series] == ["wrong, mode=1", "wrong, mode=2"]
 
 
 def test_none_is_not_pooled_with_another_default(tmp_path):
@@ -81,7 +81,9 @@ def test_the_report_keeps_protocols_apart(play, monkeypatch):
     first = play("first")
     monkeypatch.setattr(Bare, "protocol", 2)
     run = sk.load(*first.folders, *play("second").folders, reuse=True)
-    titles = [f"wrong · scripted · privileged · bare · protocol={at} · lost 1.00" for at in (1, 2)]
+    titles = [
+        f"wrong, protocol={at} (scripted, privileged) · bare suite, mode=1 · lost 1.00" for at in (1, 2)
+    ]
     assert [title for title, _ in diagnosis_tables(run)] == titles
     assert len({entry["label"] for entry in entries(run)}) == 4
 

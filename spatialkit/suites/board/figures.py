@@ -32,6 +32,7 @@ FIGURES = Figures(
     drawers=(board_accuracy, board_against_actions, board_by_kind, board_absolute_against_relative),
     notebooks={"ladder": ["board-levels"], "diagnosis": ["board"], "board": ["board"]},
     colours={"forgetful": 3, "random": 4, "oracle": 5, "blind": 7},
+    stability_note="On the board the truth moves, so a belief stays right only if the agent tracks it.",
     examples={
         "board-levels": {
             "agents": ["blind", "forgetful", "oracle"],

@@ -8,10 +8,8 @@ from spatialkit.core.ranges import SHARE, SIGNED
 from spatialkit.metrics.intervals import mean_interval
 from spatialkit.suites.tabletop.options import Aid
 from spatialkit.viz.figures.charts import Chart, row_chart
-from spatialkit.viz.figures.estimates import as_table, estimate, identity
-from spatialkit.viz.figures.notes import notes
+from spatialkit.viz.figures.estimates import as_table, estimate, identity, notes
 from spatialkit.viz.figures.selection import Selection, need
-from spatialkit.viz.figures.series import labelled
 from spatialkit.viz.style import PAGE
 
 _TITLES = {
@@ -37,12 +35,12 @@ def _terms(scores: pd.DataFrame) -> dict[str, "pd.Series[float]"]:
 
 
 def tabletop_aids(selection: Selection) -> Chart:
-    played, _ = labelled(selection.samples("tabletop", ["score"]), ["task", "aid"])
+    played, _ = selection.labelled(selection.samples("tabletop", ["score"]), ["task", "aid"])
     aids = played.groupby(["series", "scene_id"])["aid"].transform("nunique")
     is_paired = aids == len(get_args(Aid))
     need(played[is_paired], "no agent played a scene with each aid; vary aid over none, goal, state and both")
     lacking = played[~is_paired & played["series"].isin(played["series"][is_paired])]
-    samples, shared = labelled(played[is_paired], ["aid"], pooled=["task"])
+    samples, shared = selection.labelled(played[is_paired], ["aid"], over=["task"])
     table = []
     for _, rows in samples.groupby("series", sort=False):
         scores = rows.groupby(["scene_id", "aid"])["value"].mean().unstack()
@@ -52,7 +50,7 @@ def tabletop_aids(selection: Selection) -> Chart:
             mean = estimate(rows, *mean_interval(values, scores.index, span, unscored))
             table.append(identity(rows) | {"term": term, "measure": "score_lost"} | mean)
     found, unpaired = as_table(table), len(lacking.drop_duplicates(["series", "scene_id"]))
-    left_out = [f"Scenes left out for lack of an aid: {unpaired}."] if unpaired else []
+    left_out = f"Scenes left out for lack of an aid: {unpaired}." if unpaired else ""
     return Chart(
-        row_chart(found, "term", [_TITLES], PAGE, "Score"), found, notes(found, shared, _METHOD, *left_out)
+        row_chart(found, "term", [_TITLES], PAGE, "Score"), found, notes(found, shared, _METHOD, left_out)
     )

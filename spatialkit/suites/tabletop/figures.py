@@ -8,13 +8,11 @@ from spatialkit.core.gl import require_gl
 from spatialkit.core.parts import Figures
 from spatialkit.suites.tabletop.aid_figure import tabletop_aids
 from spatialkit.suites.tabletop.filmstrips import filmstrips_inferred, filmstrips_marked
-from spatialkit.viz.figures.charts import Chart, decimals, row_chart
-from spatialkit.viz.figures.estimates import means
-from spatialkit.viz.figures.notes import notes
-from spatialkit.viz.figures.published import read_published
+from spatialkit.viz.figures.bundled import read_published
+from spatialkit.viz.figures.charts import Chart, in_bands, row_chart
+from spatialkit.viz.figures.estimates import means, notes
 from spatialkit.viz.figures.selection import NoData, Selection, melted
-from spatialkit.viz.figures.series import labelled
-from spatialkit.viz.figures.text import wrapped
+from spatialkit.viz.figures.text import decimals, wrapped
 from spatialkit.viz.style import COLUMN, PAGE
 
 TABLETOP_NOTE = (
@@ -23,7 +21,7 @@ TABLETOP_NOTE = (
 )
 GOALS = ("marked", "inferred")
 _ACROSS = 3
-_FLOOR = "Submitting at once scores 0."
+_FLOOR = "The floor is what the best shallow strategy expects."
 
 
 def _in_steps(steps: float) -> str:
@@ -31,7 +29,7 @@ def _in_steps(steps: float) -> str:
 
 
 def _by_task(selection: Selection, samples: pd.DataFrame) -> tuple[Chart, str]:
-    samples, shared = labelled(samples, ["task"])
+    samples, shared = selection.labelled(samples, ["task"])
     table = means(selection, samples, ["goal", "task"])
     steps = table[table["measure"] == "steps"].set_index(["series", "task"])["value"].rename("steps")
     scores = table[table["measure"] == "score"].join(steps, on=["series", "task"])
@@ -41,16 +39,15 @@ def _by_task(selection: Selection, samples: pd.DataFrame) -> tuple[Chart, str]:
         text=lambda rows: rows["value"].map(decimals) + rows["steps"].map(_in_steps),
     )
     letters = 66 // min(len(series), _ACROSS)
-    bands = [
-        {name: wrapped(name, letters) for name in series[at : at + _ACROSS]}
-        for at in range(0, len(series), _ACROSS)
-    ]
+    bands = in_bands({name: wrapped(name, letters) for name in series}, _ACROSS)
     figure = row_chart(scores, "series", bands, PAGE, "Score", row="name")
     return Chart(figure, table), shared
 
 
 def tabletop_scores(selection: Selection) -> Chart:
-    chart, shared = _by_task(selection, selection.samples("tabletop", ["score", "steps"], keep=["goal"]))
+    scores = selection.samples("tabletop", ["score"], keep=["goal", "floor"])
+    steps = selection.samples("tabletop", ["steps"], keep=["goal"])
+    chart, shared = _by_task(selection, pd.concat([scores, steps], ignore_index=True))
     chart.notes = notes(chart.table, shared, "Steps are the mean of all episodes, solved or not.", _FLOOR)
     return chart
 
@@ -68,7 +65,8 @@ def tabletop_published_scores(selection: Selection) -> Chart:
 
 
 def tabletop_goals(selection: Selection) -> Chart:
-    samples, shared = labelled(selection.samples("tabletop", ["score"], keep=["goal"]), pooled=["task"])
+    samples = selection.samples("tabletop", ["score"], keep=["goal", "floor"])
+    samples, shared = selection.labelled(samples, over=["task"])
     table = means(selection, samples, ["goal"])
     titles = {goal: f"{goal.title()} goal" for goal in GOALS if goal in {*table["goal"]}}
     figure = row_chart(table, "goal", [titles], COLUMN, "Score")

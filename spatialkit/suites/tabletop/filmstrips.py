@@ -2,13 +2,12 @@
 
 import pandas as pd
 
-from spatialkit.viz.episodes import frames_of, latest_images
-from spatialkit.viz.figures.charts import Chart, decimals
-from spatialkit.viz.figures.notes import sentence
-from spatialkit.viz.figures.selection import Selection, need
-from spatialkit.viz.figures.series import IDENTITY
-from spatialkit.viz.figures.strips import ranked, spread
-from spatialkit.viz.figures.text import wrapped
+from spatialkit.viz.episodes import frames_of, latest_images, spread
+from spatialkit.viz.figures.charts import Chart
+from spatialkit.viz.figures.estimates import sentence
+from spatialkit.viz.figures.labels import IDENTITY
+from spatialkit.viz.figures.selection import Selection, models_first, need
+from spatialkit.viz.figures.text import decimals, wrapped
 from spatialkit.viz.mpl.panels import show_images
 from spatialkit.viz.style import PAGE, new_figure
 
@@ -19,8 +18,9 @@ def _filmstrips(selection: Selection, goal: str) -> Chart:
     episodes = selection.rows(selection.finished("tabletop"), "episodes", ["seed", "goal", "score", "steps"])
     episodes = need(episodes[episodes["goal"] == goal], f"the run has no task whose goal is {goal}")
     episodes = need(episodes[episodes["images"].astype(bool)], "the run was played without images")
-    episodes, shared = ranked(episodes, ["task"], "score")
-    chosen = episodes.drop_duplicates("task").sort_values("task")
+    selection.remarks.clear()  # they are about the run, and this shows a few episodes
+    chosen, shared = selection.labelled(models_first(episodes, "score").drop_duplicates("task"), ["task"])
+    chosen = chosen.sort_values("task")
     figure, table = new_figure(PAGE, 1.58 * len(chosen)), []
     for part, row in zip(
         figure.subfigures(len(chosen), squeeze=False)[:, 0], chosen.itertuples(), strict=True
@@ -37,7 +37,7 @@ def _filmstrips(selection: Selection, goal: str) -> Chart:
             ax.set_title({last: "End", 0: "Start"}.get(turn, f"Step {turn}"), fontsize=6.5, pad=2)
             table.append({"episode": row.episode, "turn": turn, "action": frames[turn].title})
     about = chosen[[*IDENTITY, "episode", "task", "seed", "score", "steps"]]
-    return Chart(figure, about.merge(pd.DataFrame(table)), sentence(shared))
+    return Chart(figure, about.merge(pd.DataFrame(table)), [sentence(shared)])
 
 
 def filmstrips_marked(selection: Selection) -> Chart:

@@ -10,8 +10,7 @@ from spatialkit.core.registry import get_suite, suite_names
 from spatialkit.viz.figures.charts import Chart
 from spatialkit.viz.figures.coverage import atom_coverage
 from spatialkit.viz.figures.diagnosis import diagnosis
-from spatialkit.viz.figures.ladder import ranking, score_against_level
-from spatialkit.viz.figures.mean_scores import mean_scores
+from spatialkit.viz.figures.scores import mean_scores, ranking, score_against_level
 from spatialkit.viz.figures.stability import stability
 
 _SHARED: tuple[Callable[..., Chart], ...] = (

@@ -16,7 +16,7 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import offset_copy
 
 from spatialkit.core.registry import get_suite, suite_names
-from spatialkit.viz.figures.text import wrapped
+from spatialkit.viz.figures.text import decimals, wrapped
 from spatialkit.viz.style import FAINT, GREY, INK, MARKERS, PAGE, PALETTE, PAPER, SKY, VERMILION, new_figure
 
 Look = dict[str, Any]
@@ -32,6 +32,7 @@ _DASHES = ("-", "-.", (0, (1, 1)), (0, (5, 1, 1, 1, 1, 1)))
 _FLOOR: Look = {"color": GREY, "linestyle": ":", "linewidth": 1}
 _IDEAL: Look = {"linestyle": (0, (3, 1.5)), "linewidth": 0.6}
 _STRIP = 0.5  # inches
+_MOST_MARKERS = 8  # on a line
 MOST_LINES = len(PALETTE)  # in a panel
 
 
@@ -59,8 +60,9 @@ def slots(table: pd.DataFrame) -> dict[str, int]:
 
 
 def looks(table: pd.DataFrame) -> dict[str, Look]:
-    """Published series are dashed and hollow."""
-    published, found = set(table["series"][table["source"] == "published"]), {}
+    """Each series' colour, marker and line. Published series are dashed and hollow."""
+    published = set(table["series"][table["source"] == "published"])
+    found = {}
     for name, slot in slots(table).items():
         lap, at = divmod(slot, len(PALETTE))
         look = {"color": PALETTE[at], "marker": MARKERS[(at + lap) % len(MARKERS)], "markersize": 3.2}
@@ -87,19 +89,30 @@ def add_key(figure: Figure, entries: Mapping[str, Artist]) -> None:
     _grow(figure, legend.get_window_extent().height / figure.dpi + 0.08)
 
 
-def add_notes(figure: Figure, notes: Sequence[str]) -> None:
-    """Small print under the figure, so that it says what it is wherever it is pasted."""
-    lines = textwrap.wrap(" ".join(notes), int((figure.get_figwidth() - 0.1) / 0.046))
-    if lines:
-        _grow(figure, height := 0.102 * len(lines) + 0.06)
-        width, whole = figure.get_size_inches()
-        engine: Any = figure.get_layout_engine()
-        engine.set(rect=(0, height / whole, 1, 1 - height / whole))
-        figure.text(0.05 / width, 0.04 / whole, "\n".join(lines), fontsize=6, color=GREY, va="bottom")
+def add_small_print(figure: Figure, words: str) -> None:
+    """Print these words under the figure, so that it says what it is wherever it is pasted."""
+    if not words:
+        return
+    corner: Look = {"transform": figure.dpi_scale_trans, "va": "bottom"}
+    text = figure.text(0.05, 0.04, "", fontsize=6, linespacing=1.3, **corner)
+    for letters in range(int(figure.get_figwidth() / 0.044), 0, -3):
+        text.set_text(textwrap.fill(words, letters, break_on_hyphens=False))
+        if text.get_window_extent().x1 < 0.99 * figure.bbox.width:
+            break
+    height = text.get_window_extent().height / figure.dpi + 0.1
+    _grow(figure, height)
+    share = height / figure.get_figheight()
+    engine: Any = figure.get_layout_engine()
+    engine.set(rect=(0, share, 1, 1 - share))
 
 
-class Rows:
-    """Panels that share a row for each name. A panel shows bars, or with `hue` a dot for each hue."""
+def _widened(span: tuple[float, float], table: pd.DataFrame) -> tuple[float, float]:
+    known = table.filter(["value", "low", "high"]).astype(float).stack().dropna()
+    return min([span[0], *known]), max([span[1], *known])
+
+
+class RowPanels:
+    """Panels that share a row for each name. A panel has bars, or with `hues` a dot for each row's `hue`."""
 
     def __init__(self, table: pd.DataFrame, width: float, row: str = "series", hues: Sequence[str] = ()):
         first = table.drop_duplicates(row)
@@ -115,14 +128,11 @@ class Rows:
         self.height = self._edges[-1]
         self.key: dict[str, Artist] = {}
 
-    def draw(
-        self, ax: Axes, table: pd.DataFrame, title: str, span: tuple[float, float], hue: str | None = None
-    ) -> None:
+    def draw(self, ax: Axes, table: pd.DataFrame, title: str, span: tuple[float, float]) -> None:
         ax.set_title(title, fontsize=7.5, pad=3)
         ax.set_yticks([*self._places.values()], self._labels, linespacing=1.0)
         ax.tick_params(axis="y", length=0, labelleft=ax.get_subplotspec().is_first_col())  # type: ignore[union-attr]
-        known = table.filter(["value", "low", "high"]).astype(float).stack().dropna()
-        low, high = min([span[0], *known]), max([span[1], *known])
+        low, high = _widened(span, table)
         margin = 0.04 * (high - low)
         ax.set(ylim=(self.height, 0), xlim=(low - margin, high + margin))
         ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], min_n_ticks=3))
@@ -134,8 +144,7 @@ class Rows:
             ax.axhline(self._edges[self._first_published], color=GREY, linewidth=0.5, linestyle="--")
         table = table.dropna(subset="value")
         table = table.assign(at=table[self._row].map(self._places).astype(float))
-        table = self._dots(ax, table, hue) if hue else self._bars(ax, table)
-        self._limits(ax, table, shifted=not hue)
+        self._limits(ax, self._dots(ax, table) if "hue" in table else self._bars(ax, table))
 
     def _bars(self, ax: Axes, table: pd.DataFrame) -> pd.DataFrame:
         for source, bars in table.groupby("source"):
@@ -147,13 +156,13 @@ class Rows:
             ax.annotate(text, (1, at), (1, 0), beside, "offset points", fontsize=6, va="center")
         return table
 
-    def _dots(self, ax: Axes, table: pd.DataFrame, hue: str) -> pd.DataFrame:
+    def _dots(self, ax: Axes, table: pd.DataFrame) -> pd.DataFrame:
         offsets = {name: 0.07 * (at - (len(self._hues) - 1) / 2) for at, name in enumerate(self._hues)}
-        table = table.assign(at=table["at"] + table[hue].map(offsets).astype(float))
+        table = table.assign(at=table["at"] + table["hue"].map(offsets).astype(float))
         for edge in self._edges[1:-1]:
             ax.axhline(edge, color=FAINT, linewidth=0.4, zorder=0)
         for name, colour, marker in zip(self._hues, PALETTE, MARKERS, strict=False):
-            dots = table[table[hue] == name]
+            dots = table[table["hue"] == name]
             ax.hlines(dots["at"], dots["low"], dots["high"], color=colour, linewidth=1)
             fills = [PAPER if source == "published" else colour for source in dots["source"]]
             ax.scatter(
@@ -162,21 +171,17 @@ class Rows:
             self.key[name] = Line2D([], [], color=colour, marker=marker, linewidth=1)
         return table
 
-    def _limits(self, ax: Axes, table: pd.DataFrame, shifted: bool) -> None:
+    def _limits(self, ax: Axes, table: pd.DataFrame) -> None:
         for name, (marker, colour, offset) in _LIMITS.items():
             if name in table and table[name].notna().any():
-                look: Look = {
-                    "marker": marker,
-                    "color": colour,
-                    "markersize": 3,
-                    "markeredgewidth": 0,
-                    "zorder": 4,
-                }
-                [self.key[name]] = ax.plot(table[name], table["at"] + offset * shifted, linestyle="", **look)
+                at = table["at"] + offset
+                self.key[name] = ax.scatter(table[name], at, 10, colour, marker=marker, lw=0, zorder=4)
 
 
-def decimals(value: float) -> str:
-    return f"{round(value, 2) + 0:.2f}".replace("-", "−")
+def in_bands(titles: Mapping[Any, str], across: int) -> list[dict[Any, str]]:
+    """The panels' titles in rows of at most `across`, for `row_chart`."""
+    items = list(titles.items())
+    return [dict(items[at : at + across]) for at in range(0, len(items), across)]
 
 
 def row_chart(
@@ -186,42 +191,40 @@ def row_chart(
     width: float,
     label: str,
     span: tuple[float, float] = (0, 1),
-    **arrangement: Any,
+    row: str = "series",
+    hues: Sequence[str] = (),
 ) -> Figure:
-    """Bars in bands of panels. A band gives the title for each value of the column `panel`."""
-    rows = Rows(table, width, **arrangement)
+    """`RowPanels` in bands. A band gives the title for each of its values of the column `panel`."""
+    drawn = [RowPanels(table[table[panel].isin(list(band))], width, row, hues) for band in bands]
+    heights = [panels.height for panels in drawn]
     title_lines = max(title.count("\n") for band in bands for title in band.values()) + 1
-    figure = new_figure(width, len(bands) * (rows.height + 0.3 + title_lines * _LINE) + 0.16)
-    grid = figure.add_gridspec(len(bands), max(map(len, bands)))
-    known = table.filter(["value", "low", "high"]).astype(float).stack().dropna()
-    span = min(span[0], known.min()), max(span[1], known.max())
-    for down, band in enumerate(bands):
+    figure = new_figure(width, sum(heights) + len(bands) * (0.3 + title_lines * _LINE) + 0.16)
+    grid = figure.add_gridspec(len(bands), max(map(len, bands)), height_ratios=heights)
+    for down, (band, panels) in enumerate(zip(bands, drawn, strict=True)):
         for across, (value, title) in enumerate(band.items()):
             ax = figure.add_subplot(grid[down, across])
-            rows.draw(ax, table[table[panel] == value], title, span)
+            panels.draw(ax, table[table[panel] == value], title, _widened(span, table))
             if down == len(bands) - 1 and across == (len(band) - 1) // 2:
                 ax.set_xlabel(label, fontsize=7, x=0.5 if len(band) % 2 else 1.1)
-    add_key(figure, rows.key)
+    add_key(figure, {name: mark for panels in drawn for name, mark in panels.key.items()})
     return figure
 
 
 def draw_lines(ax: Axes, table: pd.DataFrame, x: str, look_of: Mapping[str, Look]) -> None:
-    """Markers take turns along a long line, so that lines which coincide can all be seen."""
-    for place, (name, look) in enumerate(look_of.items()):
-        line = table[table["series"] == name].sort_values(x)
-        if line.empty:
-            continue
-        apart = len(line) // 4 if len(line) > 8 else 1
-        if len(line) == 1 and x != "level":  # a band would have no width
-            ax.vlines(line[x], line["low"], line["high"], look["color"], lw=0.7, alpha=0.7)
-        elif x == "level":  # side by side, since wide bands over a few points hide each other
-            shift = offset_copy(
-                ax.transData, ax.get_figure(root=True), 1.5 * place - 0.75 * (len(look_of) - 1), 0, "points"
-            )
-            ax.vlines(line[x], line["low"], line["high"], look["color"], lw=0.7, alpha=0.7, transform=shift)
-        else:
-            ax.fill_between(line[x], line["low"], line["high"], color=look["color"], alpha=0.13, linewidth=0)
-        ax.plot(line[x], line["value"], markevery=(place % apart, apart), clip_on=False, **look)
+    """Draw a line for each series, with an interval at each marker.
+
+    Intervals are bars that stand side by side, since bands would hide each other and the lines. On a long
+    line the markers take turns, so that lines which coincide can all be seen.
+    """
+    names = [name for name in look_of if (table["series"] == name).any()]
+    for place, name in enumerate(names):
+        line, look = table[table["series"] == name].sort_values(x), look_of[name]
+        step = math.ceil(len(line) / _MOST_MARKERS)
+        marked = line.iloc[place % step :: step]
+        points = 1.5 * (place - (len(names) - 1) / 2) if step == 1 else 0
+        shift = offset_copy(ax.transData, ax.get_figure(root=True), points, 0, "points")
+        ax.vlines(marked[x], marked["low"], marked["high"], look["color"], lw=0.7, alpha=0.6, transform=shift)
+        ax.plot(line[x], line["value"], markevery=(place % step, step), clip_on=False, **look)
         if "floor" in line:
             ax.plot(line[x], line["floor"], marker="_" if len(line) == 1 else "", **_FLOOR)
         if "ideal" in line:
@@ -231,8 +234,12 @@ def draw_lines(ax: Axes, table: pd.DataFrame, x: str, look_of: Mapping[str, Look
     ax.grid(axis="y")
 
 
+def line_key(look_of: Mapping[str, Look]) -> dict[str, Artist]:
+    return {name: Line2D([], [], **look) for name, look in look_of.items()}
+
+
 def _draw_counts(ax: Axes, table: pd.DataFrame, x: str, look_of: Mapping[str, Look], most: int) -> None:
-    """How many samples each point rests on."""
+    """Draw how many samples each point rests on."""
     for name, line in table.sort_values(x).groupby("series"):
         ax.plot(line[x], line["n"], color=look_of[name]["color"], linewidth=0.8)
     ticks = [10**power for power in range(0, len(str(most)), 1 + len(str(most)) // 4)]
@@ -268,7 +275,9 @@ def line_chart(
         ]
     across = min(len(panels), 2 if width < 5 else 4)
     down, title_lines = math.ceil(len(panels) / across), max(title.count("\n") for title, _ in panels)
-    heights = [min(2.0, 0.85 * width / across), *([_STRIP] if "n" in table else [])]
+    heights = [min(2.0, 0.85 * width / across)]
+    if "n" in table:
+        heights.append(_STRIP)
     figure = new_figure(width, down * (sum(heights) + title_lines * _LINE) + 0.3)
     grid = figure.add_gridspec(down * len(heights), across, height_ratios=heights * down)
     for at, (title, rows) in enumerate(panels):
@@ -285,9 +294,7 @@ def line_chart(
         lowest.set_xlabel(labels[0] if at >= len(panels) - across else "", fontsize=7)
         for each in (ax, lowest):
             each.tick_params(labelleft=not column)
-    key: dict[str, Artist] = {
-        name: Line2D([], [], **look) for name, look in look_of.items() if not is_crowded
-    }
+    key = {} if is_crowded else line_key(look_of)
     if "floor" in table and table["floor"].notna().any():
         key["floor"] = Line2D([], [], **_FLOOR)
     if "ideal" in table and table["ideal"].notna().any():

@@ -12,19 +12,35 @@ from jupyter_client.client import KernelClient
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
 
+from spatialkit import __version__
 from spatialkit.core.errors import InputError, SpatialkitError
 from spatialkit.core.plugins import load_module, load_plugins
 from spatialkit.core.registry import get_suite, suite_names
 from spatialkit.records.folder import writing
 from spatialkit.results.run import load
-from spatialkit.viz.figures.baselines import run_baselines
+from spatialkit.sweep.api import run
 from spatialkit.viz.figures.bundled import bundled
-from spatialkit.viz.figures.catalogue import notebooks
+from spatialkit.viz.figures.catalogue import examples, notebooks
 from spatialkit.viz.figures.paper import paper_figure
 
 
+def run_baselines(folder: Path) -> dict[str, Path]:
+    """Play the scripted sweeps that are drawn when a user brings no run, and give each one's folder.
+
+    Each release has folders of its own, since its scripted agents may play otherwise.
+    """
+    folders = {}
+    for name, sweep in examples().items():
+        print(f"Scripted baselines: {name}", flush=True)
+        playable = get_suite(sweep["suite"]).figures().playable(sweep)
+        out = folder / __version__ / (name if playable == sweep else f"{name}-reduced")
+        run(**playable, out=out)
+        folders[name] = out
+    return folders
+
+
 class _SharedKernel(KernelManager):
-    """One for all notebooks, which saves their imports. papermill leaves it to close each one's client."""
+    """One kernel for all notebooks, which saves their imports. It closes the clients that papermill opens."""
 
     _last: KernelClient | None = None
 
@@ -55,7 +71,7 @@ def _kernel(folder: Path) -> Iterator[KernelManager]:
 
 
 def _literal(path: Path) -> str:
-    """papermill fills in any braces in a path."""
+    """A path with its braces doubled, since papermill would fill them in."""
     return str(path).replace("{", "{{").replace("}", "}}")
 
 

@@ -19,9 +19,9 @@ def atom_coverage(_: Selection) -> Chart:
     )
     suites, counts = table.groupby("suite"), table.groupby("atom")["tagged"].sum()
     figure = new_figure(PAGE, 0.125 * len(ATOMS) + 1.9)
-    axes = figure.subplots(1, len(suites), sharey=True, width_ratios=suites["task"].nunique(), squeeze=False)[
-        0
-    ]
+    [axes] = figure.subplots(
+        1, len(suites), sharey=True, width_ratios=suites["task"].nunique(), squeeze=False
+    )
     for ax, (suite, rows), colour, marker in zip(axes, suites, PALETTE, MARKERS, strict=False):
         tasks, tagged = list(rows["task"].unique()), rows[rows["tagged"]]
         ax.scatter(
@@ -36,7 +36,8 @@ def atom_coverage(_: Selection) -> Chart:
             ax.axhline(ATOMS.index(atoms[0]) - 0.5, color=GREY, linewidth=0.5, clip_on=False)
     axes[0].set_yticks(range(len(ATOMS)), [f"{atom} ({counts[atom] or 'none'})" for atom in ATOMS])
     for atom, label in zip(ATOMS, axes[0].get_yticklabels(), strict=True):
-        label.set(**{} if counts[atom] else {"color": VERMILION})
+        if not counts[atom]:
+            label.set_color(VERMILION)
     for family, atoms in FAMILIES.items():
         middle = ATOMS.index(atoms[0]) + (len(atoms) - 1) / 2
         axes[-1].text(1.03, middle, family, transform=axes[-1].get_yaxis_transform(), va="center", fontsize=7)

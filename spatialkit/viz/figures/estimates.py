@@ -1,4 +1,4 @@
-"""From labelled samples to the table behind a figure."""
+"""From labelled samples to the table behind a figure, and the small print that goes with it."""
 
 import math
 from collections.abc import Collection, Sequence
@@ -9,21 +9,22 @@ from spatialkit.core.episode import Json
 from spatialkit.core.ranges import SHARE, Range
 from spatialkit.metrics.columns import groups, range_of
 from spatialkit.metrics.intervals import Estimate, mean_interval, ratio_interval
+from spatialkit.viz.figures.labels import IDENTITY
 from spatialkit.viz.figures.selection import Selection
-from spatialkit.viz.figures.series import IDENTITY
 
 
 def identity(rows: pd.DataFrame) -> Json:
-    """Of one series."""
+    """The columns that say whose rows these are, for the rows of one series."""
     first = {name: rows[name].iloc[0] for name in IDENTITY}
     return first | {"options": " | ".join(rows["options"].unique())}
 
 
 def estimate(rows: pd.DataFrame, value: float, low: float, high: float, scenes: int) -> Json:
-    """A published figure comes with neither an interval nor a count."""
-    known = rows["source"].iloc[0] != "published"
+    """An estimate as columns. A published figure comes with neither an interval nor a count."""
     counts = {"scenes": scenes, "episodes": rows["episode"].nunique()}
-    return {"value": value, "low": low, "high": high} | (counts if known else dict.fromkeys(counts))
+    if rows["source"].iloc[0] == "published":
+        counts = dict.fromkeys(counts)
+    return {"value": value, "low": low, "high": high} | counts
 
 
 def as_table(rows: list[Json]) -> pd.DataFrame:
@@ -31,18 +32,18 @@ def as_table(rows: list[Json]) -> pd.DataFrame:
 
 
 def means(
-    selection: Selection, samples: pd.DataFrame, by: Sequence[str] = (), pooled: Collection[str] = ()
+    selection: Selection, samples: pd.DataFrame, by: Sequence[str] = (), by_row: Collection[str] = ()
 ) -> pd.DataFrame:
     """For each series, measure and group: the mean `value`, its interval, and any floor and ceiling.
 
-    Each scene counts once. In the `pooled` measures, it counts by the rows that one of its episodes has.
+    Each scene counts once. In the measures `by_row`, it counts by the rows that one of its episodes has.
     """
     table = []
     limits = [name for name in ("floor", "ceiling") if name in samples]
     spans = {name: range_of(samples, name) for name in samples["measure"].unique()}
     for _, series in samples.groupby("series", sort=False):
         for values, rows in groups(series, [*by, "measure"]):
-            average = _pooled_mean if values["measure"] in pooled else _scene_mean
+            average = _row_mean if values["measure"] in by_row else _scene_mean
             unscored = selection.unscored_beside(rows, by)["scene_id"].tolist()
             mean = estimate(rows, *average(rows, "value", spans[values["measure"]], unscored))
             for name in limits:
@@ -59,19 +60,26 @@ def _scene_mean(rows: pd.DataFrame, column: str, span: Range, unscored: list[str
     return mean_interval(rows[column].tolist(), rows["scene_id"].tolist(), span, unscored * weight)
 
 
-def _pooled_mean(rows: pd.DataFrame, column: str, span: Range, unscored: list[str]) -> Estimate:
+def _row_mean(rows: pd.DataFrame, column: str, span: Range, unscored: list[str]) -> Estimate:
     scenes = rows.groupby("scene_id")
     parts, wholes = (scenes[column].agg(how) / scenes["episode"].nunique() for how in ("sum", "count"))
     return ratio_interval(parts.to_numpy(float), wholes.to_numpy(float), span, len(unscored))
 
 
-def held(turns: pd.DataFrame, measure: str, every: int = 1) -> pd.DataFrame:
-    """One series' samples at every turn, where an episode that has ended keeps its last value.
+def sentence(words: str) -> str:
+    return f"{words[0].upper()}{words[1:]}." if words else ""
 
-    Otherwise the late turns would be the mean of only those episodes that went on for long.
-    """
-    wide = turns.pivot(index="turn", columns="episode", values=measure).astype(float)
-    last = math.ceil(wide.index.max() / every) * every
-    wide = wide.reindex(range(last + 1)).ffill().iloc[::every]
-    long = wide.stack().dropna().rename("value").reset_index().assign(measure=measure)
-    return long.merge(turns.drop(columns=["turn", measure]).drop_duplicates("episode"), on="episode")
+
+def notes(table: pd.DataFrame, shared: str, *more: str) -> list[str]:
+    """The small print of a table of estimates: what its series share, and what the intervals rest on."""
+    scenes = table["scenes"].dropna()
+    several = sorted({*scenes[scenes > 1]})
+    basis = ""
+    if several:
+        count = several[0] if len(several) == 1 else f"{several[0]} to {several[-1]}"
+        basis = f"95% intervals over {count} scenes."
+        if (scenes == 1).any():
+            basis += " A value from one scene has none."
+    elif (scenes == 1).any():
+        basis = "One scene, so no intervals."
+    return [words for words in (sentence(shared), basis, *more) if words]

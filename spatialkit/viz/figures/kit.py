@@ -6,14 +6,11 @@ from typing import Any, NamedTuple
 import pandas as pd
 from matplotlib.ticker import NullLocator
 
-from spatialkit.core.options import idle_options, size_options
-from spatialkit.core.registry import get_suite
+from spatialkit.metrics.conditions import idle_for
 from spatialkit.viz.figures import charts
 from spatialkit.viz.figures.charts import Chart
-from spatialkit.viz.figures.estimates import means
-from spatialkit.viz.figures.notes import notes
-from spatialkit.viz.figures.selection import NoData, Selection, need, option_names
-from spatialkit.viz.figures.series import labelled
+from spatialkit.viz.figures.estimates import means, notes
+from spatialkit.viz.figures.selection import NoData, Selection, need
 from spatialkit.viz.style import COLUMN, PAGE
 
 _PANELS_ACROSS = 5
@@ -35,15 +32,11 @@ def labelled_means(
     by: Sequence[str] = (),
 ) -> Means:
     """The mean of a column with its interval, for each agent, condition and value of the columns `by`."""
-    options_type = get_suite(suite).options_type
     samples = selection.samples(suite, [measure], table, [*by, "floor"] if measure == "score" else by)
     samples = need(samples, f"no finished {suite} episode of the run has a {measure}")
-    played = selection.episodes.set_index("episode")
-    options = [name for name in by if name in option_names(suite)]
-    samples = samples.assign(**{name: samples["episode"].map(played[name]) for name in options})
-    sizing = [name for column, name in size_options(options_type).items() if column in by]
-    idle = idle_options(options_type, "score") if measure == "score" else []
-    samples, shared = labelled(samples, [*options, *sizing], idle)
+    samples, shared = selection.labelled(
+        samples, by, idle=idle_for(samples, "score") if measure == "score" else []
+    )
     return Means(means(selection, samples, by), shared)
 
 
@@ -59,10 +52,10 @@ def bar_chart(
     table, column = found.table, panel or "measure"
     values = list(table[column].unique())
     titles = titles or {value: str(value) if panel else "" for value in values}
-    shown = [(value, title) for value, title in titles.items() if value in values]
-    bands = [dict(shown[at : at + _PANELS_ACROSS]) for at in range(0, len(shown), _PANELS_ACROSS)]
+    shown = {value: title for value, title in titles.items() if value in values}
+    bands = charts.in_bands(shown, _PANELS_ACROSS)
     figure = charts.row_chart(table, column, bands, COLUMN if len(shown) < 3 else PAGE, label)
-    return Chart(figure, table, notes(table, found.shared, *filter(None, [note])))
+    return Chart(figure, table, notes(table, found.shared, note))
 
 
 def line_chart(found: Means, x: str, labels: tuple[str, str], *, log: bool = False, note: str = "") -> Chart:
@@ -77,4 +70,4 @@ def line_chart(found: Means, x: str, labels: tuple[str, str], *, log: bool = Fal
             ax.set(xscale="log", xlim=(values[0] / 1.15, values[-1] * 1.15))
             ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
             ax.xaxis.set_minor_locator(NullLocator())
-    return Chart(figure, table, notes(table, found.shared, *filter(None, [note])))
+    return Chart(figure, table, notes(table, found.shared, note))

@@ -2,27 +2,35 @@
 
 import base64
 import inspect
+import io
+import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from spatialkit.core.episode import Json
-from spatialkit.core.errors import InputError, suggest
-from spatialkit.records.folder import write_whole
+from spatialkit.core.errors import InputError, SpatialkitError, suggest
+from spatialkit.metrics.conditions import Names
+from spatialkit.records.folder import write_whole, writing
 from spatialkit.results.run import Folder
 from spatialkit.viz.figures.catalogue import drawers
-from spatialkit.viz.figures.charts import Chart, add_notes
-from spatialkit.viz.figures.layout import fitted_png, saved, scale_type, settings
+from spatialkit.viz.figures.charts import Chart, add_small_print
 from spatialkit.viz.figures.selection import NoData, Runs, Selection
 from spatialkit.viz.figures.text import csv
-from spatialkit.viz.style import styled
+from spatialkit.viz.style import RC, styled
 
 _SCREEN_DPI = 135
+_SIZES = ("axes.titlesize", "axes.labelsize", "xtick.labelsize", "ytick.labelsize")
+_SUFFIXES = ("png", "pdf", "csv", "tex")
+_STALE = "stale"  # the folder for the older files of a figure that was skipped
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -48,10 +56,73 @@ class PaperFigure:
         return data | {"image/png": base64.b64encode(self._png).decode()}, metadata | {"image/png": size}
 
 
+def _style(rc: Mapping[str, Any] | None) -> tuple[dict[Any, Any], float]:
+    """The settings to draw with, and the factor by which `font.size` then scales all type."""
+    try:
+        given: dict[Any, Any] = dict(matplotlib.RcParams(rc or {}))
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"rc: needs matplotlib's settings with their values: {error}") from None
+    scale = given.pop("font.size", RC["font.size"]) / RC["font.size"]
+    if not 0.25 <= scale <= 4:
+        raise InputError("rc: font.size needs to be from 2 to 32 points")
+    given |= {name: given[name] / scale for name in _SIZES if isinstance(given.get(name), float)}
+    # Unhinted text is as wide in the PNG as in the PDF, so one layout suits both.
+    return {"text.hinting": "no_hinting", "legend.fontsize": RC["legend.fontsize"] * scale} | given, scale
+
+
+def _scale_type(figure: Figure, scale: float) -> None:
+    """Scale all type but the legend's, which was fitted at its final size."""
+    fitted = {text for legend in figure.legends for text in legend.get_texts()}
+    for text in set(figure.findobj(Text)) - fitted:
+        text.set_fontsize(float(text.get_fontsize()) * scale)
+    figure.set_figheight(figure.get_figheight() * max(scale, 1))
+
+
+def _saved(figure: Figure, kind: str, **metadata: None) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=kind, metadata=metadata)
+    return buffer.getvalue()
+
+
+def _fitted_png(name: str, figure: Figure, has_own_type: bool) -> bytes:
+    """The PNG, or an error if the parts do not fit. matplotlib would only draw them over each other."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "constrained_layout not applied")
+        with suppress(UserWarning):
+            png = _saved(figure, "png")
+            if not _key_covers_panels(figure) and not (has_own_type and _texts_collide(figure)):
+                return png
+    raise SpatialkitError(
+        f"{name} does not fit its page, so nothing was written. Show less with where=, shorten names with "
+        "labels=, or use smaller type."
+    )
+
+
+def _key_covers_panels(figure: Figure) -> bool:
+    keys = [legend.get_window_extent() for legend in figure.legends]
+    return any(key.overlaps(ax.get_window_extent()) for key in keys for ax in figure.axes)
+
+
+def _texts_collide(figure: Figure) -> bool:
+    texts = [text for ax in figure.axes for text in ax.texts if text.get_text() and text.get_visible()]
+    boxes = [text.get_window_extent().padded(-2) for text in texts]
+    return any(first.overlaps(second) for first, second in combinations(boxes, 2))
+
+
+def _set_aside(name: str, folder: Path) -> str:
+    """Move an older figure of this name away, so that it cannot pass for one of this run."""
+    older = [path for suffix in _SUFFIXES if (path := folder / f"{name}.{suffix}").exists()]
+    with writing(folder):
+        for path in older:
+            (folder / _STALE).mkdir(exist_ok=True)
+            path.replace(folder / _STALE / path.name)
+    return f" Its older files are now in {folder / _STALE}." if older else ""
+
+
 def _write(name: str, chart: Chart, png: bytes, folder: Path) -> str:
     engine = chart.figure.get_layout_engine()
     chart.figure.set_layout_engine("none")  # the PNG has settled the layout, which is the slow part
-    pdf = saved(chart.figure, "pdf", CreationDate=None)
+    pdf = _saved(chart.figure, "pdf", CreationDate=None)
     chart.figure.set_layout_engine(engine)
     files = {"png": png, "pdf": pdf, "csv": csv(chart.table).encode()}
     if chart.latex:
@@ -67,6 +138,7 @@ def paper_figure(
     out: Folder | None = None,
     *,
     where: Mapping[str, Any] | None = None,
+    pool: Names = None,
     published: bool = True,
     labels: Mapping[str, str] | None = None,
     rc: Mapping[str, Any] | None = None,
@@ -78,8 +150,10 @@ def paper_figure(
     Args:
         name: Such as "stability" or "main_table"; docs/figures.md lists them.
         run: A run, its folder, or several folders.
-        out: A folder in which to write NAME.png, NAME.pdf and NAME.csv.
+        out: A folder in which to write NAME.png, NAME.pdf and NAME.csv. If the figure is skipped, older
+            files of its name there are moved to the subfolder `stale`.
         where: Columns of `run.episodes`, each with the value or the list of values to keep.
+        pool: Options, or "agent", to average over. Otherwise each condition has its own row or line.
         published: Whether to show the published results beside the run's.
         labels: New names for agents, such as {"openai/gpt-5.2": "GPT-5.2"}.
         rc: matplotlib settings to use over ours, such as {"font.family": "serif"}.
@@ -89,31 +163,24 @@ def paper_figure(
     figures = drawers()
     if not isinstance(name, str) or name not in figures:
         raise InputError(f"name: there is no figure {name!r:.60}. {suggest(name, figures)}")
-    valid = [
-        "where",
-        "published",
-        "labels",
-        "rc",
-        "small_print",
-        *list(inspect.signature(figures[name]).parameters)[1:],
-    ]
-    for option in options.keys() - valid:
-        raise InputError(f"{name} has no option {option!r}. {suggest(option, valid)}")
-    selection = Selection(run, where, published, labels, small_print)
+    own = list(inspect.signature(figures[name]).parameters)[1:]
+    if unknown := [option for option in options if option not in own]:
+        valid = [*own, "where", "pool", "published", "labels", "rc", "small_print"]
+        raise InputError(f"{name} has no option {unknown[0]!r}. {suggest(unknown[0], valid)}")
+    selection = Selection(run, where, published, labels, small_print, pool)
     folder = None if out is None else Path(out).expanduser()
-    style, scale = settings(rc)
+    style, scale = _style(rc)
     with styled(), matplotlib.rc_context(style):
         try:
             chart = figures[name](selection, **options)
         except NoData as reason:
-            is_stale = folder and (folder / f"{name}.png").exists()
-            stale = f" The {name}.png that is there is from an earlier call." if is_stale else ""
-            said = f"Skipped {name}: {reason}.{stale}"
+            said = f"Skipped {name}: {reason}." + (_set_aside(name, folder) if folder else "")
             return PaperFigure(None, pd.DataFrame(), str(reason), said, bool(folder))
         if scale != 1:
-            scale_type(chart.figure, scale)
-        add_notes(chart.figure, selection.small_print(chart.notes))
-        png = fitted_png(name, chart.figure, scale > 1)
+            _scale_type(chart.figure, scale)
+        add_small_print(chart.figure, selection.small_print(chart.notes))
+        png = _fitted_png(name, chart.figure, scale > 1)
         said = _write(name, chart, png, folder) if folder else f"<Figure {name}>"
-    caption = " ".join([*chart.notes, *selection.remarks.values()] if chart.notes else [])
-    return PaperFigure(chart.figure, chart.table, None, said, bool(folder), png, caption)
+    return PaperFigure(
+        chart.figure, chart.table, None, said, bool(folder), png, selection.caption(chart.notes)
+    )

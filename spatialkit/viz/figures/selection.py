@@ -7,14 +7,12 @@ from typing import Any
 import pandas as pd
 
 from spatialkit.core.errors import InputError, SpatialkitError, suggest
-from spatialkit.core.options import dials_of
-from spatialkit.core.registry import get_suite
-from spatialkit.metrics.columns import groups, is_unscored
-from spatialkit.metrics.conditions import dial_columns, mentions
+from spatialkit.metrics.columns import groups, is_unscored, listed
+from spatialkit.metrics.conditions import Names, condition_columns, idle_for, kept_apart
 from spatialkit.results.run import Folder, Run, load
+from spatialkit.viz.figures.labels import SOURCES, WHO, labelled, settings_words
 
 Runs = Run | Folder | Iterable[Folder]
-_ABOUT = ["episode", "suite", "agent", "agent_kind", "privileged", "protocol", "scene_id", "condition"]
 _SERIES = ["suite", "agent", "condition"]
 _FAILURES = ["unparsable", "truncated", "refused"]
 _MOST_NAMED = 6
@@ -25,6 +23,7 @@ class NoData(SpatialkitError):
 
 
 def need(table: pd.DataFrame, reason: str) -> pd.DataFrame:
+    """The table, unless it is empty. Then the figure is skipped, for this reason."""
     if table.empty:
         raise NoData(reason)
     return table
@@ -65,8 +64,8 @@ def _renamed(agents: "pd.Series[str]", labels: Mapping[str, str]) -> "pd.Series[
             f'labels: needs agents with new names, such as {{"scout": "Scout"}}, not {labels!r:.60}'
         )
     names = {agent: labels.get(agent, agent) for agent in agents.unique()}
-    for agent in labels.keys() - names.keys():
-        raise InputError(f"labels: the run has no agent {agent!r}. {suggest(agent, names)}")
+    if unknown := [agent for agent in labels if agent not in names]:
+        raise InputError(f"labels: the run has no agent {unknown[0]!r}. {suggest(unknown[0], names)}")
     if len(set(names.values())) < len(names):
         raise InputError("labels: two agents would have one name, and so be pooled")
     return agents.map(names)
@@ -82,9 +81,12 @@ class Selection:
         published: bool = True,
         labels: Mapping[str, str] | None = None,
         small_print: bool = True,
+        pool: Names = None,
     ) -> None:
         self.run, self.with_published, self._with_small_print = _opened(run), published, small_print
         self.episodes = _matching(self.run.episodes, where or {})
+        self.pool = listed(pool)
+        kept_apart(self.run.episodes, pool=pool)  # refuses a name that cannot be pooled
         self._missing = self.run.missing[_SERIES].astype(str)
         if labels is not None:
             self.episodes = self.episodes.assign(agent=_renamed(self.run.episodes["agent"], labels))
@@ -92,9 +94,22 @@ class Selection:
         self._unscored = self.episodes[is_unscored(self.episodes)]
         self.remarks: dict[str, str] = {}  # for the small print, by topic
 
-    def small_print(self, notes: Sequence[str]) -> list[str]:
-        """A figure's own notes with the remarks on its episodes, or nothing if it is not wanted."""
-        return [*notes, *self.remarks.values()] if notes and self._with_small_print else []
+    def caption(self, notes: Sequence[str]) -> str:
+        """A figure's own notes, followed by the remarks on its episodes."""
+        return " ".join(filter(None, [*notes, *self.remarks.values()]))
+
+    def small_print(self, notes: Sequence[str]) -> str:
+        """The caption, or nothing if the user does not want it printed."""
+        return self.caption(notes) if self._with_small_print else ""
+
+    def labelled(
+        self, rows: pd.DataFrame, axes: Sequence[str] = (), *, pool: Sequence[str] = (), **how: Any
+    ) -> tuple[pd.DataFrame, str]:
+        """`labelled` with the user's `pool`. Unless `idle` is given, the figure is taken to show scores."""
+        shown = self.episodes[self.episodes["episode"].isin(rows["episode"].unique())]
+        self.remarks["settings"] = settings_words(shown, self.run.agent_columns)
+        how.setdefault("idle", idle_for(rows, "score"))
+        return labelled(rows, axes, pool=[*self.pool, *pool], **how)
 
     def scored(self) -> pd.DataFrame:
         """The episodes of every suite that have a score."""
@@ -106,7 +121,7 @@ class Selection:
         episodes = need(
             self.episodes[self.episodes["suite"].isin(suites)], f"the run has no {suite} episodes"
         )
-        done = episodes[episodes["status"] == "done"]
+        done = episodes[~is_unscored(episodes)]
         if left_out := len(episodes) - len(done):
             self.remarks["unfinished"] = f"Unfinished episodes, which the intervals allow for: {left_out}."
         if missing := len(self._missing.merge(episodes[_SERIES].drop_duplicates())):
@@ -119,9 +134,9 @@ class Selection:
 
     def unscored_beside(self, rows: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
         """The unfinished episodes of these rows' agents and conditions, unless `by` puts them elsewhere."""
-        if self._unscored.empty or "condition" not in rows:
-            return self._unscored[:0]
-        alike = self._unscored.merge(rows[_SERIES].dropna().astype(str).drop_duplicates())
+        if self._unscored.empty:
+            return self._unscored
+        alike = self._unscored.merge(rows[_SERIES].astype(str).drop_duplicates())
         for name in alike.columns.intersection(by):
             alike = alike[alike[name].isna() | alike[name].isin(rows[name])]
         return alike
@@ -132,21 +147,15 @@ class Selection:
         shares = (counts[_FAILURES].sum(axis=1) / counts["replies"]).sort_values(ascending=False)
         if named := [f"{agent} {share:.1%}" for agent, share in shares[shares > 0].items()]:
             more = f", and less for {len(named) - _MOST_NAMED} more" if len(named) > _MOST_NAMED else ""
-            listed = ", ".join(named[:_MOST_NAMED]) + more
-            self.remarks["failures"] = f"Replies that were unparsable, cut off or refused: {listed}."
+            agents = ", ".join(named[:_MOST_NAMED]) + more
+            self.remarks["failures"] = f"Replies that were unparsable, cut off or refused: {agents}."
 
     def rows(self, episodes: pd.DataFrame, table: str, columns: Sequence[str]) -> pd.DataFrame:
         """Columns of these episodes' rows in a table, beside who played and under which options.
 
-        A name that is also an option always means the option. A dial that was not given is missing.
+        A name that is also an option always means the option.
         """
-        options = [name for suite in episodes["suite"].unique() for name in option_names(suite)]
-        about = episodes.reindex(columns=list(dict.fromkeys([*_ABOUT, *options])))
-        for name in dial_columns(episodes):
-            has_it = episodes["suite"].map(
-                lambda suite, name=name: name in dials_of(get_suite(suite).options_type)
-            )
-            about[name] = about[name].mask(has_it & ~mentions(episodes["dials_given"], name))
+        about = episodes.filter(listed(["episode", "scene_id", *WHO, *condition_columns(episodes)]))
         own = [name for name in dict.fromkeys(columns) if name not in about]
         return about.merge(getattr(self.run, table).reindex(columns=["episode", *own]), on="episode")
 
@@ -158,9 +167,13 @@ class Selection:
 
 
 def melted(rows: pd.DataFrame, measures: Sequence[str]) -> pd.DataFrame:
+    """A row with a `measure` and its `value` for each of these columns that a row has."""
     long = rows.melt([name for name in rows if name not in measures], list(measures), "measure")
     return long.astype({"value": float}).dropna(subset="value")
 
 
-def option_names(suite: str) -> list[str]:
-    return list(get_suite(suite).options_type.model_fields)
+def models_first(rows: pd.DataFrame, *preferred: str) -> pd.DataFrame:
+    """The rows in the order in which to show them: models, low seeds, and then high `preferred` columns."""
+    order = {"rank": True, "seed": True} | dict.fromkeys(preferred, False)
+    rows = rows.assign(rank=rows["agent_kind"].map(SOURCES.index))
+    return rows.sort_values(list(order), ascending=list(order.values()), kind="stable")

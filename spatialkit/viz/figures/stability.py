@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import pandas as pd
 
 from spatialkit.core.errors import InputError
-from spatialkit.metrics.columns import listed, require
-from spatialkit.metrics.stability import ATTRIBUTES, in_ranges, incidental_to_beliefs, survival_curves
+from spatialkit.metrics.columns import listed, require, suites_of
+from spatialkit.metrics.conditions import idle_for
+from spatialkit.metrics.stability import ATTRIBUTES, in_ranges, survival_curves
 from spatialkit.viz.figures.charts import MOST_LINES, Chart, line_chart
-from spatialkit.viz.figures.estimates import identity
-from spatialkit.viz.figures.notes import notes
+from spatialkit.viz.figures.estimates import identity, notes
+from spatialkit.viz.figures.labels import IDENTITY, in_order, spelled
 from spatialkit.viz.figures.selection import Selection, need
-from spatialkit.viz.figures.series import IDENTITY, in_order, labelled
 from spatialkit.viz.figures.text import wrapped
 from spatialkit.viz.style import COLUMN, PAGE
 
@@ -22,7 +22,7 @@ _MOST_UNBINNED, _BINS = 6, 3
 
 
 def belief_rows(selection: Selection, more: Sequence[str] = ()) -> pd.DataFrame:
-    """Of every suite. An unfinished episode counts too, as far as it goes."""
+    """The beliefs of every suite. An unfinished episode counts too, as far as it goes."""
     beliefs = need(selection.run.beliefs, NO_BELIEFS)
     require(beliefs, more, "run.beliefs")
     rows = selection.rows(
@@ -58,7 +58,7 @@ def unread_probes(beliefs: pd.DataFrame) -> list[str]:
     return [f"Unread probes, which are left out: {', '.join(named) or 'none'}."]
 
 
-def well_founded(table: pd.DataFrame) -> pd.DataFrame:
+def _well_founded(table: pd.DataFrame) -> pd.DataFrame:
     """Each curve as far as half of its scenes reach, since its last points rest on a few beliefs."""
     at_start = table["scenes"].where(table["lag"] == 0).ffill()
     return table[2 * table["scenes"] >= at_start]
@@ -74,7 +74,12 @@ def stability(
     by = [name for name in listed(by) if name not in ("attribute", "agent", "suite")]
     ideal = [name for name in _IDEAL if name in selection.run.beliefs]
     rows = belief_rows(selection, [*by, *ideal])
-    beliefs, shared = labelled(rows, by, incidental_to_beliefs(rows))
+    idle = idle_for(rows, "beliefs")
+    beliefs, shared = selection.labelled(rows, ["suite", *by], pool=idle, idle=idle)
+    count = beliefs["series"].nunique()
+    if attribute is None and (count > MOST_LINES or (by and count > 1)):
+        # Each series gets a panel for each attribute, and all four would fill more than a page.
+        attribute = next((name for name, flag in ATTRIBUTES.items() if beliefs[flag].notna().any()), None)
     # A column of `by` may be one that the curves themselves read, so the groups get columns of their own.
     keys = {f"_by_{name}": name for name in by}
     for key, name in keys.items():
@@ -83,7 +88,7 @@ def stability(
             beliefs[key] = in_ranges(beliefs, name, _BINS if bins is None else bins)
     table = need(survival(beliefs, attribute, since, list(keys)), NO_BELIEFS)
     x_label = "Turns since last seen" if since == "last_seen" else "Turns later"
-    drawn, titles = _arranged(well_founded(table), keys)
+    drawn, titles = _arranged(_well_founded(table), keys)
     width = COLUMN if len(titles) < 3 or (len(titles) < 5 and not by) else PAGE
     figure = line_chart(drawn, "lag", (x_label, "Share still right"), width, "panel", titles)
     last = max(drawn["lag"].max(), 1)
@@ -92,9 +97,9 @@ def stability(
             ax.set_xlim(-0.04 * last, 1.04 * last)
     when = "just after a sighting" if since == "last_seen" else "at a probe"
     said = [
-        f"Of the beliefs that were right {when}, until their entity is next seen. "
-        "A drop that does not grow with the lag is a slip, and not forgetting. "
-        "An agent that never changes its map stays at 1.",
+        f"Of the beliefs that were right {when}.",
+        *(suite.figures().stability_note for suite in suites_of(table)),
+        "A drop that does not grow with the lag is a slip, and not forgetting.",
         "Lines end where half of the scenes do.",
         *unread_probes(beliefs),
     ]
@@ -107,8 +112,9 @@ def stability(
 
 def _group_names(table: pd.DataFrame, keys: dict[str, str]) -> "pd.Series[str]":
     def words(values: tuple[object, ...]) -> str:
-        texts = ("none" if pd.isna(v) else f"{v:g}" if isinstance(v, float) else str(v) for v in values)
-        return ", ".join(f"{name}={text}" for name, text in zip(keys.values(), texts, strict=True))
+        return ", ".join(
+            f"{name}={spelled(value)}" for name, value in zip(keys.values(), values, strict=True)
+        )
 
     return pd.Series(map(words, table[list(keys)].itertuples(index=False)), table.index)
 

@@ -1,7 +1,8 @@
-"""An agent's name stays text in matplotlib, LaTeX and a spreadsheet, whatever it holds."""
+"""Text for matplotlib, LaTeX and CSV. An agent's name stays text in each, whatever it holds."""
 
 import re
 import textwrap
+from collections.abc import Sequence
 
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
@@ -26,8 +27,13 @@ _LATEX = {
 }
 
 
+def decimals(value: float, digits: int = 2) -> str:
+    """A number with a true minus sign, and never "−0.00"."""
+    return f"{round(value, digits) + 0:.{digits}f}".replace("-", "−")
+
+
 def wrapped(label: str, letters: int) -> str:
-    """On short lines. A very long label loses its middle, since its end says if it is scripted."""
+    """A label on short lines. A very long one loses its middle, since its end says if it is scripted."""
     label = plain(label, len(label) + 1)
     if len(label) > _LONGEST:
         label = f"{label[: _LONGEST // 2]}…{label[-_LONGEST // 2 :]}"
@@ -39,8 +45,37 @@ def latex(text: str) -> str:
     return re.sub(r"-(?=-)|[^-]", lambda found: _LATEX.get(found[0], found[0]), plain(text, len(text) + 1))
 
 
+def latex_cell(value: str, interval: str) -> str:
+    return latex(value) + (rf" {{\tiny {latex(interval)}}}" if interval else "")
+
+
+def latex_row(*cells: str) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def latex_table(
+    columns: Sequence[str],
+    head: Sequence[str],
+    blocks: Sequence[Sequence[str]],
+    small_print: str,
+    is_tight: bool = False,
+) -> str:
+    """A table of a head and blocks of rows, with rules between. `columns` are LaTeX's, such as "l"."""
+    text = [rf"\begin{{tabular}}{{{''.join(columns)}}}", r"\toprule", *head]
+    for block in blocks:
+        text += [r"\midrule", *block]
+    text.append(r"\bottomrule")
+    if small_print:
+        words = latex(small_print)
+        text.append(rf"\multicolumn{{{len(columns)}}}{{p{{0.95\linewidth}}}}{{\scriptsize {words}}}")
+    text.append(r"\end{tabular}")
+    if is_tight:
+        text = [r"\begingroup\footnotesize\setlength{\tabcolsep}{3pt}", *text, r"\endgroup"]
+    return "\n".join([r"% Needs \usepackage{booktabs}", *text, ""])
+
+
 def csv(table: pd.DataFrame) -> str:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    """The table as CSV. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
 
     def inert(value: object) -> object:
         return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

@@ -31,8 +31,11 @@ def _path(outlines: Iterable[Sequence[Point]], closed: bool) -> Path:
     vertices: list[Point] = []
     codes: list[Any] = []
     for outline in filter(None, outlines):
-        vertices += [*outline, *outline[:closed]]
-        codes += [Path.MOVETO, *[Path.LINETO] * (len(outline) - 1), *[Path.CLOSEPOLY] * closed]
+        vertices += outline
+        codes += [Path.MOVETO] + [Path.LINETO] * (len(outline) - 1)
+        if closed:
+            vertices.append(outline[0])
+            codes.append(Path.CLOSEPOLY)
     return Path(vertices, codes) if vertices else Path([(0, 0)])
 
 
@@ -112,7 +115,7 @@ def paint(drawing: Drawing, ax: Axes, hide: Collection[str]) -> None:
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0, pad=1, labelsize=6, labelcolor=GREY)
     for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], prune="lower"))
     Labels(ax, sorted(marks, key=lambda mark: LOOKS[mark.role].faint), size, max(5, 7 * thinning))
     for role, look in reversed(LOOKS.items()):
         if role in layers and look.listed:

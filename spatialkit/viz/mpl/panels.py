@@ -3,8 +3,10 @@
 import math
 import textwrap
 from collections.abc import Collection, Iterable, Sequence
+from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -61,20 +63,18 @@ def set_title(header: Header, about: str, ax: Axes) -> None:
     ax.set_title(f"{agent}{tags}\n{plain(about, letters)}", fontsize=8, loc="left")
 
 
-def add_legend(figure: Figure, axes: Iterable[Axes]) -> None:
-    """One legend under the figure, for all that its plans show."""
+def legend_entries(axes: Iterable[Axes]) -> dict[str, Artist]:
+    """The name and the mark of each layer that these plans show."""
     found = {
         label: handle for ax in axes for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
     }
-    names = [name for role in reversed(LOOKS) if (name := LEGEND_NAMES.get(role, role)) in found]
-    if names:
-        rows = math.ceil(len(names) / int(figure.get_figwidth() / 1.15))
-        figure.legend(
-            [found[name] for name in names],
-            names,
-            loc="outside lower center",
-            ncols=math.ceil(len(names) / rows),
-            columnspacing=1.0,
-            handlelength=1.6,
-            handletextpad=0.5,
-        )
+    return {name: found[name] for role in reversed(LOOKS) if (name := LEGEND_NAMES.get(role, role)) in found}
+
+
+def add_legend(figure: Figure, axes: Iterable[Axes]) -> None:
+    """One legend under the figure, for all that its plans show."""
+    if entries := legend_entries(axes):
+        rows = math.ceil(len(entries) / int(figure.get_figwidth() / 1.15))
+        spacing: dict[str, Any] = {"columnspacing": 1.0, "handlelength": 1.6, "handletextpad": 0.5}
+        columns = math.ceil(len(entries) / rows)
+        figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns, **spacing)

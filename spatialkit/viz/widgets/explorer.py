@@ -11,17 +11,17 @@ import traitlets
 from spatialkit.core.episode import Json
 from spatialkit.core.options import size_options
 from spatialkit.metrics.columns import listed, suites_of
-from spatialkit.metrics.stability import ATTRIBUTES, incidental_to_beliefs
+from spatialkit.metrics.conditions import idle_for
+from spatialkit.metrics.stability import ATTRIBUTES
 from spatialkit.viz.figures.charts import slots
-from spatialkit.viz.figures.notes import sentence
+from spatialkit.viz.figures.estimates import sentence
+from spatialkit.viz.figures.labels import labelled, spelled
 from spatialkit.viz.figures.paper import PaperFigure, paper_figure
 from spatialkit.viz.figures.selection import Runs, Selection
-from spatialkit.viz.figures.series import labelled
 from spatialkit.viz.figures.stability import belief_rows, survival, unread_probes
 from spatialkit.viz.figures.text import wrapped
 from spatialkit.viz.style import FAINT, GREY, INK, PALETTE, PAPER
 from spatialkit.viz.widgets.assets import packed_plotly, read_asset
-from spatialkit.viz.widgets.listing import spelled
 from spatialkit.viz.widgets.widget import Widget, is_unattended
 
 EXPLORER_SCRIPT = read_asset("elements.js") + read_asset("explorer.js")
@@ -174,19 +174,17 @@ class Explorer(Widget):
         for facet, choices in self._choices.items():
             if not is_grouped[facet] and len(values := choices[beliefs.index].unique()) > 1:
                 pooled.append(f"{facet} ({', '.join(values)})")
-                beliefs = beliefs.assign(**{_FACETS[facet]: f"{facet}s pooled"})
-        if not is_grouped.get("world", True):  # an agent may be privileged in one world alone
-            beliefs = beliefs.assign(privileged=beliefs.groupby("agent")["privileged"].transform("any"))
-        if not is_grouped["agent"]:  # tags stay true, since only agents of one kind are pooled
-            kinds = ["agent_kind", "protocol"]
-            beliefs = beliefs.assign(privileged=beliefs.groupby(kinds)["privileged"].transform("any"))
         by_size = ["scene_size"] if is_grouped.get("size") else []
         sizing = [name for suite in suites_of(beliefs) for name in size_options(suite.options_type).values()]
-        beliefs, shared = labelled(beliefs, sizing, incidental_to_beliefs(beliefs), by_size)
+        idle = idle_for(beliefs, "beliefs")
+        pool = [*idle, *(facet for facet in ("agent", "world") if not is_grouped.get(facet, True))]
+        beliefs, shared = labelled(
+            beliefs, beliefs.columns.intersection(sizing).tolist(), by=by_size, pool=pool, idle=idle
+        )
         table = survival(beliefs, attributes)
         if table.empty:
             return table, "None of these beliefs was right and then probed again."
-        said = " ".join([*sentence(shared), _HOW_TO_READ, *unread_probes(beliefs)])
+        said = " ".join([sentence(shared), _HOW_TO_READ, *unread_probes(beliefs)])
         return table, said + (f" Pooled over {' and '.join(pooled)}." if pooled else "")
 
     def _update(self, _: object) -> None:

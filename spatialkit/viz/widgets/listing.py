@@ -2,7 +2,6 @@
 
 import json
 from collections import defaultdict
-from typing import Any
 
 import pandas as pd
 from scipy.special import bdtrc
@@ -12,20 +11,12 @@ from spatialkit.metrics.columns import UNANSWERED, records
 from spatialkit.metrics.conditions import varied
 from spatialkit.results.causes import UNEXPLAINED
 from spatialkit.results.run import Run
+from spatialkit.viz.figures.labels import spelled
 
 _ANSWER_COLUMNS = ("task", "question", "answer", "truth", "outcome", "score", "ceiling", "error_kind")
 _LOSS = "loss_"  # begins the columns into which a suite splits what was lost
 _MOST_LUCK = 0.05
 _LEAST_SHOWN = 0.005  # less would be printed as 0.00
-
-
-def spelled(value: Any) -> str:
-    whole = isinstance(value, float) and value.is_integer()  # a column with gaps holds floats
-    return str(int(value) if whole else value)
-
-
-def setting(name: str, value: Any) -> str:
-    return f"{name}={spelled(value)}"
 
 
 def entries(run: Run) -> list[Json]:
@@ -41,13 +32,16 @@ def entries(run: Run) -> list[Json]:
     listed = []
     for row in records(table):
         suite = row["suite"]
-        label = [setting(name, row[name]) for name in differing[suite] if row[name] is not None]
-        label += [f"seed {row['seed']}", *[f"repeat {row['repeat']}"] * bool(row["repeat"])]
+        label = [suite] if len(differing) > 1 else []
+        label += [f"{name}={spelled(row[name])}" for name in differing[suite] if row[name] is not None]
+        label.append(f"seed {row['seed']}")
+        if row["repeat"]:
+            label.append(f"repeat {row['repeat']}")
         listed.append(
             {
                 "id": row["episode"],
                 "agent": row["agent"],
-                "label": " · ".join([suite] * (len(differing) > 1) + label),
+                "label": " · ".join(label),
                 "status": "unfinished" if row["status"] == "stopped" else row["status"],  # it may be in play
                 "score": row["score"],
                 "scene": row["scene_id"],

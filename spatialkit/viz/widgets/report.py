@@ -19,6 +19,7 @@ from spatialkit.core.notices import warn
 from spatialkit.records.folder import write_whole
 from spatialkit.records.format import encode
 from spatialkit.results.run import Run
+from spatialkit.viz.figures.labels import spelled
 from spatialkit.viz.widgets import listing
 from spatialkit.viz.widgets.assets import read_asset, script
 from spatialkit.viz.widgets.replay import WORDS, Replay, data_address
@@ -126,7 +127,7 @@ def _replays(run: Run, examples: Collection[str]) -> tuple[list[Json], list[str]
 def _summary(run: Run) -> str:
     table = run.summary()
     for name in list(table)[: list(table).index("score")]:  # options, which are no measurements
-        table[name] = ["–" if pd.isna(value) else listing.spelled(value) for value in table[name]]
+        table[name] = ["–" if pd.isna(value) else spelled(value) for value in table[name]]
     kinds = run.episodes.groupby("agent")["agent_kind"].unique().map(", ".join)
     place = list(table).index("agent") + 1  # a wide table scrolls, and these must not be missed
     table.insert(place, "privileged", table.pop("privileged"))

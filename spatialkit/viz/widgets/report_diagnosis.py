@@ -7,15 +7,11 @@ from urllib.parse import urlencode
 import pandas as pd
 
 from spatialkit.core.episode import Json
-from spatialkit.core.options import swept_options
-from spatialkit.core.registry import get_suite
-from spatialkit.metrics.columns import groups, records
-from spatialkit.metrics.conditions import condition_columns, kept_apart
+from spatialkit.metrics.columns import records
+from spatialkit.metrics.conditions import idle_for
 from spatialkit.results.diagnosis import cause_shares
 from spatialkit.results.run import Run
-from spatialkit.viz.episodes import tags
-from spatialkit.viz.figures.options import value_set
-from spatialkit.viz.widgets.listing import setting
+from spatialkit.viz.figures.labels import labelled, swept
 
 Tables = list[tuple[str, pd.DataFrame]]
 _LEAST_SHOWN = 0.01
@@ -28,27 +24,15 @@ _KEY = (
 def diagnosis_tables(run: Run) -> Tables:
     """A title and the causes for each agent and condition. Levels and tasks are pooled, as the title says."""
     tables = []
-    for suite, episodes in run.episodes.groupby("suite"):
-        together = {"level", *swept_options(get_suite(str(suite)).options_type)}
-        apart = kept_apart(episodes, idle=["agent", *together])
-        for values, rows in groups(episodes, ["agent", *apart]):
+    for _, episodes in run.episodes.groupby("suite"):
+        episodes, shared = labelled(
+            episodes, over=["level", *swept(episodes)], idle=idle_for(episodes, "score")
+        )
+        for series, rows in episodes.groupby("series", sort=False):
             table = cause_shares(run, rows, ["agent"])
             if len(table):
-                who = rows[["agent", "agent_kind", "privileged", "protocol"]].drop_duplicates().to_numpy()
-                words = [
-                    values["agent"],
-                    *dict.fromkeys(tag for each in who for tag in tags(str(suite), *each)),
-                    str(suite),
-                ]
-                words += [setting(name, values[name]) for name in apart if pd.notna(values[name])]
-                pooled = (
-                    value_set(str(suite), name, rows[name])
-                    for name in condition_columns(rows)
-                    if name in together
-                )
-                words += filter(None, pooled)
-                words += [f"lost {table['lost'].sum():.2f}"]
-                tables.append((" · ".join(words), table[table["share"].abs() >= _LEAST_SHOWN]))
+                title = f"{series} · {shared} · lost {table['lost'].sum():.2f}"
+                tables.append((title, table[table["share"].abs() >= _LEAST_SHOWN]))
     return tables
 
 

@@ -48,6 +48,11 @@ def test_the_interval_of_the_best_length_covers_it(scenes, best, slope):
     assert np.median(widths) <= 4 or slope * scenes < 3
 
 
+def test_unfinished_episodes_widen_the_interval_of_the_best_length():
+    scores = pd.DataFrame([[0.5, 0.6]] * 10, columns=[2, 4])
+    assert best_length(scores)[:3] == (4, 4, 4) and best_length(scores, unscored=2)[:3] == (4, 2, 4)
+
+
 def test_the_figure_finds_that_a_forgetful_agent_should_stop_early():
     agent = {"name": "forgetful", "position_drift": 0.15}
     run = sk.run("rooms", agent, range(3), ask_every=4, progress=False, **SMALL)

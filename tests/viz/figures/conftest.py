@@ -26,6 +26,15 @@ def both_modes(rooms, passive):
 
 
 @pytest.fixture(scope="session")
+def worlds(gl, tmp_path_factory):
+    """A stand-in for a model, in both worlds and both modes."""
+    vary = {"world": ["text", "vision"], "mode": ["active", "passive"]}
+    agent = {"name": lambda messages: "FINAL ANSWER: Term()", "label": "m"}
+    with pytest.warns(UserWarning, match="unparsable"):
+        return play(tmp_path_factory, "rooms", agent, range(2), probes=[], image_size=128, vary=vary, **SMALL)
+
+
+@pytest.fixture(scope="session")
 def sizes(tmp_path_factory):
     return play(tmp_path_factory, "rooms", "blind", range(2), questions=1, probes=[], vary={"rooms": [2, 3]})
 

@@ -4,7 +4,7 @@ from spatialkit.viz.figures.selection import Selection
 from spatialkit.viz.style import styled
 
 AWKWARD = r"=my_model $x^2$ & <b>50%</b> \bye"
-SMALL = {"questions": 1, "max_turns": 8}
+SMALL = {"questions": 1}
 
 
 def play(tmp_path_factory, suite, agents, seeds, **options):
@@ -12,10 +12,10 @@ def play(tmp_path_factory, suite, agents, seeds, **options):
     return sk.run(suite, agents, seeds, out=out, progress=False, concurrency=1, **options)
 
 
-def chart(name, run, where=None, published=True, **options):
+def chart(name, run, where=None, published=True, pool=None, **options):
     """A figure that is not rendered, which is much quicker."""
     with styled():
-        return drawers()[name](Selection(run, where, published), **options)
+        return drawers()[name](Selection(run, where, published, pool=pool), **options)
 
 
 def row(table, **values):

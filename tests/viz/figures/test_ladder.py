@@ -50,7 +50,9 @@ def test_an_agent_gains_nothing_by_leaving_out_a_level_or_a_suite(ladder, tmp_pa
 @pytest.mark.parametrize("name", ["score_against_level", "ranking", "diagnosis"])
 def test_a_figure_of_several_suites_says_what_was_played(ladder, name):
     drawn = chart(name, ladder)
-    said = ["task=rotation_transfer", "images=False", *["level in {0, 1}"] * (name != "score_against_level")]
+    said = ["task=rotation_transfer", "images=False"]
+    if name != "score_against_level":
+        said.append("level in {0, 1}")
     assert all(words in drawn.notes[0] for words in said)
     assert drawn.latex is None or "images=False" in drawn.latex
     assert {"options", "measure", "value", "low", "high", "scenes", "episodes"} <= {*drawn.table}
@@ -58,7 +60,8 @@ def test_a_figure_of_several_suites_says_what_was_played(ladder, name):
 
 def test_a_reports_cards_have_tags_and_say_what_they_pool(ladder):
     [title] = [title for title, _ in diagnosis_tables(ladder) if "tabletop" in title]
-    assert title == "blind · scripted · tabletop · level in {0, 1} · task=rotation_transfer · lost 1.00"
+    shared = "tabletop suite, task=rotation_transfer, images=False, level in {0, 1}"
+    assert title == f"blind (scripted) · {shared} · lost 1.00"
 
 
 @pytest.mark.filterwarnings("error:.*differ in")
@@ -77,7 +80,7 @@ def test_dials_that_follow_the_level_are_no_conditions_of_their_own():
 def test_a_dial_turned_back_to_level_0_is_not_pooled_with_its_level():
     run = sk.run("board", "blind", range(3), level=2, vary={"size": [None, 20]}, progress=False)
     table = chart("mean_scores", run).table
-    assert set(table["series"]) == {"blind (scripted)", "blind, size=20 (scripted)"}
+    assert set(table["series"]) == {"blind, size=7 (scripted)", "blind, size=20 (scripted)"}
     assert len(diagnosis_tables(run)) == len(run.summary()) == 2
 
 

@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 import spatialkit as sk
-from spatialkit.viz.figures import baselines, catalogue, command
+from spatialkit.viz.figures import catalogue, command
 from spatialkit.viz.figures.bundled import bundled
 from tests.viz.figures.support import AWKWARD, play
 
@@ -83,13 +83,13 @@ def test_baselines_resume_and_do_without_gl(tmp_path, monkeypatch, capsys):
         raise sk.SpatialkitError("Install libosmesa6.")
 
     tiny = {"agents": "blind", "seeds": 0, "task": "rotation_transfer", "concurrency": 1}
-    monkeypatch.setattr(baselines, "examples", lambda: {"tabletop": catalogue.examples()["tabletop"] | tiny})
+    monkeypatch.setattr(command, "examples", lambda: {"tabletop": catalogue.examples()["tabletop"] | tiny})
     monkeypatch.setattr("spatialkit.suites.tabletop.figures.require_gl", lacking)
-    folder = baselines.run_baselines(tmp_path)["tabletop"]
+    folder = command.run_baselines(tmp_path)["tabletop"]
     assert "no filmstrips. Install libosmesa6." in capsys.readouterr().out
     [record] = folder.glob("episodes/*")
     written = record.stat().st_mtime_ns
-    assert sk.load(baselines.run_baselines(tmp_path)["tabletop"]).episodes["images"].tolist() == [False]
+    assert sk.load(command.run_baselines(tmp_path)["tabletop"]).episodes["images"].tolist() == [False]
     assert record.stat().st_mtime_ns == written
 
 

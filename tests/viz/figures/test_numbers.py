@@ -7,8 +7,8 @@ from pytest import approx
 
 import spatialkit as sk
 from spatialkit.metrics.intervals import correlation
+from spatialkit.suites.rooms.figures.over_time import held
 from spatialkit.viz.figures.bundled import bundled
-from spatialkit.viz.figures.estimates import held
 from tests.viz.figures.support import AWKWARD, chart, row
 
 FORGETFUL = {"agent": "forgetful"}
@@ -25,15 +25,15 @@ def test_the_main_table_agrees_with_the_summary_and_the_published_file(both_mode
         assert (found.value, found.low, found.high, found.floor, found.scenes) == approx(
             (expected.score, expected.low, expected.high, expected.floor, expected.scenes)
         )
-    published = table[(table["series"] == "GPT-5.2 (published)") & (table["world"] == "vision")]
+    published = table[(table["series"] == "GPT-5.2 (published)") & (table["world"] == "text")]
     assert published.set_index(["mode", "measure"])["value"].to_dict() == approx(
         {
-            ("passive", "score"): 0.571,
-            ("active", "score"): 0.460,
-            ("active", "stability_position"): 0.564,
-            ("active", "stability_facing"): 0.654,
-            ("active", "position_inertia"): 0.347,
-            ("active", "orientation_inertia"): 0.689,
+            ("passive", "score"): 0.904,
+            ("active", "score"): 0.720,
+            ("active", "stability_position"): 0.676,
+            ("active", "stability_facing"): 0.967,
+            ("active", "position_inertia"): 0.125,
+            ("active", "orientation_inertia"): 0.055,
         }
     )
     assert published[["low", "high", "scenes"]].isna().all(axis=None)
@@ -44,7 +44,7 @@ def test_the_latex_has_each_figure_in_its_column_and_keeps_names_as_text(both_mo
     assert r"\raggedright GPT-5.2 (published) & -- & 90.4 & 72.0 & 67.6 & 96.7 & 12.5 & 5.5 & -- \\" in lines
     name = r"\raggedright =my\_model \$x\textasciicircum{}2\$ \& \textless{}b\textgreater{}50\%\textless{}/b"
     assert [line for line in lines if line.startswith(name) and r"\textbackslash{}bye" in line]
-    assert [line for line in lines if r"forgetful, max\_turns=8 (scripted, privileged) &" in line]
+    assert [line for line in lines if r"forgetful (scripted, privileged) &" in line]
 
 
 def test_position_inertia_is_pooled_over_objects_and_orientation_over_episodes(rooms):
@@ -76,10 +76,47 @@ def test_a_difference_uses_only_the_scenes_that_have_both(both_modes):
     assert list(table["mode"][table["agent"] == AWKWARD]) == ["active"]
 
 
-def test_text_against_vision_leaves_scripted_agents_out(rooms):
-    table = chart("text_against_vision", rooms).table
+def test_text_against_vision_leaves_scripted_agents_out(rooms, worlds):
+    table = chart("text_against_vision", sk.load(*rooms.folders, *worlds.folders), {"mode": "active"}).table
     assert set(table["source"]) == {"callable", "published"}
     assert row(table, agent="GPT-5.2", measure="difference").value == approx(0.460 - 0.720)
+    assert row(table, agent="m", measure="difference").scenes == 2
+
+
+@pytest.mark.parametrize("name", ["text_against_vision", "active_against_passive"])
+def test_a_comparison_is_not_drawn_from_published_results_alone(rooms, name):
+    assert "with both" in sk.plot.paper_figure(name, rooms).skipped
+
+
+def test_worlds_under_different_proxies_have_no_difference_unless_it_is_asked_for(worlds):
+    def ours(**how):
+        return chart("text_against_vision", worlds, {"mode": "passive"}, published=False, **how).table
+
+    assert list(ours()["series"]) == ["m, proxy=scout", "m, proxy=strategist"]
+    assert list(ours(pool="proxy")["measure"]) == ["score", "score", "difference"]
+
+
+def test_the_main_table_has_only_what_the_run_can_fill(passive, tmp_path):
+    assert r"Agent & floor & passive \\" in (typeset := chart("main_table", passive).latex)
+    assert "Vision" not in typeset and "Inertia" not in typeset
+    small = sk.run("rooms", "forgetful", range(2), rooms=1, probes="global", out=tmp_path, progress=False)
+    small.episodes.loc[0, "stability_position"] = np.nan  # as if the agent gave two maps in only one scene
+    drawn = chart("main_table", small)
+    assert list(drawn.table["series"].unique()) == ["forgetful (scripted, privileged)"]
+    assert set(drawn.table["measure"]) == {"score", "stability_facing"} and "Stability" not in drawn.latex
+
+
+def test_curves_over_turns_allow_for_unfinished_episodes(rooms):
+    whole, cut = sk.load(rooms.folders), sk.load(rooms.folders)
+    last = of_forgetful(whole.episodes).index[-1]
+    cut.episodes.loc[last, ["status", "score"]] = "error", np.nan
+    for name in ("information_gain", "map_over_turns", "exploring_longer"):
+        without, allowing = (
+            chart(name, run, {**FORGETFUL, "seed": seeds}).table.query("turn > 0")
+            for run, seeds in ((whole, range(4)), (cut, range(5)))
+        )
+        assert list(allowing["value"]) == list(without["value"])
+        assert (allowing["low"] <= without["low"]).all() and (allowing["low"] < without["low"]).any()
 
 
 def test_task_scores_have_floors_and_ceilings(rooms):
@@ -113,14 +150,14 @@ def test_an_episode_that_ends_keeps_its_value_and_probes_keep_their_schedule():
 def test_stability_is_the_public_curve_for_any_suite(rooms, board):
     table = chart("stability", sk.load(*rooms.folders, *board.folders), attribute="position").table
     for run, series in (
-        (rooms, "forgetful, rooms (scripted, privileged)"),
-        (board, "forgetful, board, actions=8, probe_every=2 (scripted)"),
+        (rooms, "forgetful (scripted, privileged)"),
+        (board, "forgetful, actions=8 (scripted)"),
     ):
         beliefs = of_forgetful(run.beliefs)
         beliefs = beliefs[beliefs["actions"] == 8] if run is board else beliefs
         expected = sk.stability_curve(beliefs, attribute="position")[["survival", "low", "high"]]
         assert table[table["series"] == series][["value", "low", "high"]].to_numpy() == approx(
-            expected.to_numpy()
+            expected.to_numpy(), nan_ok=True
         )
 
 

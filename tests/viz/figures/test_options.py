@@ -55,3 +55,17 @@ def test_a_figure_that_does_not_fit_is_not_written(board, tmp_path):
     with pytest.raises(sk.SpatialkitError, match="does not fit"):
         sk.plot.paper_figure("mean_scores", board, tmp_path, rc={"font.size": 32})
     assert not list(tmp_path.iterdir())
+
+
+def test_by_a_scenes_size_gives_each_agent_a_panel_with_a_line_for_each_size(tmp_path):
+    options = {"questions": 0, "probes": "global", "max_turns": 5, "vary": {"rooms": [2, 3]}}
+    run = sk.run("rooms", ["forgetful", "oracle"], range(2), out=tmp_path, progress=False, **options)
+    figure = chart("stability", run, by="n_rooms").figure
+    assert len([ax for ax in figure.axes if ax.get_title("left")]) == 2
+    assert [text.get_text() for text in figure.legends[0].get_texts()][:2] == ["n_rooms=2", "n_rooms=3"]
+
+
+def test_the_small_print_of_stability_is_the_suites_own(rooms, board):
+    of_rooms, of_board = (" ".join(chart("stability", run).notes) for run in (rooms, board))
+    assert "next seen" in of_rooms and "stays at 1" in of_rooms
+    assert "next seen" not in of_board and "stays at 1" not in of_board and "truth moves" in of_board

@@ -36,6 +36,8 @@ FIGURES = Figures(
         "ladder": ["rooms-levels"],
     },
     colours={"strategist": 0, "scout": 2, "forgetful": 3, "random": 4, "oracle": 5, "blind": 7},
+    stability_note="In rooms, a belief is followed until its object is next seen, and an agent that never "
+    "changes its map stays at 1.",
     examples={
         "example": {"agents": ["forgetful"], "seeds": 1},
         "active": {"agents": _EXPLORERS, "seeds": "0-19", "revision": True},

@@ -1,17 +1,15 @@
 """Why agents lose points in the rooms suite."""
 
-import pandas as pd
-from matplotlib.lines import Line2D
+import math
 
-from spatialkit.core.options import idle_options
-from spatialkit.metrics.intervals import correlation
-from spatialkit.suites.rooms.figures.published import beside, notes, rooms_published
-from spatialkit.suites.rooms.figures.scores import IDLE_FOR_SCORES
-from spatialkit.suites.rooms.options import RoomsOptions
-from spatialkit.viz.figures.charts import Chart, Look, Rows, add_key, looks, row_chart
-from spatialkit.viz.figures.estimates import as_table, estimate, identity, means
+import pandas as pd
+
+from spatialkit.metrics.conditions import idle_for
+from spatialkit.metrics.intervals import Estimate, correlation
+from spatialkit.suites.rooms.figures.published import beside, rooms_published
+from spatialkit.viz.figures.charts import Chart, Look, RowPanels, add_key, line_key, looks, row_chart
+from spatialkit.viz.figures.estimates import as_table, estimate, identity, means, notes
 from spatialkit.viz.figures.selection import Selection, melted, need
-from spatialkit.viz.figures.series import labelled
 from spatialkit.viz.style import COLUMN, PAGE, new_figure
 
 
@@ -25,17 +23,17 @@ def attribution(selection: Selection) -> Chart:
     answers = selection.rows(selection.finished("rooms"), "answers", list(titles)).dropna(subset=list(titles))
     reason = "no answer of the run has both a ceiling and a final map"
     samples = melted(need(answers, reason), list(titles))
-    samples, shared = labelled(samples, (), IDLE_FOR_SCORES)
+    samples, shared = selection.labelled(samples)
     table = means(selection, samples)
     figure = row_chart(table, "measure", [titles], PAGE, "Score lost", (0, 0.1))
-    return Chart(figure, table, notes(table, shared, "The four terms add up to 1 − score."))
+    return Chart(figure, table, notes(table, shared, "The four terms add up to what was lost."))
 
 
 def belief_faults(selection: Selection) -> Chart:
     titles = {"perception_faults": "Never right\n(perception)", "memory_faults": "Right, then lost\n(memory)"}
     reason = "no episode of the run was probed for its map whenever it first saw an object"
     samples = need(selection.samples("rooms", list(titles)), reason)
-    samples, shared = labelled(samples, (), idle_options(RoomsOptions, "beliefs"))
+    samples, shared = selection.labelled(samples, idle=idle_for(samples, "beliefs"))
     table = means(selection, samples)
     figure = row_chart(table, "measure", [titles], COLUMN, "Share of seen objects", (0, 0.1))
     how = "Objects that are wrong in the final map, by cause. A guess that fits what was seen is no fault."
@@ -45,20 +43,22 @@ def belief_faults(selection: Selection) -> Chart:
 def map_against_score(selection: Selection) -> Chart:
     episodes = selection.samples("rooms", ["score"], keep=["map_overall"]).dropna(subset="map_overall")
     ours = need(episodes, "no episode of the run has both a final map and questions")
+    ours, shared = selection.labelled(ours)
     samples = beside(selection, ours, rooms_published(["correlation"]))
-    samples, shared = labelled(samples, (), IDLE_FOR_SCORES)
     points, fits = [], []
     for _, rows in samples.groupby("series", sort=False):
         if rows["source"].iloc[0] == "published":
-            r = rows["value"].iloc[0], float("nan"), float("nan"), 0
+            r = Estimate(rows["value"].iloc[0], math.nan, math.nan, 0)
         else:
             scenes = rows.groupby("scene_id", as_index=False)[["map_overall", "value"]].mean()
             r = correlation(scenes["map_overall"].to_numpy(), scenes["value"].to_numpy())
+            if len(selection.unscored_beside(rows)):  # these could have made r almost anything
+                r = r._replace(low=math.nan, high=math.nan)
             points.append(scenes.assign(**identity(rows), measure="score"))
         fits.append(identity(rows) | {"measure": "correlation"} | estimate(rows, *r))
     dots, table = pd.concat(points), as_table(fits)
     fitted = table.dropna(subset="value")
-    below = Rows(fitted, COLUMN) if len(fitted) else None
+    below = RowPanels(fitted, COLUMN) if (fitted["source"] != "published").any() else None
     heights = [2.0, below.height] if below else [2.0]
     figure = new_figure(COLUMN, sum(heights) + 0.45 * len(heights))
     parts = figure.subfigures(len(heights), squeeze=False, height_ratios=[h + 0.45 for h in heights])[:, 0]
@@ -72,6 +72,10 @@ def map_against_score(selection: Selection) -> Chart:
     ax.set_ylabel("Score on the questions", fontsize=7)
     if below:
         below.draw(parts[1].add_subplot(), fitted, "Pearson's r across scenes", (0, 1))
-    add_key(figure, {name: Line2D([], [], **look) for name, look in look_of.items()})
-    how = "A mark is a scene. An r needs five scenes, with maps and scores that vary."
-    return Chart(figure, pd.concat([table, dots], ignore_index=True), notes(table, shared, how))
+    add_key(figure, line_key(look_of))
+    how = (
+        "A mark is a scene. An r needs five scenes that vary, and its interval needs every episode finished."
+    )
+    if not below:
+        selection.remarks.pop("published", None)
+    return Chart(figure, pd.concat([table, dots], ignore_index=True), notes(fitted, shared, how))

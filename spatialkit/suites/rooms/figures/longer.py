@@ -5,17 +5,13 @@ import math
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from spatialkit.metrics.intervals import Estimate
 from spatialkit.suites.rooms.figures.over_time import by_turn, explored
-from spatialkit.suites.rooms.figures.scores import IDLE_FOR_SCORES
-from spatialkit.viz.figures.charts import Chart, Look, add_key, draw_lines, looks
-from spatialkit.viz.figures.estimates import as_table, estimate, identity, means
-from spatialkit.viz.figures.notes import notes
+from spatialkit.viz.figures.charts import Chart, Look, add_key, draw_lines, line_key, looks
+from spatialkit.viz.figures.estimates import as_table, estimate, identity, means, notes
 from spatialkit.viz.figures.selection import Selection
-from spatialkit.viz.figures.series import labelled
-from spatialkit.viz.style import PAGE, new_figure
+from spatialkit.viz.style import COLUMN, PAGE, new_figure
 
 FEWEST_SCENES = 10
 _TITLES = {"question_score": "Score on the questions", "map_overall": "Map of the whole scene"}
@@ -23,11 +19,12 @@ _STEPS = {"question_score": "ask_every", "map_overall": "probe_every"}
 _ROW = 0.12  # inches, for one series' best length
 
 
-def best_length(scores: pd.DataFrame) -> Estimate:
+def best_length(scores: pd.DataFrame, unscored: int = 0) -> Estimate:
     """The shortest length with the highest mean, from a row for each scene and a column for each length.
 
     The interval spans the lengths that no other beats in a paired, one-sided t-test, with 5% shared among the
     others. So it leaves the truly best one out at most one time in 20. It is missing for few scenes.
+    In each test, the `unscored` episodes count wholly against the length that would win.
     """
     from scipy.special import stdtrit
 
@@ -36,7 +33,9 @@ def best_length(scores: pd.DataFrame) -> Estimate:
     if scenes < FEWEST_SCENES or len(lengths) < 2:
         return Estimate(best, math.nan, math.nan, scenes)
     gains = values[:, :, None] - values[:, None, :]
-    margin = stdtrit(scenes - 1, 1 - 0.05 / (len(lengths) - 1)) * gains.std(axis=0, ddof=1) / scenes**0.5
+    gains = np.concatenate([gains, np.full((unscored, *gains.shape[1:]), -1.0)])
+    error = gains.std(axis=0, ddof=1) / len(gains) ** 0.5
+    margin = stdtrit(len(gains) - 1, 1 - 0.05 / (len(lengths) - 1)) * error
     unbeaten = lengths[~(gains.mean(axis=0) > margin + 1e-9).any(axis=0)]
     return Estimate(best, float(unbeaten.min()), float(unbeaten.max()), scenes)
 
@@ -53,17 +52,18 @@ def _draw_best(ax: Axes, best: pd.DataFrame, look_of: dict[str, Look]) -> None:
 def exploring_longer(selection: Selection) -> Chart:
     reason = "no active episode of the run has global probes, or the option ask_every"
     turns = explored(selection, list(_TITLES), reason)
-    turns, shared = labelled(turns, (), IDLE_FOR_SCORES)
+    turns, shared = selection.labelled(turns)
     samples, bests = by_turn(turns, _STEPS), []
     for own in samples:
         by_scene = own.pivot_table("value", "scene_id", "turn").dropna(axis=1)
         named = {"measure": f"best_{own['measure'].iloc[0]}"}
-        bests.append(identity(own) | named | estimate(own, *best_length(by_scene)))
+        length = best_length(by_scene, len(selection.unscored_beside(own)))
+        bests.append(identity(own) | named | estimate(own, *length))
     curves, best = means(selection, pd.concat(samples), ["turn"]), as_table(bests)
     titles = {name: title for name, title in _TITLES.items() if name in {*curves["measure"]}}
     look_of = looks(curves)
     strip = max(0.3, _ROW * (len(look_of) + 0.5))
-    figure = new_figure(PAGE, 2.5 + strip)
+    figure = new_figure(PAGE if len(titles) > 1 else COLUMN, 2.5 + strip)
     panels = figure.subplots(2, len(titles), sharex=True, squeeze=False, height_ratios=[1.9, strip])
     for (measure, title), (above, below) in zip(titles.items(), np.transpose(panels), strict=True):
         draw_lines(above, curves[curves["measure"] == measure], "turn", look_of)
@@ -71,11 +71,9 @@ def exploring_longer(selection: Selection) -> Chart:
         _draw_best(below, best[best["measure"] == f"best_{measure}"], look_of)
     panels[0, 0].set_ylabel("Score", fontsize=7)
     panels[1, 0].set_ylabel("Best\nlength", fontsize=7)
-    add_key(figure, {name: Line2D([], [], **look) for name, look in look_of.items()})
-    how = [
+    add_key(figure, line_key(look_of))
+    how = (
         "An episode that has ended keeps its last value. The best length is the shortest with the highest "
         f"mean. Its interval, from {FEWEST_SCENES} scenes, spans the lengths that no other clearly beats."
-    ]
-    if "question_score" not in titles:
-        how.append("For the score on the questions too, run with ask_every.")
-    return Chart(figure, pd.concat([curves, best], ignore_index=True), notes(curves, shared, *how))
+    )
+    return Chart(figure, pd.concat([curves, best], ignore_index=True), notes(curves, shared, how))

@@ -1,20 +1,19 @@
 """The results that the Theory of Space authors published, as samples under our names for their measures."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import pandas as pd
 
-from spatialkit.core.options import dials_of
-from spatialkit.suites.rooms.options import SIZES, RoomsOptions
+from spatialkit.metrics.conditions import condition_columns, idle_for, mentions
 from spatialkit.suites.rooms.questions.catalogue import PAPER_TASKS
 from spatialkit.suites.rooms.tos_logs.logs import FULL_SET
-from spatialkit.viz.figures.notes import notes as usual_notes
-from spatialkit.viz.figures.published import read_published
+from spatialkit.viz.figures.bundled import read_published
+from spatialkit.viz.figures.labels import labelled
 from spatialkit.viz.figures.selection import Selection
 
-_NOTE = "Published: by the Theory of Space authors, on their {} and prompts, without intervals."
 PAPER_ROOMS = 3
-_OF_THE_TASK = [name for name in dials_of(RoomsOptions) if name not in (*SIZES, "proxy", "looks_per_object")]
+# With any other option changed, an episode is not the paper's task.
+_MAY_DIFFER = ("protocol", "world", "mode", "scene", "renderer", "image_size", "proxy", "rooms")
 _ROOMS = {"rooms_2": 2, "rooms_4": 4}
 _MEASURES = {
     "avg": "score",
@@ -48,28 +47,33 @@ def rooms_published(measures: Sequence[str], all_sizes: bool = False) -> pd.Data
     return table[table["measure"].isin(measures) & (all_sizes | (table["n_rooms"] == PAPER_ROOMS))]
 
 
+def _as_in_the_paper(selection: Selection, ours: pd.DataFrame, sizes: Collection[int]) -> pd.DataFrame:
+    """Those of our episodes that played the paper's task, on scenes with one of these numbers of rooms."""
+    episodes = selection.episodes[selection.episodes["episode"].isin(ours["episode"].unique())]
+    is_alike = episodes["n_rooms"].isin(sizes)
+    for name in condition_columns(episodes):
+        if name not in (*_MAY_DIFFER, *idle_for(episodes, "score")):
+            is_alike &= ~mentions(episodes["condition"], name)
+    return episodes[is_alike]
+
+
 def beside(
-    selection: Selection, ours: pd.DataFrame, theirs: pd.DataFrame, alike: Sequence[str] = ("world", "mode")
+    selection: Selection, ours: pd.DataFrame, theirs: pd.DataFrame, axes: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """Our samples, and the published ones that match any of them in the `alike` options."""
-    if (ours["level"] > 0).any():
+    """Our labelled samples, and the published ones of each world and mode where we played the same task."""
+    comparable = _as_in_the_paper(selection, ours, theirs["n_rooms"].unique())
+    theirs = theirs.merge(comparable[["world", "mode"]].drop_duplicates())
+    if theirs.empty or (ours["level"] > 0).any() or not selection.with_published:
         return ours
-    # A mean over other question types, or with a dial turned, is not the paper's measure.
-    comparable = ours[ours[_OF_THE_TASK].isna().all(axis=1)]
-    theirs = theirs.merge(comparable[list(alike)].drop_duplicates()) if alike else theirs
-    if theirs.empty or comparable.empty or not selection.with_published:
-        return ours
-    asked = selection.episodes.set_index("episode")["questions_answered"]
-    scored = ours["episode"][ours["measure"] == "score"].unique()
-    if short := asked[scored].lt(FULL_SET).sum():
+    differing = [name for name in ("world", "mode") if name not in axes and ours[name].nunique() > 1]
+    theirs, _ = labelled(theirs, axes, by=differing)
+    scenes = "scenes" if "n_rooms" in axes else f"{PAPER_ROOMS}-room scenes"
+    selection.remarks["published"] = (
+        f"Published: by the Theory of Space authors, on their {scenes} and prompts, without intervals."
+    )
+    short = comparable["questions_answered"].lt(FULL_SET).sum()
+    if short and (ours["measure"] == "score").any():
         selection.remarks["questions"] = (
             f"Episodes with fewer than the paper's {FULL_SET} questions: {short}."
         )
     return pd.concat([ours, theirs.filter(ours.columns)], ignore_index=True)
-
-
-def notes(table: pd.DataFrame, shared: str, *more: str) -> list[str]:
-    """The usual small print, and whose the published results are."""
-    scenes = "scenes" if "n_rooms" in table else f"{PAPER_ROOMS}-room scenes"
-    whose = [_NOTE.format(scenes)] if (table["source"] == "published").any() else []
-    return usual_notes(table, shared, *more, *whose)

@@ -2,22 +2,19 @@
 
 import pandas as pd
 
-from spatialkit.core.options import idle_options
-from spatialkit.suites.rooms.figures.published import beside, notes, rooms_published
-from spatialkit.suites.rooms.options import RoomsOptions
+from spatialkit.metrics.conditions import idle_for
+from spatialkit.suites.rooms.figures.published import beside, rooms_published
 from spatialkit.suites.rooms.scoring.change_scores import KINDS, VERDICTS
-from spatialkit.viz.figures.charts import Chart, Rows, add_key, row_chart
-from spatialkit.viz.figures.estimates import means
+from spatialkit.viz.figures.charts import Chart, row_chart
+from spatialkit.viz.figures.estimates import means, notes
 from spatialkit.viz.figures.selection import Selection, melted, need
-from spatialkit.viz.figures.series import labelled
-from spatialkit.viz.style import PAGE, new_figure
+from spatialkit.viz.style import PAGE
 
 _NO_REVISION = "no episode of the run has the revision phase; set revision=True"
-_IDLE = idle_options(RoomsOptions, "revision")
 
 
 def inertia(selection: Selection) -> pd.DataFrame:
-    """As the authors have it: that of position is pooled over objects, that of orientation over episodes."""
+    """Samples of inertia as the authors have them: objects for position, and episodes for orientation."""
     objects = selection.samples("rooms", ["inertia"], "beliefs", ["change"])
     moved = objects[objects["change"] == "position"].drop(columns="change").assign(measure="position_inertia")
     return pd.concat([moved, selection.samples("rooms", ["orientation_inertia"])], ignore_index=True)
@@ -35,17 +32,14 @@ def revision(selection: Selection) -> Chart:
     named = need(named, _NO_REVISION).rename(columns={"identification_floor": "floor"})
     ours = pd.concat([named, selection.samples("rooms", correct), inertia(selection)], ignore_index=True)
     kinds = {measure: kind for pair in panels.values() for measure, kind in zip(pair, KINDS, strict=True)}
+    ours, shared = selection.labelled(ours, idle=idle_for(ours, "revision"))
     samples = beside(selection, ours, rooms_published(list(kinds)))
-    samples, shared = labelled(samples, (), _IDLE)
-    table = means(selection, samples, pooled=["position_inertia"])
+    table = means(selection, samples, by_row=["position_inertia"])
     table.insert(table.columns.get_loc("measure"), "change", table["measure"].map(kinds))
-    rows = Rows(table, PAGE, hues=KINDS)
-    figure = new_figure(PAGE, rows.height + 0.45)
-    filled = {title: pair for title, pair in panels.items() if table["measure"].isin(pair).any()}
-    for at, (title, pair) in enumerate(filled.items(), 1):
-        ax = figure.add_subplot(1, len(filled), at)
-        rows.draw(ax, table[table["measure"].isin(pair)], title, (0, 1), "change")
-    add_key(figure, rows.key)
+    titles = {measure: title for title, pair in panels.items() for measure in pair}
+    shown = table.assign(panel=table["measure"].map(titles), hue=table["change"])
+    played = {title: title for title, pair in panels.items() if ours["measure"].isin(pair).any()}
+    figure = row_chart(shown, "panel", [played], PAGE, "", hues=KINDS)
     how = (
         "The floor is that of naming every object. Position inertia is pooled over objects, and leaves out "
         "exact updates; orientation inertia is a mean over episodes, and 0.25 for random facings."
@@ -59,7 +53,7 @@ def revision_outcomes(selection: Selection) -> Chart:
     reason = "no episode of the run has the revision phase with global probes"
     episodes = selection.rows(selection.finished("rooms"), "episodes", list(titles))
     samples = need(melted(episodes.dropna(subset=list(titles)), list(titles)), reason)  # some have no maps
-    samples, shared = labelled(samples, (), _IDLE)
+    samples, shared = selection.labelled(samples, idle=idle_for(samples, "revision"))
     table = means(selection, samples)
     figure = row_chart(table, "measure", [titles], PAGE, "Share of the changed objects")
     return Chart(figure, table, notes(table, shared))
