@@ -134,6 +134,11 @@ class Request:
     context: Any = None  # the suite's live state: for scripted agents only, and never recorded
     wait: bool = True  # if not, play goes on at once, and only scoring reads the reply
     tools: tuple[ToolDefinition, ...] = ()  # set by the driver, for an agent that acts through tools
+    text_only: bool = False  # no tool may be called, even in a turn
+
+    @property
+    def may_call_tools(self) -> bool:
+        return self.kind == "act" and not self.text_only
 
 
 @dataclass(frozen=True)

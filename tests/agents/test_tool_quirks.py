@@ -111,6 +111,12 @@ def test_a_server_that_ignores_tool_choice_is_asked_questions_without_tools(serv
     assert result.answers["outcome"].tolist() == ["answered"]
 
 
+def test_a_tool_call_cannot_replace_a_notebook_s_notes(server, prefix):
+    look = calling(("Observe", {}), api=API[prefix])
+    [episode] = play(server, lambda: look, lambda: "The bed is north.", prefix, method="notebook")
+    assert episode.calls["act/3"].reply.notes == {"notes": "The bed is north."}
+
+
 def replies_in(body):
     return [message for message in body["messages"] if message["role"] == "assistant"]
 

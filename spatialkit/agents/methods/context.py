@@ -19,13 +19,16 @@ class MethodContext:
     kind: Kind
     key: str
     state: dict[str, Any]  # a turn's changes last for the episode; a probe's or a question's are dropped
-    _ask: Callable[[ChatMessages | str], Awaitable[str]]
+    _ask: Callable[[ChatMessages | str, bool], Awaitable[str]]
     _keep: Callable[[str, Callable[[], Any]], Awaitable[Any]]
     _notes: dict[str, str]
 
-    async def ask(self, messages: ChatMessages | str) -> str:
-        """The model's reply to OpenAI-style messages. One that was cut off or refused is empty."""
-        return await self._ask(messages)
+    async def ask(self, messages: ChatMessages | str, *, text_only: bool = False) -> str:
+        """The model's reply to OpenAI-style messages. One that was cut off or refused is empty.
+
+        `text_only` keeps a model whose actions are tools from calling one.
+        """
+        return await self._ask(messages, text_only)
 
     def show(self, name: str, value: object) -> None:
         """Put a note beside this request's reply, in the record and the viewer. The model does not see it."""

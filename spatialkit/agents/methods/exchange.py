@@ -105,7 +105,7 @@ class Exchange:
             self._caller.is_halted = True
         self._has_ended.set()
 
-    async def _ask(self, messages: ChatMessages | str) -> str:
+    async def _ask(self, messages: ChatMessages | str, text_only: bool) -> str:
         conversation = self._chat.conversation(messages)
         if self._samples.total() >= MAX_ASKS:
             self._fail(self._error(f"asked more than {MAX_ASKS} times for {self._request.key}"))
@@ -116,7 +116,8 @@ class Exchange:
         elif self._has_ended.is_set():
             reply = None
         else:
-            self._calls.append(asyncio.create_task(self._call(self._inner(conversation), sample)))
+            inner = replace(self._inner(conversation), text_only=text_only)
+            self._calls.append(asyncio.create_task(self._call(inner, sample)))
             reply = await asyncio.shield(self._calls[-1])  # a call that the method drops is still paid for
         if reply is None:
             return await self._until_cancelled()

@@ -24,7 +24,7 @@ async def notebook(messages: ChatMessages, ctx: MethodContext) -> str:
     if ctx.kind != "act":
         return await ctx.ask(seen)
     reply, written = await asyncio.gather(
-        ctx.ask(seen), ctx.ask([*seen, {"role": "user", "content": REWRITE}])
+        ctx.ask(seen), ctx.ask([*seen, {"role": "user", "content": REWRITE}], text_only=True)
     )
     ctx.state["notes"] = without_reasoning(written).strip() or notes
     ctx.show("notes", ctx.state["notes"])

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from spatialkit.agents.history import encodable
 from spatialkit.agents.models.apis import APIS
-from spatialkit.agents.models.apis.base import Prompt, may_call_tools
+from spatialkit.agents.models.apis.base import Prompt
 from spatialkit.agents.models.faults import Fault, FromProxy, MaybeTransientError, Unreachable
 from spatialkit.agents.models.input_checks import CHECK_SETTINGS, Check, InputChecks
 from spatialkit.agents.models.providers import redact
@@ -104,7 +104,7 @@ class ModelAgent(Agent):
     def _with_allowed_calls(self, reply: Reply, request: Request) -> Reply:
         """Make up for a server that leaves calls in the text, or that allows them where none was to be."""
         calls = calls_in(reply.native)
-        if may_call_tools(request):
+        if request.may_call_tools:
             left = [] if calls else calls_left_in(reply.text, [tool.name for tool in request.tools])
             return replace(reply, text=with_calls(reply.text, left))
         text = reply.text.removesuffix(with_calls("", calls))
@@ -115,7 +115,7 @@ class ModelAgent(Agent):
 
     async def _attempt(self, request: Request) -> Reply | Fault:
         """Ask once. A fault is returned, so that no error has a chain back to the request's headers."""
-        if not (self._obeys_tool_choice or may_call_tools(request)):
+        if not (self._obeys_tool_choice or request.may_call_tools):
             request = replace(request, tools=())
         body = json.dumps(self.body(request, self._spec.settings.stream), separators=(",", ":")).encode()
         start, with_summaries = time.monotonic(), self._asks_for_summaries

@@ -13,10 +13,6 @@ from spatialkit.core.episode import Json
 from spatialkit.core.messages import Message, Reply, Request, Role, Usage
 
 
-def may_call_tools(request: Request) -> bool:
-    return request.kind == "act"
-
-
 @dataclass(frozen=True)
 class Prompt:
     """What a wire format needs in order to write one request."""
@@ -33,7 +29,7 @@ class Prompt:
     @property
     def tool_choice(self) -> str:
         """The tools are listed even where none may be called, since they begin the cached prefix."""
-        return "auto" if may_call_tools(self.request) else "none"
+        return "auto" if self.request.may_call_tools else "none"
 
     def marked(self, caching: bool) -> Iterator[tuple[Role, list[tuple[Message, bool]]]]:
         """The messages by role, each with whether it should end a cached prefix.
