@@ -218,13 +218,16 @@ def figures(
         list[Path] | None,
         typer.Option("--run", help="By default, the scripted baselines are run. Repeatable.", metavar="DIR"),
     ] = None,
-    out: Annotated[Path, typer.Option(help="Where the figures go.", metavar="DIR")] = Path("figures"),
+    out: Annotated[
+        Path | None,
+        typer.Option(help="By default figures/, in the first run's folder if there is one.", metavar="DIR"),
+    ] = None,
     plugins: Plugins = None,
 ) -> None:
     """Execute the figure notebooks."""
     from spatialkit.viz.figures.command import make_figures
 
-    make_figures(runs or [], out, plugins or [])
+    make_figures(runs or [], out or (runs[0] if runs else Path()) / "figures", plugins or [])
 
 
 @app.command()

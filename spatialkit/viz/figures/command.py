@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import papermill
 import zmq
 from jupyter_client.client import KernelClient
 from jupyter_client.kernelspec import KernelSpecManager
@@ -22,6 +21,9 @@ from spatialkit.sweep.api import run
 from spatialkit.viz.figures.bundled import bundled
 from spatialkit.viz.figures.catalogue import examples, notebooks
 from spatialkit.viz.figures.paper import paper_figure
+
+# Drawing makes many short-lived objects, and collecting them as often as usual takes a fifth of the time.
+_WARM_UP = "import gc; gc.set_threshold(100_000); import spatialkit.viz.figures.paper"
 
 
 def run_baselines(folder: Path) -> dict[str, Path]:
@@ -62,7 +64,10 @@ def _kernel(folder: Path) -> Iterator[KernelManager]:
         client_class="jupyter_client.asynchronous.AsyncKernelClient",
         transport_encryption="auto" if zmq.has("curve") else "disabled",
     )
-    kernel.start_kernel(cwd=str(folder), extra_arguments=["--HistoryManager.enabled=False"])
+    kernel.start_kernel(
+        cwd=str(folder),
+        extra_arguments=["--HistoryManager.enabled=False", f"--IPKernelApp.exec_lines={_WARM_UP}"],
+    )
     try:
         yield kernel
     finally:
@@ -76,6 +81,8 @@ def _literal(path: Path) -> str:
 
 
 def _execute(name: str, runs: Sequence[Path], out: Path, plugins: list[str], kernel: KernelManager) -> bool:
+    import papermill  # it is slow to import, which can overlap with the start of the kernel
+
     source, executed = (folder / "notebooks" / f"{name}.ipynb" for folder in (bundled(""), out))
     parameters = {"runs": [str(folder) for folder in runs], "out": str(out), "plugins": plugins}
     try:

@@ -30,6 +30,12 @@ from spatialkit.viz.style import RC, styled
 _SCREEN_DPI = 135
 _SIZES = ("axes.titlesize", "axes.labelsize", "xtick.labelsize", "ytick.labelsize")
 _SUFFIXES = ("png", "pdf", "csv", "tex")
+_OWN_RC = {
+    "text.hinting": "no_hinting",  # text is then as wide in the PNG as in the PDF, so one layout suits both
+    "axes.titley": 1.0,  # finding a place for each title is slow
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
+}
 _STALE = "stale"  # the folder for the older files of a figure that was skipped
 
 
@@ -66,8 +72,7 @@ def _style(rc: Mapping[str, Any] | None) -> tuple[dict[Any, Any], float]:
     if not 0.25 <= scale <= 4:
         raise InputError("rc: font.size needs to be from 2 to 32 points")
     given |= {name: given[name] / scale for name in _SIZES if isinstance(given.get(name), float)}
-    # Unhinted text is as wide in the PNG as in the PDF, so one layout suits both.
-    return {"text.hinting": "no_hinting", "legend.fontsize": RC["legend.fontsize"] * scale} | given, scale
+    return _OWN_RC | {"legend.fontsize": RC["legend.fontsize"] * scale} | given, scale
 
 
 def _scale_type(figure: Figure, scale: float) -> None:
@@ -78,24 +83,26 @@ def _scale_type(figure: Figure, scale: float) -> None:
     figure.set_figheight(figure.get_figheight() * max(scale, 1))
 
 
-def _saved(figure: Figure, kind: str, **metadata: None) -> bytes:
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format=kind, metadata=metadata)
-    return buffer.getvalue()
-
-
-def _fitted_png(name: str, figure: Figure, has_own_type: bool) -> bytes:
-    """The PNG, or an error if the parts do not fit. matplotlib would only draw them over each other."""
-    with warnings.catch_warnings():
+def _lay_out(name: str, figure: Figure, has_own_type: bool) -> None:
+    """Place the parts, or raise if they do not fit. matplotlib would only draw them over each other."""
+    with warnings.catch_warnings(), suppress(UserWarning):
         warnings.filterwarnings("error", "constrained_layout not applied")
-        with suppress(UserWarning):
-            png = _saved(figure, "png")
-            if not _key_covers_panels(figure) and not (has_own_type and _texts_collide(figure)):
-                return png
+        figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
+        if not _key_covers_panels(figure) and not (has_own_type and _texts_collide(figure)):
+            return
     raise SpatialkitError(
         f"{name} does not fit its page, so nothing was written. Show less with where=, shorten names with "
         "labels=, or use smaller type."
     )
+
+
+def _saved(figure: Figure, kind: str, **metadata: None) -> bytes:
+    """A figure that is laid out, as a file. With its layout engine, saving would lay it out again."""
+    buffer, engine = io.BytesIO(), figure.get_layout_engine()
+    figure.set_layout_engine(None)
+    figure.savefig(buffer, format=kind, metadata=metadata)
+    figure.set_layout_engine(engine)
+    return buffer.getvalue()
 
 
 def _key_covers_panels(figure: Figure) -> bool:
@@ -120,11 +127,11 @@ def _set_aside(name: str, folder: Path) -> str:
 
 
 def _write(name: str, chart: Chart, png: bytes, folder: Path) -> str:
-    engine = chart.figure.get_layout_engine()
-    chart.figure.set_layout_engine("none")  # the PNG has settled the layout, which is the slow part
-    pdf = _saved(chart.figure, "pdf", CreationDate=None)
-    chart.figure.set_layout_engine(engine)
-    files = {"png": png, "pdf": pdf, "csv": csv(chart.table).encode()}
+    files = {
+        "png": png,
+        "pdf": _saved(chart.figure, "pdf", CreationDate=None),
+        "csv": csv(chart.table).encode(),
+    }
     if chart.latex:
         files["tex"] = chart.latex.encode()
     for suffix, content in files.items():
@@ -179,7 +186,8 @@ def paper_figure(
         if scale != 1:
             _scale_type(chart.figure, scale)
         add_small_print(chart.figure, selection.small_print(chart.notes))
-        png = _fitted_png(name, chart.figure, scale > 1)
+        _lay_out(name, chart.figure, scale > 1)
+        png = _saved(chart.figure, "png")
         said = _write(name, chart, png, folder) if folder else f"<Figure {name}>"
     return PaperFigure(
         chart.figure, chart.table, None, said, bool(folder), png, selection.caption(chart.notes)

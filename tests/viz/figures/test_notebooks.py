@@ -5,13 +5,16 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import nbformat
 import pandas as pd
 import pytest
 from PIL import Image
+from typer.testing import CliRunner
 
 import spatialkit as sk
+from spatialkit.cli import app
 from spatialkit.viz.figures import catalogue, command
 from spatialkit.viz.figures.bundled import bundled
 from tests.viz.figures.support import AWKWARD, play
@@ -43,7 +46,9 @@ def test_notebooks_have_no_outputs_and_draw_each_figure_once():
 
 
 @pytest.mark.slow
-def test_the_command_writes_every_figure(gl, rooms, sizes, board, tmp_path_factory, monkeypatch, capsys):
+def test_the_command_writes_every_figure(
+    gl, rooms, worlds, sizes, board, tmp_path_factory, monkeypatch, capsys
+):
     tasks = {"task": ["four_pin_insertion", "rotation_transfer"]}
     tabletop = play(tmp_path_factory, "tabletop", "blind", 0, vary=tasks)
     dials = {"level": [0, 1], "aid": ["none", "goal", "state", "both"]}
@@ -54,7 +59,7 @@ def test_the_command_writes_every_figure(gl, rooms, sizes, board, tmp_path_facto
     other = {"argv": [sys.executable, "-c", "exit(1)"], "display_name": "Another", "language": "python"}
     (spec / "kernel.json").write_text(json.dumps(other), encoding="utf-8")
     monkeypatch.setenv("JUPYTER_PATH", str(jupyter))
-    command.make_figures([run.folders[0] for run in (rooms, sizes, board, tabletop, aided)], out)
+    command.make_figures([run.folders[0] for run in (rooms, worlds, sizes, board, tabletop, aided)], out)
     said = capsys.readouterr().out
     assert len(said.splitlines()) == len(FIGURES) + 1
     for name in FIGURES:
@@ -93,6 +98,14 @@ def test_baselines_resume_and_do_without_gl(tmp_path, monkeypatch, capsys):
     assert record.stat().st_mtime_ns == written
 
 
+def test_a_runs_figures_go_in_its_own_folder(board, monkeypatch):
+    asked = []
+    monkeypatch.setattr(command, "make_figures", lambda runs, out, plugins: asked.append(out))
+    for arguments in ([], ["--run", str(board.folders[0])], ["--run", "a", "--out", "b"]):
+        assert CliRunner().invoke(app, ["figures", *arguments]).exit_code == 0
+    assert asked == [Path("figures"), board.folders[0] / "figures", Path("b")]
+
+
 def test_bad_folders_are_refused_before_anything_is_written(board, tmp_path):
     with pytest.raises(sk.InputError, match="no such folder"):
         command.make_figures([tmp_path / "missing"], tmp_path / "out")
@@ -106,7 +119,8 @@ def test_bad_folders_are_refused_before_anything_is_written(board, tmp_path):
 def test_a_notebook_runs_with_no_parameters(gl, notebook, tmp_path):
     outputs = [output.get("data", {}) for output in papermill(notebook, tmp_path)]
     assert [data for data in outputs if "image/png" in data]
-    assert not [data for data in outputs if data.get("text/plain", "").startswith("Skipped")]
+    skipped = [data["text/plain"] for data in outputs if data.get("text/plain", "").startswith("Skipped")]
+    assert all("text_against_vision" in words for words in skipped)  # it needs a model
 
 
 @pytest.mark.slow
