@@ -16,6 +16,7 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import offset_copy
 
 from spatialkit.core.registry import get_suite, suite_names
+from spatialkit.viz.figures.selection import NoData
 from spatialkit.viz.figures.text import decimals, wrapped
 from spatialkit.viz.style import FAINT, GREY, INK, MARKERS, PAGE, PALETTE, PAPER, SKY, VERMILION, new_figure
 
@@ -81,7 +82,7 @@ def add_key(figure: Figure, entries: Mapping[str, Artist]) -> None:
         return
     labels = [wrapped(label, int(figure.get_figwidth() / _LETTER) - 8) for label in entries]
     spacing: Look = {"columnspacing": 0.9, "handlelength": 1.7, "handletextpad": 0.4, "labelspacing": 0.3}
-    for columns in range(min(len(labels), 4), 0, -1):
+    for columns in range(min(len(labels), 6), 0, -1):
         legend = figure.legend(entries.values(), labels, loc="outside upper center", ncols=columns, **spacing)
         if columns == 1 or legend.get_window_extent().width < 0.99 * figure.bbox.width:
             break
@@ -174,7 +175,7 @@ class RowPanels:
     def _limits(self, ax: Axes, table: pd.DataFrame) -> None:
         for name, (marker, colour, offset) in _LIMITS.items():
             if name in table and table[name].notna().any():
-                at = table["at"] + offset
+                at = table["at"] + (0 if "hue" in table else offset)
                 self.key[name] = ax.scatter(table[name], at, 10, colour, marker=marker, lw=0, zorder=4)
 
 
@@ -203,7 +204,7 @@ def row_chart(
     for down, (band, panels) in enumerate(zip(bands, drawn, strict=True)):
         for across, (value, title) in enumerate(band.items()):
             ax = figure.add_subplot(grid[down, across])
-            panels.draw(ax, table[table[panel] == value], title, _widened(span, table))
+            panels.draw(ax, table[table[panel] == value], title, span if hues else _widened(span, table))
             if down == len(bands) - 1 and across == (len(band) - 1) // 2:
                 ax.set_xlabel(label, fontsize=7, x=0.5 if len(band) % 2 else 1.1)
     add_key(figure, {name: mark for panels in drawn for name, mark in panels.key.items()})
@@ -262,6 +263,8 @@ def line_chart(
     A table with counts `n` gets a strip of them under each panel. Series that are too many to
     tell apart by colour get a panel each.
     """
+    if table.groupby([panel, "series"])[x].nunique().max() < 2:
+        raise NoData(f"no agent has two values of {x} under one condition")
     titles, look_of = titles or {table[panel].iloc[0]: ""}, looks(table)
     panels = [(title, table[table[panel] == value]) for value, title in titles.items()]
     is_crowded = any(rows["series"].nunique() > MOST_LINES for _, rows in panels)

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from spatialkit.metrics.columns import groups
 from spatialkit.results.diagnosis import cause_shares
 from spatialkit.viz.figures.charts import Chart, in_bands, row_chart
-from spatialkit.viz.figures.estimates import identity, sentence
+from spatialkit.viz.figures.estimates import identity, notes
 from spatialkit.viz.figures.labels import in_order, swept
 from spatialkit.viz.figures.selection import Selection, need
 from spatialkit.viz.figures.text import decimals, wrapped
@@ -30,18 +30,18 @@ def diagnosis(selection: Selection) -> Chart:
     )
     table = in_order(about).merge(table).rename(columns={"share": "value", "n": "scenes"})
     figure = _drawn(table)
-    said = [f"95% intervals over the scenes that lost points. Causes below {_LEAST_SHOWN:.0%} are not drawn."]
+    said = [f"Only scenes that lost points count. Causes below {_LEAST_SHOWN:.0%} are not drawn."]
     if table["chance"].notna().any():
         said.append(
             "A bar is what matched less the lucky matches. Chance is what random mistakes would match."
         )
-    return Chart(figure, table, [sentence(shared), *said])
+    return Chart(figure, table, notes(table, shared, *said))
 
 
 def _drawn(table: pd.DataFrame) -> Figure:
     """A panel for each series, in bands for each suite, with the largest cause first."""
     lost = table.groupby(["suite", "series"])["lost"].transform("sum").map(decimals)
-    names = table["series"].map(lambda name: wrapped(name, 24))
+    names = table["series"].map(lambda name: wrapped(name, 28))
     table = table.assign(
         panel=table["suite"] + table["series"], title=names + "\n" + table["suite"] + ": lost " + lost
     )

@@ -10,7 +10,7 @@ from spatialkit.metrics.conditions import idle_for
 from spatialkit.viz.figures import charts
 from spatialkit.viz.figures.charts import Chart
 from spatialkit.viz.figures.estimates import means, notes
-from spatialkit.viz.figures.selection import NoData, Selection, need
+from spatialkit.viz.figures.selection import Selection, need
 from spatialkit.viz.style import COLUMN, PAGE
 
 _PANELS_ACROSS = 5
@@ -61,8 +61,6 @@ def bar_chart(
 def line_chart(found: Means, x: str, labels: tuple[str, str], *, log: bool = False, note: str = "") -> Chart:
     """A line for each series along the column `x`. `labels` are those of the two axes."""
     table, values = found.table, sorted(found.table[x].unique())
-    if len(values) < 2:
-        raise NoData(f"all episodes of the run have {values[0]:g} {labels[0].lower()}")
     figure = charts.line_chart(table, x, labels, COLUMN)
     if log and values[0] > 0:
         ticks = values[:: len(values) // (8 if len(figure.axes) == 1 else 4) + 1]

@@ -149,7 +149,7 @@ def _tagged(kinds: pd.DataFrame) -> pd.DataFrame:
     """Add `source`, and end each label with its tags. A series is privileged if any of its episodes is."""
     source = kinds["agent_kind"].mask(kinds["protocol"] == IMPORTED, "imported")
     kinds = kinds.assign(
-        source=source, privileged=kinds.groupby(["series", source])["privileged"].transform("any")
+        source=source, privileged=kinds.groupby(["suite", "series", source])["privileged"].transform("any")
     )
     who = kinds[["suite", "agent", "agent_kind", "privileged", "protocol"]].to_numpy()
     told = [", ".join(tags(*each)) for each in who]

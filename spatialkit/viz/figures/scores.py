@@ -25,8 +25,14 @@ def mean_scores(selection: Selection) -> Chart:
     return Chart(row_chart(table, "measure", [{"score": ""}], width, "Score"), table, notes(table, shared))
 
 
+def _scores(selection: Selection) -> pd.DataFrame:
+    """The scored episodes. An agent that is privileged in one suite is tagged so in all, for one label."""
+    rows = selection.rows(selection.scored(), "episodes", ["score", "floor", "level"])
+    return rows.assign(privileged=rows.groupby("agent")["privileged"].transform("any"))
+
+
 def score_against_level(selection: Selection) -> Chart:
-    rows = selection.rows(selection.scored(), "episodes", ["score", "floor", "level"]).dropna(subset="level")
+    rows = _scores(selection).dropna(subset="level")
     rows = need(rows[rows.groupby("suite")["level"].transform("nunique") > 1], _ONE_LEVEL)
     samples = melted(rows.astype({"level": int}), ["score"])
     samples, shared = selection.labelled(samples, ["suite", "level"], over=list(swept(samples)))
@@ -62,7 +68,7 @@ def _mean(rows: pd.DataFrame, unscored: int) -> Json:
 
 
 def ranking(selection: Selection) -> Chart:
-    played = selection.rows(selection.scored(), "episodes", ["score", "floor"])
+    played = _scores(selection)
     reason = "the agents have no condition and scene in common; choose some with `where`"
     rows = need(_in_common(selection, played), reason)
     rows, shared = selection.labelled(rows, ["suite"], pool=varied(rows))

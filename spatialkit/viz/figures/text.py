@@ -10,6 +10,7 @@ from pandas.api.types import is_numeric_dtype
 from spatialkit.viz.mpl.label_placement import plain
 
 _LONGEST = 160
+_TAGS = 28  # letters; the tags of a wrapped label stay on one line if they are no longer
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _LATEX = {
     **{letter: f"\\{letter}" for letter in "&%$#_{}"},
@@ -37,8 +38,9 @@ def wrapped(label: str, letters: int) -> str:
     label = plain(label, len(label) + 1)
     if len(label) > _LONGEST:
         label = f"{label[: _LONGEST // 2]}…{label[-_LONGEST // 2 :]}"
-    together = re.sub(r"\([^()]*\)$", lambda tags: tags[0].replace(" ", "\0"), label)
-    return textwrap.fill(together, max(letters, len("(scripted, privileged)"))).replace("\0", " ")
+    if len(label) > letters and (tagged := re.fullmatch(r"(.+) (\([^()]*\))", label)):
+        return f"{textwrap.fill(tagged[1], letters)}\n{textwrap.fill(tagged[2], max(letters, _TAGS))}"
+    return textwrap.fill(label, letters)
 
 
 def latex(text: str) -> str:

@@ -150,6 +150,7 @@ def test_a_long_name_keeps_its_tags():
     label = wrapped("x" * 500 + "\0\n (scripted, privileged)", 22)
     assert label.endswith("\n(scripted, privileged)")
     assert len(label) < 200
+    assert wrapped("random (scripted, answers ideally)", 24) == "random\n(scripted, answers ideally)"
 
 
 def test_a_spreadsheet_is_given_no_formula():
@@ -185,7 +186,7 @@ def test_a_skipped_figure_gives_the_reason_and_sets_an_older_file_aside(rooms, b
     assert (skipped.figure, skipped.skipped) == (None, "the run has no rooms episodes")
     assert str(tmp_path / "stale") in repr(skipped) and not list(tmp_path.glob("revision.*"))
     assert (tmp_path / "stale" / "revision.png").read_bytes() == b"older"
-    assert "n_rooms=3" in sk.plot.paper_figure("score_against_rooms", rooms).skipped
+    assert "two values of n_rooms" in sk.plot.paper_figure("score_against_rooms", rooms).skipped
 
 
 def test_where_chooses_the_episode(rooms):

@@ -76,7 +76,7 @@ def _drawn(columns: list[Column], blocks: Blocks) -> Figure:
     """The table as a figure, whose axes are in inches from the top left corner."""
     widths = [_FLOOR_CELL if column == _FLOOR else _CELL for column in columns]
     width = COLUMN if sum(widths) < 1.9 else PAGE
-    stretch = max(1, 0.65 * width / sum(widths))
+    stretch = max(1, 0.55 * width / sum(widths))
     edges = [width - stretch * sum(widths[at:]) for at in range(len(columns) + 1)]
     labels = {name: wrapped(name, int(edges[0] / 0.058)) for lines in blocks.values() for name in lines}
     heights = {name: 0.05 + 0.115 * (label.count("\n") + 1) for name, label in labels.items()}
@@ -133,7 +133,7 @@ def main_table(selection: Selection) -> Chart:
     ours, shared = selection.labelled(ours, ["world", "mode"], idle=idle)
     # An agent that rarely gives a map has these measures in few scenes, and one scene gives no interval.
     is_lone = ours.groupby(["series", "world", "measure"])["scene_id"].transform("nunique") == 1
-    is_lone &= (ours["measure"] != "score") & (ours["scene_id"].nunique() > 1)
+    is_lone &= ours["measure"] != "score"
     ours = need(ours[~is_lone], "no agent has a measure from more than one scene")
     columns = [column for column in _COLUMNS if len(_of(column, ours))]
     theirs = rooms_published([column.measure for column in columns])

@@ -36,7 +36,7 @@ def overlay_strip(selection: Selection, turns: Sequence[int] | None = None) -> C
         raise InputError(f"turns: needs a list such as [1, 5, -1], not {turns!r:.60}")
     shown = [find_turn(frames, turn) for turn in turns]
     scores = rows[rows["episode"] == first["episode"]].set_index("turn")["map_overall"].reindex(shown)
-    figure = new_figure(PAGE, min(PAGE / len(shown), 4) + 0.1)
+    figure = new_figure(PAGE, min(PAGE / len(shown), 4))
     figure.set_layout_engine("compressed")
     axes = figure.subplots(1, len(shown), squeeze=False)[0]
     for ax, (turn, score) in zip(axes, scores.items(), strict=True):
@@ -45,6 +45,7 @@ def overlay_strip(selection: Selection, turns: Sequence[int] | None = None) -> C
             f"Turn {turn}" + ("" if pd.isna(score) else f": map score {decimals(score)}"), fontsize=8
         )
     axes[0].set_ylabel(wrapped(f"{first['series']}, seed {first['seed']}", 36), fontsize=7)
+    figure.set_figheight(min(axes[0].get_data_ratio() * PAGE / len(shown), 4) + 0.25)
     add_key(figure, legend_entries(axes))
     table = scores.reset_index().assign(**first[[*IDENTITY, "episode"]])
     return Chart(figure, table[[*IDENTITY, "episode", "turn", "map_overall"]], [sentence(shared)])

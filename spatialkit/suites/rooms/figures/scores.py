@@ -108,8 +108,6 @@ def text_against_vision(selection: Selection) -> Chart:
 
 def score_against_rooms(selection: Selection) -> Chart:
     ours = _scores(selection, ["n_rooms"])
-    if (sizes := ours["n_rooms"].unique()).size < 2:
-        raise NoData(f"all scenes of the run have n_rooms={sizes[0]:g}; vary the option `rooms`")
     theirs = rooms_published(["score"], all_sizes=True)
     ours, shared = selection.labelled(ours.astype({"n_rooms": int}), ["n_rooms"])
     theirs = theirs[theirs.duplicated(["agent", "world", "mode"], keep=False)]  # those with several sizes
