@@ -1,20 +1,26 @@
 """Which episodes are alike. Every table, metric and figure asks here what it must keep apart."""
 
 from collections.abc import Collection, Sequence
+from itertools import chain
 
 import pandas as pd
 
 from spatialkit.core.errors import InputError, suggest
-from spatialkit.core.options import Result, dials_of, idle_options, option_infos
+from spatialkit.core.options import OptionInfo, Result, dials_of, idle_options, option_infos
 from spatialkit.metrics.columns import groups, listed, suites_of
 
 Names = str | Sequence[str] | None
 
 
+def _infos(table: pd.DataFrame) -> dict[str, OptionInfo]:
+    """What the table's suites declare of each option that it has a column for."""
+    declared = (option_infos(suite.options_type).items() for suite in suites_of(table))
+    return {name: info for name, info in chain(*declared) if name in table}
+
+
 def condition_columns(table: pd.DataFrame) -> list[str]:
     """The columns that say under which condition a row was played."""
-    options = [name for suite in suites_of(table) for name in suite.options_type.model_fields]
-    return [name for name in dict.fromkeys(["suite", "protocol", *options]) if name in table]
+    return [name for name in listed(["suite", "protocol", *_infos(table)]) if name in table]
 
 
 def dial_columns(table: pd.DataFrame) -> list[str]:
@@ -23,9 +29,14 @@ def dial_columns(table: pd.DataFrame) -> list[str]:
     return [name for name in condition_columns(table) if name in dials]
 
 
+def names_option(words: str, option: str) -> bool:
+    """Whether a value of the column `condition` or `dials_given` names this option."""
+    return f", {option}=" in f", {words}"
+
+
 def mentions(words: "pd.Series[str]", option: str) -> "pd.Series[bool]":
-    """Which values of the column `condition` or `dials_given` name this option."""
-    return words.isin([each for each in words.dropna().unique() if f", {option}=" in f", {each}"])
+    """`names_option` for a whole column."""
+    return words.isin([each for each in words.dropna().unique() if names_option(each, option)])
 
 
 def _differs(rows: pd.DataFrame, name: str) -> bool:
@@ -100,48 +111,30 @@ def side_by_side(
       are repeated beside each of its values.
     - An `idle` option, which cannot bear on the measure, unless two of its values would then be averaged.
     """
-    infos = {
-        name: info for suite in suites_of(table) for name, info in option_infos(suite.options_type).items()
-    }
+    infos = _infos(table)
     setters = [name for name, info in infos.items() if info.sets in axes]
     apart = [name for name in kept_apart(table, by, pool, [*axes, *setters]) if name not in axes]
     if optional := [name for name in apart if name in idle and name not in listed(by)]:
-        points = table.groupby(
-            [*(name for name in apart if name not in optional), *axes, "suite"], dropna=False
-        )
-        apart = [
-            name for name in apart if name not in optional or points[name].nunique(dropna=False).max() > 1
-        ]
+        keys = [name for name in listed(["suite", *apart, *axes]) if name not in optional]
+        points = table.groupby(keys, dropna=False)
+        most = points[optional].nunique(dropna=False).max()
+        apart = [name for name in apart if name not in optional or most[name] > 1]
     one_sided = {name: infos[name].only_if for name in apart if name in infos and infos[name].only_if}
     for axis in axes:
         if names := [name for name, only_if in one_sided.items() if axis in only_if]:
-            others = [name for name in apart if axis not in one_sided.get(name, ())]
-            table = _repeated(table, table[axis].isin(one_sided[names[0]][axis]), names, others)
+            keys = listed(["suite", *(name for name in apart if axis not in one_sided.get(name, ()))])
+            acts = table[axis].isin(one_sided[names[0]][axis])
+            values = table.loc[acts, [*keys, *names]].drop_duplicates()
+            repeated = table[~acts].drop(columns=names).merge(values, "left", keys)
+            table = pd.concat([table[acts], repeated], ignore_index=True)
     return table, apart
-
-
-def _repeated(
-    table: pd.DataFrame, acts: "pd.Series[bool]", names: list[str], others: list[str]
-) -> pd.DataFrame:
-    """Give the rows on which these options do not act each set of values that their fellow rows have."""
-    keys = listed(["suite", *others])
-    values = table.loc[acts, [*keys, *names]].drop_duplicates()
-    return pd.concat(
-        [table[acts], table[~acts].drop(columns=names).merge(values, "left", keys)], ignore_index=True
-    )
 
 
 def unlike_dials(table: pd.DataFrame, column: str, apart: Sequence[str]) -> list[str]:
     """The dials that a column's two values set differently by default, as those of `world` do `proxy`."""
+    infos = _infos(table)
     dials = [
-        name
-        for suite in suites_of(table)
-        for name, info in option_infos(suite.options_type).items()
-        if name in table
-        and name != column
-        and info.levels
-        and info.sets != column
-        and column not in info.only_if
+        name for name in dial_columns(table) if column not in (name, infos[name].sets, *infos[name].only_if)
     ]
     unlike = []
     for _, rows in groups(table, listed([*apart, *table.columns.intersection(["level"])])):

@@ -263,7 +263,8 @@ def line_chart(
     A table with counts `n` gets a strip of them under each panel. Series that are too many to
     tell apart by colour get a panel each.
     """
-    if table.groupby([panel, "series"])[x].nunique().max() < 2:
+    ours = table[table["source"] != "published"]
+    if ours.groupby([panel, "series"])[x].nunique().max() < 2:
         raise NoData(f"no agent has two values of {x} under one condition")
     titles, look_of = titles or {table[panel].iloc[0]: ""}, looks(table)
     panels = [(title, table[table[panel] == value]) for value, title in titles.items()]
