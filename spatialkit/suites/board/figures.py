@@ -28,8 +28,23 @@ def board_against_actions(selection: Selection) -> Chart:
     return line_chart(means, "n_actions", ("Actions", "Accuracy"), log=True, note=_FLOOR)
 
 
+def board_against_turn(selection: Selection) -> Chart:
+    means = labelled_means(selection, "board", table="beliefs", by=["turn"])
+    note = (
+        "The share of movers whose place and facing are both right at a probe; an unreadable probe is wrong. "
+        "The floor is for repeating the start."
+    )
+    return line_chart(means, "turn", ("Actions so far", "Accuracy of beliefs"), note=note)
+
+
 FIGURES = Figures(
-    drawers=(board_accuracy, board_against_actions, board_by_kind, board_absolute_against_relative),
+    drawers=(
+        board_accuracy,
+        board_against_actions,
+        board_against_turn,
+        board_by_kind,
+        board_absolute_against_relative,
+    ),
     notebooks={"ladder": ["board-levels"], "diagnosis": ["board"], "board": ["board"]},
     colours={"forgetful": 3, "random": 4, "oracle": 5, "blind": 7},
     stability_note="On the board the truth moves, so a belief stays right only if the agent tracks it.",
@@ -39,6 +54,6 @@ FIGURES = Figures(
             "seeds": "0-10",
             "vary": {"level": [0, 1, 2, 4]},
         },
-        "board": {"agents": ["blind", "random", "forgetful", "oracle"], "seeds": "0-329"},
+        "board": {"agents": ["blind", "random", "forgetful", "oracle"], "seeds": "0-329", "probe_every": 10},
     },
 )

@@ -39,10 +39,22 @@ class Step:
         movers = self.state.items() if self.probe else ()
         return {name: judge(self.beliefs.get(name), pose, self.flips) for name, pose in movers}
 
+    def belief_rows(self, start: State) -> Iterator[Json]:
+        """A row of `beliefs` for each mover. Its floor is what repeating the start would score."""
+        for name, row in self.judged().items():
+            shared = {"phase": TRACK, "turn": self.turn, "entity": name, "first_seen": 0}
+            is_unmoved = self.state[name][:4] == start[name][:4]
+            scores = {"score": float(_is_right(row)), "floor": float(is_unmoved)}
+            yield shared | {"outcome": self.outcome} | row | scores
+
     def contradictions(self) -> set[tuple[str, str]]:
         """Each mover and part of its pose that the probe states wrongly."""
         beliefs = self.beliefs.items()
         return {(name, part) for name, belief in beliefs for part in belief.contradictions(self.state[name])}
+
+
+def _is_right(judged: Json) -> bool:
+    return bool(judged["position_ok"] and judged["facing_ok"] and judged.get("flipped_ok", True))
 
 
 def _effects(episode: Episode) -> list[Json]:
@@ -67,10 +79,7 @@ def _first_wrong(probed: list[Step], kinds: list[str]) -> Json:
         if step.contradictions():
             turn = step.turn
             break
-        if all(
-            row["position_ok"] and row["facing_ok"] and row.get("flipped_ok", True)
-            for row in step.judged().values()
-        ):
+        if all(map(_is_right, step.judged().values())):
             right_at = step.turn
     action = turn if turn == right_at + 1 else None
     kind = kinds[action - 1] if action else None
@@ -136,12 +145,7 @@ def rows(episode: Episode) -> Rows:
                 zip(action_texts(problem), _effects(episode), strict=False), 1
             )
         ],
-        beliefs=[
-            {"phase": TRACK, "turn": step.turn, "entity": name, "first_seen": 0, "outcome": step.outcome}
-            | row
-            for step in probed
-            for name, row in step.judged().items()
-        ],
+        beliefs=[row for step in probed for row in step.belief_rows(start_of(problem))],
         answers=answers,
         causes=causes,
     )

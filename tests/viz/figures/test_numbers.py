@@ -1,5 +1,7 @@
 """Each figure's table against the same quantity worked out from the run's own tables."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -203,3 +205,18 @@ def test_the_authors_logs_are_labelled_as_imported(reference):
     assert set(table["source"]) == {"imported"}
     assert "fewer than the paper's 27 questions: 2." in chart("main_table", run).latex
     assert "ceiling" in sk.plot.paper_figure("attribution", run).skipped
+
+
+def test_board_accuracy_by_turn_needs_no_right_belief(tmp_path):
+    def repeats_the_start(messages):
+        poses = re.findall(r"(\w+) is at \((.*)\), facing (\w+)", messages[0]["content"])
+        return ", ".join(f'"{who}": [{at}, "{way}"]' for who, at, way in poses).join("{}")
+
+    agents = ["oracle", repeats_the_start, {"name": lambda messages: "No idea.", "label": "mute"}]
+    with pytest.warns(UserWarning, match="unparsable"):
+        run = sk.run("board", agents, range(11), actions=6, probe_every=2, out=tmp_path, progress=False)
+    table = chart("board_against_turn", run).table
+    values, floors = (table.pivot(index="turn", columns="agent", values=name) for name in ("value", "floor"))
+    assert values["oracle"].to_dict() == {2: 1, 4: 1, 6: 1} and set(values["mute"]) == {0}
+    assert values["repeats_the_start"].tolist() == approx(floors["oracle"].tolist())
+    assert 1 > floors["oracle"][2] > floors["oracle"][6] > 0
