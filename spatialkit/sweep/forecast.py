@@ -39,10 +39,11 @@ if TYPE_CHECKING:
 
 OUTPUT_TOKENS = 1000  # for each call, reasoning included; only a real run can tell
 _SAMPLES = 5
+_SAMPLES_WITHOUT_TURNS = 25  # these are quick to play, and the longest request needs a wider sample
 _MOST_RECORDS = 30  # read for each agent and condition
 _COUNTS = ("calls", "input_tokens", "cacheable_tokens", "output_tokens")
 _COSTS = ("cost_usd", "uncached_cost_usd")
-_NO_CALLS: Json = dict.fromkeys(_COUNTS + _COSTS, 0) | {"basis": "no calls"}
+_NO_CALLS: Json = dict.fromkeys((*_COUNTS, "longest_request", *_COSTS), 0) | {"basis": "no calls"}
 
 
 @dataclass(frozen=True)
@@ -197,8 +198,14 @@ class _Forecaster:
     def _stand_ins_for(self, job: Job) -> list[Episode]:
         is_plain = job.agent.recorded.keys().isdisjoint({"method", "system", "actions"})
         if (key := (id(job.options), "" if is_plain else job.agent.label)) not in self._stand_ins:
-            few = self._seeds[: 1 if uses_processes(get_suite(job.suite), job.options) else _SAMPLES]
-            self._stand_ins[key] = [_stand_in(replace(job, seed=seed)) for seed in few]
+            first = _stand_in(replace(job, seed=self._seeds[0]))
+            count = (
+                _SAMPLES
+                if any(call.kind == "act" for call in first.calls.values())
+                else _SAMPLES_WITHOUT_TURNS
+            )
+            more = [] if uses_processes(get_suite(job.suite), job.options) else self._seeds[1:count]
+            self._stand_ins[key] = [first, *(_stand_in(replace(job, seed=seed)) for seed in more)]
         return self._stand_ins[key]
 
     def of(self, left: list[Job]) -> Json:
@@ -215,6 +222,15 @@ class _Forecaster:
         for name in _COUNTS + _COSTS:
             amount = fresh[name] * (len(left) - len(begun)) + sum(rest[name] for rest in rests)
             row[name] = round(amount) if name in _COUNTS else amount if spec.price else None
+        reply = spec.recorded.get("max_tokens", 0)
+        row["longest_request"] = max(
+            (
+                call["input_tokens"] + max(reply, call["output_tokens"])
+                for calls in usual + begun
+                for call in calls.values()
+            ),
+            default=0,
+        )
         has_replied = any(episode.paid_calls for episode in played)
         return row | {"basis": "episodes" if done else "replies" if has_replied else "assumed"}
 
@@ -264,7 +280,11 @@ def in_words(table: "pd.DataFrame", max_cost: float | None = None) -> str:
         cost = f"About {cached} with prompt caching, or {uncached} without."
         if max_cost is not None and table["cost_usd"].sum() > max_cost:
             cost += f" That is more than max_cost, so the sweep would stop at {dollars(max_cost)}."
-    lines = [f"{total} {cost}"]
+    lines = [
+        f"{total} {cost}",
+        f"The longest request has about {table['longest_request'].max():,} tokens with its reply. Give your "
+        "own server a context of half as much again.",
+    ]
     for (agent, basis), rows in table[table["calls"] > 0].groupby(["agent", "basis"], sort=False):
         each = round(rows["output_tokens"].sum() / rows["calls"].sum())
         if basis == "episodes":

@@ -123,3 +123,14 @@ def test_an_episode_that_has_outlasted_the_finished_ones_is_not_free(server):
     with pytest.warns(UserWarning, match="Stopped at max_cost"):
         made = len(sk.run("rooms", agent, [1], max_cost=0.08, progress=False, **options).calls) - 1
     assert sk.forecast("rooms", agent, [1], **options)["calls"].tolist() == [made] and made > 1
+
+
+@pytest.mark.filterwarnings("ignore:.*unparsable")
+def test_the_forecast_gives_the_longest_request(server):
+    """The server counts four characters a token too, and a few more for joining messages."""
+    agents = [server.agent(max_tokens=50), server.agent(max_tokens=50, method="fewshot")]
+    server.reply = lambda messages: "FINAL ANSWER: north"
+    longest = sk.forecast("board", agents)["longest_request"]
+    calls = sk.run("board", agents, out="out", progress=False).calls
+    prompts = calls.filter(regex="input_tokens|cache_.*_tokens").sum(axis=1)
+    assert longest.tolist() == pytest.approx((prompts.groupby(calls["agent"]).max() + 50).tolist(), rel=0.1)
