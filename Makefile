@@ -35,16 +35,16 @@ OLDEST_BIN := $(BIN:.venv/%=.venv-oldest/%)
 test-oldest: .venv-oldest/installed
 	$(OLDEST_BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
-# A small open model plays through the real SDK. Its server gets an environment of its own.
+# Small open models play in this process and through real servers. PyTorch gets an environment of its own.
 MODEL_BIN := $(BIN:.venv/%=.venv-model/%)
 
-.venv-model/installed: tests/model/requirements.txt
+.venv-model/installed: tests/model/requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv-model
-	$(MODEL_BIN)/python -m pip install --quiet --requirement $< --editable .
+	$(MODEL_BIN)/python -m pip install --quiet --requirement $< --editable ".[local]"
 	touch $@
 
-test-model: $(INSTALLED) .venv-model/installed
-	$(BIN)/pytest -m model --capture=no tests/model
+test-model: .venv-model/installed
+	$(MODEL_BIN)/pytest -m model --capture=no tests/model
 
 # The scripted agents on seeds 0-49 of every tabletop task.
 tabletop-check: $(INSTALLED)

@@ -8,14 +8,14 @@ import traceback
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
 from typing import Any
 
-from spatialkit.agents.history import by_role, chat_message, encodable
+from spatialkit.agents.history import InnerRequest, by_role, chat_message, encodable
 from spatialkit.agents.models.providers import redact
 from spatialkit.agents.spec import AgentSpec, CommonSettings
 from spatialkit.core.agent import Agent, FatalServiceError, OnLoss, ServiceError
-from spatialkit.core.episode import Json
 from spatialkit.core.errors import InputError, SpatialkitError, describe
 from spatialkit.core.fingerprint import Fingerprint, code_hash
 from spatialkit.core.messages import Reply, Request, Usage
@@ -45,6 +45,7 @@ class CallableSpec(AgentSpec[CommonSettings]):
     """The description of a user's function."""
 
     kind = "callable"
+    stays_in_process = True
     function: Callable[..., Any]
 
     def open(self) -> Agent:
@@ -76,7 +77,8 @@ class CallableAgent(Agent):
             chat_message(role, group) for role, group in by_role(self._spec.sent(request.conversation))
         ]
         start = time.monotonic()
-        result = await self._call(messages)
+        settings = request.settings if isinstance(request, InnerRequest) else {}
+        result = await self._call(partial(self._spec.function, messages, **settings))
         if isinstance(result, ServiceError):
             raise result
         text, usage = result, None
@@ -100,11 +102,11 @@ class CallableAgent(Agent):
             )
         return Usage(**numbers)
 
-    async def _call(self, messages: list[Json]) -> object:
+    async def _call(self, call: Callable[[], object]) -> object:
         if inspect.iscoroutinefunction(self._spec.function):
-            result = self._start(messages)
+            result = self._start(call)
         else:
-            result = await asyncio.wrap_future(self._in_thread(messages))
+            result = await asyncio.wrap_future(self._in_thread(call))
         try:
             return await result if inspect.isawaitable(result) else result
         except asyncio.CancelledError as error:
@@ -114,17 +116,17 @@ class CallableAgent(Agent):
         except (Exception, SystemExit) as error:
             return as_service_error(self._spec.name, error)
 
-    def _in_thread(self, messages: list[Json]) -> Future[object]:
+    def _in_thread(self, call: Callable[[], object]) -> Future[object]:
         """Call it in a daemon thread, since Python would wait at exit for a pool's thread that hangs."""
         outcome = Future[object]()
         outcome.set_running_or_notify_cancel()
         threading.Thread(
-            target=lambda: outcome.set_result(self._start(messages)), name="spatialkit-agent", daemon=True
+            target=lambda: outcome.set_result(self._start(call)), name="spatialkit-agent", daemon=True
         ).start()
         return outcome
 
-    def _start(self, messages: list[Json]) -> object:
+    def _start(self, call: Callable[[], object]) -> object:
         try:
-            return self._spec.function(messages)
+            return call()
         except BaseException as error:
             return as_service_error(self._spec.name, error)

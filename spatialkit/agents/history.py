@@ -1,7 +1,7 @@
 """What part of a conversation is sent, and its form as OpenAI-style chat messages."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from spatialkit.core.agent import FatalServiceError
@@ -17,6 +17,8 @@ class InnerRequest(Request):
     """A call that a method makes, whose history need not grow from turn to turn."""
 
     reusable: int = 0  # the leading messages that a later call may begin with
+    sample: int = 0  # how often the method has already asked the same for this request
+    settings: Json = field(default_factory=dict)  # in place of the agent's own
 
 
 def windowed(conversation: Conversation, turns: int | None, images: int | None) -> list[Message]:

@@ -13,6 +13,7 @@ from types import MappingProxyType
 from typing import Any
 
 from spatialkit.agents.callables import CallableSpec
+from spatialkit.agents.local.spec import LocalSettings, is_local, parse_local
 from spatialkit.agents.methods.spec import callable_name, parse_method
 from spatialkit.agents.models.providers import redact
 from spatialkit.agents.models.spec import ModelSettings, parse_model
@@ -51,7 +52,7 @@ def parse_agent(
 ) -> AgentSpec[Any]:
     """Check a name, a callable, or a dict with either as its `name`.
 
-    A method's file is looked for in the folder `beside` first.
+    A method's file or a checkpoint's folder is looked for in the folder `beside` first.
     """
     [fields] = listed_agents([given], source)
     name, label = fields.pop("name", None), fields.pop("label", None)
@@ -63,6 +64,8 @@ def parse_agent(
         spec = CallableSpec(callable_name(name), settings, settings.price, name)
     elif not isinstance(name, str):
         raise InputError(f'{source}: an agent is a name, a callable, or a dict with either under "name"')
+    elif is_local(name):
+        spec = parse_local(name, fields, source, beside)
     elif "/" in name:
         spec = parse_model(name.strip(), fields, source)
     elif (name := name.strip().lower()) in baselines:
@@ -88,7 +91,8 @@ def variable_settings(agent: Json, baselines: Baselines) -> set[str]:
     name = agent.get("name")
     if isinstance(name, str) and (baseline := baselines.get(name.strip().lower())):
         return set(baseline.model_fields)
-    return (CommonSettings if callable(name) else ModelSettings).model_fields.keys() - CONNECTION - ADDRESS
+    settings = CommonSettings if callable(name) else LocalSettings if is_local(name) else ModelSettings
+    return settings.model_fields.keys() - CONNECTION - ADDRESS
 
 
 def variants(agent: Json, vary: Mapping[str, list[Any]], baselines: Baselines, source: str) -> list[Json]:

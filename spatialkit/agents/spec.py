@@ -4,11 +4,11 @@ import json
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from pydantic import Field, PositiveInt
 
-from spatialkit.agents.history import windowed
+from spatialkit.agents.history import InnerRequest, windowed
 from spatialkit.agents.methods.spec import Method
 from spatialkit.agents.prices import Price
 from spatialkit.core.agent import Agent, Baseline, OnLoss
@@ -28,6 +28,7 @@ CONNECTION = {
     "max_images",
     "cache",
     "batch",
+    "batch_size",
 }
 ADDRESS = {"base_url", "api_key_env"}  # never written to a run's folder
 
@@ -51,6 +52,7 @@ class AgentSpec(ABC, Generic[OwnSettings]):
     """A checked description of an agent, from which a worker opens it. It holds no key."""
 
     kind: ClassVar[AgentKind]
+    stays_in_process: ClassVar[bool] = False  # it may hold a loaded model, so no worker process gets it
     name: str
     settings: OwnSettings
     price: Price | None
@@ -86,6 +88,12 @@ class AgentSpec(ABC, Generic[OwnSettings]):
         if self.method and not self.method.is_built_in:
             return {"method": code_hash(self.method.function)}
         return {}
+
+    def for_request(self, request: Request) -> Self:
+        """The agent with the settings that a method gave for this one call."""
+        if isinstance(request, InnerRequest) and request.settings:
+            return replace(self, settings=self.settings.model_copy(update=request.settings))
+        return self
 
     def sent(self, conversation: Conversation) -> list[Message]:
         """What is sent of a call's conversation. With a method, the window limits its input instead."""

@@ -58,6 +58,7 @@ class InnerCall(Call):
 
     serves: str = ""  # that request's key
     sample: int = 0  # how often the method had already asked the same for that request
+    settings: Json = field(default_factory=dict)  # those that it gave in place of the agent's
 
 
 @dataclass(frozen=True)

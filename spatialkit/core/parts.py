@@ -115,6 +115,8 @@ class Environment(ABC):
 class Training:
     """What a suite adds to rollouts, exported problems and `sk.make`."""
 
+    teacher: ClassVar[str] = "oracle"  # the baseline that solves a method's examples
+
     def credit(self, header: Header, request: Request, reply: Reply) -> Credit | None:
         """What one reply earns. A suite that credits none pays its whole score for the last reply."""
         return None

@@ -29,7 +29,8 @@ _TYPES: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("protocol", "seed", "repeat", "number", "sample"), (int,)),
     **dict.fromkeys(("seconds", "cost_usd", *vars(Usage())), (int, float)),
     **dict.fromkeys(
-        ("options", "setup", "agent_settings", "versions", "data", "notes", "fingerprint"), (dict,)
+        ("options", "setup", "agent_settings", "versions", "data", "notes", "fingerprint", "settings"),
+        (dict,),
     ),
     **{"privileged": (bool,), "left_to_level": (list,), "error": (str, _NONE)},
 }
@@ -155,7 +156,8 @@ class Record:
             reply["usage"] = Usage(**_known(_typed(reply["usage"]), Usage))
         reply |= {name: line[name] for name in _BESIDE_REPLY if name in line}
         if "serves" in line:
-            return InnerCall(line["kind"], link, Reply(**reply), None, line["serves"], line["sample"])
+            inner = line["serves"], line["sample"], line.get("settings", {})
+            return InnerCall(line["kind"], link, Reply(**reply), None, *inner)
         return Call(line["kind"], link, Reply(**reply), line.get("number"))
 
     def _whole_text(self, stored: Json) -> str:
@@ -224,6 +226,8 @@ class RecordWriter(Journal):
         beside = {name: reply.pop(name) for name in _BESIDE_REPLY if name in reply}
         if isinstance(call, InnerCall):
             beside |= {"serves": call.serves, "sample": call.sample}
+            if call.settings:
+                beside["settings"] = call.settings
         messages = list(self._stored(new))
         in_turn = call.number in (None, len(self.episode.calls))
         self._append(

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from spatialkit.agents.methods.exchange import Caller, Recorder
@@ -97,8 +97,9 @@ class SweepCaller(Caller):
     async def _hold(self, request: Request) -> None:
         if budget := self._budget:
             prompt = self._sizes.of(request)
+            job = replace(self._job, agent=self._job.agent.for_request(request))
             await self._queue.wait(
-                lambda: "stop" if self.is_halted else budget.hold(self._job, request.key, prompt)
+                lambda: "stop" if self.is_halted else budget.hold(job, request.key, prompt)
             )
 
     async def _lose(self, request: Request, is_retried: bool) -> None:

@@ -187,7 +187,7 @@ def check_agents(experiment: Experiment, jobs: list[Job]) -> None:
             agent.check_cap()
         if agent.kind == "model":
             suite.needs.check_model(job.options)
-            if agent.settings.actions == "tools" and suite.tools is None:
+            if agent.recorded.get("actions") == "tools" and suite.tools is None:
                 raise InputError(f"{agent.label}: actions: {job.suite} has no actions to give as tools")
         agent.check(images := most_images(suite, job.options))
         if images > (agent.settings.image_window or images):

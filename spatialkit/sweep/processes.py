@@ -31,14 +31,14 @@ def cores() -> int:
 
 
 async def play_on_cores(order: WorkOrder) -> None:
-    """Play heavy worlds on every core. A callable stays in this process, as it may hold a loaded model."""
-    portable = [job for job in order.jobs if job.agent.kind != "callable"]
+    """Play heavy worlds on every core. An agent that may hold a loaded model stays in this process."""
+    portable = [job for job in order.jobs if not job.agent.stays_in_process]
     processes = _processes(portable, order.concurrency)
     if processes < 2:
         await Worker(order).play()
         return
     await _play_together(replace(order, jobs=portable, processes=processes))
-    await Worker(replace(order, jobs=[job for job in order.jobs if job.agent.kind == "callable"])).play()
+    await Worker(replace(order, jobs=[job for job in order.jobs if job.agent.stays_in_process])).play()
 
 
 def _processes(jobs: list[Job], concurrency: int) -> int:

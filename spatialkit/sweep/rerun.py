@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from spatialkit.agents.local.spec import is_local
 from spatialkit.agents.methods.spec import BUILT_IN
 from spatialkit.agents.models.spec import as_given
 from spatialkit.agents.naming import listed_agents, parse_agent, variable_settings
@@ -47,7 +48,7 @@ def experiments_in(folder: Path, fields: Json) -> list[Experiment]:
             if agent is None and (is_extended or not is_finished):
                 raise InputError(
                     f"{folder}: give the agent {series.agent!r} again, in `agents` or with --agent, as it "
-                    "was first given. A folder is never trusted for code or for a server's address."
+                    "was first given. A folder is never trusted for code, weights or a server's address."
                 )
             options, played = suite.options(series.options), seeds or parse_seeds(asked.seeds)
             agents = [agent] if agent else []
@@ -89,7 +90,9 @@ def _sweeps_of(folder: Path) -> list[Asked]:
 def _agent(series: Series, given: list[Json], suite: Suite[Any], folder: Path) -> AgentSpec[Any] | None:
     """The recorded agent, with the code and the address of the given agent that fits it, if it needs them."""
     recorded = series.agent_settings
-    harmless = variable_settings(recorded, suite.baselines) - {"method"} | {"name"}
+    harmless = variable_settings(recorded, suite.baselines) - {"method"}
+    if not is_local(recorded.get("name")):
+        harmless.add("name")
     if series.agent_kind != "scripted":
         harmless |= CONNECTION
     saved = {name: value for name, value in (recorded | series.connection).items() if name in harmless}

@@ -2,7 +2,9 @@ import contextlib
 import os
 import socket
 import subprocess
+import sys
 import time
+from importlib.util import find_spec
 from pathlib import Path
 
 import httpx2
@@ -11,8 +13,14 @@ import pytest
 from tests.conftest import lacking
 
 HERE = Path(__file__).parent
-PROGRAMS = HERE.parents[1] / ".venv-model" / ("Scripts" if os.name == "nt" else "bin")
+PROGRAMS = Path(sys.executable).parent
 START_SECONDS = 600
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _installed():
+    if not all(map(find_spec, ("torch", "transformers", "trl"))):
+        lacking("run `make test-model`, which installs PyTorch, Transformers and TRL")
 
 
 def free_port():
@@ -31,8 +39,6 @@ def is_up(address):
 @contextlib.contextmanager
 def served(repository, folder):
     """Starts `transformers serve` on loopback with a model from the hub, and gives it as an agent."""
-    if not PROGRAMS.is_dir():
-        lacking("run `make test-model`, which installs the model's server")
     name, port, log = repository.partition("/")[2], free_port(), folder / "server.log"
     subprocess.run([PROGRAMS / "python", HERE / "download.py", repository, folder / name], check=True)
     with log.open("wb") as output:

@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 import spatialkit as sk
-from tests.conftest import lacking
 from tests.model.conftest import PROGRAMS
 from tests.support.sweeps import finish, start
 
@@ -35,8 +34,6 @@ sk.reward = reward
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    if not PROGRAMS.is_dir():
-        lacking("run `make test-model`, which installs TRL")
     folder = tmp_path_factory.mktemp("training")
     for command in re.findall(r"^spatialkit (.*)", PAGE, re.M):
         finish(start(*shlex.split(command), cwd=folder))

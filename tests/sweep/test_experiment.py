@@ -115,4 +115,6 @@ def test_names_that_differ_only_in_case_or_signs_get_files_of_their_own():
 
 @pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)
 def test_the_shipped_experiments_are_valid(path):
-    assert sum(len(plan(part, None, [])) for part in parse_experiments(path, {})) >= 50
+    # Real models need PyTorch, so tests/model checks those files with their own agents.
+    agents = {"agents": ["blind", "random", "oracle"], "repeats": 2} if "hf/" in path.read_text() else {}
+    assert sum(len(plan(part, None, [])) for part in parse_experiments(path, agents)) >= 50

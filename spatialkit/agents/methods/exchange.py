@@ -6,6 +6,7 @@ import json
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -13,6 +14,7 @@ from spatialkit.agents.callables import as_service_error
 from spatialkit.agents.history import InnerRequest, encodable
 from spatialkit.agents.methods.chat import Chat, Replies, reusable
 from spatialkit.agents.methods.context import ChatMessages, MethodContext
+from spatialkit.agents.methods.examples import examples
 from spatialkit.agents.methods.spec import Method
 from spatialkit.core.agent import Agent, ServiceError, Stopped
 from spatialkit.core.episode import Fact, InnerCall, Journal, Json
@@ -74,9 +76,8 @@ class Exchange:
         header, request = self._journal.episode.header, self._request
         notes: dict[str, str] = {}
         episode = content_hash(header.episode)  # the id has the seed, from which the scene follows
-        context = MethodContext(
-            header.suite, episode, request.kind, request.key, state, self._ask, self._keep, notes
-        )
+        services = self._ask, self._keep, partial(examples, header, request)
+        context = MethodContext(header.suite, episode, request.kind, request.key, state, *services, notes)
         task = asyncio.create_task(self._work(context))
         try:
             await self._has_ended.wait()
@@ -105,19 +106,20 @@ class Exchange:
             self._caller.is_halted = True
         self._has_ended.set()
 
-    async def _ask(self, messages: ChatMessages | str, text_only: bool) -> str:
+    async def _ask(self, messages: ChatMessages | str, text_only: bool, settings: Json) -> str:
         conversation = self._chat.conversation(messages)
         if self._samples.total() >= MAX_ASKS:
             self._fail(self._error(f"asked more than {MAX_ASKS} times for {self._request.key}"))
         digest, sample = conversation.digest, self._samples[conversation.digest]
         self._samples[digest] += 1
-        if recorded := self._recorded.pop((digest, sample), None):
+        recorded = self._recorded.pop((digest, sample), None)
+        if recorded and recorded.settings == settings:
             reply: Reply | None = recorded.reply
         elif self._has_ended.is_set():
             reply = None
         else:
-            inner = replace(self._inner(conversation), text_only=text_only)
-            self._calls.append(asyncio.create_task(self._call(inner, sample)))
+            inner = replace(self._inner(conversation), text_only=text_only, sample=sample, settings=settings)
+            self._calls.append(asyncio.create_task(self._call(inner)))
             reply = await asyncio.shield(self._calls[-1])  # a call that the method drops is still paid for
         if reply is None:
             return await self._until_cancelled()
@@ -136,9 +138,10 @@ class Exchange:
         self._waiting.append(asyncio.get_running_loop().create_future())
         return str(await self._waiting[-1])
 
-    async def _call(self, inner: Request, sample: int) -> Reply | None:
+    async def _call(self, inner: InnerRequest) -> Reply | None:
         def record(reply: Reply) -> None:
-            call = InnerCall(inner.kind, inner.conversation, reply, None, self._request.key, sample)
+            served = self._request.key, inner.sample, inner.settings
+            call = InnerCall(inner.kind, inner.conversation, reply, None, *served)
             self._journal.add_call(inner.key, call)
             self._replies.add(call)
 

@@ -18,7 +18,7 @@ from spatialkit.core.errors import InputError, suggest
 from spatialkit.core.plugins import load_module
 from spatialkit.core.settings import Settings
 
-BUILT_IN = ("notebook", "vote", "coder")
+BUILT_IN = ("fewshot", "notebook", "vote", "coder")
 
 
 @dataclass(frozen=True)

@@ -71,7 +71,7 @@ class ModelAgent(Agent):
 
     def body(self, request: Request, stream: bool = False) -> Json:
         """All that is sent for a request."""
-        spec = self._spec
+        spec = self._spec.for_request(request)
         if isinstance(request, Check):
             spec = replace(spec, settings=spec.settings.model_copy(update=CHECK_SETTINGS))
         settings = spec.settings
@@ -93,7 +93,7 @@ class ModelAgent(Agent):
 
     def read(self, received: Json | list[Json], request: Request) -> Reply:
         """The priced reply in a document or a stream's events. Raises `Fault`."""
-        spec, reply = self._spec, self._api.read(received, bool(request.tools))
+        spec, reply = self._spec.for_request(request), self._api.read(received, bool(request.tools))
         if spec.settings.actions == "tools":
             reply = self._with_allowed_calls(reply, request)
         if reply.finish == "stop" and _filled_the_cap(reply.usage, spec):

@@ -188,7 +188,9 @@ def parse_model(given: str, fields: Json, source: str) -> ModelSpec:
     prefix, _, model = (part.strip() for part in given.partition("/"))
     prefix = prefix.lower()
     if prefix not in PROVIDERS:
-        raise InputError(f"{source}: {given}: unknown provider {prefix!r}. {suggest(prefix, PROVIDERS)}")
+        raise InputError(
+            f"{source}: {given}: unknown provider {prefix!r}. {suggest(prefix, [*PROVIDERS, 'hf'])}"
+        )
     if not model:
         raise InputError(f"{source}: {given}: needs a model's name after the slash")
     name, provider = f"{prefix}/{model}", PROVIDERS[prefix]

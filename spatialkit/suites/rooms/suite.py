@@ -83,6 +83,8 @@ class _Needs(Needs):
 
 
 class _Training(Training):
+    teacher = "strategist"  # the oracle's maps hold objects that it has not seen
+
     def credit(self, header: Header, request: Request, reply: Reply) -> Credit | None:
         if not request.key.startswith("question/"):
             return None

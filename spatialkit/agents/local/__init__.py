@@ -1,0 +1,1 @@
+"""Models named `hf/MODEL`, which run in this process through transformers."""
