@@ -115,10 +115,10 @@ def _widened(span: tuple[float, float], table: pd.DataFrame) -> tuple[float, flo
 class RowPanels:
     """Panels that share a row for each name. A panel has bars, or with `hues` a dot for each row's `hue`."""
 
-    def __init__(self, table: pd.DataFrame, width: float, row: str = "series", hues: Sequence[str] = ()):
+    def __init__(self, table: pd.DataFrame, letters: int = 24, row: str = "series", hues: Sequence[str] = ()):
         first = table.drop_duplicates(row)
         self._row, self._hues = row, hues
-        self._labels = [wrapped(name, 24 if width < 5 else 44) for name in first[row]]
+        self._labels = [wrapped(name, letters) for name in first[row]]
         # The y axis is in inches, and a row is as high as its label or its dots need.
         needs = [max((label.count("\n") + 1) * 0.112, 0.085 * len(hues), 0.12) for label in self._labels]
         self._edges = [0, *accumulate(need + 0.04 for need in needs)]
@@ -196,7 +196,8 @@ def row_chart(
     hues: Sequence[str] = (),
 ) -> Figure:
     """`RowPanels` in bands. A band gives the title for each of its values of the column `panel`."""
-    drawn = [RowPanels(table[table[panel].isin(list(band))], width, row, hues) for band in bands]
+    letters = 24 if width < 5 else 44 if len(bands[0]) > 1 else 72  # on a line of a label
+    drawn = [RowPanels(table[table[panel].isin(list(band))], letters, row, hues) for band in bands]
     heights = [panels.height for panels in drawn]
     title_lines = max(title.count("\n") for band in bands for title in band.values()) + 1
     figure = new_figure(width, sum(heights) + len(bands) * (0.3 + title_lines * _LINE) + 0.16)
@@ -284,9 +285,13 @@ def line_chart(
         heights.append(_STRIP)
     figure = new_figure(width, down * (sum(heights) + title_lines * _LINE) + 0.3)
     grid = figure.add_gridspec(down * len(heights), across, height_ratios=heights * down)
+    first_of: dict[Any, Axes] = {}  # panels of one measure share their x axis
     for at, (title, rows) in enumerate(panels):
         row, column = divmod(at, across)
-        ax = lowest = figure.add_subplot(grid[row * len(heights), column])
+        ax = lowest = figure.add_subplot(
+            grid[row * len(heights), column], sharex=first_of.get(rows[panel].iloc[0])
+        )
+        first_of.setdefault(rows[panel].iloc[0], ax)
         draw_lines(ax, rows, x, look_of)
         ax.set_title(title, fontsize=7.5, pad=3)
         ax.set_ylabel("" if column else labels[1], fontsize=7)

@@ -104,7 +104,7 @@ def spelled(value: Any) -> str:
 
 def _words(kind: Json, names: Sequence[str]) -> list[str]:
     words = []
-    for name in sorted(names, key=lambda name: name not in _BY_VALUE):
+    for name in listed([*(name for name in _BY_VALUE if name in names), *names]):
         value = kind[name]
         is_unset = value is None and not names_option(kind["condition"], name)
         if name in _BY_VALUE and isinstance(value, str):
@@ -128,7 +128,8 @@ def _name_pooled(kinds: pd.DataFrame, name: str, axes: Sequence[str]) -> list[st
     if words.nunique() == 1:
         return [words.iloc[0]]
     counts = points.transform("nunique").astype(str) + f" values of {name}"
-    kinds["series"] += ", " + words.mask(words.str.len() > _LONGEST_SET, counts)
+    words = ", " + words.mask(words.str.len() > _LONGEST_SET, counts)
+    kinds["series"] += words.mask(words == f", {name}=none", "")
     return []
 
 

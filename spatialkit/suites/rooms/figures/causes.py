@@ -58,7 +58,7 @@ def map_against_score(selection: Selection) -> Chart:
         fits.append(identity(rows) | {"measure": "correlation"} | estimate(rows, *r))
     dots, table = pd.concat(points), as_table(fits)
     fitted = table.dropna(subset="value")
-    below = RowPanels(fitted, COLUMN) if (fitted["source"] != "published").any() else None
+    below = RowPanels(fitted) if (fitted["source"] != "published").any() else None
     heights = [2.0, below.height] if below else [2.0]
     figure = new_figure(COLUMN, sum(heights) + 0.45 * len(heights))
     parts = figure.subfigures(len(heights), squeeze=False, height_ratios=[h + 0.45 for h in heights])[:, 0]

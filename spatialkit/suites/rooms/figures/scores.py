@@ -78,7 +78,7 @@ def _two_conditions(
         for row in _difference(selection, rows, option, a, b)
     ]
     table = pd.concat([scores, as_table(pairs)], ignore_index=True) if pairs else scores
-    dots = RowPanels(scores, COLUMN, hues=[a, b])
+    dots = RowPanels(scores, hues=[a, b])
     figure = new_figure(COLUMN, dots.height + 0.45)
     grid = figure.add_gridspec(1, 2 if pairs else 1, width_ratios=[4, 3] if pairs else [1])
     dots.draw(figure.add_subplot(grid[0]), scores.assign(hue=scores[option]), "Score", (0, 1))
