@@ -2,7 +2,9 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,7 @@ from spatialkit.viz.figures.bundled import bundled
 from spatialkit.viz.figures.catalogue import examples, notebooks
 from spatialkit.viz.figures.paper import paper_figure
 
+_KERNELS = 2  # each holds the run's tables in memory
 # Drawing makes many short-lived objects, and collecting them as often as usual takes a fifth of the time.
 _WARM_UP = "import gc; gc.set_threshold(100_000); import spatialkit.viz.figures.paper"
 
@@ -42,7 +45,7 @@ def run_baselines(folder: Path) -> dict[str, Path]:
 
 
 class _SharedKernel(KernelManager):
-    """One kernel for all notebooks, which saves their imports. It closes the clients that papermill opens."""
+    """A kernel for many notebooks, which saves their imports. It closes the clients that papermill opens."""
 
     _last: KernelClient | None = None
 
@@ -99,8 +102,28 @@ def _execute(name: str, runs: Sequence[Path], out: Path, plugins: list[str], ker
         return False
     for output in (output for cell in notebook.cells for output in cell.get("outputs", ())):
         if output.get("metadata", {}).get("spatialkit", {}).get("report"):
-            print(output["data"]["text/plain"], flush=True)
+            print(output["data"]["text/plain"] + "\n", end="", flush=True)  # whole, beside another thread
     return True
+
+
+def _execute_all(runs_of: dict[str, list[Path]], out: Path, plugins: list[str]) -> list[str]:
+    """Execute each notebook on its runs, a few at a time, and give the names of those that failed."""
+    waiting = list(runs_of)
+    names = iter(waiting)
+
+    def work(kernel: KernelManager) -> list[str]:
+        return [name for name in names if not _execute(name, runs_of[name], out, plugins, kernel)]
+
+    with ExitStack() as stack:
+        kernels = [stack.enter_context(_kernel(out / "notebooks")) for _ in range(_KERNELS)]
+        threads = stack.enter_context(ThreadPoolExecutor(_KERNELS))
+        try:
+            return sorted(chain(*threads.map(work, kernels)))
+        except KeyboardInterrupt:
+            waiting.clear()
+            for kernel in kernels:
+                kernel.interrupt_kernel()
+            raise
 
 
 def _draw_the_rest(given: list[Path], baselines: dict[str, Path], out: Path) -> None:
@@ -127,12 +150,8 @@ def make_figures(runs: Sequence[Path], out: Path, plugins: Sequence[str] = ()) -
     with writing(out):
         (out / "notebooks").mkdir(parents=True, exist_ok=True)
     baselines = {} if given else run_baselines(out / "baselines")
-    with _kernel(out / "notebooks") as kernel:
-        failed = [
-            name
-            for name, sweeps in notebooks().items()
-            if not _execute(name, given or [baselines[sweep] for sweep in sweeps], out, loaded, kernel)
-        ]
+    runs_of = {name: given or [baselines[sweep] for sweep in sweeps] for name, sweeps in notebooks().items()}
+    failed = _execute_all(runs_of, out, loaded)
     _draw_the_rest(given, baselines, out)
     print(f"The figures are in {out}")
     if failed:
