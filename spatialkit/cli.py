@@ -99,6 +99,9 @@ def run(
     vary: Annotated[
         list[str] | None, typer.Option(help="An option or setting to sweep. Repeatable.", metavar="NAME=A,B")
     ] = None,
+    adapt: Annotated[
+        str | None, typer.Option(help="Find each agent's limit in this whole-number option.", metavar="NAME")
+    ] = None,
     out: Annotated[Path | None, typer.Option(help="The run's folder.", metavar="DIR")] = None,
     repeats: Annotated[int | None, typer.Option(help="Episodes for each seed. By default 1.")] = None,
     concurrency: Annotated[int | None, typer.Option(help="Episodes, and calls, at once.")] = None,
@@ -121,11 +124,8 @@ def run(
         agents += [_value(text, "--agent")] if text.lstrip().startswith("{") else text.split(",")
     flags = {"agents": agents or None, "seeds": seeds, "vary": _pairs(vary, "--vary", listed=True) or None}
     limits = {"repeats": repeats, "concurrency": concurrency, "max_cost": max_cost, "scheduler": scheduler}
-    given = {
-        name: value
-        for name, value in (flags | limits | {"out": out, "plugins": plugins, "reuse": reuse or None}).items()
-        if value is not None
-    }
+    others = {"adapt": adapt, "out": out, "plugins": plugins, "reuse": reuse or None}
+    given = {name: value for name, value in (flags | limits | others).items() if value is not None}
     plan = plan_for(experiment, _pairs(options, "--set") | given)
     if dry_run:
         from spatialkit.sweep.forecast import forecast, in_words

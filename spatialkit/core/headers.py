@@ -18,6 +18,7 @@ from spatialkit.core.suite import Suite
 
 _PACKAGES = ("numpy", "mujoco", "pillow", "json-repair", "openai", "anthropic")
 _MAX_SLUG = 70
+ADAPTED = "adapted"  # stands for the value that `adapt` chooses, in an id and in a condition's name
 
 
 @cache
@@ -84,9 +85,9 @@ def upgrade(header: Header) -> Header:
     return replace(header, options=options, left_to_level=left, privileged=privileged)
 
 
-def id_stem(suite: Suite[Any], options: Settings, label: str) -> str:
+def id_stem(suite: Suite[Any], options: Settings, label: str, adapted: str | None = None) -> str:
     """The start of an episode's id. It leaves out the defaults, so that extending a run renames nothing."""
-    changed = dict(sorted(changed_options(options).items()))
+    changed = dict(sorted((changed_options(options) | ({adapted: ADAPTED} if adapted else {})).items()))
     parts = [label, *(f"{name}={value}" for name, value in changed.items())]
     slug = "-".join(re.sub(r"[^a-z0-9.=]+", "_", part.lower()).strip("_") for part in parts)
     if slug != "-".join(parts) or "=" in label or len(slug) > _MAX_SLUG:

@@ -19,12 +19,12 @@ from spatialkit.metrics.columns import (
     require,
     suites_of,
 )
-from spatialkit.metrics.conditions import Names, advice_to_pool, kept_apart
+from spatialkit.metrics.conditions import Names, adapted_options, advice_to_pool, fit_to_average, kept_apart
 from spatialkit.metrics.intervals import Floats, mean_interval, scene_means
+from spatialkit.metrics.psychometric import LEAST_GAP, limit_with_interval
 
 _MOST_SETTINGS = 12
 _BINS = 8
-_LEAST_GAP = 0.05  # between floor and ceiling
 
 
 class _Setting(NamedTuple):
@@ -53,8 +53,10 @@ def breaking_point(
         `scenes`. Each is `inf` if it lies above the values that were played, and `-inf` if below them.
         `rises_again` says that a later value scores above half. The interval allows for anything that the
         `unscored` episodes could have scored, and `point` is missing if only they could hold the break.
+        Episodes that were played with `adapt` are fitted by a curve, as most of their values have only a few.
     """
     require(table, [dial, "score", "scene_id", *listed(by)], "run.episodes")
+    table = fit_to_average(table, [dial, *listed(by)])
     table = table.assign(_dial=numbers(table.drop(columns="status", errors="ignore"), dial, "dial"))
     table = table.assign(_score=numbers(table, "score", "table"))
     table = table[table["_score"].notna() | is_unscored(table)]
@@ -66,7 +68,7 @@ def breaking_point(
     found = [
         values | _fitted(rows)
         for values, rows in groups_with_unscored(table, apart)
-        if rows["_dial"].nunique() > 1 and rows["_score"].notna().any()
+        if (rows["_dial"].nunique() > 1 or adapted_options(rows)) and rows["_score"].notna().any()
     ]
     if not found:
         raise InputError(
@@ -82,8 +84,12 @@ def _scaled(rows: pd.DataFrame) -> _Setting:
     if scored.empty:
         return _Setting(dial, math.nan, 0, 1, 0)
     limits = scored.reindex(columns=["floor", "ceiling"]).astype(float).fillna({"floor": 0, "ceiling": 1})
+    if (
+        limits["floor"].mean() > 1 - LEAST_GAP
+    ):  # too easy to have anything to win, so the score stands as it is
+        limits["floor"] = 0
     floor, ceiling = limits.groupby(scored["scene_id"]).mean().mean()
-    if ceiling - floor < _LEAST_GAP:  # an agent that never looked has nothing left to win
+    if ceiling - floor < LEAST_GAP:  # an agent that never looked has nothing left to win
         return _Setting(dial, 0, 0, 1, 0)
     # Each scene's own half-way mark varies too, and that is part of the error.
     scores = (scored["_score"] - (limits["floor"] + limits["ceiling"] - floor - ceiling) / 2).tolist()
@@ -94,21 +100,42 @@ def _scaled(rows: pd.DataFrame) -> _Setting:
     return _Setting(dial, *np.where(np.isnan(scaled), [0, 0, 1, 0], scaled))
 
 
+def adapted_limit(episodes: pd.DataFrame) -> tuple[float, ...]:
+    """The point and its interval for one agent and condition that was played with `adapt`."""
+    if episodes["score"].isna().all():
+        return math.nan, math.nan, math.nan
+    episodes = episodes[episodes["score"].notna() | is_unscored(episodes)]
+    return _by_curve(episodes.assign(_dial=episodes[adapted_options(episodes)[0]], _score=episodes["score"]))
+
+
 def _fitted(rows: pd.DataFrame) -> Json:
     dial = rows["_dial"]
     settings = rows.groupby(binned(dial, _BINS) if dial.nunique() > _MOST_SETTINGS else dial, observed=True)
     x, scores, lows, highs, worst = np.array([_scaled(each) for _, each in settings]).T
-    is_scored = ~np.isnan(scores)
-    point = _first_crossing(x[is_scored], scores[is_scored])[0]
-    low, high = min(point, *_first_crossing(x, lows)), max(point, *_first_crossing(x, highs))
+    if adapted_options(rows):
+        point, low, high = _by_curve(rows)
+        rises_again = (x > high) & (lows > 0.5)  # a lucky episode or two would not show that
+    else:
+        is_scored = ~np.isnan(scores)
+        point = _first_crossing(x[is_scored], scores[is_scored])[0]
+        low, high = min(point, *_first_crossing(x, lows), x[-1]), max(point, *_first_crossing(x, highs), x[0])
+        rises_again = (x > point) & (scores > 0.5)
+        point = math.nan if point == math.inf and (worst <= 0.5).any() else point
     return {
-        "point": math.nan if point == math.inf and (worst <= 0.5).any() else point,
-        "low": min(low, x[-1]),
-        "high": max(high, x[0]),
+        "point": point,
+        "low": low,
+        "high": high,
         "scenes": rows["scene_id"][rows["_score"].notna()].nunique(),
-        "rises_again": bool(((x > point) & (scores > 0.5)).any()),
+        "rises_again": bool(rises_again.any()),
         "unscored": int(rows["_score"].isna().sum()),
     }
+
+
+def _by_curve(rows: pd.DataFrame) -> tuple[float, ...]:
+    """The point and its interval, from the posterior over curves."""
+    results = rows.reindex(columns=["_dial", "_score", "floor", "ceiling"]).astype(float)
+    scenes = rows.groupby(["scene_id", "_dial", rows["_score"].isna()]).ngroup()
+    return limit_with_interval(results.groupby(scenes).mean().to_numpy())
 
 
 def _first_crossing(x: Floats, y: Floats) -> tuple[float, ...]:

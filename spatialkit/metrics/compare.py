@@ -19,7 +19,14 @@ from spatialkit.metrics.columns import (
     range_of,
     require,
 )
-from spatialkit.metrics.conditions import Names, advice_to_pool, idle_for, side_by_side, unlike_dials
+from spatialkit.metrics.conditions import (
+    Names,
+    advice_to_pool,
+    fit_to_average,
+    idle_for,
+    side_by_side,
+    unlike_dials,
+)
 from spatialkit.metrics.differences import Difference, paired, unpaired
 from spatialkit.metrics.intervals import ROUNDING, Floats, is_bounded, t_quantile
 
@@ -62,6 +69,7 @@ def compare(
             raise InputError(f"No row has {column}={side!r}. {suggest(side, table[column].unique())}")
     span = range_of(table, value)
     table = table.assign(_value=numbers(table, value, "value"), _in_a=in_a, _in_b=in_b)[in_a | in_b]
+    table = fit_to_average(table)
     table = table.assign(_unscored=is_unscored(table) & is_bounded(span))
     table = table[table["_value"].notna() | table["_unscored"]]
     idle = idle_for(table, "score") if value == "score" else []

@@ -6,10 +6,15 @@ from itertools import chain
 import pandas as pd
 
 from spatialkit.core.errors import InputError, suggest
+from spatialkit.core.notices import warn
 from spatialkit.core.options import OptionInfo, Result, dials_of, idle_options, option_infos
 from spatialkit.metrics.columns import groups, listed, suites_of
 
 Names = str | Sequence[str] | None
+NO_MEAN = (
+    "`adapt` chose harder problems for better agents, so a mean over them says nothing. "
+    "Their limits are in run.summary()"
+)
 
 
 def _infos(table: pd.DataFrame) -> dict[str, OptionInfo]:
@@ -20,7 +25,7 @@ def _infos(table: pd.DataFrame) -> dict[str, OptionInfo]:
 
 def condition_columns(table: pd.DataFrame) -> list[str]:
     """The columns that say under which condition a row was played."""
-    return [name for name in listed(["suite", "protocol", *_infos(table)]) if name in table]
+    return [name for name in listed(["suite", "protocol", *_infos(table), "adapted"]) if name in table]
 
 
 def dial_columns(table: pd.DataFrame) -> list[str]:
@@ -56,6 +61,41 @@ def varied(table: pd.DataFrame) -> list[str]:
         for name in condition_columns(table)
         if (name == "suite" and len(suites) > 1) or any(_differs(rows, name) for rows in suites)
     ]
+
+
+def adapted_options(table: pd.DataFrame) -> list[str]:
+    """The options whose values `adapt` chose for any of the rows."""
+    return list(table["adapted"].dropna().unique()) if "adapted" in table else []
+
+
+def has_no_mean(table: pd.DataFrame, along: Collection[str] = ()) -> "pd.Series[bool]":
+    """The rows that may not be averaged: those of `adapt`, unless a result is given at each of its values.
+
+    Args:
+        along: The columns for each of whose values a result is given.
+    """
+    setters = [name for name, info in _infos(table).items() if info.sets in along]
+    pooled = [name for name in adapted_options(table) if name not in (*along, *setters)]
+    return table["adapted"].isin(pooled) if pooled else pd.Series(False, table.index)
+
+
+def fit_to_average(table: pd.DataFrame, along: Collection[str] = ()) -> pd.DataFrame:
+    """The table without the rows of `has_no_mean`, with a warning of those. Raises if no row is left."""
+    if not (left_out := has_no_mean(table, along)).any():
+        return table
+    which = f"the episodes with adapt={adapted_options(table[left_out])[0]!r}"
+    if left_out.all():
+        raise InputError(f"This cannot use {which}. {NO_MEAN} and sk.breaking_point, with that dial.")
+    warn(f"This leaves out {which}. {NO_MEAN}.")
+    return table[~left_out]
+
+
+def without_chosen_values(table: pd.DataFrame, keep: Names = None) -> pd.DataFrame:
+    """The table with the values that `adapt` chose missing, so that they do not part a condition's rows."""
+    names = [name for name in adapted_options(table) if name not in listed(keep)]
+    return table.assign(
+        **{name: table[name].convert_dtypes().mask(table["adapted"] == name) for name in names}
+    )
 
 
 def idle_for(table: pd.DataFrame, *results: Result) -> list[str]:

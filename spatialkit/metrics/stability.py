@@ -12,7 +12,7 @@ from spatialkit.core.episode import REVISE
 from spatialkit.core.errors import InputError, suggest
 from spatialkit.core.ranges import SHARE
 from spatialkit.metrics.columns import binned, groups, listed, require
-from spatialkit.metrics.conditions import Names, idle_for, kept_apart
+from spatialkit.metrics.conditions import Names, fit_to_average, idle_for, kept_apart
 from spatialkit.metrics.forgetting import RATES, fitted_rates
 from spatialkit.metrics.intervals import Floats, effective_scenes, interval, jackknife
 from spatialkit.metrics.retention import Indices, followed
@@ -56,6 +56,7 @@ def stability_curve(
     """
     by = [name for name in listed(by) if name != "attribute"]
     require(beliefs, [*_BELIEF, *by], "run.beliefs")
+    beliefs = fit_to_average(beliefs, by)
     keys = {name: name for name in kept_apart(beliefs, by, pool, idle_for(beliefs, "beliefs"))}
     if bins is not None:
         keys |= {name: f"_{name}" for name in by}  # the curves may read such a column themselves

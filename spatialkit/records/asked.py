@@ -27,6 +27,8 @@ class Series:
     agent_settings: Json
     fingerprint: Fingerprint
     connection: Json  # the agent's other settings, such as its price
+    adapted: str | None = None  # the option that `adapt` chooses, for which `options` has a stand-in
+    values: tuple[int, ...] = ()  # what it chooses from
 
 
 @dataclass(frozen=True)

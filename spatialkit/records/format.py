@@ -32,7 +32,7 @@ _TYPES: dict[str, tuple[type, ...]] = {
         ("options", "setup", "agent_settings", "versions", "data", "notes", "fingerprint", "settings"),
         (dict,),
     ),
-    **{"privileged": (bool,), "left_to_level": (list,), "error": (str, _NONE)},
+    **{"privileged": (bool,), "left_to_level": (list,), "error": (str, _NONE), "adapted": (str, _NONE)},
 }
 
 

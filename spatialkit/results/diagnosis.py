@@ -8,7 +8,7 @@ import pandas as pd
 from spatialkit.core.errors import InputError
 from spatialkit.core.ranges import SHARE, SIGNED, Range
 from spatialkit.metrics.columns import groups, is_unscored, listed, require
-from spatialkit.metrics.conditions import Names, kept_apart
+from spatialkit.metrics.conditions import Names, has_no_mean, kept_apart, without_chosen_values
 from spatialkit.metrics.intervals import Floats, effective_scenes, interval, jackknife
 from spatialkit.results.causes import UNEXPLAINED
 from spatialkit.results.run import Run
@@ -36,7 +36,8 @@ def diagnose(run: Run, *, by: Names = None, pool: Names = None) -> pd.DataFrame:
     if not isinstance(run, Run):
         raise InputError(f"diagnose: needs a run from sk.run or sk.load, not a {type(run).__name__}")
     require(run.episodes, listed(by), "run.episodes")
-    return cause_shares(run, run.episodes, listed(["suite", *kept_apart(run.episodes, by, pool)]))
+    episodes = without_chosen_values(run.episodes, keep=by)
+    return cause_shares(run, episodes, listed(["suite", *kept_apart(episodes, by, pool)]))
 
 
 def cause_shares(run: Run, episodes: pd.DataFrame, by: list[str]) -> pd.DataFrame:
@@ -45,7 +46,10 @@ def cause_shares(run: Run, episodes: pd.DataFrame, by: list[str]) -> pd.DataFram
     for values, rows in groups(episodes, by):
         scored = rows.dropna(subset="score")
         if len(shares := _shares(run._causes(scored["episode"]), scored)):
-            tables.append(_allowing_for(shares, int(is_unscored(rows).sum()), len(scored)).assign(**values))
+            shares = _allowing_for(shares, int(is_unscored(rows).sum()), len(scored))
+            if has_no_mean(rows, [name for name in by if pd.notna(values[name])]).any():
+                shares["lost"] = math.nan
+            tables.append(shares.assign(**values))
     table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=[*by, *COLUMNS])
     return table[[*by, *COLUMNS]].astype({"turn": "Int64"})
 

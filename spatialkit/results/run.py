@@ -18,6 +18,7 @@ from spatialkit.core.episode import Episode, Json
 from spatialkit.core.errors import InputError, suggest
 from spatialkit.core.notices import warn
 from spatialkit.core.plugins import Plugins, load_plugins
+from spatialkit.metrics.conditions import without_chosen_values
 from spatialkit.records.asked import read_asked
 from spatialkit.records.folder import EPISODES, WORK
 from spatialkit.results.agents import AgentLabels, Player
@@ -102,6 +103,7 @@ class Run:
         """For each agent and condition: the mean score, its 95% interval, floor, ceiling and failures.
 
         `value` names another of the results in `episodes` to average. Each scene counts once.
+        Episodes that were played with `adapt` have no mean. They show their `limit`, as `sk.breaking_point`.
         """
         measures = dict.fromkeys(name for entry in self._entries.values() for name in entry["results"])
         if value != "score" and not (isinstance(value, str) and value in measures):
@@ -167,7 +169,7 @@ class Run:
                 is_dropped = label in failed or asked.began < sweeps[-1].began
                 if label is None or (is_dropped and not self._labels.replied_beside(player)):
                     continue
-                shared = option_columns(asked.suite, asked.protocol, series.options)
+                shared = option_columns(asked.suite, asked.protocol, series.options, series.adapted)
                 options.update(shared)
                 shared |= {"suite": asked.suite, "agent": label, "protocol": asked.protocol}
                 for episode, seed, repeat in asked.episodes(series):
@@ -177,7 +179,7 @@ class Run:
                             "seed": seed,
                             "repeat": repeat,
                         }
-        return typed_frame(list(rows.values()), _MISSING_COLUMNS, options)
+        return without_chosen_values(typed_frame(list(rows.values()), _MISSING_COLUMNS, options))
 
     def _table(self, name: str) -> pd.DataFrame:
         if name not in self._tables:

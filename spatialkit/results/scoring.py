@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from spatialkit.core.episode import Episode, Header, InnerCall, Json
 from spatialkit.core.errors import MissingPluginError, describe
 from spatialkit.core.fingerprint import Fingerprint
-from spatialkit.core.headers import with_defaults
+from spatialkit.core.headers import ADAPTED, with_defaults
 from spatialkit.core.messages import Usage
 from spatialkit.core.options import default_options, dials_of, level_values
 from spatialkit.core.registry import built_in_suites, get_suite
@@ -46,27 +46,30 @@ def _in_words(options: Json, if_empty: str) -> str:
     return ", ".join(f"{name}={table_value(value)}" for name, value in sorted(options.items())) or if_empty
 
 
-def condition_name(suite: str, protocol: int, options: Json) -> str:
+def condition_name(suite: str, protocol: int, options: Json, is_adapted: bool = False) -> str:
     """What alike episodes of a suite share: the options that differ from their defaults or their level."""
     usual: Json = {}
     with suppress(MissingPluginError):
         found = get_suite(suite)
-        usual = default_options(found.options_type) | level_values(found.options_type, options)
-        usual["protocol"] = found.protocol
+        usual = default_options(found.options_type) | {"protocol": found.protocol}
+        if not is_adapted:
+            usual |= level_values(found.options_type, options)
     options = options | {"protocol": protocol}
     return _in_words({name: value for name, value in options.items() if value != usual.get(name)}, "default")
 
 
-def option_columns(suite: str, protocol: int, given: Json) -> Json:
+def option_columns(suite: str, protocol: int, given: Json, adapted: str | None = None) -> Json:
     """Each option's column, with `condition`, and with `dials_given` if the suite has dials."""
     options, left_to_level = with_defaults(suite, given)
     columns = {name: table_value(value) for name, value in options.items()}
+    if adapted:  # its episodes are one condition, whatever their values and the dials that follow them
+        columns["adapted"], options = adapted, options | given | {adapted: ADAPTED}
     with suppress(MissingPluginError):
         if dials := dials_of(get_suite(suite).options_type):
             columns["dials_given"] = _in_words(
                 {name: options[name] for name in dials.keys() - left_to_level}, "none"
             )
-    return columns | {"condition": condition_name(suite, protocol, options)}
+    return columns | {"condition": condition_name(suite, protocol, options, bool(adapted))}
 
 
 def _rows(episode: Episode) -> tuple[Rows, UnscoredReason | None]:
@@ -96,7 +99,7 @@ def _later_feature(suite: Suite[Any], header: Header) -> str | None:
 def score_episode(episode: Episode, unscored: UnscoredReason | None = None) -> Json:
     """An episode's part of each table, as a list for each column. "episodes" has its entry in the run."""
     header = episode.header
-    options = option_columns(header.suite, header.protocol, header.given_options)
+    options = option_columns(header.suite, header.protocol, header.given_options, header.adapted)
     rows, found = _rows(
         replace(episode, calls={}, inner_calls={}, facts={}, status="error") if unscored else episode
     )

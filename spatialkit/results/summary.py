@@ -7,8 +7,9 @@ import pandas as pd
 from spatialkit.core.episode import Json
 from spatialkit.core.ranges import Range
 from spatialkit.core.registry import agent_note
-from spatialkit.metrics.columns import is_unscored, numbers, range_of
-from spatialkit.metrics.conditions import kept_apart
+from spatialkit.metrics.breaking_point import adapted_limit
+from spatialkit.metrics.columns import is_unscored, listed, numbers, range_of
+from spatialkit.metrics.conditions import has_no_mean, kept_apart, without_chosen_values
 from spatialkit.metrics.intervals import mean_interval, scene_means
 from spatialkit.results.tables import FAILURES
 
@@ -24,17 +25,20 @@ def summary_table(
     if len(missing):
         table = pd.concat([table, missing.assign(status=_NEVER_BEGUN)], ignore_index=True)
     if table.empty:
-        return pd.DataFrame(columns=["agent", *_row(table.assign(privileged=False), value, span, False)])
-    firsts, has_repeats = table.drop_duplicates(_SERIES), table["repeat"].any()
-    shown = kept_apart(firsts)
-    rows = [_row(rows, value, span, has_repeats) for _, rows in table.groupby(_SERIES, sort=False)]
+        table = table.assign(privileged=False)
+        return pd.DataFrame(columns=["agent", *_result(table, value, span, False), *_totals(table, value)])
+    firsts, has_repeats = without_chosen_values(table.drop_duplicates(_SERIES)), table["repeat"].any()
+    shown = listed([*kept_apart(firsts), *firsts.columns.intersection(["adapted"])])
+    series = [rows for _, rows in table.groupby(_SERIES, sort=False)]
+    results = pd.DataFrame([_result(rows, value, span, has_repeats) for rows in series])
+    totals = pd.DataFrame([_totals(rows, value) for rows in series])
     names = firsts[shown].reset_index(drop=True)
     if any(notes := [agent_note(*each) for each in firsts[["suite", "agent", "agent_kind"]].to_numpy()]):
         names["note"] = notes
     # A model's settings change the test, so they stand beside its score.
     models = firsts[firsts.reindex(columns=["agent_kind"])["agent_kind"].isin(["model", "callable"])]
     about = [name for name in settings if name != "agent_name" and models[name].notna().any()]
-    return pd.concat([names, pd.DataFrame(rows), firsts[about].reset_index(drop=True)], axis=1)
+    return pd.concat([names, results, totals, firsts[about].reset_index(drop=True)], axis=1)
 
 
 def _mean(rows: pd.DataFrame, values: "pd.Series[float]") -> float:
@@ -42,8 +46,10 @@ def _mean(rows: pd.DataFrame, values: "pd.Series[float]") -> float:
     return math.fsum(means) / len(means) if len(means) else math.nan
 
 
-def _row(asked: pd.DataFrame, value: str, span: Range, has_repeats: bool) -> Json:
+def _result(asked: pd.DataFrame, value: str, span: Range, has_repeats: bool) -> Json:
     begun = asked[asked["status"] != _NEVER_BEGUN]
+    if has_no_mean(asked).any():
+        return dict(zip(("limit", "limit_low", "limit_high"), adapted_limit(begun), strict=True))
     scored, unscored = begun.dropna(subset="_value"), begun["scene_id"][is_unscored(begun)]
     mean = mean_interval(scored["_value"].tolist(), scored["scene_id"].tolist(), span, unscored)
     row = {value: mean.value, "low": mean.low, "high": mean.high}
@@ -55,9 +61,13 @@ def _row(asked: pd.DataFrame, value: str, span: Range, has_repeats: bool) -> Jso
         for name in ("floor", "ceiling"):
             # One that some episodes lack would not be over the same episodes as the score.
             row[name] = math.nan if scored[name].isna().any() else _mean(scored, scored[name])
-    statuses = asked["status"].tolist()
+    return row
+
+
+def _totals(asked: pd.DataFrame, value: str) -> Json:
+    begun, statuses = asked[asked["status"] != _NEVER_BEGUN], asked["status"].tolist()
     totals = {
-        "scenes": mean.scenes,
+        "scenes": begun["scene_id"][begun["_value"].notna()].nunique(),
         "episodes": len(begun),
         "done": statuses.count("done"),
         "errors": statuses.count("error"),
@@ -67,4 +77,4 @@ def _row(asked: pd.DataFrame, value: str, span: Range, has_repeats: bool) -> Jso
         "cost_usd": float(begun["cost_usd"].sum(skipna=False)),
         "privileged": bool(begun["privileged"].any()),
     }
-    return row | {f"total_{name}" if name == value else name: total for name, total in totals.items()}
+    return {f"total_{name}" if name == value else name: total for name, total in totals.items()}

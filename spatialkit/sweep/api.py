@@ -43,6 +43,7 @@ def run(
     *,
     out: str | os.PathLike[str] | None = None,
     vary: Mapping[str, Iterable[Any]] | None = None,
+    adapt: str | None = None,
     repeats: int | None = None,
     concurrency: int | None = None,
     max_cost: float | None = None,
@@ -61,6 +62,8 @@ def run(
         seeds: Such as `range(25)` or "0-24". By default about ten, or 55 for the board's standard problems.
         out: The run's folder. By default one under `runs`, or a temporary one for scripted agents.
         vary: Options or agents' settings to sweep, each with its values. Every combination is played.
+        adapt: A whole-number option that is harder when larger, such as "level". Each seed (by default 32)
+            is played once, at the value that tells most about the agent's limit. `vary` narrows the values.
         repeats: Episodes for each agent, seed and condition. By default 1.
         concurrency: Episodes in play at once, and calls in flight to one service. By default 16 episodes,
             or one for each core if that is more, and as many calls as the agent's own `concurrency`.
@@ -73,7 +76,7 @@ def run(
     """
     what = {"agents": agents, "seeds": seeds, "vary": vary, "repeats": repeats, "plugins": plugins}
     limits = {"concurrency": concurrency, "max_cost": max_cost, "scheduler": scheduler}
-    plan = plan_for(suite, options | what | limits | {"out": out, "reuse": reuse})
+    plan = plan_for(suite, options | what | limits | {"out": out, "reuse": reuse, "adapt": adapt})
     Sweep(plan, progress).run()
     return _result(plan)
 

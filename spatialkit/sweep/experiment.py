@@ -4,12 +4,13 @@ import math
 import operator
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice, product
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import Field, PositiveInt, field_validator
 
@@ -27,9 +28,11 @@ from spatialkit.core.suite import Suite
 
 MAX_EPISODES = 1_000_000
 DEFAULT_SEEDS = range(10)
+ADAPTIVE_SEEDS = range(32)
 MAX_SEED = 2**63 - 1
 _SEED_SET = re.compile(r"(train|test) ?: ?(\d{1,19})", re.I)
 _SEED_RANGE = re.compile(r"(0|[1-9]\d{0,18})(?:-(\d{1,19}))?")
+_ROUND_NUMBERS = sorted({digits * 10**power for digits in range(100) for power in range(5)})
 
 
 class Arguments(Settings):
@@ -50,7 +53,7 @@ class Arguments(Settings):
         return Path(out).expanduser().resolve()
 
 
-_FIELDS = ("agents", "seeds", "vary", "plugins", *Arguments.model_fields)
+_FIELDS = ("agents", "seeds", "vary", "adapt", "plugins", *Arguments.model_fields)
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,8 @@ class Experiment:
     varied: frozenset[str]
     seeds: list[int]
     arguments: Arguments
+    adapted: str | None = None  # the option that `adapt` chooses, for which `conditions` have a stand-in
+    values: tuple[int, ...] = ()  # what it chooses from, if not from all that the suite accepts
 
     @cached_property
     def shuffled_seeds(self) -> list[int]:
@@ -106,12 +111,16 @@ def _spans(item: Any, source: str) -> Iterable[Iterable[int]]:
     return spans
 
 
+def _plain_name(given: object) -> str:
+    return re.sub(r"[-\s]+", "_", str(given).strip().lower())
+
+
 def _by_name(given: object, source: str) -> Json:
     if not isinstance(given, Mapping):
         raise InputError(f"{source}: needs names with values")
     named = {}
     for key, value in given.items():
-        name = re.sub(r"[-\s]+", "_", str(key).strip().lower())
+        name = _plain_name(key)
         if name in named:
             raise InputError(f"{source}: {name}: given twice")
         named[name] = value
@@ -200,6 +209,8 @@ def _experiment(suite: Suite[Any], fields: Json, prefix: str, beside: Path | Non
     seeds = parse_seeds(fields["seeds"], f"{prefix}seeds") if "seeds" in fields else []
     own = {name: value for name, value in fields.items() if name in Arguments.model_fields}
     arguments = Arguments.parse(own, prefix.removesuffix(": "))
+    adapted = _adapted(fields, suite, arguments, f"{prefix}adapt") if "adapt" in fields else None
+    listed = vary.pop(adapted, ()) if adapted else ()
     total = math.prod([len(named), len(seeds) or 1, arguments.repeats, *map(len, (vary | settings).values())])
     if total > MAX_EPISODES:
         raise InputError(f"{prefix}{total:,} episodes are more than the limit of {MAX_EPISODES:,} a sweep")
@@ -209,13 +220,59 @@ def _experiment(suite: Suite[Any], fields: Json, prefix: str, beside: Path | Non
         for variant in variants(agent, settings, suite.baselines, f"{prefix}vary")
     ]
     source = f"{prefix}{suite.name} options"
-    parsed = (
-        suite.options(options | dict(zip(vary, row, strict=True)), source) for row in product(*vary.values())
-    )
+    given = [options | dict(zip(vary, row, strict=True)) for row in product(*vary.values())]
+    values: tuple[int, ...] = ()
+    if adapted:
+        for each in given:
+            choices = adaptable_values(suite, each, adapted, listed, source)
+            each[adapted] = choices[0]
+        values, seeds = choices if listed else (), seeds or list(ADAPTIVE_SEEDS)
+    parsed = (suite.options(each, source) for each in given)
     conditions = {content_hash(changed_options(each)): each for each in parsed}
     seeds = seeds or sorted({seed for each in conditions.values() for seed in suite.default_seeds(each)})
     varied = frozenset({*vary, *swept_options(suite.options_type)})
-    return Experiment(suite, agents, list(conditions.values()), varied, seeds, arguments)
+    return Experiment(suite, agents, list(conditions.values()), varied, seeds, arguments, adapted, values)
+
+
+def _adapted(fields: Json, suite: Suite[Any], arguments: Arguments, source: str) -> str:
+    """The option that `adapt` names."""
+    types = {name: field.annotation for name, field in suite.options_type.model_fields.items()}
+    whole = [name for name, kind in types.items() if int in (kind, *get_args(kind))]
+    if (name := _plain_name(fields["adapt"])) not in whole:
+        hint = suggest(name, whole) if whole else "It has none."
+        raise InputError(f"{source}: {name!r:.60} is not a whole-number option of {suite.name}. {hint}")
+    if name in fields:
+        raise InputError(
+            f"{source}: {name}: is both set and adapted. To narrow its values, list them in vary"
+        )
+    if arguments.repeats > 1:
+        raise InputError(f"{source}: plays each seed once, so give more seeds in place of repeats")
+    return name
+
+
+def adaptable_values(
+    suite: Suite[Any], options: Json, name: str, listed: Sequence[Any] = (), source: str | None = None
+) -> tuple[int, ...]:
+    """What `adapt` chooses from: the `listed` values, or those that the suite accepts, about 10% apart."""
+    accepted = [getattr(suite.options(options | {name: value}, source), name) for value in listed]
+    for value in () if listed else _ROUND_NUMBERS:
+        with suppress(InputError):
+            suite.options(options | {name: value})
+            accepted.append(value)
+    advice = f"List two whole numbers or more in vary, as in vary={{{name!r}: [2, 4, 8]}}"
+    if not accepted:
+        suite.options(options, source)  # another option may be at fault
+    if not all(isinstance(value, int) for value in [*listed, *accepted]) or len(set(accepted)) < 2:
+        raise InputError(f"adapt: {name}: has no range to choose from with these options. {advice}")
+    if listed:
+        return tuple(sorted(set(accepted)))
+    if accepted[-1] == _ROUND_NUMBERS[-1]:
+        raise InputError(f"adapt: {name}: has no largest value. {advice}")
+    values = accepted[:1]
+    for value in accepted[1:]:
+        if value >= 1.1 * values[-1] or value == accepted[-1]:
+            values.append(value)
+    return tuple(values)
 
 
 def _vary(given: object, suite: Suite[Any], agents: list[Json], options: Json, source: str) -> Json:

@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import cycle
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +27,7 @@ from spatialkit.core.registry import get_suite
 from spatialkit.records.folder import recorded_stem
 from spatialkit.records.format import Record
 from spatialkit.results.scoring import option_columns
+from spatialkit.sweep.adapt import likely_values
 from spatialkit.sweep.contract import uses_processes
 from spatialkit.sweep.experiment import Experiment
 from spatialkit.sweep.jobs import Job, check_agents, check_worlds, one_of_each
@@ -197,6 +199,9 @@ class _Forecaster:
 
     def _stand_ins_for(self, job: Job) -> list[Episode]:
         is_plain = job.agent.recorded.keys().isdisjoint({"method", "system", "actions"})
+        if job.adapted:
+            values = likely_values(job, self._paths.values(), _SAMPLES)
+            return [_stand_in(replace(job.at(at), seed=seed)) for at, seed in zip(values, cycle(self._seeds))]
         if (key := (id(job.options), "" if is_plain else job.agent.label)) not in self._stand_ins:
             first = _stand_in(replace(job, seed=self._seeds[0]))
             count = (
@@ -212,7 +217,8 @@ class _Forecaster:
         """What is still to come in these episodes of one agent and condition."""
         job = left[0]
         spec, played = job.agent, self._by_agent[job.agent.label]
-        lengths, done = ReplyLengths.of(spec, played), self._done[job.stem]
+        # An adaptive sweep opens with small problems, which do not stand for the later ones.
+        lengths, done = ReplyLengths.of(spec, played), [] if job.adapted else self._done[job.stem]
         samples = done or self._stand_ins_for(job)
         usual = [dict(_amounts(episode, spec, lengths)) for episode in samples]
         begun = [dict(_amounts(old, spec, lengths)) for each in left if (old := self._read(each.episode))]
@@ -242,7 +248,7 @@ def forecast(plan: Plan) -> "pd.DataFrame":
     from spatialkit.metrics.conditions import varied
 
     played = pd.DataFrame(map(_condition, one_of_each(plan.jobs)))
-    shown, rows = varied(played), []
+    shown, rows = list(dict.fromkeys([*varied(played), *played.columns.intersection(["adapted"])])), []
     for experiment, jobs in plan.parts:
         to_play = plan.unfinished(jobs)
         check_worlds(experiment, to_play)
@@ -265,7 +271,8 @@ def forecast(plan: Plan) -> "pd.DataFrame":
 
 def _condition(job: Job) -> Json:
     suite = get_suite(job.suite)
-    return {"suite": job.suite} | option_columns(job.suite, suite.protocol, as_given(job.options))
+    columns = option_columns(job.suite, suite.protocol, as_given(job.options), job.adapted)
+    return {"suite": job.suite} | columns | ({job.adapted: None} if job.adapted else {})
 
 
 def in_words(table: "pd.DataFrame", max_cost: float | None = None) -> str:
@@ -285,6 +292,8 @@ def in_words(table: "pd.DataFrame", max_cost: float | None = None) -> str:
         f"The longest request has about {table['longest_request'].max():,} tokens with its reply. Give your "
         "own server a context of half as much again.",
     ]
+    if "adapted" in table:
+        lines.append("With adapt, these figures are for the likely limits. A higher limit costs more.")
     for (agent, basis), rows in table[table["calls"] > 0].groupby(["agent", "basis"], sort=False):
         each = round(rows["output_tokens"].sum() / rows["calls"].sum())
         if basis == "episodes":

@@ -24,7 +24,7 @@ from spatialkit.records.batch_notes import batch_notes
 from spatialkit.records.folder import harmless_edits, record_path, recorded_stem, stamps
 from spatialkit.records.format import holds_reply, read_header
 from spatialkit.sweep.contract import check_plugins, most_images
-from spatialkit.sweep.experiment import Experiment
+from spatialkit.sweep.experiment import Experiment, adaptable_values
 
 _OPENING_REQUESTS = 3
 
@@ -40,6 +40,8 @@ class Job:
     fingerprint: Fingerprint
     seed: int
     repeat: int
+    adapted: str | None = None  # the option that `adapt` chooses, which is at its least until then
+    values: tuple[int, ...] = ()  # what it chooses from
 
     @property
     def episode(self) -> str:
@@ -56,11 +58,20 @@ class Job:
         privileged = isinstance(agent, ScriptedSpec) and agent.baseline.is_privileged(
             header.options, header.setup
         )
-        return replace(header, privileged=privileged)
+        return replace(header, episode=self.episode, privileged=privileged, adapted=self.adapted)
+
+    def at(self, value: int) -> "Job":
+        """The same episode, with this value for the adapted option."""
+        options = as_given(self.options) | {str(self.adapted): value}
+        return replace(self, options=get_suite(self.suite).options(options))
+
+    def as_begun(self, header: Header) -> "Job":
+        """The same episode, at the value that `adapt` chose when this record of it was begun."""
+        return self.at(header.options[self.adapted]) if self.adapted else self
 
     def continues(self, header: Header, same_as: dict[str, str]) -> bool:
         """Whether a record with this header was begun by this agent, under these options."""
-        options = self.options.model_dump(mode="json")
+        options = self.as_begun(header).options.model_dump(mode="json")
         return (
             all(options.get(name, value) == value for name, value in header.options.items())
             and (header.agent, header.agent_settings) == (self.agent.label, self.agent.recorded)
@@ -71,6 +82,12 @@ class Job:
 def one_of_each(jobs: Iterable[Job]) -> list[Job]:
     """One job for each agent and condition."""
     return list({job.stem: job for job in jobs}.values())
+
+
+def _extremes(jobs: Iterable[Job]) -> list[Job]:
+    """One job for each agent and condition, and another at the largest value that `adapt` may choose."""
+    kinds = one_of_each(jobs)
+    return kinds + [job.at(job.values[-1]) for job in kinds if job.adapted]
 
 
 def recorded_kinds(folder: Path | None) -> list[Header]:
@@ -103,15 +120,19 @@ def plan(experiment: Experiment, folder: Path | None, recorded: list[Header]) ->
         check_label(agent.label, agent.kind, recorded, folder)
     if conflict := next(_conflicts(experiment, agents, earlier), None):
         raise InputError(f"{folder} {conflict}, or use a new folder.")
-    series = []
+    series, adapted, values = [], experiment.adapted, experiment.values
     for options in experiment.conditions:
         plugins = plugin_fingerprint(plugins_of(suite.name, options.model_dump(mode="json")))
+        if adapted:
+            values = adaptable_values(suite, as_given(options), adapted, experiment.values)
         for agent in agents:
-            stem = id_stem(suite, options, agent.label)
-            series.append((stem, suite.name, agent, options, agent.fingerprint | plugins))
+            stem = id_stem(suite, options, agent.label, adapted)
+            series.append(
+                Job(stem, suite.name, agent, options, agent.fingerprint | plugins, 0, 0, adapted, values)
+            )
     repeats = range(experiment.arguments.repeats)
     return [
-        Job(*each, seed, repeat)
+        replace(each, seed=seed, repeat=repeat)
         for repeat in repeats
         for seed in experiment.shuffled_seeds
         for each in series
@@ -159,12 +180,14 @@ def _conflicts(experiment: Experiment, agents: list[AgentSpec[Any]], recorded: l
             )
     conditions = [as_in_id(suite.options_type, as_given(options)) for options in experiment.conditions]
     earlier = [as_in_id(suite.options_type, old.given_options) for old in recorded]
+    adapted = {experiment.adapted, *(old.adapted for old in recorded)}
+    varied = experiment.varied | adapted
     for name in conditions[0]:
         before = {content_hash(options[name]): options[name] for options in earlier}
         now = {content_hash(options[name]): options[name] for options in conditions}
-        if name not in experiment.varied and len(before) == len(now) == 1 and before.keys() != now.keys():
+        if name not in varied and len(before) == len(now) == 1 and before.keys() != now.keys():
             [was], [is_now] = before.values(), now.values()
-            if "level" in experiment.varied and None in (was, is_now):
+            if "level" in varied and None in (was, is_now):
                 continue  # a dial that is left to the level
             played = recorded[0].options[name], experiment.conditions[0].model_dump(mode="json")[name]
             if played[0] != played[1]:  # otherwise only one of them gives a dial its level's own value
@@ -181,7 +204,7 @@ def _difference(old: Json, new: Json) -> str:
 def check_agents(experiment: Experiment, jobs: list[Job]) -> None:
     """Raise if one of these agents lacks a key or a price, or cannot take the suite's tools or images."""
     suite = experiment.suite
-    for job in one_of_each(jobs):
+    for job in _extremes(jobs):
         agent = job.agent
         if experiment.arguments.max_cost is not None:
             agent.check_cap()
@@ -206,6 +229,6 @@ def _try_image_window(suite: Suite[Any], job: Job) -> None:
 
 def check_worlds(experiment: Experiment, jobs: list[Job]) -> None:
     """Raise if a plug-in breaks the contract, or a file or a renderer that these episodes need is lacking."""
-    for options in {id(job.options): job.options for job in jobs}.values():
+    for options in {id(job.options): job.options for job in _extremes(jobs)}.values():
         check_plugins(experiment.suite, options)
         experiment.suite.needs.check(options, experiment.seeds)

@@ -113,7 +113,7 @@ class Plan:
         begun = (job for job in self.jobs if job.stem in from_files and job.episode in self.begun)
         for job in {(id(job.options), job.seed): job for job in begun}.values():
             old = read_header(path := self.begun[job.episode])
-            if old and old.scene_id != as_recorded(job.header()).scene_id and holds_reply(path):
+            if old and old.scene_id != as_recorded(job.as_begun(old).header()).scene_id and holds_reply(path):
                 raise InputError(
                     f"{self.folder} has another scene for seed {job.seed}: its file has changed since "
                     f"{job.episode} was played. Put the old file back, or use a new folder."
@@ -178,6 +178,8 @@ def _default_folder(experiments: list[Experiment]) -> Path:
         for options in experiment.conditions:
             parts.append(changed_options(options))
             parts += plugin_fingerprint(plugins_of(suite.name, options.model_dump(mode="json"))).values()
+        if experiment.adapted:
+            parts.append(["adapt", experiment.adapted, experiment.values])
         name = content_hash([suite.protocol, sorted(map(content_hash, parts))])[:8]
         if not all(map(_is_verifiable, experiment.agents)):
             name = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
@@ -196,4 +198,5 @@ def _temporary_folder() -> Path:
 def _series(job: Job) -> Series:
     agent, options = job.agent, as_given(job.options)
     connection = agent.settings.model_dump(mode="json", include=CONNECTION, exclude_unset=True)
-    return Series(job.stem, options, agent.label, agent.kind, agent.recorded, job.fingerprint, connection)
+    who = agent.label, agent.kind, agent.recorded, job.fingerprint, connection
+    return Series(job.stem, options, *who, job.adapted, job.values)

@@ -52,9 +52,8 @@ def experiments_in(folder: Path, fields: Json) -> list[Experiment]:
                 )
             options, played = suite.options(series.options), seeds or parse_seeds(asked.seeds)
             agents = [agent] if agent else []
-            experiments.append(
-                Experiment(suite, agents, [options], frozenset(dict(options)), played, arguments)
-            )
+            what = suite, agents, [options], frozenset(dict(options)), played, arguments
+            experiments.append(Experiment(*what, series.adapted, series.values))
     return experiments
 
 
@@ -71,7 +70,7 @@ def _sweeps_of(folder: Path) -> list[Asked]:
         header = read_header(record_path(folder, name))
         if header and header.agent_kind != "person" and "rollout" not in header.agent_settings:
             stem, who = recorded_stem(name), (header.agent, header.agent_kind, header.agent_settings)
-            series = Series(stem, header.given_options, *who, header.fingerprint, {})
+            series = Series(stem, header.given_options, *who, header.fingerprint, {}, header.adapted)
             others[stem] = Asked(header.suite, header.protocol, [series], [], 1)
             repeats[stem, header.seed] = max(repeats[stem, header.seed], header.repeat + 1)
     seeds = defaultdict(list)

@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Iterator
 from concurrent.futures import Future, wait
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from typing import Any
 
 from spatialkit.core.errors import InputError, RecordError
@@ -143,6 +144,17 @@ class Sweep:
         )
 
     async def _play(self, order: WorkOrder) -> None:
+        if not any(job.adapted for job in order.jobs):
+            await self._play_together(order)
+            return
+        from spatialkit.sweep.adapt import in_rounds
+
+        for jobs in in_rounds(self._plan.jobs, order.jobs, self._folder):
+            await self._play_together(replace(order, jobs=jobs))
+            if self._events.must_stop():
+                break
+
+    async def _play_together(self, order: WorkOrder) -> None:
         if any(job.agent.is_batched for job in order.jobs) or batch_notes(self._folder):
             from spatialkit.sweep.batches import play_in_rounds
 

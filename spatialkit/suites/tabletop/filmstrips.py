@@ -19,7 +19,9 @@ def _filmstrips(selection: Selection, goal: str) -> Chart:
     episodes = need(episodes[episodes["goal"] == goal], f"the run has no task whose goal is {goal}")
     episodes = need(episodes[episodes["images"].astype(bool)], "the run was played without images")
     selection.remarks.clear()  # they are about the run, and this shows a few episodes
-    chosen, shared = selection.labelled(models_first(episodes, "score").drop_duplicates("task"), ["task"])
+    chosen, shared = selection.labelled(
+        models_first(episodes, "score").drop_duplicates("task"), ["task"], has_means=False
+    )
     chosen = chosen.sort_values("task")
     figure, table = new_figure(PAGE, 1.58 * len(chosen)), []
     for part, row in zip(

@@ -4,6 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from spatialkit.metrics.columns import groups
+from spatialkit.metrics.conditions import adapted_options
 from spatialkit.results.diagnosis import cause_shares
 from spatialkit.viz.figures.charts import Chart, in_bands, row_chart
 from spatialkit.viz.figures.estimates import identity, notes
@@ -20,7 +21,8 @@ def diagnosis(selection: Selection) -> Chart:
     suites = selection.scored()["suite"].unique()
     begun = selection.episodes[selection.episodes["suite"].isin(suites)]
     # Causes are shares of what was lost, so the levels and tasks of a suite can be taken together.
-    episodes, shared = selection.labelled(begun, ["suite"], over=["level", *swept(begun)])
+    over = ["level", *swept(begun), *adapted_options(begun)]
+    episodes, shared = selection.labelled(begun, ["suite"], over=over, has_means=False)
     table = need(
         cause_shares(selection.run, episodes, ["suite", "series"]), "no agent of the run lost points"
     )
@@ -41,10 +43,9 @@ def diagnosis(selection: Selection) -> Chart:
 def _drawn(table: pd.DataFrame) -> Figure:
     """A panel for each series, in bands for each suite, with the largest cause first."""
     lost = table.groupby(["suite", "series"])["lost"].transform("sum").map(decimals)
+    lost = (": lost " + lost).where(table["lost"].notna(), "")
     names = table["series"].map(lambda name: wrapped(name, 28))
-    table = table.assign(
-        panel=table["suite"] + table["series"], title=names + "\n" + table["suite"] + ": lost " + lost
-    )
+    table = table.assign(panel=table["suite"] + table["series"], title=names + "\n" + table["suite"] + lost)
     bands = []
     for _, rows in table.groupby("suite"):
         bands += in_bands(dict(zip(rows["panel"], rows["title"], strict=True)), _ACROSS)

@@ -79,7 +79,7 @@ def swept(rows: pd.DataFrame) -> dict[str, Sequence[Any]]:
 
 
 def _is_chosen(kinds: pd.DataFrame, name: str) -> bool:
-    return name in _BY_VALUE or name in swept(kinds) or bool(mentions(kinds["condition"], name).any())
+    return name in (*_BY_VALUE, *swept(kinds), "adapted") or bool(mentions(kinds["condition"], name).any())
 
 
 def _labels(kinds: pd.DataFrame, apart: list[str], said_elsewhere: list[str]) -> list[str]:

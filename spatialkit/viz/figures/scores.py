@@ -68,7 +68,7 @@ def _mean(rows: pd.DataFrame, unscored: int) -> Json:
 
 
 def ranking(selection: Selection) -> Chart:
-    played = _scores(selection)
+    played = selection.fit_to_average(_scores(selection))
     reason = "the agents have no condition and scene in common; choose some with `where`"
     rows = need(_in_common(selection, played), reason)
     rows, shared = selection.labelled(rows, ["suite"], pool=varied(rows))

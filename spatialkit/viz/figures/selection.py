@@ -8,7 +8,7 @@ import pandas as pd
 
 from spatialkit.core.errors import InputError, SpatialkitError, suggest
 from spatialkit.metrics.columns import groups, is_unscored, listed
-from spatialkit.metrics.conditions import Names, condition_columns, idle_for, kept_apart
+from spatialkit.metrics.conditions import NO_MEAN, Names, condition_columns, has_no_mean, idle_for, kept_apart
 from spatialkit.results.run import Folder, Run, load
 from spatialkit.viz.figures.labels import SOURCES, WHO, labelled, settings_words
 
@@ -102,10 +102,25 @@ class Selection:
         """The caption, or nothing if the user does not want it printed."""
         return self.caption(notes) if self._with_small_print else ""
 
+    def fit_to_average(self, rows: pd.DataFrame, axes: Sequence[str] = ()) -> pd.DataFrame:
+        """The rows without those of `has_no_mean`, which the small print counts."""
+        if (left_out := has_no_mean(rows, axes)).any():
+            self.remarks["adapted"] = f"Adaptive episodes left out: {rows['episode'][left_out].nunique()}."
+            return need(rows[~left_out], NO_MEAN)
+        return rows
+
     def labelled(
-        self, rows: pd.DataFrame, axes: Sequence[str] = (), *, pool: Sequence[str] = (), **how: Any
+        self,
+        rows: pd.DataFrame,
+        axes: Sequence[str] = (),
+        *,
+        pool: Sequence[str] = (),
+        has_means: bool = True,
+        **how: Any,
     ) -> tuple[pd.DataFrame, str]:
         """`labelled` with the user's `pool`. Unless `idle` is given, the figure is taken to show scores."""
+        if has_means:
+            rows = self.fit_to_average(rows, [*axes, *how.get("by", ())])
         shown = self.episodes[self.episodes["episode"].isin(rows["episode"].unique())]
         self.remarks["settings"] = settings_words(shown, self.run.agent_columns)
         how.setdefault("idle", idle_for(rows, "score"))

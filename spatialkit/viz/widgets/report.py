@@ -7,6 +7,7 @@ import html
 import io
 from collections.abc import Collection, Hashable
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 import pandas as pd
@@ -53,7 +54,8 @@ _PAGE = """<!doctype html>
 """
 _KEY = (
     "low and high bound the 95% interval of the score, over scenes. floor is what the best shallow "
-    "strategy expects, and ceiling an ideal observer's score. A privileged agent reads hidden state."
+    "strategy expects, and ceiling an ideal observer's score. A privileged agent reads hidden state. "
+    "A limit is the value of an adapted option at which half of the score is lost."
 )
 
 
@@ -126,7 +128,7 @@ def _replays(run: Run, examples: Collection[str]) -> tuple[list[Json], list[str]
 
 def _summary(run: Run) -> str:
     table = run.summary()
-    for name in list(table)[: list(table).index("score")]:  # options, which are no measurements
+    for name in takewhile(lambda name: name not in ("score", "limit"), list(table)):  # the options
         table[name] = ["–" if pd.isna(value) else spelled(value) for value in table[name]]
     kinds = run.episodes.groupby("agent")["agent_kind"].unique().map(", ".join)
     place = list(table).index("agent") + 1  # a wide table scrolls, and these must not be missed

@@ -8,7 +8,7 @@ import pandas as pd
 
 from spatialkit.core.episode import Json
 from spatialkit.metrics.columns import records
-from spatialkit.metrics.conditions import idle_for
+from spatialkit.metrics.conditions import adapted_options, idle_for
 from spatialkit.results.diagnosis import cause_shares
 from spatialkit.results.run import Run
 from spatialkit.viz.figures.labels import labelled, swept
@@ -26,12 +26,16 @@ def diagnosis_tables(run: Run) -> Tables:
     tables = []
     for _, episodes in run.episodes.groupby("suite"):
         episodes, shared = labelled(
-            episodes, over=["level", *swept(episodes)], idle=idle_for(episodes, "score")
+            episodes,
+            over=["level", *swept(episodes), *adapted_options(episodes)],
+            idle=idle_for(episodes, "score"),
         )
         for series, rows in episodes.groupby("series", sort=False):
             table = cause_shares(run, rows, ["agent"])
             if len(table):
-                title = f"{series} · {shared} · lost {table['lost'].sum():.2f}"
+                title = f"{series} · {shared}"
+                if table["lost"].notna().any():
+                    title += f" · lost {table['lost'].sum():.2f}"
                 tables.append((title, table[table["share"].abs() >= _LEAST_SHOWN]))
     return tables
 

@@ -26,7 +26,9 @@ def overlay_strip(selection: Selection, turns: Sequence[int] | None = None) -> C
     rows = selection.rows(finished, "turns", columns).dropna(subset="map_overall")
     probed = need(rows[rows["phase"] == EXPLORE], "no rooms episode of the run has a global probe")
     probed = probed.assign(maps=probed.groupby("episode")["turn"].transform("size").clip(upper=_OVERLAYS))
-    chosen, shared = selection.labelled(models_first(probed[probed["maps"] == probed["maps"].max()]).head(1))
+    chosen, shared = selection.labelled(
+        models_first(probed[probed["maps"] == probed["maps"].max()]).head(1), has_means=False
+    )
     first = chosen.iloc[0]
     frames = frames_of(selection.run[first["episode"]])
     if turns is None:
