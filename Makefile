@@ -4,7 +4,7 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALLED := .venv/installed
 
-.PHONY: install figures test test-slow test-oldest test-model tabletop-check lint benchmarks
+.PHONY: install figures docs test test-slow test-oldest test-model tabletop-check lint benchmarks
 
 install: $(INSTALLED)
 
@@ -15,6 +15,10 @@ $(INSTALLED): pyproject.toml constraints.txt
 
 figures: $(INSTALLED)
 	$(BIN)/spatialkit figures
+
+# Rebuilds docs/generated, except the page that `benchmarks` writes.
+docs: $(INSTALLED)
+	set -e; for script in docs/scripts/*_reference.py docs/scripts/*_gallery.py; do $(BIN)/python $$script; done
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup

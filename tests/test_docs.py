@@ -12,7 +12,7 @@ import pytest
 import spatialkit as sk
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 QUICK = ("README", "extending", "methods", "models", "record", "running")
 
 
@@ -70,4 +70,4 @@ def test_every_public_name_is_listed():
 
 def test_the_reference_is_that_of_the_docstrings():
     made = runpy.run_path(ROOT / "docs/scripts/api_reference.py")["page"]()
-    assert made == (ROOT / "docs/reference.md").read_text("utf-8"), "run docs/scripts/api_reference.py"
+    assert made == (ROOT / "docs/generated/reference.md").read_text("utf-8"), "run make docs"

@@ -1,4 +1,4 @@
-"""Writes docs/reference.md from the signatures and docstrings of the public names."""
+"""Writes docs/generated/reference.md from the signatures and docstrings of the public names."""
 
 import inspect
 import re
@@ -8,12 +8,12 @@ import spatialkit as sk
 from spatialkit.training.rollout import Rollout
 from spatialkit.viz.widgets.play import PlayWidget
 
-PAGE = Path(__file__).parents[1] / "reference.md"
+PAGE = Path(__file__).parents[1] / "generated" / "reference.md"
 INTRO = """# API reference
 
 Made from the docstrings by `python docs/scripts/api_reference.py`.
-[Public API](api.md) says what is promised, and
-[plug-ins](extending.md) describes `sk.extend`. Arguments after `*` must be given by keyword."""
+[Public API](../api.md) says what is promised, and
+[plug-ins](../extending.md) describes `sk.extend`. Arguments after `*` must be given by keyword."""
 RETURNED = {"run": sk.Run, "rollout": Rollout, "widget": PlayWidget}
 
 

@@ -1,4 +1,4 @@
-"""Write docs/board-gallery.md and its pictures. Run it after the card or a level changes."""
+"""Write docs/generated/board-gallery.md and its pictures. Run it after the card or a level changes."""
 
 import inspect
 from pathlib import Path
@@ -11,7 +11,7 @@ from spatialkit.suites.board.prompts import prompt
 from spatialkit.suites.board.queries import truth_of
 from spatialkit.suites.board.suite import SUITE
 
-DOCS = Path(__file__).resolve().parents[1]
+GENERATED = Path(__file__).resolve().parents[1] / "generated"
 SEED, LEVELS = 1, (0, 3, 5)
 INTRODUCTION = f"""\
 # Board gallery
@@ -19,7 +19,7 @@ INTRODUCTION = f"""\
 <!-- Written by docs/scripts/board_gallery.py. -->
 
 The whole prompt for seed {SEED} at three levels, with the picture that `world="both"` adds.
-[Board](board.md) has the options and the levels.
+[Board](../board.md) has the options and the levels.
 """
 
 
@@ -31,7 +31,7 @@ def card() -> str:
 def section(level: int) -> str:
     problem = problem_for(SUITE.options({"level": level}), SEED)
     path = f"images/board-level{level}.webp"
-    Image.fromarray(picture(problem)).save(DOCS / path, lossless=True)
+    Image.fromarray(picture(problem)).save(GENERATED / path, lossless=True)
     return (
         f'## Level {level}\n\n<img src="{path}" width="384" alt="The start at level {level}">\n\n'
         f"```text\n{prompt(problem, False)}\n```\n\nThe answer is `{truth_of(problem)}`.\n"
@@ -40,4 +40,4 @@ def section(level: int) -> str:
 
 if __name__ == "__main__":
     page = "\n".join([INTRODUCTION, card(), *map(section, LEVELS)])
-    (DOCS / "board-gallery.md").write_text(page, encoding="utf-8")
+    (GENERATED / "board-gallery.md").write_text(page, encoding="utf-8")

@@ -1,4 +1,4 @@
-"""Write docs/rooms-tasks.md and its pictures from the task cards and real episodes."""
+"""Write docs/generated/rooms-gallery.md and its pictures from the task cards and real episodes."""
 
 import re
 from pathlib import Path
@@ -10,7 +10,7 @@ import spatialkit as sk
 from spatialkit.suites.rooms.questions.catalogue import BUILT_IN
 from spatialkit.suites.rooms.suite import SUITE
 
-DOCS = Path(__file__).resolve().parents[1]
+GENERATED = Path(__file__).resolve().parents[1] / "generated"
 SEED, SHOWN_LEVELS, TILE, GAP = 3, (0, 3, 5), 256, 4
 HEADINGS = {"Given": "Given", "Answer": "Answer", "Score": "Score", "Fair": "With `fair_questions`"}
 INTRODUCTION = f"""\
@@ -18,7 +18,7 @@ INTRODUCTION = f"""\
 
 <!-- Written by docs/scripts/rooms_gallery.py from the docstrings of the question types. -->
 
-Real prompts and pictures for seed {SEED}, and a card for each task. [Rooms](rooms.md) has the rules and
+Real prompts and pictures for seed {SEED}, and a card for each task. [Rooms](../rooms.md) has the rules and
 the levels. Scores are those with partial credit.
 """
 
@@ -76,5 +76,5 @@ def page() -> str:
 
 if __name__ == "__main__":
     for level in SHOWN_LEVELS:
-        strip(level).save(DOCS / "images" / f"rooms-level-{level}.webp", quality=85)
-    (DOCS / "rooms-tasks.md").write_text(page(), encoding="utf-8")
+        strip(level).save(GENERATED / "images" / f"rooms-level-{level}.webp", quality=85)
+    (GENERATED / "rooms-gallery.md").write_text(page(), encoding="utf-8")

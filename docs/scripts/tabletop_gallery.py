@@ -1,4 +1,4 @@
-"""Write docs/tabletop-tasks.md and its pictures from the task cards. Name tasks to draw only theirs."""
+"""Write docs/generated/tabletop-gallery.md and its pictures. Name tasks to draw only their pictures."""
 
 import re
 import sys
@@ -16,7 +16,7 @@ from spatialkit.suites.tabletop.scripted import SUBMIT, play_oracle
 from spatialkit.suites.tabletop.task import get_task
 from spatialkit.suites.tabletop.tasks import task_names
 
-DOCS = Path(__file__).resolve().parents[1]
+GENERATED = Path(__file__).resolve().parents[1] / "generated"
 TILE, GAP, COLUMNS = 256, 4, 5
 SEEDS = {0: 0, 3: 0, 5: 1}  # by level
 INTRODUCTION = """\
@@ -26,7 +26,7 @@ INTRODUCTION = """\
 
 Each picture shows what an agent is given at a level, at half size, and last the scene as `oracle` leaves it.
 Levels 0 and 3 show seed 0, and level 5 seed 1. A card describes level 0, and under "Hard" what changes from
-level 3. [Tabletop](tabletop.md) has the rules that all tasks share, and the [levels](tabletop.md#levels).
+level 3. [Tabletop](../tabletop.md) has the rules that all tasks share, and the levels.
 """
 
 
@@ -85,8 +85,8 @@ def page() -> str:
 
 
 if __name__ == "__main__":
-    folder = DOCS / "images" / "tabletop"
+    folder = GENERATED / "images" / "tabletop"
     folder.mkdir(parents=True, exist_ok=True)
     for name, level in product(sys.argv[1:] or task_names(), SEEDS):
         contact_sheet(name, level).save(folder / picture_name(name, level), quality=85)
-    (DOCS / "tabletop-tasks.md").write_text(page(), encoding="utf-8")
+    (GENERATED / "tabletop-gallery.md").write_text(page(), encoding="utf-8")

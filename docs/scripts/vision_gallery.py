@@ -15,7 +15,7 @@ from spatialkit.suites.rooms.vision.objects import KINDS, Kind
 from spatialkit.suites.rooms.world import sight
 from spatialkit.suites.rooms.world.scene import Entity, Pose, Scene
 
-IMAGES = Path(__file__).resolve().parents[1] / "images"
+IMAGES = Path(__file__).resolve().parents[1] / "generated" / "images"
 SIZE, SEED, GAP, LABEL = 512, 3, 8, 22
 NEAR, FAR = 3, 5
 HEIGHT = 108

@@ -181,7 +181,7 @@ def test_the_manual_has_the_bundles_and_real_prompts():
         values = " | ".join(f"{getattr(level, dial):g}" for level in LEVELS)
         assert f"| `{dial}` | {values} |" in (docs / "board.md").read_text("utf-8")
     for level in (0, 3, 5):
-        assert prompt(problem_at(level, 1), False) in (docs / "board-gallery.md").read_text("utf-8")
+        assert prompt(problem_at(level, 1), False) in (docs / "generated/board-gallery.md").read_text("utf-8")
 
 
 def test_screening_ends_when_every_problem_has_a_shortcut():

@@ -11,8 +11,8 @@ DOCS = Path(__file__).resolve().parents[3] / "docs"
 
 def test_the_gallery_is_up_to_date():
     script = DOCS / "scripts" / "tabletop_gallery.py"
-    written = (DOCS / "tabletop-tasks.md").read_text(encoding="utf-8")
+    written = (DOCS / "generated" / "tabletop-gallery.md").read_text(encoding="utf-8")
     assert written == runpy.run_path(str(script))["page"](), f"Run {script}"
-    pictures = {path.name for path in (DOCS / "images" / "tabletop").glob("*.webp")}
+    pictures = {path.name for path in (DOCS / "generated" / "images" / "tabletop").glob("*.webp")}
     assert pictures == set(re.findall(r"images/tabletop/(.*)\)", written))
     assert len(pictures) == 3 * len(task_names())
