@@ -23,6 +23,8 @@ class Control:
     group: str = ""  # the heading that it stands under
     within: tuple[str, str] | None = None  # what the list of such items opens and closes with
     joins: bool = False  # it is a digit, which continues a number
+    exclusive: bool = False  # it replaces the last choice from its group, as a `whole` one does
+    picture: str = ""  # a shown image's digest; a click in that image fills "{x}" and "{y}" in `text`
 
 
 @dataclass(frozen=True)
@@ -35,10 +37,15 @@ class Grid:
     placed: Mapping[str, tuple[float, float, str | None]] = field(default_factory=dict)  # at first
     cells: Sequence[tuple[int, int, str, str]] = ()  # a plan's x, y, "floor", "wall" or "door", and mark
     lead: str = ""  # if given, the grid's answer follows this label, and the rest of the reply comes after
+    origin: str = ""  # the name of a mark that stays at (0, 0), facing up
 
 
 class HumanInput:
     """What `sk.play` offers a person beside the text box. None of it may give away anything hidden."""
+
+    def heading(self, request: Request) -> str:
+        """A line that says what is asked, where the prompt is long or looks like another."""
+        return ""
 
     def controls(self, request: Request) -> list[Control]:
         """The buttons for this request."""

@@ -22,6 +22,7 @@ from spatialkit.suites.board.world import Pose, State, start_of
 
 _NAME_KEYS = ("name", "id", "particle", "tray")
 _POSITION_KEYS = (*POSITION_KEYS, "center", "centre")
+_BLANK_FLAG = "true or false"
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -44,9 +45,9 @@ def probe_turns(length: int, every: int | None) -> list[int]:
 
 
 def state_form(problem: Json) -> str:
-    fields = '"position": [x, y], "facing": "..."' + (
-        ', "flipped": true or false' if has_flips(problem) else ""
-    )
+    fields = '"position": [x, y], "facing": "..."'
+    if has_flips(problem):
+        fields += f', "flipped": {_BLANK_FLAG}'
     entries = (f"{json.dumps(name)}: {{{fields}}}" for name in start_of(problem))
     return f"{{{', '.join(entries)}}}"
 
@@ -100,8 +101,19 @@ def _states(text: str, movers: list[str]) -> list[dict[str, Belief]]:
             beliefs[name] = belief
         return False  # a board's entry may hold those of its particles
 
-    visit_entries(read_json(with_decimals(text)), take, _NAME_KEYS)
+    visit_entries(read_json(with_decimals(text).replace(_BLANK_FLAG, "null")), take, _NAME_KEYS)
     return [beliefs] if beliefs else []
+
+
+def unstated(reply: str, problem: Json) -> list[str]:
+    """The movers for which a reply lacks a part that the form asks for."""
+    movers, flips = list(start_of(problem)), has_flips(problem)
+    beliefs = dict.fromkeys(movers, Belief()) | read_state(reply, movers)
+    return [
+        name
+        for name, belief in beliefs.items()
+        if None in (belief.position, belief.facing) or (flips and belief.flipped is None)
+    ]
 
 
 def judge(belief: Belief | None, truth: Pose, flips: bool) -> Json:

@@ -29,6 +29,8 @@ from spatialkit.extend import (
     Rows,
     Suite,
     Training,
+    final_answer,
+    name_key,
 )
 from spatialkit.suites.board import scoring
 from spatialkit.suites.board.baselines import Asked, Blind, Forgetful, Mistaken, Oracle, Random
@@ -37,8 +39,8 @@ from spatialkit.suites.board.level0 import is_basic
 from spatialkit.suites.board.options import STANDARD_LENGTHS, BoardOptions
 from spatialkit.suites.board.parsing import read_answer
 from spatialkit.suites.board.picture import picture
-from spatialkit.suites.board.probe import probe_turns, read_state, state_form, state_question
-from spatialkit.suites.board.prompts import prompt
+from spatialkit.suites.board.probe import probe_turns, state_form, state_question, unstated
+from spatialkit.suites.board.prompts import prompt, question
 from spatialkit.suites.board.queries import CASES, CHOICES, answer_to, case_of, spell, truth_of
 from spatialkit.suites.board.replay import frames
 from spatialkit.suites.board.world import effects, sizes_of, start_of
@@ -69,6 +71,11 @@ class _Needs(Needs):
 
 
 class _Input(HumanInput):
+    def heading(self, request: Request) -> str:
+        if request.kind == "probe":
+            return f"Where is everything after action {request.context.turn}?"
+        return question(request.context.problem)
+
     def controls(self, request: Request) -> list[Control]:
         problem = request.context.problem
         if request.kind == "probe":
@@ -79,8 +86,13 @@ class _Input(HumanInput):
     def caution(self, request: Request, text: str) -> str | None:
         problem = request.context.problem
         if request.kind == "probe":
-            return None if read_state(text, list(start_of(problem))) else UNREADABLE
-        return UNREADABLE if read_answer(text, problem["query"]["kind"]) is None else None
+            lacking = unstated(text, problem)
+            return f"This is not filled in for {', '.join(lacking)}." if lacking else None
+        answer = read_answer(text, problem["query"]["kind"])
+        if answer is None:
+            return UNREADABLE
+        is_alone = name_key(final_answer(text)) == name_key(answer)
+        return None if is_alone else f"This would be read as the answer {answer}, and end the episode."
 
 
 class _Training(Training):

@@ -1,5 +1,7 @@
 """The buttons, the grid and the cautions that a person gets."""
 
+from collections.abc import Iterable
+
 from spatialkit.core.episode import REVISE, Episode
 from spatialkit.core.headings import HEADINGS
 from spatialkit.core.messages import Request
@@ -14,6 +16,11 @@ from spatialkit.suites.rooms.world.actions import read_turn
 from spatialkit.suites.rooms.world.scene import AGENT, DOOR_X, OUTSIDE, WALL
 
 _TURNS = {"Turn left": -90, "Turn right": 90, "Turn round": 180}
+_PROBES = {
+    "global": "Map all that you have seen. You began at (0, 0), and north is up.",
+    "local": "Map only your latest view. Straight ahead is up.",
+    "fog": "Which cells have you not seen?",
+}
 _REPORT = 'Term(changes="', '")'
 
 
@@ -29,7 +36,7 @@ def _known(situation: Situation, turns_back: int | None = None) -> list[str]:
 def _motions(targets: list[str]) -> list[Control]:
     return [
         *(Control(label, f"Rotate({angle})", group="Turn") for label, angle in _TURNS.items()),
-        *(Control(f"Jump to {name}", f"JumpTo({name})", group="Jump") for name in targets),
+        *(Control(f"Jump to {name}", f"JumpTo({name})", group="Jump to") for name in targets),
     ]
 
 
@@ -37,11 +44,9 @@ def _actions(situation: Situation) -> list[Control]:
     targets = _known(situation) if situation.turns else []
     buttons = [*_motions(targets), Control("Observe", "Observe()", final=True, group="End the turn")]
     if situation.stage.rules.allow_query:
-        buttons += [
-            Control(f"Query {name}", f"Query({name})", True, group="End the turn") for name in targets
-        ]
+        buttons += [Control(f"Query {name}", f"Query({name})", True, group="Query") for name in targets]
     if situation.phase != REVISE:
-        return [*buttons, Control("Stop exploring", "Term()", final=True, whole=True, group="Finish")]
+        return [*buttons, Control("Stop exploring", "Term()", final=True, whole=True, group="End the turn")]
     group = "Report the changes, then press Send"
     return [
         *buttons,
@@ -54,15 +59,16 @@ def _actions(situation: Situation) -> list[Control]:
     ]
 
 
-def _items(group: str, names: list[str] | tuple[str, ...]) -> list[Control]:
-    return [Control(name, name, group=group) for name in names]
+def _items(group: str, names: Iterable[str], exclusive: bool = False) -> list[Control]:
+    return [Control(name, name, group=group, exclusive=exclusive) for name in names]
 
 
 def _answers(situation: Situation) -> list[Control]:
     question, scene = situation.question, situation.scene
     task, objects = question_type(question["task"]), [thing.name for thing in scene.objects]
     if isinstance(task, LocatingQuestion):
-        return [*_items("Direction", tuple(task.directions)), *_items("Distance", tuple(task.distances))]
+        directions = _items("Direction", task.directions, exclusive=True)
+        return [*directions, *_items("Distance", task.distances, exclusive=True)]
     match task.name:
         case "perc.dec":
             return [Control(name, name, final=True, whole=True) for name in objects]
@@ -110,6 +116,9 @@ def _fog_grid(situation: Situation) -> Grid:
 class RoomsInput(HumanInput):
     """The buttons, the grid and the cautions of the rooms suite."""
 
+    def heading(self, request: Request) -> str:
+        return _PROBES.get(request.context.asked, "")
+
     def controls(self, request: Request) -> list[Control]:
         situation: Situation = request.context
         if situation.asked == "act":
@@ -121,7 +130,7 @@ class RoomsInput(HumanInput):
         if situation.asked == "global" or situation.with_map:
             return _global_grid(situation, episode)
         if situation.asked == "local":
-            return Grid("map", _known(situation, turns_back=1), tuple(AXES.values()))
+            return Grid("map", _known(situation, turns_back=1), tuple(AXES.values()), origin="you")
         if situation.asked == "fog":
             return _fog_grid(situation)
         points = {"alloc.map": situation.question.get("names"), "view2loc": ["you"]}

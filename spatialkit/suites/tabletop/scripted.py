@@ -1,7 +1,6 @@
 """Scripted play, through the same text as any agent's."""
 
-from collections.abc import Callable, Iterator
-from itertools import product
+from collections.abc import Callable
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from spatialkit.suites.tabletop.physics.scene import IMAGE_SIZE
 
 SUBMIT = tools.written(tools.submit)
 _RANDOM_CM, _RANDOM_DEGREES = 5.0, 45.0
-_PIXELS, _LENGTHS = ("u", "v"), ("dx", "dy", "dz")
+PIXELS, _LENGTHS = ("u", "v"), ("dx", "dy", "dz")
 
 
 def play_oracle(env: TabletopEnv, alter: Callable[[str], str] = str) -> list[str]:
@@ -31,7 +30,7 @@ def misjudged(env: TabletopEnv, rng: np.random.Generator, cm: float, degrees: fl
     action = read_action(call, env.tools, tools.choices(env.world))
     arguments = dict(zip(tools.parameters(action.tool), action.arguments, strict=True))
     for name, value in arguments.items():
-        if not isinstance(value, str) and name not in _PIXELS:
+        if not isinstance(value, str) and name not in PIXELS:
             arguments[name] = value + rng.normal(0, cm if name in _LENGTHS else degrees)
     return tools.written(action.tool, *arguments.values())
 
@@ -43,7 +42,7 @@ def random_call(env: TabletopEnv, rng: np.random.Generator) -> str:
     def argument(name: str) -> str | float:
         if name in words:
             return str(rng.choice(words[name]))
-        if name in _PIXELS:
+        if name in PIXELS:
             return int(rng.integers(IMAGE_SIZE))
         limit = _RANDOM_CM if name in _LENGTHS else _RANDOM_DEGREES
         return round(rng.uniform(-limit, limit), 1)
@@ -51,27 +50,3 @@ def random_call(env: TabletopEnv, rng: np.random.Generator) -> str:
     options = env.task.tools()
     tool = options[int(rng.integers(len(options)))]
     return tools.written(tool, *map(argument, tools.parameters(tool)))
-
-
-def shortcuts(env: TabletopEnv) -> Iterator[tuple[str, str, bool]]:
-    """Buttons for a person: a label, a call, and whether it is whole or has zeros to be filled in."""
-    words, parts = tools.choices(env.world), env.task.scene.parts
-    for tool in env.tools:
-        names = tools.parameters(tool)
-        for chosen in product(*(words[name] for name in names if name in words)):
-            numbers = [name for name in names if name not in words]
-            label = " ".join([tools.tool_name(tool), *chosen]) + ("…" if numbers else "")
-            given = iter(chosen)
-            yield (
-                label,
-                tools.written(tool, *(next(given) if name in words else 0 for name in names)),
-                not numbers,
-            )
-    if tools.move in env.tools and len(parts) == 1:
-        for (index, name), sign in product(enumerate(tools.parameters(tools.move)[1:]), (-1, 1)):
-            size, unit = (sign, " cm") if index < 3 else (15 * sign, "°")
-            yield (
-                f"{name} {size:+}{unit}",
-                tools.written(tools.move, parts[0], *np.eye(6)[index] * size),
-                True,
-            )

@@ -52,19 +52,14 @@ class _Needs(Needs):
 
 class _Input(HumanInput):
     def controls(self, request: Request) -> list[Control]:
-        from spatialkit.suites.tabletop.scripted import shortcuts
+        from spatialkit.suites.tabletop.controls import controls
 
-        return [Control(*shortcut, whole=True) for shortcut in shortcuts(request.context.env)]
+        return list(controls(request))
 
     def caution(self, request: Request, text: str) -> str | None:
-        from spatialkit.suites.tabletop import parsing, tools
+        from spatialkit.suites.tabletop.controls import caution
 
-        env = request.context.env
-        try:
-            action = parsing.read_action(text, env.tools, tools.choices(env.world))
-        except tools.InvalidCall as fault:
-            return f"This would be rejected, and cost a step. {fault}"
-        return "This ends the episode, and has the scene scored." if action.tool is tools.submit else None
+        return caution(request.context.env, text)
 
 
 class _Training(Training):

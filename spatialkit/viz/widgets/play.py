@@ -33,7 +33,7 @@ _Place = tuple[Path | None, str, int]  # the folder, the stem of the id, and the
 class PlayWidget(Page):
     """One episode in play. `reply` and `step` do from code what the widget's buttons do."""
 
-    def __init__(self, opened: OpenEpisode, folder: Path | None) -> None:
+    def __init__(self, opened: OpenEpisode, folder: Path | None, draft: Json) -> None:
         super().__init__("player")
         self._opened, self._folder = opened, folder
         self._driver = opened.driver
@@ -42,6 +42,7 @@ class PlayWidget(Page):
         self._asked_at = time.monotonic()
         self._stepping: Future[None] | None = None
         self._is_interrupted = False
+        self._draft = draft  # what the page holds but has not sent, so that a reload loses nothing
         self._leave_if_over()
 
     @property
@@ -120,7 +121,7 @@ class PlayWidget(Page):
             self._leave("Play has stopped. Run the cell again to resume it.")
             raise
         finally:
-            self._backend, self._asked_at = None, time.monotonic()
+            self._backend, self._asked_at, self._draft = None, time.monotonic(), {}
             self._leave_if_over()
             self._changes += 1
 
@@ -132,13 +133,15 @@ class PlayWidget(Page):
         self._ended = self._ended or why
         self._opened.close()
 
-    def _hand_over(self) -> None:
+    def _hand_over(self) -> Json:
+        """Stop playing, and return the unsent draft."""
         if self._stepping:
             self._is_interrupted = True
             wait([self._stepping])  # its reply is paid for
         with self._busy:
             self._leave("A newer widget has taken over this episode.")
             self._changes += 1
+        return self._draft
 
     @property
     def _shows_truth(self) -> bool:
@@ -169,6 +172,8 @@ class PlayWidget(Page):
             "person": person,
             "key": request and request.key,
             "asked": request and self._title(request),
+            "heading": request and suite.human_input.heading(request),
+            "draft": self._draft if request and self._draft.get("key") == request.key else {},
             "thinking": bool(stepping and not stepping.done()),
             "fault": describe(failure) if isinstance(failure, Exception) else "",
             "grid": grid and asdict(grid),
@@ -190,7 +195,7 @@ class PlayWidget(Page):
         if request.kind == "question":
             left = sum(each.kind == "question" for each in self._driver.pending.values())
             return f"Question {before + 1} of {before + left}"
-        return f"Your move: turn {before + 1}" if request.kind == "act" else "A probe of what you believe"
+        return f"Your move: turn {before + 1}" if request.kind == "act" else "Probe"
 
     def _submit(self, text: str, aid: str | None, confirmed: bool) -> str | None:
         """Gives the reason to confirm the reply first, if there is one."""
@@ -217,6 +222,7 @@ class PlayWidget(Page):
         handlers: dict[str, Callable[..., object]] = {
             "state": self._state,
             "reply": lambda key, text, aid=None, confirmed=False: current(key)._submit(text, aid, confirmed),
+            "draft": lambda **draft: current(draft["key"])._draft.update(draft),
             "step": lambda key: current(key)._begin_step().done(),
             "image": self._shown_image,
         }
@@ -271,14 +277,16 @@ def play(
     load_plugins(plugins)
     folder = None if out is None else Path(out).expanduser()
 
+    draft: Json = {}
+
     def take_over(header: Header) -> None:
         """Running a cell again leaves its old widget alive, and that one holds the episode's lock."""
         if earlier := _in_play.get(_place(folder, header)):
-            earlier._hand_over()
+            draft.update(earlier._hand_over())
 
     opened = open_episode(suite, seed, options, folder, agent, label.strip(), take_over)
     try:
-        widget = _in_play[_place(folder, opened.journal.episode.header)] = PlayWidget(opened, folder)
+        widget = _in_play[_place(folder, opened.journal.episode.header)] = PlayWidget(opened, folder, draft)
     except BaseException:
         opened.close()
         raise

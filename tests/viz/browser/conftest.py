@@ -7,7 +7,7 @@ from tests.conftest import lacking
 from tests.viz.browser.lab import PATIENCE, Lab, serving
 from tests.viz.conftest import _samples, run_of  # noqa: F401
 
-SIZE = {"width": 1280, "height": 1100}
+SIZE = {"width": 1280, "height": 800}
 
 
 def find_chromium():

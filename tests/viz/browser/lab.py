@@ -96,6 +96,12 @@ class Lab:
         assert not errors, "\n".join(errors)
         return outputs
 
+    def reload(self):
+        """Save the notebook, and load the page again. The kernel lives on."""
+        self.page.evaluate("jupyterapp.shell.currentWidget.context.save()")
+        self.page.reload()
+        self._await_kernel()
+
     def theme(self, name):
         """Switch to Light or Dark."""
         theme = f"JupyterLab {name}"

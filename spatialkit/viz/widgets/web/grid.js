@@ -3,17 +3,24 @@
 const FIRST_REACH = 9; // cells from the origin; it never depends on the hidden scene
 const MOST_REACH = 60;
 
-function createGrid({ form, names, facings, placed, cells }, onchange) {
-  const places = new Map(Object.entries(placed).filter(([name]) => names.includes(name)));
-  const chosen = new Set();
+// `draft` is what an earlier grid for the same request held, if there was one.
+function createGrid({ form, names, facings, placed, cells, origin }, draft, onchange) {
+  const places = new Map(draft.places ?? Object.entries(placed).filter(([name]) => names.includes(name)));
+  const chosen = new Set(draft.chosen);
   const firstFree = () => names.find((name) => !places.has(name));
   let current = firstFree() ?? names[0];
   let reach = clamp(Math.max(...[...places.values()].flatMap(([x, y]) => [Math.abs(x), Math.abs(y)])) + 2, FIRST_REACH, MOST_REACH);
 
   const board = svg("svg", { role: "img", "aria-label": "The grid" });
-  const chips = html("div", { class: "sk-buttons sk-scroll" });
+  const chips = html("div", { class: "sk-buttons" }, ...(form === "letters" ? [] : names).map((name) =>
+    html("button", { onclick: () => update(() => (current = name)) }, name)));
+  const tools = html("div", { class: "sk-tools", hidden: form === "letters" },
+    ...facings.map((facing, turns) => html("button", { "aria-label": `Face ${facing}`, title: `Face ${facing}`, onclick: () => update(() => face(facing)) }, "↑→↓←"[turns])),
+    iconButton("close", "Take it off the grid", () => update(() => places.delete(current))),
+    iconButton("minus", "Show more cells", () => update(() => (reach = Math.min(reach + 5, MOST_REACH)))),
+    iconButton("plus", "Show fewer cells", () => update(() => (reach = Math.max(reach - 5, 4)))));
   const hint = html("span", { class: "sk-faint" });
-  const node = html("div", { class: "sk-grid" }, chips, board, hint);
+  const node = html("div", { class: "sk-grid" }, chips, board, tools, hint);
 
   function update(change) {
     change();
@@ -26,6 +33,11 @@ function createGrid({ form, names, facings, placed, cells }, onchange) {
     const isAgain = oldX === x && oldY === y;
     places.set(current, [x, y, isAgain ? (facings[facings.indexOf(facing) + 1] ?? null) : facing]);
     if (!facings.length) current = firstFree() ?? current;
+  }
+
+  function face(facing) {
+    const [x, y, old] = places.get(current) ?? [];
+    if (places.has(current)) places.set(current, [x, y, old === facing ? null : facing]);
   }
 
   const tile = (x, y, attributes, title) =>
@@ -59,14 +71,10 @@ function createGrid({ form, names, facings, placed, cells }, onchange) {
         tile(x, y, { "data-cell": `${x},${y}`, "data-ground": !(x && y) && "axis", onclick: () => update(() => put(x, y)) }, `(${x}, ${y})`))),
       ...span.filter((value) => value % Math.ceil(reach / 5) === 0)
         .flatMap((value) => [number(value, value, edge - reach / 20), number(value, reach / 20 - edge, -value)]),
+      ...(origin ? [mark([origin, [0, 0, facings[0]]])] : []),
       ...[...places].map(mark));
-    const chip = (name) => html("button",
-      { "aria-pressed": String(name === current), "data-placed": String(places.has(name)), onclick: () => update(() => (current = name)) }, name);
-    chips.replaceChildren(...names.map(chip),
-      iconButton("close", "Take it off the grid", () => update(() => places.delete(current))),
-      iconButton("minus", "Show more cells", () => update(() => (reach = Math.min(reach + 5, MOST_REACH)))),
-      iconButton("plus", "Show fewer cells", () => update(() => (reach = Math.max(reach - 5, 4)))));
-    hint.textContent = `Pick a name, then click its cell.${facings.length ? " Click the cell again to turn it." : ""} +x is right and +y is up.`;
+    names.forEach((name, place) => fill(chips.children[place], { "aria-pressed": String(name === current), "data-placed": String(places.has(name)) }, []));
+    hint.textContent = `Pick a name, then its cell${facings.length ? ", then an arrow if it has a front" : ""}. +x is right and +y is up.`;
   }
 
   const draw = form === "letters" ? drawLetters : drawPlaces;
@@ -78,5 +86,17 @@ function createGrid({ form, names, facings, placed, cells }, onchange) {
   }
 
   draw();
-  return { node, text };
+  return { node, text, draft: () => ({ places: [...places], chosen: [...chosen] }) };
+}
+
+// A picture to click one pixel in.
+function createPointer({ src, naturalWidth: width, naturalHeight: height }, onpoint) {
+  const ring = svg("circle", { r: 0, class: "sk-point" });
+  function onclick({ clientX, clientY }) {
+    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(picture.getScreenCTM().inverse());
+    fill(ring, { cx: x, cy: y, r: 6 }, []);
+    onpoint(clamp(Math.floor(x), 0, width - 1), clamp(Math.floor(y), 0, height - 1));
+  }
+  const picture = svg("svg", { role: "img", "aria-label": "The picture", viewBox: `0 0 ${width} ${height}` }, svg("image", { href: src, width, height, onclick }), ring);
+  return html("div", { class: "sk-grid" }, picture, html("span", { class: "sk-faint" }, "This is the last such picture. Click a point in it, then press Send."));
 }

@@ -2,26 +2,43 @@
 
 const SPEAKERS = { system: "Instructions", user: "Shown", assistant: "You" };
 const ANSWER_LABEL = "FINAL ANSWER:";
-const DOUBLE_CLICK = 600; // milliseconds after a send in which a click may be meant for the screen before
+const DOUBLE_CLICK = 550; // milliseconds
+const SAME_PLACE = 8; // pixels
+
+// Makes a burst of clicks in one place count once, whatever has come under the pointer meanwhile.
+function guardClicks(area, isBusy) {
+  let last;
+  area.addEventListener("click", (event) => {
+    const { target, timeStamp, clientX: x, clientY: y, detail: byPointer } = event;
+    const isThere = target === last?.target || (byPointer && Math.hypot(x - last?.x, y - last?.y) < SAME_PLACE);
+    if (isBusy() || (isThere && timeStamp - last.timeStamp < DOUBLE_CLICK)) event.stopPropagation();
+    last = { target, timeStamp, x, y };
+  }, { capture: true });
+  area.addEventListener("keydown", (event) => event.repeat && event.target.matches("button") && event.key === "Enter" && event.preventDefault());
+}
 
 function createPlayer(ask) {
   const loadImage = imageLoader(ask);
   const viewer = createViewer(ask);
   let state, grid, busy = false, digests = [];
+  let choices = {}; // for each group that takes one choice, the text that its button last wrote
 
   const heading = html("div", { class: "sk-heading" });
   const fault = html("div", { class: "sk-fault", role: "status" });
   const transcript = html("div", { class: "sk-transcript sk-scroll", tabindex: 0 });
   const asked = html("div", { class: "sk-title" });
-  const controls = html("div", { class: "sk-controls sk-scroll" });
+  const controls = html("div", { class: "sk-controls" });
+  // Enter alone never sends, since a working note can be read as an answer.
   const reply = html("textarea", {
     "aria-label": "Your reply",
-    oninput: () => (caution.hidden = true),
+    oninput: changed,
     spellcheck: "false",
     onkeydown(event) {
-      if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+      if (event.key !== "Enter" || event.isComposing) return;
       event.preventDefault();
-      send();
+      if (event.ctrlKey || event.metaKey) return event.repeat || send();
+      reply.setRangeText("\n", reply.selectionStart, reply.selectionEnd, "end"); // Lab cancels a browser's own line break
+      changed();
     },
   });
   const sendButton = html("button", { class: "sk-primary", onclick: () => send() }, "Send");
@@ -29,13 +46,22 @@ function createPlayer(ask) {
   const caution = html("div", { class: "sk-caution", role: "alert", hidden: true });
   const gridSlot = html("div", { style: { display: "contents" } });
   const desk = html("div", { class: "sk-desk" }, transcript,
-    html("div", { class: "sk-hand" }, asked, gridSlot, controls, reply, html("div", { class: "sk-bar" }, sendButton, clear), caution));
+    html("div", { class: "sk-hand" }, asked, gridSlot, controls, html("div", { class: "sk-reply" }, reply, sendButton, clear), caution));
   const stepButton = html("button", { class: "sk-primary", onclick: () => act("step", {}) }, "Play one turn");
-  const node = html("div", { class: "sk-player" }, html("div", { class: "sk-bar" }, stepButton, heading), fault, desk, viewer.node);
+  const table = html("div", {}, html("div", { class: "sk-bar" }, stepButton, heading), fault, desk);
+  const node = html("div", { class: "sk-player" }, table, viewer.node);
+  guardClicks(table, () => busy);
+
+  // The kernel refuses the draft of a request that has been answered, which is no loss.
+  function changed() {
+    caution.hidden = true;
+    ask("draft", { key: state.key, typed: reply.value, choices, grid: grid?.draft() }).catch(() => {});
+  }
 
   function edit(text) {
     reply.value = text;
-    caution.hidden = true;
+    if (!text) choices = {};
+    changed();
   }
 
   async function act(what, details, onCaution) {
@@ -46,7 +72,6 @@ function createPlayer(ask) {
       const reason = await ask(what, { key: state.key, ...details });
       fault.textContent = "";
       if (onCaution && reason) onCaution(reason);
-      else edit("");
     } catch (error) {
       fault.textContent = error.message;
     }
@@ -69,12 +94,18 @@ function createPlayer(ask) {
     act("reply", message, (reason) => {
       caution.replaceChildren(reason,
         html("button", { onclick: () => act("reply", { ...message, confirmed: true }) }, "Send anyway"),
-        html("button", { onclick: () => busy || edit(before) }, "Go back"));
+        html("button", { onclick: () => edit(before) }, "Go back"));
       caution.hidden = false;
+      caution.scrollIntoView({ block: "nearest" });
     });
   }
 
-  function added(typed, { text, whole, within, joins }) {
+  function added(typed, { text, final, whole, exclusive, group, within, joins }) {
+    if (whole || exclusive) {
+      const earlier = choices[group], at = earlier ? typed.lastIndexOf(earlier) : -1;
+      if (!final) choices[group] = text;
+      if (at >= 0) return typed.slice(0, at) + text + typed.slice(at + earlier.length);
+    }
     const sofar = typed.replace(/[\s,]+$/, "");
     if (within) {
       const [opening, closing] = within;
@@ -86,26 +117,34 @@ function createPlayer(ask) {
     return joins && /\d$/.test(typed) ? typed + text : `${sofar}, ${text}`;
   }
 
+  async function pointIn(control) {
+    const onpoint = (x, y) => edit(added(reply.value, { ...control, text: control.text.replace("{x}", x).replace("{y}", y) }));
+    gridSlot.replaceChildren(createPointer(await loadImage(null, control.picture, 0), onpoint));
+  }
+
+  // A label leaves out the heading that it stands under.
   function button(control) {
-    const onclick = () => {
-      if (busy) return;
+    const { label, group, text, final, picture } = control;
+    function onclick() {
+      if (picture) return pointIn(control);
       const before = reply.value;
       edit(added(before, control));
-      if (control.final) send(before);
+      if (final) send(before);
       else reply.focus({ preventScroll: true });
-    };
-    return html("button", { onclick, title: control.text, class: control.final && "sk-final" }, control.label);
+    }
+    const short = label.startsWith(`${group} `) ? label.slice(group.length + 1) : label;
+    return html("button", { onclick, title: text, "aria-label": label, class: final && "sk-final" }, short);
   }
 
   function offer(next) {
     const groups = [...new Set(next.controls.map(({ group }) => group))];
-    controls.replaceChildren(...groups.flatMap((name) => [
-      html("h4", {}, name),
-      html("div", { class: "sk-buttons" }, ...next.controls.filter(({ group }) => group === name).map(button)),
-    ]));
-    grid = next.grid && createGrid(next.grid, () => (caution.hidden = true));
+    controls.replaceChildren(...groups.map((name) =>
+      html("div", { class: "sk-buttons" }, name ? html("h4", {}, name) : null, ...next.controls.filter(({ group }) => group === name).map(button))));
+    grid = next.grid && createGrid(next.grid, next.draft.grid ?? {}, changed);
     gridSlot.replaceChildren(...(grid ? [grid.node] : []));
-    reply.placeholder = grid && !next.grid.lead ? "Or type the answer here instead." : "Type a reply, or use the buttons. Enter sends it; Shift+Enter starts a line.";
+    reply.value = next.draft.typed ?? "";
+    choices = next.draft.choices ?? {};
+    reply.placeholder = `${grid && !next.grid.lead ? "Or type the answer here." : "Type a reply, or use the buttons."} Ctrl+Enter sends it.`;
     caution.hidden = true;
   }
 
@@ -141,7 +180,7 @@ function createPlayer(ask) {
     stepButton.disabled = state.thinking;
     stepButton.textContent = state.thinking ? "Waiting for the agent…" : "Play one turn";
     if (state.fault) fault.textContent = state.fault;
-    asked.textContent = state.asked ?? "";
+    asked.textContent = [state.asked, state.heading].filter(Boolean).join(": ");
     heading.replaceChildren(html("b", {}, state.title), html("span", { class: "sk-faint" }, state.note));
     node.dataset.key = state.key ?? "";
   }
