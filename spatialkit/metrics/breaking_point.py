@@ -84,9 +84,7 @@ def _scaled(rows: pd.DataFrame) -> _Setting:
     if scored.empty:
         return _Setting(dial, math.nan, 0, 1, 0)
     limits = scored.reindex(columns=["floor", "ceiling"]).astype(float).fillna({"floor": 0, "ceiling": 1})
-    if (
-        limits["floor"].mean() > 1 - LEAST_GAP
-    ):  # too easy to have anything to win, so the score stands as it is
+    if limits["floor"].mean() > 1 - LEAST_GAP:  # too easy to have anything to win, so the score stands
         limits["floor"] = 0
     floor, ceiling = limits.groupby(scored["scene_id"]).mean().mean()
     if ceiling - floor < LEAST_GAP:  # an agent that never looked has nothing left to win
