@@ -23,6 +23,10 @@ docs: $(INSTALLED)
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
+# The layers that everything else rests on.
+test-quick: $(INSTALLED)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup tests/core tests/records tests/metrics
+
 test-slow: $(INSTALLED)
 	$(BIN)/pytest --numprocesses auto --dist loadgroup -m slow
 
