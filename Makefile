@@ -48,7 +48,7 @@ MODEL_BIN := $(BIN:.venv/%=.venv-model/%)
 
 .venv-model/installed: tests/model/requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv-model
-	$(MODEL_BIN)/python -m pip install --quiet --requirement $< --editable ".[local]"
+	$(MODEL_BIN)/python -m pip install --quiet --requirement $< --editable ".[local,trl]"
 	touch $@
 
 test-model: .venv-model/installed

@@ -1,7 +1,10 @@
-"""The cost of a rollout, setup included, and its memory over many."""
+"""The cost of a rollout, of saving it and of a reward, and the memory of many rollouts."""
 
+import json
 import resource
+import subprocess
 import sys
+import tempfile
 from functools import partial
 
 import spatialkit as sk
@@ -34,6 +37,22 @@ def oracle_replies(suite: str, options: dict, seeds: range) -> dict[int, list[st
     return replies
 
 
+def saves(count: int) -> float:
+    episode = sk.rollout("board", 0)
+    episode.reply("north")
+    with tempfile.TemporaryDirectory() as folder:
+        return cpu_seconds(lambda: [episode.save(folder) for _ in range(count)])
+
+
+def rewards_of_new_seeds(count: int) -> float:
+    """The mean over seeds that another process exported, so that this one has never drawn them."""
+    command = f"-m spatialkit export rooms --seeds train:{count + 1} --set level=5 --set mode=passive"
+    exported = subprocess.check_output([sys.executable, *command.split(), "--set=probes=[]"], text=True)
+    lines = {line["seed"]: line for line in map(json.loads, exported.splitlines())}
+    seconds = [cpu_seconds(partial(sk.reward, [line["answer"]], [line["grader"]])) for line in lines.values()]
+    return sum(seconds[1:]) / count  # the first also imports the suite
+
+
 def megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
@@ -57,6 +76,9 @@ if __name__ == "__main__":
         replies = oracle_replies(suite, options, range(count))
         seconds = min(cpu_seconds(partial(play, suite, options, replies)) for _ in range(3))
         report(f"{suite}: a rollout with the oracle's replies, mean", seconds / count, target)
+    for count, target in (500, 2.5), (5000, 25):
+        report(f"board: {count:,} saves of one seed", min(saves(count) for _ in range(3)), target)
+    report("rooms: sk.reward for a new seed at level 5, mean", rewards_of_new_seeds(5), 1 / 2)
     if "--quick" not in sys.argv:
         memory("board", BOARD, 10_000)
         memory("rooms", ROOMS, 10_000)

@@ -152,7 +152,9 @@ def export(
     source: Annotated[
         str, typer.Argument(help="A suite; or with --format chat, a run.", metavar="SUITE_OR_RUN")
     ],
-    seeds: Seeds = None,
+    seeds: Annotated[
+        str | None, typer.Option(help="Such as train:500. By default, only training seeds.", metavar="SEEDS")
+    ] = None,
     options: Options = None,
     out: Annotated[Path | None, typer.Option(help="By default, standard output.", metavar="FILE")] = None,
     form: Annotated[str, typer.Option("--format", help="problems or chat.", metavar="FORMAT")] = "problems",
@@ -175,19 +177,15 @@ def export(
         from spatialkit.results.run import load
         from spatialkit.training.chat import chat_samples
 
-        if seeds or options:
-            raise InputError(
-                "--seeds and --set choose a suite's problems, so leave them out with --format chat"
-            )
-        samples = chat_samples(load(source), agent or (), kind or (), min_score, privileged)
+        if options:
+            raise InputError("--set chooses a suite's problems, so leave it out with --format chat")
+        samples = chat_samples(load(source), seeds, agent or (), kind or (), min_score, privileged)
     elif form == "problems":
-        from spatialkit.sweep.experiment import DEFAULT_SEEDS, parse_seeds
         from spatialkit.training.problems import problems
 
         if agent or kind or privileged or min_score is not None or _is_run(source):
             raise InputError("To export a run's conversations, give --format chat")
-        given, chosen = _pairs(options, "--set"), parse_seeds(DEFAULT_SEEDS if seeds is None else seeds)
-        samples = (line for seed in chosen for line in problems(source, seed, given))
+        samples = problems(source, seeds, _pairs(options, "--set"))
     else:
         raise InputError(f"--format: needs problems or chat, not {form!r}")
     lines = (json.dumps(sample) + "\n" for sample in samples)
@@ -195,6 +193,23 @@ def export(
         sys.stdout.writelines(lines)
     else:
         write_whole(out.expanduser().resolve(), (line.encode() for line in lines))
+
+
+@app.command()
+def serve(
+    suite: Annotated[str, typer.Argument(help="A suite's name.")],
+    out: Annotated[Path, typer.Option(help="The run's folder.", metavar="DIR")],
+    seeds: Seeds = None,
+    options: Options = None,
+    label: Annotated[str, typer.Option(help="The assistant's name in the tables.")] = "assistant",
+    plugins: Plugins = None,
+) -> None:
+    """Let an assistant play, or resume, through an MCP server on standard input and output."""
+    from spatialkit.adapters.mcp import serve as serve_episodes
+    from spatialkit.training.planning import plan_episodes
+
+    planned = plan_episodes(suite, seeds, _pairs(options, "--set"), plugins=plugins)
+    serve_episodes(planned, out.expanduser().resolve(), label)
 
 
 @app.command()

@@ -26,6 +26,7 @@ from .core.messages import (
     Reply as Reply,
     Request as Request,
     ToolDefinition as ToolDefinition,
+    Usage as Usage,
 )
 from .core.options import (
     LevelledSettings as LevelledSettings,
@@ -62,6 +63,7 @@ from .core.reading.values import (
     read_point as read_point,
     words as words,
 )
+from .core.registry import suite_names as suite_names
 from .core.replay import (
     Area as Area,
     Drawing as Drawing,
@@ -71,7 +73,7 @@ from .core.replay import (
     Reading as Reading,
     rectangle as rectangle,
 )
-from .core.seeding import stream as stream
+from .core.seeding import content_hash as content_hash, stream as stream
 from .core.settings import Settings as Settings
 from .core.suite import Play as Play, Rows as Rows, Suite as Suite
 from .suites.rooms.questions.base import QuestionType as QuestionType
@@ -80,6 +82,8 @@ from .suites.tabletop.physics.shapes import box as box, cylinder as cylinder, sp
 from .suites.tabletop.task import TabletopTask as TabletopTask
 from .suites.tabletop.tools import move_to as move_to
 from .sweep.contract import check as check
+from .training.planning import Planned as Planned, plan_episodes as plan_episodes
+from .training.rollout import Rollout as Rollout, recorded_rollout as recorded_rollout
 from .viz.figures.charts import Chart as Chart
 from .viz.figures.kit import (
     bar_chart as bar_chart,

@@ -5,6 +5,7 @@ from typing import Any
 
 from spatialkit.core.episode import Call, Episode, Header, Journal
 from spatialkit.core.errors import PluginError, RecordError, located
+from spatialkit.core.linear import in_one_conversation
 from spatialkit.core.messages import KINDS, Conversation, Reply, Request
 from spatialkit.core.presentation import Presentation
 from spatialkit.core.registry import get_suite
@@ -22,7 +23,7 @@ class Driver:
     def __init__(self, journal: Journal) -> None:
         self.journal = journal
         self.pending: dict[str, Request] = {}
-        self.requests: dict[str, Request] = {}  # all so far, in order, if a method is to replay them
+        self.requests: dict[str, Request] = {}  # all so far, in order
         self._numbers: dict[str, int] = {}
         self._has_ended = False
         header = journal.episode.header
@@ -31,6 +32,8 @@ class Driver:
         self._play = suite.play(header, journal)
         if not isinstance(self._play, Generator):
             raise PluginError(f"{located(type(suite))}.play must yield its requests.")
+        if header.linear:
+            self._play = in_one_conversation(self._play)
         self._advance(None)
         self._end_if_complete()
 
@@ -73,8 +76,7 @@ class Driver:
                 return
             self._admit(request)
             request = self._presentation.of(request)
-            if "method" in episode.header.agent_settings:
-                self.requests[request.key] = request
+            self.requests[request.key] = request
             recorded = episode.calls.get(request.key)
             if recorded is None:
                 self.pending[request.key] = request

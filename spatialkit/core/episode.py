@@ -32,6 +32,7 @@ class Header:
     fingerprint: dict[str, str] = field(default_factory=dict)  # of the user's code, and of the server
     left_to_level: list[str] = field(default_factory=list)  # the dials that the user did not give
     adapted: str | None = None  # the option whose value `adapt` chose
+    linear: bool = False  # it is one conversation, in which probes and questions stay
 
     @property
     def given_options(self) -> Json:

@@ -85,9 +85,13 @@ def upgrade(header: Header) -> Header:
     return replace(header, options=options, left_to_level=left, privileged=privileged)
 
 
-def id_stem(suite: Suite[Any], options: Settings, label: str, adapted: str | None = None) -> str:
+def id_stem(
+    suite: Suite[Any], options: Settings, label: str, adapted: str | None = None, linear: bool = False
+) -> str:
     """The start of an episode's id. It leaves out the defaults, so that extending a run renames nothing."""
     changed = dict(sorted((changed_options(options) | ({adapted: ADAPTED} if adapted else {})).items()))
+    if linear:
+        changed["linear"] = True
     parts = [label, *(f"{name}={value}" for name, value in changed.items())]
     slug = "-".join(re.sub(r"[^a-z0-9.=]+", "_", part.lower()).strip("_") for part in parts)
     if slug != "-".join(parts) or "=" in label or len(slug) > _MAX_SLUG:

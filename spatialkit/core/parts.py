@@ -128,6 +128,14 @@ class Training:
         """What one reply earns. A suite that credits none pays its whole score for the last reply."""
         return None
 
+    def measure(self, episode: Episode, request: Request) -> Json:
+        """What an answered request measured, for `rollout.info`, beside the `info` of its credit."""
+        return {}
+
+    def can_repeat(self, options: Any) -> bool:
+        """Whether two seeds may draw one scene. If so, training scenes are compared with test scenes."""
+        return True
+
     def export(self, header: Header, request: Request) -> Json:
         """More fields for the exported line of a single-turn problem."""
         return {}

@@ -23,7 +23,7 @@ _RESERVED = {
     *("progress", "plugins", "render_mode", "label", "episode", "agent", "seed", "repeat", "scene_id"),
     *("status", "protocol", "score", "floor", "ceiling", "turns", "replies", "error", "low", "high"),
     *("scenes", "episodes", "condition", "dials_given", "missing", "retention", "reuse"),
-    *("adapt", "adapted"),
+    *("adapt", "adapted", "linear"),
 }
 
 

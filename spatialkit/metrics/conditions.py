@@ -25,7 +25,9 @@ def _infos(table: pd.DataFrame) -> dict[str, OptionInfo]:
 
 def condition_columns(table: pd.DataFrame) -> list[str]:
     """The columns that say under which condition a row was played."""
-    return [name for name in listed(["suite", "protocol", *_infos(table), "adapted"]) if name in table]
+    return [
+        name for name in listed(["suite", "protocol", *_infos(table), "adapted", "linear"]) if name in table
+    ]
 
 
 def dial_columns(table: pd.DataFrame) -> list[str]:

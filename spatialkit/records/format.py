@@ -32,7 +32,8 @@ _TYPES: dict[str, tuple[type, ...]] = {
         ("options", "setup", "agent_settings", "versions", "data", "notes", "fingerprint", "settings"),
         (dict,),
     ),
-    **{"privileged": (bool,), "left_to_level": (list,), "error": (str, _NONE), "adapted": (str, _NONE)},
+    **dict.fromkeys(("privileged", "linear"), (bool,)),
+    **{"left_to_level": (list,), "error": (str, _NONE), "adapted": (str, _NONE)},
 }
 
 

@@ -48,19 +48,22 @@ def _in_words(options: Json, if_empty: str) -> str:
 
 def condition_name(suite: str, protocol: int, options: Json, is_adapted: bool = False) -> str:
     """What alike episodes of a suite share: the options that differ from their defaults or their level."""
-    usual: Json = {}
+    usual: Json = {"linear": False}
     with suppress(MissingPluginError):
         found = get_suite(suite)
-        usual = default_options(found.options_type) | {"protocol": found.protocol}
+        usual |= default_options(found.options_type) | {"protocol": found.protocol}
         if not is_adapted:
             usual |= level_values(found.options_type, options)
     options = options | {"protocol": protocol}
     return _in_words({name: value for name, value in options.items() if value != usual.get(name)}, "default")
 
 
-def option_columns(suite: str, protocol: int, given: Json, adapted: str | None = None) -> Json:
+def option_columns(
+    suite: str, protocol: int, given: Json, adapted: str | None = None, linear: bool = False
+) -> Json:
     """Each option's column, with `condition`, and with `dials_given` if the suite has dials."""
     options, left_to_level = with_defaults(suite, given)
+    options = options | {"linear": linear}
     columns = {name: table_value(value) for name, value in options.items()}
     if adapted:  # its episodes are one condition, whatever their values and the dials that follow them
         columns["adapted"], options = adapted, options | given | {adapted: ADAPTED}
@@ -99,7 +102,9 @@ def _later_feature(suite: Suite[Any], header: Header) -> str | None:
 def score_episode(episode: Episode, unscored: UnscoredReason | None = None) -> Json:
     """An episode's part of each table, as a list for each column. "episodes" has its entry in the run."""
     header = episode.header
-    options = option_columns(header.suite, header.protocol, header.given_options, header.adapted)
+    options = option_columns(
+        header.suite, header.protocol, header.given_options, header.adapted, header.linear
+    )
     rows, found = _rows(
         replace(episode, calls={}, inner_calls={}, facts={}, status="error") if unscored else episode
     )

@@ -13,7 +13,7 @@ from spatialkit.results.scoring import TOKENS
 
 FAILURES = ("truncated", "refused", "unparsable", "wrong")
 _IDENTITY = ("episode", "suite", "agent", "seed", "repeat", "scene_id", "status")
-_ABOUT = ("condition", "dials_given", "agent_kind", "privileged", "protocol")
+_ABOUT = ("linear", "condition", "dials_given", "agent_kind", "privileged", "protocol")
 _COLUMNS = {
     "episodes": ("score", "floor", "ceiling", "turns", "cost_usd", "replies", *FAILURES),
     "turns": ("turn", "phase", "action", "ok"),

@@ -27,7 +27,6 @@ from spatialkit.core.settings import Settings
 from spatialkit.core.suite import Suite
 
 MAX_EPISODES = 1_000_000
-DEFAULT_SEEDS = range(10)
 ADAPTIVE_SEEDS = range(32)
 MAX_SEED = 2**63 - 1
 _SEED_SET = re.compile(r"(train|test) ?: ?(\d{1,19})", re.I)

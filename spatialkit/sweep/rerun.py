@@ -68,7 +68,7 @@ def _sweeps_of(folder: Path) -> list[Asked]:
     others: dict[str, Asked] = {}
     for name in sorted(stamps(folder).keys() - noted):
         header = read_header(record_path(folder, name))
-        if header and header.agent_kind != "person" and "rollout" not in header.agent_settings:
+        if header and header.agent_kind != "person" and not {"rollout", "harness"} & {*header.agent_settings}:
             stem, who = recorded_stem(name), (header.agent, header.agent_kind, header.agent_settings)
             series = Series(stem, header.given_options, *who, header.fingerprint, {}, header.adapted)
             others[stem] = Asked(header.suite, header.protocol, [series], [], 1)

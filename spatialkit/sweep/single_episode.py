@@ -122,7 +122,7 @@ def open_episode(
     edits_since(jobs, folder, [old for old in recorded if old.agent == header.agent], reuse=False)
     if before_claim:
         before_claim(header)
-    journal, lock = claim_next_repeat(folder, header, resume=True)
+    journal, lock = _claim_next_repeat(folder, header)
     return OpenEpisode(journal, spec, lock)
 
 
@@ -133,25 +133,22 @@ def _has_seen(folder: Path, header: Header) -> bool:
     return any(old and (old.agent, old.scene_id) == (header.agent, header.scene_id) for old in finished)
 
 
-def claim_next_repeat(folder: Path, header: Header, resume: bool) -> tuple[Journal, BaseFileLock]:
-    """Lock and open the first repeat that has no record or, with `resume`, a sound and unfinished one."""
+def _claim_next_repeat(folder: Path, header: Header) -> tuple[Journal, BaseFileLock]:
+    """Lock and open the first repeat that has no record, or a sound and unfinished one."""
     prepare(folder)
     repeats = count()
     while True:
         repeat = next(repeats)
         name = episode_id(recorded_stem(header.episode), header.seed, repeat)
-        path = record_path(folder, name)
-        if path.exists() and not resume:
-            continue
         if lock := claim(folder, name):
-            record = Record(path)
+            record = Record(record_path(folder, name))
             is_over = record.episode and record.episode.status == "done"
-            if not path.exists() or (resume and not record.damage and not is_over):
+            if not (record.damage or is_over):
                 return RecordWriter(
                     record.unless_stale(header), replace(header, episode=name, repeat=repeat)
                 ), lock
             lock.release()
-        elif resume:
+        else:
             warn(
                 f"{name} is being played in another kernel or process, so this is a further repeat. "
                 "To go on with that episode, shut the other down and run this again."

@@ -3,17 +3,20 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 
+import pandas as pd
+
 from spatialkit.agents.history import sent
 from spatialkit.core.episode import Call, Episode, Json
 from spatialkit.core.errors import InputError, suggest
 from spatialkit.core.messages import KINDS, Message
 from spatialkit.core.notices import warn
 from spatialkit.core.presentation import TOOLS_NOTICE
+from spatialkit.core.registry import get_suite
 from spatialkit.metrics.columns import records
 from spatialkit.results.run import Run
-from spatialkit.training.rollout import as_chat
-
-_PRIVILEGED = "privileged, which --privileged includes"
+from spatialkit.sweep.experiment import parse_seeds
+from spatialkit.training.planning import held_out_scenes, is_held_out
+from spatialkit.training.samples import with_images
 
 
 def _outvoted(episode: Episode) -> set[str]:
@@ -46,33 +49,18 @@ def _served(episode: Episode) -> Iterator[tuple[str, Call, list[Message]]]:
             yield key, call, _in_words(sent(episode.header, call))
 
 
-def _samples(episode: Episode, kinds: Collection[str]) -> Iterator[Json]:
-    """Build chat samples, merging each turn into the next one whose history contains it."""
-    samples: list[Json] = []
-    trunk: Json | None = None
+def _samples(episode: Episode, kinds: Collection[str], has_images: bool) -> Iterator[Json]:
+    """A sample for each reply. Trainers learn only its `completion`, so no reply is learnt twice."""
     for key, call, prompt in _served(episode):
-        if call.kind not in kinds or call.reply.finish != "stop" or not call.reply.text.strip():
-            continue
-        messages = as_chat([*prompt, Message("assistant", call.reply.text)])
-        sample = {"key": key, "kind": call.kind, "messages": messages}
-        if call.kind == "act" and trunk and messages[: len(trunk["messages"])] == trunk["messages"]:
-            trunk |= sample
-        else:
-            samples.append(sample)
-            trunk = sample if call.kind == "act" else trunk
-    return iter(samples)
-
-
-def _in_parts(sample: Json) -> Json:
-    """Make each content a list of parts, since Arrow, which trainers load data with, needs one type."""
-    for message in sample["messages"]:
-        if isinstance(message["content"], str):
-            message["content"] = [{"type": "text", "text": message["content"]}]
-    return sample
+        if call.kind in kinds and call.reply.finish == "stop" and call.reply.text.strip():
+            sample = with_images([*prompt, Message("assistant", call.reply.text)], has_images)
+            *asked, said = sample.pop("messages")
+            yield {"key": key, "kind": call.kind, "prompt": asked, "completion": [said], **sample}
 
 
 def chat_samples(
     run: Run,
+    seeds: str | None = None,
     agents: Collection[str] = (),
     kinds: Collection[str] = (),
     min_score: float | None = None,
@@ -90,7 +78,8 @@ def chat_samples(
         "of other agents": table["agent"].isin(agents) | (not agents),
         "unfinished or not scored": table["status"] == "done",
         "under --min-score": (table["score"] >= (min_score or 0) - 1e-9) | (min_score is None),
-        _PRIVILEGED: ~table["privileged"] | privileged,
+        "privileged, which --privileged includes": ~table["privileged"] | privileged,
+        **_seed_filters(run, seeds),
     }
     for reason, passes in filters.items():
         left_out[reason], table = int((~passes[table.index]).sum()), table[passes[table.index]]
@@ -98,16 +87,32 @@ def chat_samples(
     count = 0
     for row in records(table):
         about = {name: row[name] for name in ("episode", "suite", "agent", "seed", "score", "privileged")}
-        for sample in _samples(run[row["episode"]], kinds or KINDS):
+        for sample in _samples(run[row["episode"]], kinds or KINDS, has_images):
             count += 1
-            yield about | (_in_parts(sample) if has_images else sample)
+            yield about | sample
     reasons = "; ".join(f"{number} {reason}" for reason, number in left_out.items() if number)
     if not count:
         raise InputError(
             "The run has no such samples." + (f" Episodes left out: {reasons}." if reasons else "")
         )
-    if left_out[_PRIVILEGED]:
+    if reasons:
         warn(f"Episodes left out: {reasons}.")
+
+
+def _seed_filters(run: Run, seeds: str | None) -> "dict[str, pd.Series[bool]]":
+    """Evaluation and test seeds pass only if they are named, and others only if their scene is new."""
+    table = run.episodes
+    is_test, repeats = table["seed"].map(is_held_out), pd.Series(False, table.index)
+    for _, alike in table[~is_test & table["score"].notna()].groupby(["suite", "condition"]):
+        header = run[alike["episode"].iloc[0]].header
+        repeats[alike.index] = alike["scene_id"].isin(
+            held_out_scenes(get_suite(header.suite), header.given_options)
+        )
+    if seeds is None:
+        chosen = {"of evaluation or test seeds, which --seeds can name": ~is_test}
+    else:
+        chosen = {"of other seeds": table["seed"].isin(parse_seeds(seeds))}
+    return chosen | {"that repeat a test scene": ~repeats}
 
 
 def _has_images(episode: Episode) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
-from spatialkit.core.episode import Episode, Json
+from spatialkit.core.episode import Episode, Journal, Json
 from spatialkit.core.errors import InputError, SpatialkitError
 from spatialkit.core.headers import new_header
 from spatialkit.core.messages import Pixels
@@ -46,7 +46,7 @@ class _Requests(Environment):
 
     def reset(self, seed: int) -> tuple[Json, Json]:
         self.episode = Episode(new_header(self._suite, self._options, seed))
-        self._rollout = Rollout(self.episode)
+        self._rollout = Rollout(Journal(self.episode))
         return self._observation(), {}
 
     def step(self, action: str) -> tuple[Json, float, bool, bool, Json]:

@@ -67,7 +67,8 @@ def test_the_command_draws_its_figures(monkeypatch):
 
 
 def test_it_can_be_trained_on():
-    [line] = json.loads(json.dumps(list(problems("dots", 3, {"level": 2}))))
+    line, other_colour = json.loads(json.dumps(list(problems("dots", "3", {"level": 2}))))
+    assert json.loads(other_colour["grader"])["options"] == {"level": 2, "colour": "blue"}
     assert sk.reward([str(line["answer"]), "99"], [line["grader"]] * 2) == [1, 0]
     env = sk.make("dots", level=2)
     assert env.reset(seed=3)[0] in env.observation_space

@@ -3,6 +3,7 @@
 import copy
 import pickle
 import random
+import shutil
 from pathlib import Path
 from statistics import mean
 
@@ -80,6 +81,24 @@ def test_copies_part_ways_and_are_saved_as_repeats():
         twin.save("run")
     assert episode.messages == before
     assert sk.load("run").episodes[["repeat", "status"]].values.tolist() == [[0, "stopped"], [1, "stopped"]]
+
+
+def test_a_saved_rollout_knows_its_plug_in_and_its_label(monkeypatch):
+    monkeypatch.setattr("spatialkit.core.plugins._sources", {})
+    plugin = Path(shutil.copy(EXAMPLES / "my_suite.py", "."))
+    episode = sk.rollout("turning", 0, plugins=plugin)
+    episode.reply("north")
+    episode.save("run")
+    saved, played = (
+        each.header.fingerprint for each in sk.run("turning", "oracle", [0], out="run", progress=False)
+    )
+    assert saved == played and list(saved) == ["suite/turning"]
+    with pytest.raises(sk.InputError, match="another agent called 'oracle'"):
+        episode.save("run", label="oracle")
+    plugin.write_text(plugin.read_text().replace("Face north", "Look north"))
+    with pytest.raises(sk.InputError, match="suite/turning has changed"):
+        sk.rollout("turning", 0, plugins=plugin).save("run")
+    REGISTERED.clear()
 
 
 def test_a_bad_reply_changes_nothing_and_a_cut_off_one_earns_nothing():

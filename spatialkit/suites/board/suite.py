@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import ClassVar
 
 from spatialkit.extend import (
@@ -106,6 +107,19 @@ class _Training(Training):
         return Credit(
             float(answer == truth), info={"ok": answer is not None, "answer": answer, "truth": truth}
         )
+
+    def measure(self, episode: Episode, request: Request) -> Json:
+        if request.kind != "probe":
+            return {}
+        step = next(islice(scoring.steps_of(episode), request.context.turn, None))
+        right = [row["position_ok"] and row["facing_ok"] for row in step.judged().values()]
+        return {"ok": bool(step.beliefs), "state_score": sum(right) / len(right)}
+
+    def can_repeat(self, options: BoardOptions) -> bool:
+        """Whether the options may allow fewer than a billion problems, with two choices an action."""
+        starts = (4 * options.size**2) ** options.particles
+        length = min(STANDARD_LENGTHS) if options.actions is None else options.actions
+        return not options.problem and bool(starts * 2**length < 10**9)
 
     def export(self, header: Header, request: Request) -> Json:
         problem = header.setup["scene"]

@@ -6,9 +6,9 @@ from typing import ClassVar
 
 from spatialkit.core.agent import Baseline
 from spatialkit.core.episode import Episode, Header, Journal, Json
-from spatialkit.core.messages import Reply, Request, ToolDefinition
+from spatialkit.core.messages import ToolDefinition
 from spatialkit.core.options import unchecked
-from spatialkit.core.parts import Credit, Figures, Finding, Needs, Training
+from spatialkit.core.parts import Figures, Finding, Needs
 from spatialkit.core.ranges import AMOUNT, SHARE, SIGNED, Range
 from spatialkit.core.replay import Frame
 from spatialkit.core.suite import Play, Rows, Suite
@@ -21,12 +21,12 @@ from spatialkit.suites.rooms.env import RoomsEnv
 from spatialkit.suites.rooms.game import revision_turns
 from spatialkit.suites.rooms.options import GRID_KINDS, RoomsOptions
 from spatialkit.suites.rooms.play import RoomsEpisode
-from spatialkit.suites.rooms.questions.drawing import grade
 from spatialkit.suites.rooms.replay import frames
 from spatialkit.suites.rooms.scenes import changed_scene, numbered_scenes, scene_folder, scene_of
 from spatialkit.suites.rooms.scoring.episodes import rows
 from spatialkit.suites.rooms.setup import check_tasks, draw_setup
 from spatialkit.suites.rooms.tos_logs.logs import AuthorsLogs
+from spatialkit.suites.rooms.training import RoomsTraining
 
 _MAPPING = ("position from views", "ego to world", "integrate views", "retain")
 _ATOMS = {
@@ -82,18 +82,7 @@ class _Needs(Needs):
         return findings(pictures)
 
 
-class _Training(Training):
-    teacher = "strategist"  # the oracle's maps hold objects that it has not seen
-
-    def credit(self, header: Header, request: Request, reply: Reply) -> Credit | None:
-        if not request.key.startswith("question/"):
-            return None
-        _, score = grade(request.context.question, reply.readable, request.context.truth)
-        return Credit(score, 1 / len(header.setup["questions"]))
-
-    def export(self, header: Header, request: Request) -> Json:
-        return {"task": request.context.question["task"], "answer": request.context.question["truth"]}
-
+class _Training(RoomsTraining):
     def environment(self, options: RoomsOptions) -> RoomsEnv:
         env = RoomsEnv(SUITE, options)
         SUITE.needs.check(options, env.seeds[:1] or [0])

@@ -16,6 +16,7 @@ from spatialkit.suites.tabletop import scoring
 from spatialkit.suites.tabletop.baselines import Blind, Clumsy, Oracle, Random
 from spatialkit.suites.tabletop.options import TabletopOptions
 from spatialkit.suites.tabletop.play import Simulator, new_env, play, scene_of
+from spatialkit.suites.tabletop.recorded import RecordedSteps
 from spatialkit.suites.tabletop.replay import frames
 from spatialkit.suites.tabletop.tasks import task_names
 
@@ -63,6 +64,13 @@ class _Input(HumanInput):
 
 
 class _Training(Training):
+    def measure(self, episode: Episode, request: Request) -> Json:
+        step = RecordedSteps(episode).step(int(request.key.removeprefix("act/")))
+        return {"ok": episode.facts[f"step/{step.turn}"].data["ok"], "progress": step.progress}
+
+    def can_repeat(self, options: TabletopOptions) -> bool:
+        return False
+
     def environment(self, options: TabletopOptions) -> Environment:
         return new_env(options)
 

@@ -70,7 +70,7 @@ def global_scores(step: Step, scale: float) -> Json:
     }
 
 
-def _local_scores(timeline: Timeline, step: Step, turn: Turn) -> Json:
+def local_scores(timeline: Timeline, step: Step, turn: Turn) -> Json:
     if not turn.seen or not (reply := timeline.reply("local", step.number)):
         return {}
     scale, local = timeline.scene.scale, read_map(reply.readable, step.scene, local=True)
@@ -90,7 +90,7 @@ def _local_scores(timeline: Timeline, step: Step, turn: Turn) -> Json:
     }
 
 
-def _fog_scores(timeline: Timeline, step: Step) -> Json:
+def fog_scores(timeline: Timeline, step: Step) -> Json:
     if not (reply := timeline.reply("fog", step.number)):
         return {}
     asked = timeline.episode.facts[f"fog/{step.number}"].data
@@ -126,7 +126,7 @@ def turn_rows(timeline: Timeline) -> Iterator[Json]:
         row: Json = {"turn": turn.number, "phase": turn.phase, "action": turn.action, "ok": turn.ok}
         row |= {"fault": turn.fault, "cost": turn.cost, "x": x, "y": y, "heading": heading}
         row |= {"in_view": len(turn.seen), **_BLANK, **global_scores(step, timeline.scene.scale)}
-        row |= _local_scores(timeline, step, turn) | _fog_scores(timeline, step)
+        row |= local_scores(timeline, step, turn) | fog_scores(timeline, step)
         if reply := timeline.reply("act", turn.number):
             row["act_outcome"] = ILLEGAL if illegal_actions(turn, reply) else reply.outcome(bool(turn.action))
         if "log" in step.fact.data:

@@ -1,0 +1,1 @@
+from tests.agents.conftest import bare_environment  # noqa: F401
