@@ -16,7 +16,7 @@ class Oracle(Baseline):
     privileged: ClassVar[bool] = True
 
     def reply(self, request: Request, seed: int, repeat: int) -> str:
-        calls, turn = request.context.solution, request.context.turn
+        calls, turn = request.context.solution(), request.context.turn
         return f"{ANSWER_LABEL} {calls[min(turn, len(calls)) - 1]}"
 
 
@@ -38,7 +38,7 @@ class Clumsy(Baseline):
 
         simulator, remedy = request.context, {"seeing": STATE_GIVEN, "goal": GOAL_MARKED}.get(self.errs_in)
         helped = remedy and any(remedy in message.text for message in request.conversation.messages())
-        calls = simulator.solution if helped else simulator.clumsy_solution(self.cm, self.degrees, repeat)
+        calls = simulator.solution() if helped else simulator.solution(self.cm, self.degrees, repeat)
         return f"{ANSWER_LABEL} {calls[min(simulator.turn, len(calls)) - 1]}"
 
 
@@ -57,6 +57,4 @@ class Blind(Baseline):
     """Submits at once."""
 
     def reply(self, request: Request, seed: int, repeat: int) -> str:
-        from spatialkit.suites.tabletop.scripted import SUBMIT
-
-        return f"{ANSWER_LABEL} {SUBMIT}"
+        return f"{ANSWER_LABEL} Submit()"

@@ -193,8 +193,8 @@ class TabletopEnv(Environment):
         try:
             info, fault = self._carry_out(action)
             submitted = info["action"] == tools.written(tools.submit)
-            self.steps += not submitted
             if not submitted:
+                self.steps += 1
                 self.world.wander(self.steps)
             self.over = submitted or self.steps >= self.budget
             if self.over:

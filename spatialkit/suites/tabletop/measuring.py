@@ -1,16 +1,12 @@
 """What is measured after each step, for the record alone: errors, how far a motion got, and its aim."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from spatialkit.core.episode import Json
+from spatialkit.suites.tabletop.env import TabletopEnv
 from spatialkit.suites.tabletop.physics.pose import CM, turn
 from spatialkit.suites.tabletop.physics.world import UnstableError, World
 from spatialkit.suites.tabletop.task import TabletopTask
-
-if TYPE_CHECKING:
-    from spatialkit.suites.tabletop.env import TabletopEnv
 
 
 def misses(task: TabletopTask, errors: dict[str, float]) -> list[float]:
@@ -19,7 +15,7 @@ def misses(task: TabletopTask, errors: dict[str, float]) -> list[float]:
     return [errors[name] / limit for name, limit in limits.items() if limit and name in errors]
 
 
-def measured(env: "TabletopEnv") -> Json:
+def measured(env: TabletopEnv) -> Json:
     """Measure the state that a step has just left. The world is unchanged afterwards."""
     task, world = env.task, env.world
     errors = {name: float(value) for name, value in task.measure(world).items()}
@@ -50,15 +46,11 @@ def _misses_at(task: TabletopTask, world: World, qpos: np.ndarray) -> list[float
     return misses(task, task.measure(world))
 
 
-def from_states(env: "TabletopEnv", before: Json | None, step: Json) -> Json:
+def from_states(env: TabletopEnv, before: Json | None, step: Json) -> Json:
     """`measured`, as far as the stored states give it, for a step that was recorded without."""
-    task, world = env.task, env.world
-    world.restore(step["state"])
-    errors = {name: float(value) for name, value in task.measure(world).items()}
-    solved = task.score(world) == 1 and (step["state"]["over"] or _solved_once_finished(task, world))
-    world.restore(step["state"])
-    progress = _share_made(world, before, step) if before and step["ok"] else None
-    return {"errors": errors, "misses": misses(task, errors), "progress": progress, "solved": bool(solved)}
+    env.restore(step["state"])
+    found = measured(env)
+    return found | {"progress": _share_made(env.world, before, step) if before and step["ok"] else None}
 
 
 def _share_made(world: World, before: Json, step: Json) -> float | None:

@@ -7,7 +7,6 @@ from spatialkit.core.episode import Fact, Header, Journal, Json
 from spatialkit.core.errors import RecordError
 from spatialkit.core.messages import Conversation, Image, Message, Request
 from spatialkit.core.options import unchecked
-from spatialkit.core.seeding import stream
 from spatialkit.core.suite import Play
 from spatialkit.suites.tabletop.options import TabletopOptions
 
@@ -33,7 +32,7 @@ class Simulator:
     def __init__(self, header: Header) -> None:
         self.header, self.options = header, unchecked(TabletopOptions, header.options)
         self.turn = 0
-        self._clumsy: dict[tuple[float, float, int], list[str]] = {}
+        self._solutions: dict[tuple[float, float, int], list[str]] = {}
 
     @cached_property
     def env(self) -> "TabletopEnv":
@@ -46,27 +45,13 @@ class Simulator:
             )
         return env
 
-    @cached_property
-    def solution(self) -> list[str]:
-        """The oracle's calls, worked out in a world of their own."""
-        from spatialkit.suites.tabletop.scripted import SUBMIT, play_oracle
+    def solution(self, cm: float = 0, degrees: float = 0, repeat: int = 0) -> list[str]:
+        """The oracle's calls, with normal errors of these sizes, as worked out in a second world."""
+        from spatialkit.suites.tabletop.scripted import rehearsed
 
-        return [*play_oracle(self._rehearsal()), SUBMIT]
-
-    def clumsy_solution(self, cm: float, degrees: float, repeat: int) -> list[str]:
-        """The same, where each call is off by normal errors of these sizes."""
-        from spatialkit.suites.tabletop.scripted import SUBMIT, misjudged, play_oracle
-
-        if (key := (cm, degrees, repeat)) not in self._clumsy:
-            rng = stream(self.header.seed, f"tabletop/clumsy/{self.options.task}", repeat)
-            env = self._rehearsal()
-            self._clumsy[key] = [*play_oracle(env, partial(misjudged, env, rng, cm, degrees)), SUBMIT]
-        return self._clumsy[key]
-
-    def _rehearsal(self) -> "TabletopEnv":
-        from spatialkit.suites.tabletop.env import rehearsal
-
-        return rehearsal(self.options, self.header.seed)
+        if (key := (cm, degrees, repeat)) not in self._solutions:
+            self._solutions[key] = rehearsed(self.options, self.header.seed, cm, degrees, repeat)
+        return self._solutions[key]
 
     def briefing(self) -> Fact:
         return self._fact(self.env.briefing())

@@ -1,11 +1,14 @@
 """Scripted play, through the same text as any agent's."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
+from spatialkit.core.seeding import stream
 from spatialkit.suites.tabletop import tools
-from spatialkit.suites.tabletop.env import TabletopEnv
+from spatialkit.suites.tabletop.env import TabletopEnv, rehearsal
+from spatialkit.suites.tabletop.options import TabletopOptions
 from spatialkit.suites.tabletop.parsing import read_action
 from spatialkit.suites.tabletop.physics.scene import IMAGE_SIZE
 
@@ -23,6 +26,12 @@ def play_oracle(env: TabletopEnv, alter: Callable[[str], str] = str) -> list[str
         if env.over:
             break
     return calls
+
+
+def rehearsed(options: TabletopOptions, seed: int, cm: float, degrees: float, repeat: int) -> list[str]:
+    """The calls of a whole episode by the oracle, if it misjudges lengths and angles by so much."""
+    env, rng = rehearsal(options, seed), stream(seed, f"tabletop/clumsy/{options.task}", repeat)
+    return [*play_oracle(env, partial(misjudged, env, rng, cm, degrees) if cm or degrees else str), SUBMIT]
 
 
 def misjudged(env: TabletopEnv, rng: np.random.Generator, cm: float, degrees: float, call: str) -> str:

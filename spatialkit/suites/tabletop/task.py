@@ -18,7 +18,7 @@ from spatialkit.core.seeding import stream
 from spatialkit.core.suite import Extension
 from spatialkit.suites.tabletop import tasks
 from spatialkit.suites.tabletop.options import TabletopOptions, Variant
-from spatialkit.suites.tabletop.physics.pose import CM, MM, Pose, turn
+from spatialkit.suites.tabletop.physics.pose import CM, MM, Pose
 from spatialkit.suites.tabletop.physics.scene import Scene
 from spatialkit.suites.tabletop.physics.world import World
 from spatialkit.suites.tabletop.tools import Tool, look, move
@@ -48,7 +48,6 @@ class TabletopTask(Extension):
     tolerance: float | None = None  # metres; None where position does not count
     tolerance_degrees: float | None = None
     mark_shift: ArrayLike = (0, 0, 0)  # where position does not count, takes the goal's mark to a clear place
-    needs_detour: ClassVar[bool] = False  # one straight move to the final pose fails
     settle_seconds: ClassVar[float] = 1.0  # the longest wait for loose things after a step
 
     def __init_subclass__(cls) -> None:
@@ -164,21 +163,6 @@ class TabletopTask(Extension):
 
     def finish(self, world: World) -> None:
         """What happens between the end of the episode and its scoring, such as letting go of the parts."""
-
-    def near_misses(self, world: World) -> Iterator[str]:
-        """Put a solved world wrong by twice the tolerance in each way that must show, and name the way.
-
-        The solved state is restored after each.
-        """
-        for part in self.scene.parts:
-            solved = world.pose(part)
-            for name, axis in zip("xyz", np.eye(3), strict=True):
-                if self.tolerance:
-                    world.place(part, solved.shifted(2 * self.tolerance * axis))
-                    yield f"{part} along {name}"
-                if self.tolerance_degrees:
-                    world.place(part, solved.turned(turn(*2 * self.tolerance_degrees * axis)))
-                    yield f"{part} about {name}"
 
 
 def get_task(name: str, variant: str = "standard") -> type[TabletopTask]:

@@ -204,7 +204,10 @@ def test_repeated_pushes_neither_sink_in_nor_align(name, level, seeds):
             assert np.linalg.norm(np.cross(end.position - askew.position, direction)) < 0.02 * MM
 
 
-@cases(FEW, ALL, quick=[5], only=lambda task: task.needs_detour)
+NO_DETOUR = ("articulated_chain", "camera_pose", "multiview_assembly", "rope_two_rings", "rotation_transfer")
+
+
+@cases(FEW, ALL, quick=[5], only=lambda task: task.name not in NO_DETOUR)
 def test_going_straight_fails_where_the_point_is_a_detour(name, level, seeds):
     straight = []
     for seed in seeds:
@@ -217,13 +220,34 @@ def test_going_straight_fails_where_the_point_is_a_detour(name, level, seeds):
     assert 1 not in straight
 
 
+def near_misses(task, world):
+    """Put a solved world wrong by twice the tolerance in each way that must show, and name the way."""
+    for joint in task.scene.choices.get("joint", ()):
+        world.data.joint(joint).qpos += np.radians(2 * task.tolerance_degrees)
+        world.refresh()
+        yield joint
+    for number, ring in enumerate(getattr(task, "rings", ()), 1):
+        world.data.qpos[:3] += ring.rotation.apply((0, 2 * task.tolerance, 0))
+        world.refresh()
+        yield f"beside ring {number}"
+    for part in task.scene.parts:
+        solved = world.pose(part)
+        for name, axis in zip("xyz", np.eye(3), strict=True):
+            if task.tolerance:
+                world.place(part, solved.shifted(2 * task.tolerance * axis))
+                yield f"{part} along {name}"
+            if task.tolerance_degrees:
+                world.place(part, solved.turned(turn(*2 * task.tolerance_degrees * axis)))
+                yield f"{part} about {name}"
+
+
 @cases(range(1), range(10), VIEWS)
 def test_an_error_of_twice_the_tolerance_shows(name, level, seeds, gl):
     for seed in seeds:
         env = at_step(name, seed, -1, level)
         world, solved, misses = env.world, env.world.save(), 0
         right = {camera: photograph(world, camera).astype(int) for camera in world.scene.cameras}
-        for miss in env.task.near_misses(world):
+        for miss in near_misses(env.task, world):
             changed = (
                 (np.abs(photograph(world, each) - right[each]).max(axis=2) > 25).sum() for each in right
             )

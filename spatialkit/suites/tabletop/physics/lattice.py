@@ -12,7 +12,6 @@ from spatialkit.suites.tabletop.physics.pose import MM
 
 Cell = tuple[int, ...]
 
-SIDES = {"front": 0, "right": 90, "back": 180, "left": 270}  # the azimuths of cameras all round a scene
 PALE: shapes.Colour = (0.80, 0.82, 0.86, 1)
 _LINE = 1.6 * MM
 

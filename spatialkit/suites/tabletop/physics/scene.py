@@ -161,6 +161,13 @@ class Scene:
         self.cameras[name] = View(span=span)
         self._aims[name] = _Aim(focus, span, azimuth, elevation, fov, self.bodies[-1])
 
+    def cameras_around(
+        self, focus: ArrayLike, span: float, fov: float = 18, **angles: tuple[float, float]
+    ) -> None:
+        """Add cameras that differ only in their azimuth and elevation. Each keyword names one."""
+        for name, (azimuth, elevation) in angles.items():
+            self.camera(name, focus, span, azimuth, elevation, fov)
+
     def make_oblique(self, rng: np.random.Generator, known: bool) -> None:
         """Swap each fixed camera for a near one with a wide lens, off every axis, named by its number.
 
@@ -212,9 +219,9 @@ class Scene:
         self, focus: ArrayLike, span: float, side_elevation: float = 12, fov: float = 18
     ) -> None:
         self.camera("corner", focus, span * 1.1, 35, 32, fov)
-        self.camera("front", focus, span, 0, side_elevation, fov)
-        self.camera("side", focus, span, 90, side_elevation, fov)
-        self.camera("top", focus, span, 0, 90, fov)
+        self.cameras_around(
+            focus, span, fov, front=(0, side_elevation), side=(90, side_elevation), top=(0, 90)
+        )
 
     def mjcf(self, geoms: Iterable[Geom]) -> str:
         """The text of some geoms, for a body that a task writes itself."""

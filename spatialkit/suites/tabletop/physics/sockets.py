@@ -49,13 +49,9 @@ def add_tilted(
         [-rng.uniform(4.5, 5.5) * CM, rng.uniform(-2, 2) * CM, rng.uniform(11.5, 12) * CM]
     )
     scene.part("plate", [disc, *dot, *pegs], Pose.at(position, start))
-    for name, azimuth, elevation in (
-        ("corner", 35, 35),
-        ("back", 155, 35),
-        ("left", 270, 10),
-        ("top", 0, 90),
-    ):
-        scene.camera(name, (0, 0, 7.5 * CM), 23 * CM, azimuth, elevation)
+    scene.cameras_around(
+        (0, 0, 7.5 * CM), 23 * CM, corner=(35, 35), back=(155, 35), left=(270, 10), top=(0, 90)
+    )
     return socket
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from spatialkit.suites.tabletop.physics import polycubes
 from spatialkit.suites.tabletop.physics.lattice import Cell, beside
-from spatialkit.suites.tabletop.physics.polycubes import QUARTER_TURNS, Cells
+from spatialkit.suites.tabletop.physics.polycubes import Cells
 
 SIZE = 3
 Shape = tuple[tuple[int, int, int], ...]
@@ -22,8 +22,7 @@ Shape = tuple[tuple[int, int, int], ...]
 def placements(shape: Shape) -> NDArray[np.bool_]:
     """Every set of cells that a shape can fill."""
     masks = []
-    for rotation in QUARTER_TURNS:
-        cells = np.array(shape) @ rotation.T
+    for cells in polycubes.attitudes(np.array(shape)):
         cells -= cells.min(axis=0)
         for offset in np.ndindex(*SIZE - cells.max(axis=0)):
             masks.append(np.zeros((SIZE,) * 3, bool))

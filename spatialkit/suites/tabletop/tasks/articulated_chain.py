@@ -91,12 +91,6 @@ class _Chain(TabletopTask):
         for joint, degrees in zip(self.scene.choices["joint"], self.wanted - self.start, strict=True):
             yield written(turn, joint, degrees)
 
-    def near_misses(self, world: World) -> Iterator[str]:
-        for joint in self.scene.choices["joint"]:
-            world.data.joint(joint).qpos += np.radians(2 * self.tolerance_degrees)
-            world.refresh()
-            yield joint
-
 
 class ArticulatedChain(_Chain):
     """The task of bending a chain to match a model."""
@@ -145,8 +139,7 @@ class ArticulatedChain(_Chain):
         scene.sections.append(f'<contact><exclude body1="base" body2="{JOINTS[0]}"/></contact>')
         scene.choices["joint"] = list(JOINTS)
         scene.camera("corner", (0, 0, 9 * CM), 48 * CM, -35, 32, fov=10)
-        for name, azimuth, elevation in (("front", 0, 0), ("side", 90, 0), ("top", 0, 90)):
-            scene.camera(name, (0, 0, 9 * CM), 38 * CM, azimuth, elevation, fov=10)
+        scene.cameras_around((0, 0, 9 * CM), 38 * CM, fov=10, front=(0, 0), side=(90, 0), top=(0, 90))
 
     def _links(self, base: Pose, angles: Array) -> list[Pose]:
         """Each link's pose. Many rows of angles give poses that hold as many positions and rotations."""
@@ -301,8 +294,7 @@ class HardArticulatedChain(_Chain):
         scene.bodies.append(f'<body name="base" {frame(self.base)}>{scene.mjcf(fixed)}{chain}</body>')
         scene.sections.append(f'<contact><exclude body1="base" body2="{JOINTS[0]}"/></contact>')
         scene.choices["joint"] = list(TWISTS)
-        for name, azimuth, elevation in (("front", 0, 30), ("low", 0, 0), ("back", 180, 10), ("top", 0, 90)):
-            scene.camera(name, (0, 0, HUB[2]), 26 * CM, azimuth, elevation)
+        scene.cameras_around(HUB, 26 * CM, front=(0, 30), low=(0, 0), back=(180, 10), top=(0, 90))
 
     def references(self, world: World) -> dict[str, Pixels]:
         names = [f"model {number + 1}" for number in range(PHOTOGRAPHS)]

@@ -64,14 +64,40 @@ def _mouths(hole: Pose, thickness: float) -> dict[str, Array]:
     return {"the hole's mouth on the -x face": near, "the hole's mouth on the +x face": far}
 
 
-class BentRodInsertion(TabletopTask):
+class _Rod(TabletopTask):
+    """A rod that must be fed through a hole."""
+
+    goal = "inferred"
+    tolerance: float
+    hole_margin: float  # by which the hole is wider on each side than the tolerance
+    hole: Pose  # its x runs through the wall
+    spine: Array  # the rod's centre line in its own frame, from the tip to the knob
+
+    @property
+    def hole_radius(self) -> float:
+        return ROD_RADIUS + self.tolerance + self.hole_margin
+
+    def stated_numbers(self) -> dict[str, float]:
+        return super().stated_numbers() | {"hole": 2 * self.hole_radius / MM}
+
+    def _capsules(self) -> list[shapes.Geom]:
+        return [
+            shapes.capsule(*ends, ROD_RADIUS, shapes.ORANGE if index else shapes.RED)
+            for index, ends in enumerate(pairwise(self.spine))
+        ]
+
+    def _spine(self, world: World) -> Array:
+        """The centre line in the hole's frame."""
+        return (self.hole.inverse() @ world.pose("rod")).apply(self.spine)
+
+
+class BentRodInsertion(_Rod):
     """The task of feeding a bent rod through a wall."""
 
     atoms = (
         *("3D attitude", "axis of a feature", "image to world", "matching across views", "compose motions"),
         *("clearance", "coupled turn and advance", "threading"),
     )
-    goal = "inferred"
     instructions = (
         "Feed the bent rod, red tip first, through the blue-rimmed hole in the clear wall, until the tip is "
         "out on the other side and points straight up, within ${degrees} degrees. The rod must stay in the "
@@ -81,22 +107,14 @@ class BentRodInsertion(TabletopTask):
     )
     centres = "The rod's centre is in the rod, halfway along the arc from its tip to the middle of its knob."
     steps_needed = 8
-    tolerance: float = 3 * MM
+    tolerance, hole_margin = 3 * MM, 0.5 * MM
     tolerance_degrees: float = 15.0
-    needs_detour = True
-
-    @property
-    def hole_radius(self) -> float:
-        return ROD_RADIUS + self.tolerance + 0.5 * MM
-
-    def stated_numbers(self) -> dict[str, float]:
-        return super().stated_numbers() | {"hole": 2 * self.hole_radius / MM}
 
     def build(self, scene: Scene, rng: np.random.Generator) -> None:
         self.radius = rng.uniform(4.5, 6) * CM
         wall = Pose.at((rng.uniform(2, 4) * CM, rng.uniform(-2, 2) * CM, 0), turn(rz=signed(rng, 5, 25)))
         across, height = rng.uniform(-2, 2) * CM, rng.uniform(3, 6) * CM
-        self.hole = wall @ Pose.at((0, across, height))  # its x runs through the wall
+        self.hole = wall @ Pose.at((0, across, height))
         outline = shapes.rectangle(9 * CM, 9 * CM, (0, 4.5 * CM))
         hole = shapes.polygon(12, self.hole_radius, (across, height))
         upright = wall @ Pose(rotation=turn(90, 0, 90))
@@ -105,28 +123,16 @@ class BentRodInsertion(TabletopTask):
         # From tip to knob. In the rod's frame the arc runs along x at the origin, and curves upwards.
         angles = np.radians(np.linspace(HALF_ARC, -HALF_ARC, SEGMENTS + 1))
         self.spine = self.radius * np.column_stack([np.sin(angles), 0 * angles, 1 - np.cos(angles)])
-        rod = [
-            shapes.capsule(*ends, ROD_RADIUS, shapes.ORANGE if index else shapes.RED)
-            for index, ends in enumerate(pairwise(self.spine))
-        ]
         attitude = turn(signed(rng, 20, 70), signed(rng, 10, 40), signed(rng, 10, 50))
         start = wall @ Pose.at((-9.5 * CM, rng.uniform(-2, 2) * CM, rng.uniform(8, 9) * CM), attitude)
-        scene.part("rod", [*rod, shapes.sphere(self.spine[-1], KNOB_RADIUS, shapes.DARK)], start)
-        for name, azimuth, elevation in (
-            ("corner", -35, 28),
-            ("front", 0, 0),
-            ("end", -90, 0),
-            ("top", 0, 90),
-        ):
-            scene.camera(name, (-1.5 * CM, 0, 8 * CM), 27 * CM, azimuth, elevation, fov=8)
+        scene.part("rod", [*self._capsules(), shapes.sphere(self.spine[-1], KNOB_RADIUS, shapes.DARK)], start)
+        focus = (-1.5 * CM, 0, 8 * CM)
+        scene.cameras_around(focus, 27 * CM, fov=8, corner=(-35, 28), front=(0, 0), end=(-90, 0), top=(0, 90))
 
     def _tip_degrees(self, world: World) -> float:
         """From straight up."""
         tip = world.pose("rod").rotation.apply(self.spine[0] - self.spine[1])
         return float(np.degrees(np.arccos(np.clip(tip[2] / np.linalg.norm(tip), -1, 1))))
-
-    def _spine(self, world: World) -> Array:
-        return (self.hole.inverse() @ world.pose("rod")).apply(self.spine)
 
     def score(self, world: World) -> float:
         through = _pieces_through(self._spine(world), THICKNESS / 2, self.hole_radius)
@@ -181,10 +187,9 @@ def _draw_stations(rng: np.random.Generator) -> list[Pose] | None:
     return [station.shifted(-spine[len(spine) // 2]) for station in stations]
 
 
-class HardBentRodInsertion(TabletopTask):
+class HardBentRodInsertion(_Rod):
     """The task of feeding a rod with three bends through a leaning wall."""
 
-    goal = "inferred"
     variant = "hard"
     instructions = (
         "Feed the bent rod, red tip first, through the blue-rimmed hole in the clear wall, until all three "
@@ -196,20 +201,12 @@ class HardBentRodInsertion(TabletopTask):
     )
     centres = "The rod's centre is in the middle of its white band."
     steps_needed = 15
-    tolerance: float = 5 * MM
-    needs_detour = True
-
-    @property
-    def hole_radius(self) -> float:
-        return ROD_RADIUS + self.tolerance + 1.5 * MM
-
-    def stated_numbers(self) -> dict[str, float]:
-        return super().stated_numbers() | {"hole": 2 * self.hole_radius / MM}
+    tolerance, hole_margin = 5 * MM, 1.5 * MM
 
     def build(self, scene: Scene, rng: np.random.Generator) -> None:
         lean, heading = signed(rng, 10, 30), signed(rng, 10, 45)
         hole, start = (place + rng.uniform(-1, 1, 3) * CM for place in (HARD_HOLE, HARD_START))
-        self.hole = Pose(hole, turn(0, lean, heading))  # its x runs through the wall
+        self.hole = Pose(hole, turn(0, lean, heading))
         below = hole[2] / np.cos(np.radians(lean))
         outline = shapes.rectangle(10 * CM, below + 5 * CM, (0, (5 * CM - below) / 2))
         wall = shapes.clear_wall(outline, [shapes.polygon(16, self.hole_radius)], HARD_THICKNESS, shapes.BLUE)
@@ -218,15 +215,11 @@ class HardBentRodInsertion(TabletopTask):
 
         self.stations = first_accepted(_draw_stations, rng)
         self.spine = np.array([station.position for station in self.stations])
-        rod = [
-            shapes.capsule(*ends, ROD_RADIUS, shapes.ORANGE if index else shapes.RED)
-            for index, ends in enumerate(pairwise(self.spine))
-        ]
         along = self.stations[len(self.stations) // 2].rotation.apply((2 * MM, 0, 0))
         band = shapes.cylinder(-along, along, ROD_RADIUS + 0.5 * MM, shapes.WHITE)
         knob = shapes.sphere(self.spine[-1], self.hole_radius + 1 * MM, shapes.DARK)
         attitude = Rotation.from_quat(rng.normal(size=4))
-        scene.part("rod", [*rod, knob, *shapes.ghost([band])], Pose(start, attitude))
+        scene.part("rod", [*self._capsules(), knob, *shapes.ghost([band])], Pose(start, attitude))
         for name, x, span, azimuth, elevation in (
             ("front", -4, 34, 0, 15),
             ("back", -4, 34, 180, 30),
@@ -240,8 +233,7 @@ class HardBentRodInsertion(TabletopTask):
         return self.hole @ Pose(rotation=turn(rx=roll)) @ self.stations[station].inverse()
 
     def _bends_through(self, world: World) -> int:
-        spine = (self.hole.inverse() @ world.pose("rod")).apply(self.spine)
-        return int(_pieces_through(spine, 0, self.hole_radius)) // (PER_BEND + 1)
+        return int(_pieces_through(self._spine(world), 0, self.hole_radius)) // (PER_BEND + 1)
 
     def score(self, world: World) -> float:
         return BEND_SCORES[self._bends_through(world)]
@@ -260,9 +252,8 @@ class HardBentRodInsertion(TabletopTask):
         for bend in range(1, BENDS + 1):
             last = bend * (PER_BEND + 1)
             seen[f"the middle of bend {bend}"] = spine[last - PER_BEND // 2]
-            seen[f"the start of bend {bend}"], seen[f"the end of bend {bend}"] = spine[
-                [last - PER_BEND, last]
-            ]
+            seen[f"the start of bend {bend}"] = spine[last - PER_BEND]
+            seen[f"the end of bend {bend}"] = spine[last]
         return {**seen, "the middle of the knob": spine[-1], **_mouths(self.hole, HARD_THICKNESS)}
 
     def solve(self, world: World) -> Iterator[str]:

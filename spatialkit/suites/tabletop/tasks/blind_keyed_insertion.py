@@ -66,7 +66,6 @@ class BlindKeyedInsertion(TabletopTask):
     steps_needed = 48  # a sweep by 15 degrees, which is a turn and a push at each heading
     tolerance: float = CLEARANCE
     tolerance_degrees: float = 10.0
-    needs_detour = True
 
     def build(self, scene: Scene, rng: np.random.Generator) -> None:
         bearing = turn(rz=rng.uniform(0, 360))
@@ -172,7 +171,6 @@ class HardBlindKeyedInsertion(TabletopTask):
     steps_needed = 7 * len(SHAFTS)  # three pushes, with a lift and a turn between them
     spare_share = 1 / 3
     tolerance: float = 4 * MM
-    needs_detour = True
 
     def build(self, scene: Scene, rng: np.random.Generator) -> None:
         self.lengths = first_accepted(_draw_ribs, rng)
@@ -204,13 +202,8 @@ class HardBlindKeyedInsertion(TabletopTask):
             ]
             scene.part(name, [core, *ribs, *shapes.ghost(lid)], start.shifted((0, 0, HOVER - HARD_TOP)))
         scene.workspace = np.array([(-15, -6, -5), (15, 6, 13)]) * CM
-        for name, azimuth, elevation in (
-            ("front", 0, 15),
-            ("back", 180, 15),
-            ("over", 0, 25),
-            ("behind", 180, 25),
-        ):
-            scene.camera(name, (0, 0, 7 * CM), 26 * CM, azimuth, elevation)
+        focus = (0, 0, 7 * CM)
+        scene.cameras_around(focus, 26 * CM, front=(0, 15), back=(180, 15), over=(0, 25), behind=(180, 25))
 
     def goal_poses(self, world: World) -> Mapping[str, Sequence[Pose]]:
         return {name: [home] for name, home in self.homes.items()}

@@ -67,7 +67,6 @@ class BlockedMoveRecovery(TabletopTask):
     steps_needed = 8  # into and out of two dead ends, and then as the oracle goes
     tolerance: float = 5 * MM
     tolerance_degrees: float = 10.0
-    needs_detour = True
 
     def build(self, scene: Scene, rng: np.random.Generator) -> None:
         self.lanes = (np.array([-6.8, 0, 6.8]) + rng.uniform(-0.9, 0.9, 3)) * CM
@@ -224,7 +223,6 @@ class HardBlockedMoveRecovery(TabletopTask):
     steps_needed = LEGS + PROBES
     spare_share = 1 / 3
     tolerance: float = 1 * CM
-    needs_detour = True
 
     def build(self, scene: Scene, rng: np.random.Generator) -> None:
         self.plan, self.maze, self.route = first_accepted(_draw_maze, rng)
@@ -248,8 +246,7 @@ class HardBlockedMoveRecovery(TabletopTask):
         scene.part("piece", [puck, *shapes.ghost([cap])], Pose(place(self.route[0])))
         scene.workspace = np.array([(-50, -50, 0), (50, 50, 1.5)]) * CM  # wide, so that any push is valid
         scene.camera("top", (0, 0, CLOTH), 42 * CM, 0, 90)
-        for name in ("front", "right", "left"):
-            scene.camera(name, (0, 0, 0), 42 * CM, lattice.SIDES[name], 40)
+        scene.cameras_around((0, 0, 0), 42 * CM, front=(0, 40), right=(90, 40), left=(270, 40))
 
     def references(self, world: World) -> dict[str, Pixels]:
         image = Image.new("RGB", (IMAGE_SIZE, IMAGE_SIZE), "white")

@@ -115,8 +115,7 @@ class CameraPose(TabletopTask):
         self.target = level @ Pose.at(rotation=turn(rz=rng.uniform(-20, 20)))
         start = viewpoint((0, 0, 3 * CM), azimuth + signed(rng, 60, 180), rng.uniform(25, 45), 26 * CM)
         _add_mobile(scene, start)
-        scene.camera("front", (0, 0, 10 * CM), 66 * CM, 0, 12)
-        scene.camera("side", (0, 0, 10 * CM), 66 * CM, 90, 12)
+        scene.cameras_around((0, 0, 10 * CM), 66 * CM, front=(0, 12), side=(90, 12))
         scene.camera("top", (0, 0, 0), 72 * CM, 0, 90)
 
     def tools(self) -> Sequence[Tool]:

@@ -55,7 +55,6 @@ class FourPinInsertion(TabletopTask):
     steps_needed = 2
     tolerance: float = 2 * MM
     tolerance_degrees = 3.0
-    needs_detour = True
 
     def build(self, scene: Scene, rng: np.random.Generator) -> None:
         self.pins = shapes.rectangle(2, 2) * rng.uniform(1.4 * CM, 3.4 * CM, (4, 2))

@@ -57,7 +57,6 @@ class FourShapesTilted(TabletopTask):
     steps_needed = 3
     tolerance: float = 2 * MM
     tolerance_degrees = 3.0
-    needs_detour = True
 
     def build(self, scene: Scene, rng: np.random.Generator) -> None:
         corners = shapes.rectangle(SPACING, SPACING)

@@ -67,20 +67,13 @@ class LBlockTwoDoors(TabletopTask):
     steps_needed = 7
     tolerance: float = 5 * MM
     tolerance_degrees: float = 10.0
-    needs_detour = True
     walls = WALLS
 
     def build(self, scene: Scene, rng: np.random.Generator) -> None:
         roll = rng.uniform(0, 360)
         # Each door: its outlines, its roll about x, and the attitude in its frame at which the block passes.
-        doors = [
-            (ARMS, roll, turn()),
-            (
-                (shapes.rectangle(SIDE, 2 * SIDE, (0, SIDE / 2)),),
-                roll + signed(rng, 35, 55),
-                turn(ry=90),
-            ),
-        ]
+        slot = [shapes.rectangle(SIDE, 2 * SIDE, (0, SIDE / 2))]
+        doors = [(list(ARMS), roll, turn()), (slot, roll + signed(rng, 35, 55), turn(ry=90))]
         self.cubes = np.array([(-1, 0, 0), (0, 0, 0), (1, 0, 0), (1, 1, 0)]) * SIDE
         self.corners, self.passes = CORNERS, []
         self.landmarks: dict[str, ArrayLike] = {}
@@ -94,11 +87,10 @@ class LBlockTwoDoors(TabletopTask):
             holes = [shapes.moved(shapes.grown(opening, CLEARANCE), door) for opening in openings]
             scene.fixed(shapes.clear_wall(outline, holes, THICKNESS, colour), wall)
             self.passes.append(wall @ door @ Pose(rotation=attitude))
+            where = f"of the opening at x = {x / CM:g}"
             for part, hole in enumerate(holes, 1):
                 for number, corner in enumerate(wall.apply(np.pad(hole, ((0, 0), (0, 1)))), 1):
-                    self.landmarks[
-                        f"corner {number} of rectangle {part} of the opening at x = {x / CM:g}"
-                    ] = corner
+                    self.landmarks[f"corner {number} of rectangle {part} {where}"] = corner
 
         def lying(x: float) -> Pose:
             heading = turn(180 * int(rng.integers(2)), 0, rng.uniform(0, 360))

@@ -46,6 +46,7 @@ SHAPES: tuple[structures.Shape, ...] = (
     ((0, 0, 0), (1, 0, 0), (0, 1, 0), (1, 1, 0)),
 )
 VIEWS = {"front": (0, 0), "side": (90, 0), "top": (0, 90)}  # azimuth and elevation
+SIDES = {"front": 0, "right": 90, "back": 180, "left": 270}  # the azimuths of the hard variant's cameras
 VIEW_SPAN = 18 * CM
 # Where the pieces lie: clear of the mat in the level views, and of the axes that are drawn in a corner.
 SPOTS = np.array([(12, 7), (-7, 12), (-12, -7), (7, -12)]) * CM
@@ -234,7 +235,7 @@ class HardMultiviewAssembly(MultiviewAssembly):
         scene.fixed(mat, Pose.at(STUDIO))
         plain = polycubes.edged(np.argwhere(self.structure), PITCH, shapes.WHITE)
         scene.fixed(shapes.ghost(plain), Pose.at(STUDIO + _centre(np.zeros(3, int))))
-        for number, (name, azimuth) in enumerate(lattice.SIDES.items(), 1):
+        for number, (name, azimuth) in enumerate(SIDES.items(), 1):
             pose = viewpoint(np.add(STUDIO, (0, 0, 4 * CM)), azimuth + 28, 38, 40 * CM)
             scene.bodies.append(f'<camera name="target {number}" {frame(pose)} fovy="28"/>')
             scene.camera(name, (0, 0, 3 * CM), 42 * CM, azimuth, 35 + 10 * (number % 2))
@@ -248,7 +249,7 @@ class HardMultiviewAssembly(MultiviewAssembly):
         return pieces | {f"cube {number} of the target": at for number, at in cubes}
 
     def references(self, world: World) -> dict[str, Pixels]:
-        names = [f"target {number}" for number in range(1, len(lattice.SIDES) + 1)]
+        names = [f"target {number}" for number in range(1, len(SIDES) + 1)]
         return {name: picture(world, name, view=View(centres=False)) for name in names}
 
     def prepare(self, world: World) -> None:

@@ -168,12 +168,6 @@ class RopeTwoRings(TabletopTask):
             yield written(rope.pull, *(stop - rope.hand(world)) / CM)
         yield written(rope.release)
 
-    def near_misses(self, world: World) -> Iterator[str]:
-        for name, ring in zip(RINGS, self.rings, strict=True):
-            world.data.qpos[:3] += ring.rotation.apply((0, 2 * self.tolerance, 0))
-            world.refresh()
-            yield f"beside the {name} ring"
-
 
 class HardRopeTwoRings(RopeTwoRings):
     """The task of threading a rope through two leaning rings, each from a stated side."""
@@ -210,8 +204,7 @@ class HardRopeTwoRings(RopeTwoRings):
             scene.fixed(shapes.ghost(white), ring)
         self._lay_rope(scene, rng, layout, side)
         scene.camera("top", (0, 0, 2 * CM), 46 * CM, 0, 90)
-        for name, azimuth, elevation in (("front", 0, 25), ("right", 120, 15), ("left", 240, 15)):
-            scene.camera(name, (0, 0, 5 * CM), 26 * CM, azimuth, elevation)
+        scene.cameras_around((0, 0, 5 * CM), 26 * CM, front=(0, 25), right=(120, 15), left=(240, 15))
 
     def _threaded(self, world: World) -> list[int | None]:
         # The line runs from the tip backwards, so the right way is against a ring's axis.

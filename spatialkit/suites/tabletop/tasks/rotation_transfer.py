@@ -89,8 +89,7 @@ class RotationTransfer(TabletopTask):
         # Long lenses, so that the three are seen from nearly one direction.
         focus = (0, 0, HEIGHT)
         scene.camera("corner", focus, 40 * CM, -35, 32, fov=8)
-        for name, azimuth, elevation in (("front", 0, 0), ("side", 90, 0), ("top", 0, 90)):
-            scene.camera(name, focus, 33 * CM, azimuth, elevation, fov=8)
+        scene.cameras_around(focus, 33 * CM, fov=8, front=(0, 0), side=(90, 0), top=(0, 90))
 
     def score(self, world: World) -> float:
         return float(world.pose("block").degrees(self.target) <= self.tolerance_degrees)
@@ -188,10 +187,5 @@ class HardRotationTransfer(RotationTransfer):
         self.target = start.turned(second.inv() * first)
         self.mark_shift = start.position * (-1, -1, 0)  # to the middle of the five
         # From high up, so that the five seldom hide each other.
-        for name, azimuth, elevation in (
-            ("corner", 35, 45),
-            ("back", 155, 45),
-            ("left", 275, 45),
-            ("top", 0, 90),
-        ):
-            scene.camera(name, (0, 0, 5 * CM), 29 * CM, azimuth, elevation)
+        focus = (0, 0, 5 * CM)
+        scene.cameras_around(focus, 29 * CM, corner=(35, 45), back=(155, 45), left=(275, 45), top=(0, 90))

@@ -80,7 +80,6 @@ class WithdrawSupport(TabletopTask):
     steps_needed = 5
     tolerance: float = 1 * CM  # the prop is wider or narrower with it
     tolerance_degrees = None
-    needs_detour = True
 
     def stated_numbers(self) -> dict[str, float]:
         return super().stated_numbers() | {"drop": self.tolerance / 2 / MM}
@@ -239,7 +238,6 @@ class HardWithdrawSupport(TabletopTask):
     centres = "The centre of a prop, or of the support, is its middle."
     steps_needed = 8
     tolerance: float = 8 * MM
-    needs_detour = True
 
     def build(self, scene: Scene, rng: np.random.Generator) -> None:
         self.cells, self.pair = first_accepted(_draw_load, rng)
@@ -255,9 +253,9 @@ class HardWithdrawSupport(TabletopTask):
         cubes = [geom if "mass" in geom.attributes else geom.having(mass="0.005") for geom in load]
         scene.loose("load", cubes, Pose(centre((0, 0, 0))))
         scene.sections.append(_EXACT_SOLVER)
-        for name in ("front", "right", "back"):
-            scene.camera(name, (0, 0, 5 * CM), 35 * CM, lattice.SIDES[name], 10 if name != "front" else 30)
-        scene.camera("top", (0, 0, 5 * CM), 35 * CM, 0, 90)
+        scene.cameras_around(
+            (0, 0, 5 * CM), 35 * CM, front=(0, 30), right=(90, 10), back=(180, 10), top=(0, 90)
+        )
 
     def finish(self, world: World) -> None:
         world.release(*PROPS)
