@@ -130,7 +130,7 @@ def run(
     if dry_run:
         from spatialkit.sweep.forecast import forecast, in_words
 
-        table = forecast(plan)
+        table = forecast(plan, progress)
         _print_table(table)
         print(in_words(table, plan.arguments.max_cost))
         return
@@ -139,7 +139,7 @@ def run(
         sweep.run()
     except KeyboardInterrupt:
         raise typer.Exit(130) from None
-    result = load(plan.folder)
+    result = load(plan.folder, progress=progress)
     _print_table(result.summary())
     print("Give --out to keep the records." if plan.is_temporary else f"The records are in {plan.folder}")
     episodes = result.episodes

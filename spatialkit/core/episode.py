@@ -127,3 +127,10 @@ class Journal:
     def keep(self, key: str, make: Callable[[], Fact]) -> Fact:
         """The fact recorded under `key`. Only if there is none is `make` called, and its result recorded."""
         return self.episode.facts.get(key) or self.add_fact(key, make())
+
+
+class Sketch(Journal):
+    """The journal of an episode that is played only to measure its requests, as in a forecast.
+
+    It is never stored or scored, so a suite may skip any work that does not change their number or length.
+    """

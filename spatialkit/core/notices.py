@@ -3,9 +3,15 @@
 import contextlib
 import os
 import sys
+import time
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+BAR_AFTER_SECONDS = 0.5
 
 
 def warn(message: str) -> None:
@@ -20,10 +26,13 @@ def is_watched() -> bool:
     return "ipykernel" in sys.modules or sys.stderr.isatty()
 
 
-def with_bar(episodes: list[str], title: str) -> Iterable[str]:
-    """The bar appears only if the work takes long, and goes when it is done."""
-    if len(episodes) < 50 or not is_watched():
-        return episodes
-    from tqdm.auto import tqdm
+def with_bar(items: Iterator[Item], total: int, title: str, unit: str) -> Iterator[Item]:
+    """The same items, with a progress bar that appears if they take long, and goes when they are done."""
+    began = time.monotonic()
+    for done, item in enumerate(items, 1):
+        yield item
+        if done < total and time.monotonic() - began > BAR_AFTER_SECONDS:
+            from tqdm.auto import tqdm
 
-    return tqdm(episodes, title, unit="episode", delay=10, mininterval=0.5, leave=False)
+            interval = 0.2 if is_watched() else 30
+            yield from tqdm(items, title, total, leave=False, unit=unit, initial=done, mininterval=interval)

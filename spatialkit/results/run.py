@@ -281,13 +281,13 @@ def _short(folder: Path) -> str:
     return (folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder).as_posix()
 
 
-def _open(folder: Path, scenes: Path | None, reuse: bool) -> Source:
+def _open(folder: Path, scenes: Path | None, reuse: bool, progress: bool) -> Source:
     if not folder.is_dir():
         raise InputError(
             f"{folder}: " + ("is a file; give the run's folder" if folder.exists() else "no such folder")
         )
     begun = (folder / WORK).is_dir() or any((folder / EPISODES).glob("*.jsonl"))
-    return Records(folder, reuse) if begun else ForeignLogs(folder, scenes)
+    return Records(folder, reuse, progress) if begun else ForeignLogs(folder, scenes, progress)
 
 
 def load(
@@ -295,12 +295,14 @@ def load(
     plugins: Plugins = None,
     scenes: Folder | None = None,
     reuse: bool = False,
+    progress: bool = True,
 ) -> Run:
     """Open a run, or a folder of the Theory of Space authors' logs. Several folders make one run.
 
     `plugins` are the files or modules that its episodes need. A record never causes an import by itself.
     `scenes` holds the authors' scene folders, from which the replays of their vision logs get their pictures.
     `reuse` scores and pools episodes even if their code or their server has changed.
+    `progress` shows a bar while episodes are scored for the first time, which is done on every core.
     """
     load_plugins(plugins)
     pictures = None if scenes is None else Path(scenes).expanduser().resolve()
@@ -312,4 +314,4 @@ def load(
     if not given or not all(isinstance(path, str | os.PathLike) for path in given):
         raise InputError("load: needs the folder of a run, or several. A Run has its own in .folders")
     paths = dict.fromkeys(Path(path).expanduser().resolve() for path in given)
-    return Run([_open(path, pictures, reuse) for path in paths], reuse)
+    return Run([_open(path, pictures, reuse, progress) for path in paths], reuse)

@@ -4,19 +4,19 @@ import hashlib
 import json
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Container, Iterable, Iterator
 from contextlib import suppress
-from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from platformdirs import user_cache_path
 
+from spatialkit.core.all_cores import on_all_cores
 from spatialkit.core.episode import Episode, Json
 from spatialkit.core.errors import InputError, RecordError, SpatialkitError
 from spatialkit.core.fingerprint import INCOMPLETE, changed_parts
-from spatialkit.core.notices import warn, with_bar
+from spatialkit.core.notices import is_watched, warn, with_bar
 from spatialkit.core.plugins import plugin_fingerprint
 from spatialkit.core.registry import get_suite, plugins_of, suite_names
 from spatialkit.core.seeding import content_hash
@@ -49,6 +49,11 @@ def _code_hash() -> str:
 _CODE_AT_IMPORT = _code_hash()
 
 
+def _is_code_unchanged() -> bool:
+    """After an edit, this process may run our old code or our new, so it uses no cache and no helpers."""
+    return _code_hash() == _CODE_AT_IMPORT
+
+
 def _seal(content: bytes) -> bytes:
     """A check that ties a cache file to the code that made it, and shows any damage to it."""
     return hashlib.sha256(_CODE_AT_IMPORT.encode() + content).hexdigest().encode()
@@ -57,13 +62,20 @@ def _seal(content: bytes) -> bytes:
 class Source(ABC):
     """Episodes by name, each scored once. Rows are cached while their file and the code stay the same."""
 
-    def __init__(self, folder: Path, stamps: dict[str, Any], cache_folder: Path | None = None) -> None:
+    def __init__(
+        self, folder: Path, stamps: dict[str, Any], cache_folder: Path | None = None, progress: bool = True
+    ) -> None:
         self.folder = folder
         self.same_as: dict[str, str] = {}  # the edits that the user has called harmless
         self._stamps = stamps  # each changes whenever its episode does
         self._cache_folder = cache_folder
         self._scored: dict[str, Json] = {}  # by this process: every table of an episode
-        self._plugin_hash = cache(lambda key: plugin_fingerprint([key]).get(key, INCOMPLETE))
+        self._plugin_hashes: dict[str, str] = {}
+        self._progress = progress
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A helper process hashes the plug-ins that it has itself, and needs no rows."""
+        return vars(self) | {"_scored": {}, "_plugin_hashes": {}}
 
     @abstractmethod
     def episode(self, name: str) -> Episode: ...
@@ -74,19 +86,27 @@ class Source(ABC):
 
     def rows(self, table: str) -> dict[str, Json]:
         """Each episode's part of a table. In "episodes", a file with no header has only "unscored"."""
-        self._plugin_hash.cache_clear()
-        # After an edit, this process may be running our old code or our new, so it keeps off the cache.
-        place = self._cache_folder if self._cache_folder and _code_hash() == _CODE_AT_IMPORT else None
+        self._plugin_hashes.clear()
+        place = self._cache_folder if self._cache_folder and _is_code_unchanged() else None
         known = self._cached(place / f"{table}.json") if place else {}
         fresh = [name for name in self._stamps if name not in known and name not in self._scored]
         try:
-            for name in with_bar(fresh, "Scoring"):
-                self._scored[name] = self._score(name)
+            for name, rows in self._score_all(fresh):
+                self._scored[name] = rows
         finally:  # an interrupted load keeps what it has scored
             if place:
                 self._save(place, {name: self._scored[name] for name in fresh if name in self._scored})
-        scored = {name: rows.get(table, {}) for name, rows in self._scored.items()}
+        scored = {name: self._scored[name].get(table, {}) for name in self._stamps if name in self._scored}
         return {name: rows for name, (_, _, rows) in known.items()} | scored
+
+    def _score_all(self, names: list[str]) -> Iterator[tuple[str, Json]]:
+        if len(names) > 2 and _is_code_unchanged():
+            scored = on_all_cores(self._score, names, accept=self._is_lasting)
+        else:
+            scored = ((name, self._score(name)) for name in names)
+        if self._progress and is_watched():
+            return with_bar(scored, len(names), "Scoring", "episode")
+        return scored
 
     def _score(self, name: str) -> Json:
         return self._rows_of(self.episode(name))
@@ -98,8 +118,20 @@ class Source(ABC):
         )
         return rows | {"plugins": self._hashes(keys)}
 
-    def _hashes(self, keys: Iterable[str]) -> dict[str, str]:
-        return {key: self._plugin_hash(key) for key in keys}
+    def _hashes(self, keys: Collection[str]) -> dict[str, str]:
+        for key in keys:
+            if key not in self._plugin_hashes:
+                self._plugin_hashes[key] = plugin_fingerprint([key]).get(key, INCOMPLETE)
+        return {key: self._plugin_hashes[key] for key in keys}
+
+    def _is_lasting(self, rows: Json) -> bool:
+        """Whether rows hold in any process with the same code. What keeps a file from a score may pass."""
+        return (
+            "plugins" in rows
+            and not rows["episodes"]["unscored"]
+            and rows["plugins"] == self._hashes(rows["plugins"])
+            and not any(each.endswith(INCOMPLETE) for each in rows["plugins"].values())
+        )
 
     def _cached(self, path: Path) -> dict[str, list[Any]]:
         """Each episode's stamp, plug-ins and rows, if they still hold."""
@@ -115,14 +147,8 @@ class Source(ABC):
         }
 
     def _save(self, place: Path, fresh: dict[str, Json]) -> None:
-        # What keeps a file from being scored may pass, and an episode in play is about to change.
-        lasting = {
-            name: rows
-            for name, rows in fresh.items()
-            if "plugins" in rows
-            and not rows["episodes"]["unscored"]
-            and not any(each.endswith(INCOMPLETE) for each in rows["plugins"].values())
-        }
+        lasting = {name: rows for name, rows in fresh.items() if self._is_lasting(rows)}
+        # An episode in play is about to change.
         if all(rows["episodes"]["identity"]["status"] == "stopped" for rows in lasting.values()):
             return
         with suppress(DiskError):  # a folder that cannot be written is scored each time
@@ -142,8 +168,8 @@ class Records(Source):
     Unless `reuse` is given, an episode is not scored by a plug-in that has been edited since it was played.
     """
 
-    def __init__(self, folder: Path, reuse: bool = False) -> None:
-        super().__init__(folder, stamps(folder), None if reuse else folder / WORK / "tables")
+    def __init__(self, folder: Path, reuse: bool = False, progress: bool = True) -> None:
+        super().__init__(folder, stamps(folder), None if reuse else folder / WORK / "tables", progress)
         self.same_as, self._reuse = harmless_edits(folder), reuse
 
     def refresh(self) -> bool:
@@ -189,7 +215,7 @@ class Records(Source):
 class ForeignLogs(Source):
     """Another tool's episodes. Nothing is written to their folder, and `scenes` holds their pictures."""
 
-    def __init__(self, folder: Path, scenes: Path | None = None) -> None:
+    def __init__(self, folder: Path, scenes: Path | None = None, progress: bool = True) -> None:
         importers = filter(None, (get_suite(name).importer for name in suite_names()))
         self._logs = {str(path): importer for importer in importers for path in importer.find(folder)}
         if not self._logs:
@@ -197,7 +223,7 @@ class ForeignLogs(Source):
             hint = f" Runs inside it: {', '.join(runs[:10])}." if runs else ""
             raise InputError(f"{folder}: holds no run, and no logs that a suite can import.{hint}")
         kept = user_cache_path("spatialkit") / "imported" / content_hash(str(folder))
-        super().__init__(folder, {path: _stamp_of_log(Path(path)) for path in self._logs}, kept)
+        super().__init__(folder, {path: _stamp_of_log(Path(path)) for path in self._logs}, kept, progress)
         self._scenes = scenes
         self._paths: dict[str, str] = {}  # by the episode's name
         entries = super().rows("episodes")

@@ -30,10 +30,10 @@ def plan_for(target: str | os.PathLike[str], given: Mapping[str, Any]) -> Plan:
     return Plan(parse_experiments(target, fields))
 
 
-def _result(plan: Plan) -> "Run":
+def _result(plan: Plan, progress: bool) -> "Run":
     from spatialkit.results.run import load
 
-    return load(plan.folder)
+    return load(plan.folder, progress=progress)
 
 
 def run(
@@ -78,7 +78,7 @@ def run(
     limits = {"concurrency": concurrency, "max_cost": max_cost, "scheduler": scheduler}
     plan = plan_for(suite, options | what | limits | {"out": out, "reuse": reuse, "adapt": adapt})
     Sweep(plan, progress).run()
-    return _result(plan)
+    return _result(plan, progress)
 
 
 async def arun(
@@ -92,7 +92,7 @@ async def arun(
     """`run`, with the same arguments, on the running event loop."""
     plan = plan_for(suite, {**arguments, "agents": agents, "seeds": seeds})
     await Sweep(plan, progress).run_here()
-    return _result(plan)
+    return _result(plan, progress)
 
 
 def forecast(
@@ -110,4 +110,4 @@ def forecast(
     """
     from spatialkit.sweep.forecast import forecast as estimate
 
-    return estimate(plan_for(suite, {**arguments, "agents": agents, "seeds": seeds}))
+    return estimate(plan_for(suite, {**arguments, "agents": agents, "seeds": seeds}), progress)

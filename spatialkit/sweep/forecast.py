@@ -17,11 +17,12 @@ from spatialkit.agents.methods.player import MethodPlayer
 from spatialkit.agents.prices import BATCH_SHARE
 from spatialkit.agents.spec import AgentSpec
 from spatialkit.core.agent import ServiceError
+from spatialkit.core.all_cores import on_all_cores
 from spatialkit.core.driver import Driver
-from spatialkit.core.episode import Call, Episode, Journal, Json
+from spatialkit.core.episode import Call, Episode, Journal, Json, Sketch
 from spatialkit.core.errors import InputError
 from spatialkit.core.messages import Message, Reply, Request, Usage
-from spatialkit.core.notices import warn
+from spatialkit.core.notices import warn, with_bar
 from spatialkit.core.options import as_given
 from spatialkit.core.registry import get_suite
 from spatialkit.records.folder import recorded_stem
@@ -40,7 +41,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 OUTPUT_TOKENS = 1000  # for each call, reasoning included; only a real run can tell
-_SAMPLES = 5
+_SAMPLES = 3
+_SAMPLES_WITH_ADAPT = 5
 _SAMPLES_WITHOUT_TURNS = 25  # these are quick to play, and the longest request needs a wider sample
 _MOST_RECORDS = 30  # read for each agent and condition
 _COUNTS = ("calls", "input_tokens", "cacheable_tokens", "output_tokens")
@@ -116,14 +118,14 @@ def _stand_in(job: Job) -> Episode:
     script = partial(suite.baselines[suite.needs.forecaster]().reply, seed=job.seed, repeat=0)
     if job.agent.method:
         try:
-            run_sync(_rehearse(job.agent, driver := Driver.start(header), script))
+            run_sync(_rehearse(job.agent, driver := Driver(Sketch(Episode(header))), script))
             return driver.journal.episode
         except ServiceError as error:
             warn(
                 f"The forecast counts one call a request, as scripted replies do not suit the method. {error}"
             )
             header = replace(header, agent_settings={})
-    return Driver.start(header).finish(script)
+    return Driver(Sketch(Episode(header))).finish(script)
 
 
 def _usages(episode: Episode, spec: AgentSpec[Any], lengths: ReplyLengths) -> Iterator[Usage]:
@@ -200,7 +202,7 @@ class _Forecaster:
     def _stand_ins_for(self, job: Job) -> list[Episode]:
         is_plain = job.agent.recorded.keys().isdisjoint({"method", "system", "actions"})
         if job.adapted:
-            values = likely_values(job, self._paths.values(), _SAMPLES)
+            values = likely_values(job, self._paths.values(), _SAMPLES_WITH_ADAPT)
             return [_stand_in(replace(job.at(at), seed=seed)) for at, seed in zip(values, cycle(self._seeds))]
         if (key := (id(job.options), "" if is_plain else job.agent.label)) not in self._stand_ins:
             first = _stand_in(replace(job, seed=self._seeds[0]))
@@ -241,14 +243,30 @@ class _Forecaster:
         return row | {"basis": "episodes" if done else "replies" if has_replied else "assumed"}
 
 
-def forecast(plan: Plan) -> "pd.DataFrame":
+def _estimates(work: list[tuple[_Forecaster, list[Job]]], progress: bool) -> dict[int, Json]:
+    """The result of `of` for each forecaster and its jobs, by their place in the list."""
+
+    def estimate(place: int) -> Json:
+        forecaster, left = work[place]
+        return forecaster.of(left) if left and left[0].agent.kind != "scripted" else _NO_CALLS
+
+    places = range(len(work))
+    if any(left[0].agent.stays_in_process for _, left in work if left):
+        found: Iterator[tuple[int, Json]] = ((place, estimate(place)) for place in places)
+    else:
+        found = on_all_cores(estimate, places)
+    return dict(with_bar(found, len(work), "Forecasting", "row") if progress else found)
+
+
+def forecast(plan: Plan, progress: bool = True) -> "pd.DataFrame":
     """What the sweep still needs, in one row for each agent and condition."""
     import pandas as pd
 
     from spatialkit.metrics.conditions import varied
 
     played = pd.DataFrame(map(_condition, one_of_each(plan.jobs)))
-    shown, rows = list(dict.fromkeys([*varied(played), *played.columns.intersection(["adapted"])])), []
+    shown = list(dict.fromkeys([*varied(played), *played.columns.intersection(["adapted"])]))
+    rows, work = [], []
     for experiment, jobs in plan.parts:
         to_play = plan.unfinished(jobs)
         check_worlds(experiment, to_play)
@@ -263,8 +281,10 @@ def forecast(plan: Plan) -> "pd.DataFrame":
         for job in one_of_each(jobs):
             left, condition = by_stem[job.stem], _condition(job)
             row = {"agent": job.agent.label} | {name: condition.get(name) for name in shown}
-            row |= {"episodes": planned[job.stem], "to_play": len(left)}
-            rows.append(row | (forecaster.of(left) if left and job.agent.kind != "scripted" else _NO_CALLS))
+            rows.append(row | {"episodes": planned[job.stem], "to_play": len(left)})
+            work.append((forecaster, left))
+    for place, estimate in _estimates(work, progress).items():
+        rows[place] |= estimate
     columns = ["agent", *shown, "episodes", "to_play", *_NO_CALLS]
     return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(_COSTS, float))
 

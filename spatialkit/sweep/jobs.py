@@ -9,7 +9,7 @@ from spatialkit.agents.history import windowed
 from spatialkit.agents.naming import with_labels
 from spatialkit.agents.spec import AgentSpec, ScriptedSpec
 from spatialkit.core.driver import Driver
-from spatialkit.core.episode import AgentKind, Header, Json
+from spatialkit.core.episode import AgentKind, Episode, Header, Json, Sketch
 from spatialkit.core.errors import InputError
 from spatialkit.core.fingerprint import Fingerprint, changed_parts
 from spatialkit.core.headers import episode_id, id_stem, new_header
@@ -220,7 +220,7 @@ def check_agents(experiment: Experiment, jobs: list[Job]) -> None:
 def _try_image_window(suite: Suite[Any], job: Job) -> None:
     """Try the window on a scripted opening, since it cannot be raised once an episode has been paid for."""
     suite.needs.check(job.options, [job.seed])
-    driver, script = Driver.start(job.header()), suite.baselines[suite.needs.forecaster]()
+    driver, script = Driver(Sketch(Episode(job.header()))), suite.baselines[suite.needs.forecaster]()
     for _ in range(_OPENING_REQUESTS):
         if request := driver.request:
             windowed(request.conversation, None, job.agent.settings.image_window)

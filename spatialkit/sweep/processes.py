@@ -1,17 +1,11 @@
-"""Extra processes on this machine, for worlds that render or simulate.
-
-They are started as `python -m`, since `multiprocessing` would run a user's script again in each.
-"""
+"""Playing on every core of this machine, for worlds that render or simulate."""
 
 import asyncio
-import os
 import pickle
-import subprocess
 import sys
-import tempfile
 from dataclasses import replace
-from pathlib import Path
 
+from spatialkit.core.all_cores import Helper, cores, report_pipe, start_helper
 from spatialkit.core.errors import SpatialkitError
 from spatialkit.core.notices import warn
 from spatialkit.core.plugins import unpack
@@ -24,10 +18,6 @@ from spatialkit.sweep.worker import Worker, describe
 
 START_AFTER_SECONDS = 1.0  # a shorter sweep would be over before a helper was ready
 _ONE_PROCESS = "The sweep stays on one core, since its code cannot be sent to other processes: {}"
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 async def play_on_cores(order: WorkOrder) -> None:
@@ -49,7 +39,7 @@ def _processes(jobs: list[Job], concurrency: int) -> int:
 
 async def _play_together(order: WorkOrder) -> None:
     """Play beside helper processes, and take over the episodes of any that dies."""
-    helpers: list[subprocess.Popen[bytes]] = []
+    helpers: list[Helper] = []
 
     def start() -> None:
         try:
@@ -57,7 +47,7 @@ async def _play_together(order: WorkOrder) -> None:
         except Exception as error:
             warn(_ONE_PROCESS.format(describe(error)))
             return
-        helpers.extend(_start(packed) for _ in range(order.processes - 1))
+        helpers.extend(start_helper(__name__, packed) for _ in range(order.processes - 1))
 
     timer = asyncio.get_running_loop().call_later(START_AFTER_SECONDS, start)
     failures: list[Exception] = []
@@ -80,27 +70,9 @@ async def _play_together(order: WorkOrder) -> None:
         raise failures[0]
 
 
-def _start(packed: bytes) -> "subprocess.Popen[bytes]":
-    one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-    paths = os.pathsep.join(str(Path(path).absolute()) for path in sys.path)
-    with tempfile.TemporaryFile() as orders:
-        orders.write(packed)
-        orders.seek(0)
-        return subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            stdin=orders,
-            stdout=subprocess.PIPE,
-            env={**one_thread, **os.environ, "PYTHONPATH": paths},
-            # Out of reach of Ctrl-C, so that the calls in flight are recorded.
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
-
-
 def _help() -> None:
     """Play as a helper. An error goes back through a pipe, which works on a full disk too."""
-    with os.fdopen(os.dup(1), "wb") as report:
-        os.dup2(2, 1)
+    with report_pipe() as report:
         try:
             order = unpack(sys.stdin.buffer.read())
         except Exception as error:

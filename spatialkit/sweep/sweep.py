@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
+from spatialkit.core.all_cores import cores
 from spatialkit.core.errors import InputError, RecordError
 from spatialkit.core.notices import warn
 from spatialkit.records.batch_notes import batch_notes
@@ -20,7 +21,7 @@ from spatialkit.sweep.dask import Dispatcher, connected
 from spatialkit.sweep.events import POLL_SECONDS, Events, ending_deferred
 from spatialkit.sweep.jobs import check_agents, check_worlds, one_of_each
 from spatialkit.sweep.plan import Plan
-from spatialkit.sweep.processes import cores, play_on_cores
+from spatialkit.sweep.processes import play_on_cores
 from spatialkit.sweep.progress import Progress, dollars
 
 DEFAULT_CONCURRENCY = 16

@@ -10,7 +10,7 @@ import pytest
 import spatialkit as sk
 from spatialkit.core.registry import get_suite
 from spatialkit.results import sources
-from tests.support.sweeps import TABLES, assert_same_tables, run
+from tests.support.sweeps import TABLES, assert_same_tables, run, waiting_for_a_helper
 
 COLUMNS = {
     "episodes": "episode suite agent seed repeat scene_id status score turns cost_usd actions",
@@ -90,6 +90,17 @@ def test_the_cache_gives_the_same_tables_and_follows_records_and_code(monkeypatc
     assert 0.5 not in set(sk.load("out").episodes["score"]) and len(scored) == 1 + 4
     monkeypatch.setattr(sources, "_CODE_AT_IMPORT", "a later release")
     assert len(sk.load("out")) == 4 and len(scored) == 1 + 4 + 4
+
+
+def test_a_first_load_is_shared_with_a_helper_and_gives_the_same_tables(monkeypatch):
+    alone = sk.run("rooms", "forgetful", range(4), out="out", progress=False)
+    scored, score = [], sources.score_episode
+    shutil.rmtree("out/.work/tables")
+    monkeypatch.setattr(sources, "score_episode", lambda *given: scored.append(1) or score(*given))
+    with waiting_for_a_helper():
+        assert_same_tables(sk.load("out"), alone)
+    assert_same_tables(sk.load("out"), alone)
+    assert len(scored) == 2
 
 
 def test_a_run_stays_as_it_was_opened_until_it_is_refreshed():

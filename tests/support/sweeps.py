@@ -9,10 +9,13 @@ import threading
 import time
 import zlib
 from collections import Counter
+from contextlib import contextmanager
+from unittest.mock import patch
 
 import pandas as pd
 
 import spatialkit as sk
+from spatialkit.core import all_cores
 from spatialkit.records.format import Record
 
 BOARD = {"actions": 8, "probe_every": 2}
@@ -75,6 +78,22 @@ def assert_same_tables(one, other):
     for name in TABLES:
         left, right = (getattr(each, name).drop(columns="seconds", errors="ignore") for each in (one, other))
         pd.testing.assert_frame_equal(left, right, check_exact=True)
+
+
+@contextmanager
+def waiting_for_a_helper():
+    """Any work gets a real helper, which finishes all but the first two items before this process goes on."""
+    start_on, results = all_cores._start_on, []
+
+    def start_and_wait(work, share, arrived):
+        helper = start_on(work, share, arrived)
+        helper.wait(120)
+        wait_until(lambda: arrived.qsize() == len(share), seconds=10)
+        results.extend(share)
+        return helper
+
+    with patch.multiple(all_cores, cores=lambda: 2, START_SECONDS=1e-12, _start_on=start_and_wait):
+        yield results
 
 
 def wait_until(condition, seconds=180):

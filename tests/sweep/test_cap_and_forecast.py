@@ -7,7 +7,8 @@ import pytest
 
 import spatialkit as sk
 from spatialkit.sweep.forecast import in_words
-from tests.support.sweeps import BOARD, PRICE, run
+from spatialkit.sweep.tokens import tokens
+from tests.support.sweeps import BOARD, PRICE, run, waiting_for_a_helper
 
 TURN = "FINAL ANSWER: Rotate(90), Observe()"
 REAL_PRICE = {"input": 2, "cache_read": 0.2, "cache_write": 2.5, "output": 10}
@@ -134,3 +135,31 @@ def test_the_forecast_gives_the_longest_request(server):
     calls = sk.run("board", agents, out="out", progress=False).calls
     prompts = calls.filter(regex="input_tokens|cache_.*_tokens").sum(axis=1)
     assert longest.tolist() == pytest.approx((prompts.groupby(calls["agent"]).max() + 50).tolist(), rel=0.1)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"task": "multiview_assembly"},
+        {"task": "camera_pose", "level": 5},
+        {"task": "four_pin_insertion", "aid": "both"},
+    ],
+)
+def test_tabletop_is_forecast_without_rendering_and_as_long_as_it_is(gl, server, monkeypatch, options):
+    [episode] = sk.run("tabletop", "random", [0], max_steps=4, progress=False, **options)
+    sent = [message for call in episode.calls.values() for message in call.conversation.messages()]
+    real = sum(1 if message.role == "assistant" else tokens(message) for message in sent)
+    monkeypatch.setattr("spatialkit.core.gl.render", None)
+    table = sk.forecast("tabletop", server.agent(max_tokens=1), [0], max_steps=4, **options)
+    assert table["calls"].tolist() == [len(episode.calls)]
+    assert table["input_tokens"].tolist() == pytest.approx([real], rel=0.01)
+
+
+def test_a_forecast_shows_its_progress_and_is_the_same_with_a_helper(server, monkeypatch, capsys):
+    sweep = {"agents": server.agent(), "seeds": [0], "vary": {"size": [5, 6, 7, 8]}}
+    monkeypatch.setattr("spatialkit.core.notices.BAR_AFTER_SECONDS", -1)
+    alone = sk.forecast("board", progress=False, **sweep)
+    assert not capsys.readouterr().err
+    with waiting_for_a_helper() as results:
+        assert sk.forecast("board", **sweep).equals(alone) and len(results) == 2
+    assert "Forecasting" in capsys.readouterr().err

@@ -13,11 +13,11 @@ from tests.support.sweeps import assert_same_tables, run, scores, wait_until
 @pytest.fixture
 def started(monkeypatch):
     """The helpers of a sweep on two cores, in which the board counts as heavy."""
-    helpers, start = [], processes._start
+    helpers, start = [], processes.start_helper
     monkeypatch.setattr("spatialkit.suites.board.suite._Needs.uses_processes", True)
     monkeypatch.setattr(processes, "cores", lambda: 2)
     monkeypatch.setattr(processes, "START_AFTER_SECONDS", 0)
-    monkeypatch.setattr(processes, "_start", lambda packed: helpers.append(start(packed)) or helpers[-1])
+    monkeypatch.setattr(processes, "start_helper", lambda *args: helpers.append(start(*args)) or helpers[-1])
     return helpers
 
 

@@ -1,7 +1,7 @@
 """Help that takes one kind of work off the agent: the goal marked in the scene, or exact poses in words."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import mujoco
 import numpy as np
@@ -45,7 +45,7 @@ def lines(seen: Seen) -> list[str]:
     return [f"- {name}: {_in_words(value)}" for name, value in seen.items()]
 
 
-def changed(now: list[str], before: list[str]) -> list[str]:
+def changed(now: list[str], before: Sequence[str]) -> list[str]:
     return [line for line in now if line not in before]
 
 

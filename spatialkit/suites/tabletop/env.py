@@ -1,6 +1,7 @@
 """The loop of a tabletop episode: a briefing, then one call and one picture a step."""
 
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 from spatialkit.core.episode import Json
@@ -109,7 +110,7 @@ class TabletopEnv(Environment):
 
     def picture(self, camera: str, goal: bool = False) -> Pixels:
         """A camera's picture. The goal is marked in a world of its own, so that it can change nothing."""
-        if not (goal or self.marks_goal):
+        if not (goal or self.marks_goal) or not self.world.is_drawn:
             return picture(self.world, camera)
         marked, _ = self._find_goal()
         marked.restore(self.world.save())
@@ -204,6 +205,11 @@ class TabletopEnv(Environment):
             self.over = True
             raise
         reward = float(self.task.score(self.world)) if self.over else 0.0
+        observation = self.observation(fault, before)
+        return observation, reward, submitted, self.over and not submitted, {**info, "steps": self.steps}
+
+    def observation(self, fault: str = "", before: Sequence[str] = ()) -> dict[str, Any]:
+        """What follows a step. `before` is the state in words as it was, if the agent is given that."""
         lines = [f"Invalid call, so nothing changed. {fault}"] if fault else []
         lines.append(f"Steps used: {self.steps} of {self.budget}.")
         lines.append(f"The picture is from camera {self.world.camera}.")
@@ -211,8 +217,7 @@ class TabletopEnv(Environment):
             lines.append("The episode is over.")
         images = (self.picture(self.world.camera),) if self.options.images else ()
         news = aids.changed(self._in_words(), before) if self.gives_state else []
-        observation = {"text": "\n".join([" ".join(lines), *news]), "images": images}
-        return observation, reward, submitted, self.over and not submitted, {**info, "steps": self.steps}
+        return {"text": "\n".join([" ".join(lines), *news]), "images": images}
 
     def _carry_out(self, reply: str) -> tuple[Json, str]:
         before, call = self.world.save(), ""

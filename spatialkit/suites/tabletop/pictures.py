@@ -13,6 +13,7 @@ from spatialkit.suites.tabletop.physics.pose import CM, Array
 from spatialkit.suites.tabletop.physics.scene import GRID, IMAGE_SIZE, View
 from spatialkit.suites.tabletop.physics.world import World
 
+BLANK = np.zeros((IMAGE_SIZE, IMAGE_SIZE, 3), np.uint8)
 _AXES = (("x", "#d01818"), ("y", "#0a8a28"), ("z", "#1848e0"))
 _ARROW = 34  # pixels
 _LINE = 16  # pixels from one line of text to the next
@@ -47,6 +48,8 @@ def photograph(world: World, camera: str) -> Pixels:
 
 def picture(world: World, camera: str, title: str | None = None, view: View | None = None) -> Pixels:
     """What the agent is shown. Give `view` for a camera that is not one of the agent's."""
+    if not world.is_drawn:
+        return BLANK
     scene = world.scene
     if view is None:
         view = scene.cameras[camera] if scene.scale_bar else replace(scene.cameras[camera], span=None)

@@ -1,9 +1,11 @@
 """The order of a tabletop episode: a briefing, then one call a step."""
 
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from spatialkit.core.episode import Fact, Header, Journal, Json
+import numpy as np
+
+from spatialkit.core.episode import Fact, Header, Journal, Json, Sketch
 from spatialkit.core.errors import RecordError
 from spatialkit.core.messages import Conversation, Image, Message, Request
 from spatialkit.core.options import unchecked
@@ -70,8 +72,32 @@ class Simulator:
         return Fact(data | {"measured": measured(self.env)}, images)
 
 
+class _Sketcher(Simulator):
+    """Gives facts of the real length for a forecast. It renders nothing, and seldom simulates."""
+
+    def briefing(self) -> Fact:
+        self.env.world.is_drawn = False
+        return super().briefing()
+
+    def step(self, state: Json, reply: str) -> Fact:
+        if self.env.gives_state:  # the text then depends on what has moved
+            return super().step(state, reply)
+        self.env.steps += 1
+        self.env.over = self.env.steps >= self.env.budget
+        return self._fact(self.env.observation())
+
+    def _fact(self, observation: dict[str, Any], **more: Any) -> Fact:
+        images = tuple(_blank_image(pixels.shape) for pixels in observation["images"])
+        return Fact({"text": observation["text"], "state": self.env.save()}, images)
+
+
+@cache
+def _blank_image(shape: tuple[int, ...]) -> Image:
+    return Image.from_pixels(np.zeros(shape, np.uint8))
+
+
 def play(header: Header, journal: Journal) -> Play:
-    simulator = Simulator(header)
+    simulator = _Sketcher(header) if isinstance(journal, Sketch) else Simulator(header)
     fact = journal.keep("step/0", simulator.briefing)
     conversation = Conversation(Message("user", fact.data["text"], fact.images))
     while not fact.data["state"]["over"]:

@@ -30,6 +30,7 @@ class World:
         self.model = mujoco.MjModel.from_xml_string(scene.xml())
         self.data = mujoco.MjData(self.model)
         self.camera = next(iter(scene.cameras))
+        self.is_drawn = True  # if not, its pictures are blank
         self.memory: Json = {}  # whatever else a task must keep between steps, such as a grasp
         # Of the latest motion, for measuring, and no part of the state: the share of its path that was made,
         # and `qpos` at points along the rest.
