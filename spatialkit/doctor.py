@@ -1,9 +1,10 @@
 """`spatialkit doctor`: what works on this machine, and how to fix what does not."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from spatialkit.agents.models.providers import key_status
+from spatialkit.agents.models.providers import PROVIDERS
 from spatialkit.core.parts import Finding
 from spatialkit.core.registry import get_suite, suite_names
 
@@ -11,9 +12,12 @@ from spatialkit.core.registry import get_suite, suite_names
 def _findings(pictures: Path | None) -> Iterator[Finding]:
     for name in suite_names():
         yield from get_suite(name).needs.doctor(pictures)
-    for prefix, variable, is_set in key_status():
-        note = f"{variable} is set (not tried)." if is_set else f"Set {variable} to use {prefix}/… models."
-        yield Finding("ok" if is_set else "absent", f"{prefix} key", note)
+    for prefix, provider in PROVIDERS.items():
+        if provider.is_hosted and (variable := provider.key_variable):
+            if os.environ.get(variable, "").strip():
+                yield Finding("ok", f"{prefix} key", f"{variable} is set (not tried).")
+            else:
+                yield Finding("absent", f"{prefix} key", f"Set {variable} to use {prefix}/… models.")
 
 
 def doctor(pictures: Path | None = None) -> bool:

@@ -12,11 +12,11 @@ from functools import partial
 from numbers import Integral
 from typing import Any
 
-from spatialkit.agents.history import InnerRequest, by_role, chat_message, encodable
-from spatialkit.agents.models.providers import redact
+from spatialkit.agents.history import InnerRequest, chat_messages, encodable
+from spatialkit.agents.keys import redact
 from spatialkit.agents.spec import AgentSpec, CommonSettings
 from spatialkit.core.agent import Agent, FatalServiceError, OnLoss, ServiceError
-from spatialkit.core.errors import InputError, SpatialkitError, describe
+from spatialkit.core.errors import InputError, SpatialkitError, describe, where
 from spatialkit.core.fingerprint import Fingerprint, code_hash
 from spatialkit.core.messages import Reply, Request, Usage
 
@@ -31,9 +31,7 @@ def as_service_error(who: str, error: BaseException) -> ServiceError:
         error = (error.subgroup(_FATAL) or error).exceptions[0]
     what = describe(error)
     if isinstance(error, SpatialkitError):
-        frames = traceback.extract_tb(error.__traceback__)[-1:]
-        where = "".join(f" ({frame.filename}, line {frame.lineno})" for frame in frames)
-        what = f"{type(error).__name__}: {what}{where}"
+        what = f"{type(error).__name__}: {what}{where(traceback.extract_tb(error.__traceback__))}"
     message = encodable(redact(f"{who} raised {what}"))
     if len(message) > _HEAD + _TAIL:
         message = f"{message[:_HEAD]} ... {message[-_TAIL:]}"
@@ -47,9 +45,6 @@ class CallableSpec(AgentSpec[CommonSettings]):
     kind = "callable"
     stays_in_process = True
     function: Callable[..., Any]
-
-    def open(self) -> Agent:
-        return CallableAgent(self)
 
     def take_fingerprint(self) -> Fingerprint:
         return super().take_fingerprint() | {"callable": code_hash(self.function)}
@@ -73,9 +68,7 @@ class CallableAgent(Agent):
         self._spec = spec
 
     async def reply(self, request: Request, lost: OnLoss | None = None) -> Reply:
-        messages = [
-            chat_message(role, group) for role, group in by_role(self._spec.sent(request.conversation))
-        ]
+        messages = chat_messages(self._spec.sent(request.conversation))
         start = time.monotonic()
         settings = request.settings if isinstance(request, InnerRequest) else {}
         result = await self._call(partial(self._spec.function, messages, **settings))

@@ -41,7 +41,8 @@ def sent(header: Header, call: Call) -> list[Message]:
     """What the agent was given in a recorded call. A method's inner calls are recorded as they were sent."""
     if isinstance(call, InnerCall) or header.agent_kind not in ("model", "callable"):
         return call.conversation.messages()
-    return windowed(call.conversation, *map(header.agent_settings.get, ("window", "image_window")))
+    settings = header.agent_settings
+    return windowed(call.conversation, settings.get("window"), settings.get("image_window"))
 
 
 def settled(messages: list[Message]) -> list[Message]:
@@ -104,3 +105,8 @@ def chat_message(role: Role, group: list[Message]) -> Json:
             parts.append({"type": "text", "text": text})
         parts += [{"type": "image_url", "image_url": {"url": image.data_url()}} for image in message.images]
     return {"role": role, "content": parts}
+
+
+def chat_messages(messages: list[Message]) -> list[Json]:
+    """The messages in OpenAI's chat form, with consecutive ones of a role joined."""
+    return [chat_message(role, group) for role, group in by_role(messages)]

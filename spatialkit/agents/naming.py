@@ -13,9 +13,9 @@ from types import MappingProxyType
 from typing import Any
 
 from spatialkit.agents.callables import CallableSpec
+from spatialkit.agents.keys import redact
 from spatialkit.agents.local.spec import LocalSettings, is_local, parse_local
 from spatialkit.agents.methods.spec import callable_name, parse_method
-from spatialkit.agents.models.providers import redact
 from spatialkit.agents.models.spec import ModelSettings, parse_model
 from spatialkit.agents.prices import Price
 from spatialkit.agents.spec import ADDRESS, CONNECTION, AgentSpec, CommonSettings, ScriptedSpec

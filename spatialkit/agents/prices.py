@@ -51,7 +51,7 @@ class Price(Settings):
             usage.input_tokens * self.input
             + usage.cache_read_tokens * self.cache_read
             + usage.cache_write_tokens * self.cache_write
-            + (usage.output_tokens + usage.reasoning_tokens) * self.output
+            + usage.reply_tokens * self.output
         ) / 1e6
 
 

@@ -1,7 +1,8 @@
 """The description of an agent: checked, priced, and ready to send to a worker."""
 
+import inspect
 import json
-from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Generic, Self, TypeVar
@@ -9,12 +10,11 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 from pydantic import Field, PositiveInt
 
 from spatialkit.agents.history import InnerRequest, windowed
-from spatialkit.agents.methods.spec import Method
 from spatialkit.agents.prices import Price
-from spatialkit.core.agent import Agent, Baseline, OnLoss
-from spatialkit.core.episode import AgentKind, Header, Json
+from spatialkit.core.agent import Baseline
+from spatialkit.core.episode import AgentKind, Json
 from spatialkit.core.fingerprint import Fingerprint, code_hash
-from spatialkit.core.messages import Conversation, Message, Reply, Request, Usage
+from spatialkit.core.messages import Conversation, Message, Request, Usage
 from spatialkit.core.settings import Settings
 
 # These say how a model is asked and paid for. They leave its replies alone, so a resume may change them.
@@ -44,12 +44,32 @@ class CommonSettings(Settings):
     concurrency: PositiveInt = 64
 
 
+@dataclass(frozen=True)
+class Method:
+    """A function of `(messages, ctx)`, with the settings that it takes as keywords."""
+
+    name: str
+    function: Callable[..., Any]
+    settings: Json
+
+    @property
+    def is_built_in(self) -> bool:
+        return getattr(self.function, "__module__", None) == f"{__package__}.methods.{self.name}"
+
+    @property
+    def where(self) -> str:
+        """The file and line at which it is defined."""
+        function = inspect.unwrap(getattr(self.function, "func", self.function))
+        code = getattr(function if inspect.isroutine(function) else type(function).__call__, "__code__", None)
+        return f"{code.co_filename}, line {code.co_firstlineno}" if code else self.name
+
+
 OwnSettings = TypeVar("OwnSettings", bound=CommonSettings)
 
 
 @dataclass(frozen=True)
-class AgentSpec(ABC, Generic[OwnSettings]):
-    """A checked description of an agent, from which a worker opens it. It holds no key."""
+class AgentSpec(Generic[OwnSettings]):
+    """A checked description of an agent, which `open_agent` takes. It holds no key."""
 
     kind: ClassVar[AgentKind]
     stays_in_process: ClassVar[bool] = False  # it may hold a loaded model, so no worker process gets it
@@ -60,10 +80,6 @@ class AgentSpec(ABC, Generic[OwnSettings]):
     label: str = field(default="", kw_only=True)  # its name in records and tables
     has_own_label: bool = field(default=False, kw_only=True)  # whether the user chose that
     fingerprint: Fingerprint = field(default_factory=dict, kw_only=True)  # as it was when the agent was named
-
-    @abstractmethod
-    def open(self) -> Agent:
-        """The model, callable or scripted agent itself. A method is put around it for each episode."""
 
     @cached_property
     def chosen(self) -> Json:
@@ -123,29 +139,11 @@ class AgentSpec(ABC, Generic[OwnSettings]):
 
 
 @dataclass(frozen=True)
-class ScriptedAgent(Agent):
-    """A suite's baseline behind the same interface as a model, with the seed that its replies follow from."""
-
-    baseline: Baseline
-    seed: int = 0
-    repeat: int = 0
-
-    def in_episode(self, header: Header) -> Agent:
-        return replace(self, seed=header.seed, repeat=header.repeat)
-
-    async def reply(self, request: Request, lost: OnLoss | None = None) -> Reply:
-        return Reply(self.baseline.reply(request, self.seed, self.repeat))
-
-
-@dataclass(frozen=True)
 class ScriptedSpec(AgentSpec[CommonSettings]):
     """The description of one of a suite's scripted agents."""
 
     kind = "scripted"
     baseline: Baseline
-
-    def open(self) -> Agent:
-        return ScriptedAgent(self.baseline)
 
     @cached_property
     def chosen(self) -> Json:

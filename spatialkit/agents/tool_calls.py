@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from spatialkit.core.reading.labels import ANSWER_LABEL
 from spatialkit.core.reading.reasoning import without_reasoning
 
-# Every call needs a result, and the world answers a reply as a whole.
 SEE_LAST_RESULT = "See the result of this reply's last call."
 _REASONING = ("thinking", "redacted_thinking", "reasoning")
 
@@ -72,6 +71,11 @@ def calls_left_in(text: str, names: Collection[str]) -> list[ToolCall]:
 def with_calls(text: str, calls: list[ToolCall]) -> str:
     """A reply's text, with its calls as its final answer."""
     return f"{text}\n\n{ANSWER_LABEL} {', '.join(map(str, calls))}".lstrip() if calls else text
+
+
+def with_results(calls: list[ToolCall], answer: Any) -> list[tuple[ToolCall, Any]]:
+    """Each call with its result. The world answers a reply as a whole, so the last call gets its answer."""
+    return [(call, SEE_LAST_RESULT) for call in calls[:-1]] + [(calls[-1], answer)]
 
 
 def unsigned(native: Any) -> Any:

@@ -58,8 +58,12 @@ def describe(error: BaseException) -> str:
     ours = [frame for frame in frames if frame.filename.startswith(_PACKAGE)]
     # An installed plug-in lies among the libraries, and is the first of them that our code calls.
     called = frames[frames.index(ours[-1]) + 1 :][:1] if ours else []
-    where = [f" ({frame.filename}, line {frame.lineno})" for frame in (outside or called or frames)[-1:]]
-    return f"{type(error).__name__}: {error}{''.join(where)}"
+    return f"{type(error).__name__}: {error}{where(outside or called or frames)}"
+
+
+def where(frames: list[traceback.FrameSummary]) -> str:
+    """The file and line of a traceback's last frame, to end a message with."""
+    return f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
 
 
 def located(defined: type) -> str:

@@ -155,6 +155,10 @@ class Usage:
     def prompt_tokens(self) -> int:
         return self.input_tokens + self.cache_read_tokens + self.cache_write_tokens
 
+    @property
+    def reply_tokens(self) -> int:
+        return self.output_tokens + self.reasoning_tokens
+
 
 @dataclass(frozen=True)
 class Reply:

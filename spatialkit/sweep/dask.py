@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+from spatialkit.agents.keys import safe_description
 from spatialkit.core.errors import InputError, SpatialkitError
 from spatialkit.core.notices import warn
 from spatialkit.core.plugins import unpack
@@ -15,7 +16,7 @@ from spatialkit.records.folder import is_claimed
 from spatialkit.sweep.calls import WorkOrder
 from spatialkit.sweep.events import POLL_SECONDS, Event, Events
 from spatialkit.sweep.jobs import Job, one_of_each
-from spatialkit.sweep.worker import Worker, describe
+from spatialkit.sweep.worker import Worker
 
 CONNECT_SECONDS = 10
 
@@ -52,7 +53,7 @@ def _play_one(packed: bytes) -> None:
     try:
         order: WorkOrder = unpack(packed)
     except Exception as error:
-        raise InputError(f"{where} cannot load the sweep's code: {describe(error)}") from None
+        raise InputError(f"{where} cannot load the sweep's code: {safe_description(error)}") from None
     events = Events(order.folder, order.sweep)
     if not events.path.is_dir():
         raise InputError(f"{where} cannot see {order.folder}. Put `out` on a disk that every worker shares.")
@@ -83,7 +84,7 @@ class Dispatcher:
             return replace(self._order, jobs=jobs, slots=dict.fromkeys(self._order.slots, slots)).packed()
         except Exception as error:
             raise InputError(
-                f"scheduler: an agent or a plug-in cannot be pickled: {describe(error)}"
+                f"scheduler: an agent or a plug-in cannot be pickled: {safe_description(error)}"
             ) from None
 
     async def play(self) -> None:

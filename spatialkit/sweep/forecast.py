@@ -35,7 +35,7 @@ from spatialkit.sweep.jobs import Job, check_agents, check_worlds, one_of_each
 from spatialkit.sweep.plan import Plan
 from spatialkit.sweep.progress import dollars
 from spatialkit.sweep.single_episode import run_sync
-from spatialkit.sweep.tokens import reply_tokens, tokens
+from spatialkit.sweep.tokens import tokens
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -88,7 +88,7 @@ def _shown(call: Call) -> int:
 
 
 def _written(call: Call) -> int:
-    return reply_tokens(call.reply.usage) if call.reply.usage else _shown(call)
+    return call.reply.usage.reply_tokens if call.reply.usage else _shown(call)
 
 
 class _Rehearsal(Caller):
@@ -162,7 +162,7 @@ def _amounts(episode: Episode, spec: AgentSpec[Any], lengths: ReplyLengths) -> I
     """Each call's key, with its counts and its costs at today's prices."""
     batched = _side_requests(episode) if spec.is_batched else set()
     for key, usage in zip(episode.paid_calls, _usages(episode, spec, lengths), strict=True):
-        prompt, output = usage.prompt_tokens, reply_tokens(usage)
+        prompt, output = usage.prompt_tokens, usage.reply_tokens
         costs = spec.cost(usage), spec.cost(Usage(input_tokens=prompt, output_tokens=output))
         share = BATCH_SHARE if key in batched else 1
         amounts = (1, prompt, usage.cache_read_tokens, output, *(share * (cost or 0.0) for cost in costs))

@@ -5,6 +5,7 @@ import pickle
 import sys
 from dataclasses import replace
 
+from spatialkit.agents.keys import safe_description
 from spatialkit.core.all_cores import Helper, cores, report_pipe, start_helper
 from spatialkit.core.errors import SpatialkitError
 from spatialkit.core.notices import warn
@@ -14,7 +15,7 @@ from spatialkit.sweep.calls import WorkOrder
 from spatialkit.sweep.contract import uses_processes
 from spatialkit.sweep.events import POLL_SECONDS, Events, ending_deferred
 from spatialkit.sweep.jobs import Job
-from spatialkit.sweep.worker import Worker, describe
+from spatialkit.sweep.worker import Worker
 
 START_AFTER_SECONDS = 1.0  # a shorter sweep would be over before a helper was ready
 _ONE_PROCESS = "The sweep stays on one core, since its code cannot be sent to other processes: {}"
@@ -45,7 +46,7 @@ async def _play_together(order: WorkOrder) -> None:
         try:
             packed = order.packed()
         except Exception as error:
-            warn(_ONE_PROCESS.format(describe(error)))
+            warn(_ONE_PROCESS.format(safe_description(error)))
             return
         helpers.extend(start_helper(__name__, packed) for _ in range(order.processes - 1))
 
@@ -76,7 +77,7 @@ def _help() -> None:
         try:
             order = unpack(sys.stdin.buffer.read())
         except Exception as error:
-            print(_ONE_PROCESS.format(describe(error)), file=sys.stderr)
+            print(_ONE_PROCESS.format(safe_description(error)), file=sys.stderr)
             return
         try:
             # A batch system signals every process of a job.
@@ -84,7 +85,9 @@ def _help() -> None:
                 asyncio.run(Worker(order).play())
         except Exception as error:
             kind = type(error) if isinstance(error, SpatialkitError) else SpatialkitError
-            pickle.dump(kind(describe(error)[:1000]), report)  # short, so that it never fills the pipe
+            pickle.dump(
+                kind(safe_description(error)[:1000]), report
+            )  # short, so that it never fills the pipe
 
 
 if __name__ == "__main__":

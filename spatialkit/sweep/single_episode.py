@@ -14,6 +14,7 @@ from filelock import BaseFileLock
 
 from spatialkit.agents.methods.exchange import Caller
 from spatialkit.agents.methods.player import MethodPlayer
+from spatialkit.agents.opening import open_agent
 from spatialkit.agents.spec import AgentSpec
 from spatialkit.core.driver import Driver
 from spatialkit.core.episode import Episode, Header, Journal
@@ -62,7 +63,7 @@ class OpenEpisode:
 
     async def _ask(self, request: Request) -> Reply:
         assert self.agent is not None, "a person answers for themselves"
-        agent = self.agent.open()
+        agent = open_agent(self.agent)
         caller = Caller(agent.in_episode(self.journal.episode.header))
         try:
             if self._player:

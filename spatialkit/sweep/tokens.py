@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 from spatialkit.core.episode import Call
-from spatialkit.core.messages import Conversation, Image, Message, Reply, Request, Usage
+from spatialkit.core.messages import Conversation, Image, Message, Reply, Request
 
 CHARS_A_TOKEN = 4
 PIXELS_A_TOKEN = 750
@@ -29,10 +29,6 @@ def most_tokens(message: Message) -> int:
     return len(message.text.encode(errors="replace")) + math.ceil(images) + _MOST_AROUND_A_MESSAGE
 
 
-def reply_tokens(usage: Usage) -> int:
-    return usage.output_tokens + usage.reasoning_tokens
-
-
 class PromptSizes:
     """Upper bounds on the tokens of an episode's prompts.
 
@@ -48,7 +44,7 @@ class PromptSizes:
         if reply.usage is None:
             return
         prompt, heard = reply.usage.prompt_tokens, conversation.hear(reply)
-        replayed = reply_tokens(reply.usage) if reply.native else 0  # reasoning may be sent back too
+        replayed = reply.usage.reply_tokens if reply.native else 0  # reasoning may be sent back too
         self._counted[conversation.digest] = prompt
         self._counted[heard.digest] = prompt + most_tokens(heard.last) + replayed
 

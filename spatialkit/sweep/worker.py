@@ -6,9 +6,9 @@ from collections import deque
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 
+from spatialkit.agents.keys import safe_description
 from spatialkit.agents.methods.player import MethodPlayer
-from spatialkit.agents.models.providers import redact
-from spatialkit.core import errors
+from spatialkit.agents.opening import open_agent
 from spatialkit.core.agent import Agent, FatalServiceError, ServiceError, Stopped
 from spatialkit.core.driver import Driver
 from spatialkit.core.episode import Episode
@@ -26,11 +26,6 @@ from spatialkit.sweep.tokens import PromptSizes
 
 FAILURES_ALIKE = 5  # episodes of one model, with none finished between them, that stop a sweep
 _PARSE_CHECK_AT = 10  # calls into an episode
-
-
-def describe(error: Exception) -> str:
-    """An error as it may be recorded: short, and with no key."""
-    return redact(errors.describe(error))[:2000]
 
 
 class Worker:
@@ -55,7 +50,7 @@ class Worker:
         lanes = min(max(1, order.concurrency // order.processes), -(-len(asked) // order.processes))
         async with AsyncExitStack() as stack:
             for label, spec in {job.agent.label: job.agent for job in asked}.items():
-                self._agents[label] = spec.open()
+                self._agents[label] = open_agent(spec)
                 stack.push_async_callback(self._agents[label].close)
             stack.callback(asyncio.create_task(self._inform_agents()).cancel)
             async with asyncio.TaskGroup() as group:
@@ -148,26 +143,24 @@ class Worker:
                 self._events.fail(error)
             self._events.mark("failed", job.episode)  # so that no other process takes it up
             if journal is None or isinstance(error, RecordError):
-                self._events.post(Event("unplayable", job.episode, describe(error)))
+                self._events.post(Event("unplayable", job.episode, safe_description(error)))
                 return
-            journal.end("error", describe(error))
-            self._events.post(Event("error", job.episode, describe(error)))
+            journal.end("error", safe_description(error))
+            self._events.post(Event("error", job.episode, safe_description(error)))
             # A resume takes up the failed episodes first, and they must not keep the others from their turn.
             if isinstance(error, ServiceError) and job.agent.kind == "model" and not failed_before:
                 self._count_failure(job, error)
 
     def _count_failure(self, job: Job, error: ServiceError) -> None:
-        cause = error.cause or re.sub(r"\d+", "", describe(error))
+        cause = error.cause or re.sub(r"\d+", "", safe_description(error))
         if self._events.add_failure(job.agent.label, cause, job.episode) >= FAILURES_ALIKE:
-            message = (
-                f"{FAILURES_ALIKE} episodes in a row failed alike, so the sweep stopped. {describe(error)}"
-            )
-            self._events.fail(FatalServiceError(message))
+            stopped = f"{FAILURES_ALIKE} episodes in a row failed alike, so the sweep stopped."
+            self._events.fail(FatalServiceError(f"{stopped} {safe_description(error)}"))
 
     async def _drive(self, job: Job, driver: Driver) -> None:
         spec, episode = job.agent, driver.journal.episode
         # Each suite has scripted agents of its own, which may share a label.
-        opened = spec.open() if spec.kind == "scripted" else self._agents[spec.label]
+        opened = open_agent(spec) if spec.kind == "scripted" else self._agents[spec.label]
         agent = opened.in_episode(episode.header)
         slots, budget = self._slots[spec.service], self._order.budget_for(job)
         caller = SweepCaller(agent, job, episode, slots, self._events, budget, self._calls_waiting)

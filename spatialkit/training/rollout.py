@@ -8,8 +8,8 @@ from typing import Any
 
 from filelock import BaseFileLock
 
-from spatialkit.agents.history import by_role, chat_message, encodable
-from spatialkit.agents.models.providers import holds_secret
+from spatialkit.agents.history import chat_messages, encodable
+from spatialkit.agents.keys import holds_secret
 from spatialkit.core.driver import Driver
 from spatialkit.core.episode import Episode, Fact, Journal, Json
 from spatialkit.core.errors import InputError, SpatialkitError
@@ -21,10 +21,6 @@ from spatialkit.core.registry import get_suite, plugins_of
 from spatialkit.sweep.single_episode import checked_episode
 from spatialkit.training.planning import Planned
 from spatialkit.training.saving import open_record, save_copy
-
-
-def as_chat(messages: list[Message]) -> list[Json]:
-    return [chat_message(role, group) for role, group in by_role(messages)]
 
 
 class Rollout:
@@ -50,7 +46,7 @@ class Rollout:
     @property
     def messages(self) -> list[Json]:
         """The OpenAI-style messages that a model is sent next; none once the episode is over."""
-        return as_chat(self._prompt)
+        return chat_messages(self._prompt)
 
     @property
     def _prompt(self) -> list[Message]:

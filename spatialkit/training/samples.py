@@ -1,8 +1,8 @@
 """Messages in the form that `datasets` loads and TRL trains on."""
 
+from spatialkit.agents.history import chat_messages
 from spatialkit.core.episode import Json
 from spatialkit.core.messages import Message
-from spatialkit.training.rollout import as_chat
 
 
 def with_images(messages: list[Message], always: bool = False) -> Json:
@@ -10,7 +10,7 @@ def with_images(messages: list[Message], always: bool = False) -> Json:
 
     Every content is then a list of parts, since a column in Arrow has one type.
     """
-    chat, images = as_chat(messages), []
+    chat, images = chat_messages(messages), []
     if not (always or any(message.images for message in messages)):
         return {"messages": chat}
     for message in chat:

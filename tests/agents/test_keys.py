@@ -6,10 +6,11 @@ import traceback
 
 import pytest
 
-from spatialkit.agents.models.providers import key_status, redact
+from spatialkit.agents.keys import redact
 from spatialkit.agents.naming import parse_agent
 from spatialkit.core.agent import FatalServiceError, ServiceError
 from spatialkit.core.errors import InputError
+from spatialkit.doctor import doctor
 from tests.support.asking import ask
 from tests.support.server import ModelServer, Raw
 
@@ -99,11 +100,12 @@ def test_a_key_given_as_a_setting_is_refused_and_not_repeated(settings):
     assert KEY not in "".join(traceback.format_exception(caught.value))
 
 
-def test_a_missing_or_mistyped_key_is_found_before_any_call(monkeypatch):
+def test_a_missing_or_mistyped_key_is_found_before_any_call(monkeypatch, capsys):
     spec = parse_agent("gemini/test")
     with pytest.raises(InputError, match="needs a key in the environment variable GEMINI_API_KEY"):
         spec.check()
-    assert ("gemini", "GEMINI_API_KEY", False) in key_status()
+    monkeypatch.setattr("spatialkit.doctor.suite_names", list)
+    assert doctor() and "Set GEMINI_API_KEY to use gemini/" in capsys.readouterr().out
     monkeypatch.setenv("GEMINI_API_KEY", f"“{KEY}”")
     with pytest.raises(InputError, match="outside ASCII"):
         spec.check()

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -23,7 +24,8 @@ class North(Agent):
 @pytest.fixture
 def checkpoint(monkeypatch):
     monkeypatch.setattr(spec, "_PACKAGES", ())
-    monkeypatch.setattr(spec.LocalSpec, "open", lambda self: North())
+    without_torch = SimpleNamespace(LocalAgent=lambda spec: North())
+    monkeypatch.setitem(sys.modules, "spatialkit.agents.local.agent", without_torch)
     Path("ckpt").mkdir()
     Path("ckpt/config.json").write_text("{}")
     Path("ckpt/model.safetensors").write_text("first")

@@ -6,6 +6,7 @@ import contextlib
 import numpy as np
 
 from spatialkit.agents.naming import parse_agent
+from spatialkit.agents.opening import open_agent
 from spatialkit.core.messages import Conversation, Image, Message, Reply, Request
 
 
@@ -33,7 +34,7 @@ def request(conversation=None, kind="act"):
 
 @contextlib.asynccontextmanager
 async def opened(given):
-    agent = parse_agent(given).open()
+    agent = open_agent(parse_agent(given))
     try:
         yield agent
     finally:

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 import transformers
 
-from spatialkit.agents.history import by_role, chat_message
+from spatialkit.agents.history import chat_messages
 from spatialkit.agents.local.calls import LocalCall, shared_length
 from spatialkit.agents.local.spec import Checkpoint, folder_checkpoint
 from spatialkit.agents.models.faults import overflow
@@ -103,9 +103,9 @@ class LocalModel:
         )
 
     def _chat(self, call: LocalCall) -> list[Json]:
-        chat = [chat_message(role, group) for role, group in by_role(call.messages)]
-        for message in chat if self._sees else ():
-            if isinstance(message["content"], str):
+        chat = chat_messages(call.messages)
+        for message in chat:
+            if self._sees and isinstance(message["content"], str):
                 # In an earlier reply, this token would stand for a picture that is not there.
                 text = message["content"].replace(str(getattr(self._processor, "image_token", "")), "")
                 message["content"] = [{"type": "text", "text": text}]

@@ -11,7 +11,6 @@ from pydantic import Field, JsonValue, PositiveInt
 
 from spatialkit.agents.prices import Price
 from spatialkit.agents.spec import AgentSpec, CommonSettings
-from spatialkit.core.agent import Agent
 from spatialkit.core.episode import Json
 from spatialkit.core.errors import InputError
 from spatialkit.core.fingerprint import Fingerprint
@@ -49,11 +48,6 @@ class LocalSpec(AgentSpec[LocalSettings]):
     kind = "model"
     stays_in_process = True
     checkpoint: Checkpoint
-
-    def open(self) -> Agent:
-        from spatialkit.agents.local.agent import LocalAgent
-
-        return LocalAgent(self)
 
     def take_fingerprint(self) -> Fingerprint:
         return super().take_fingerprint() | {"checkpoint": f"sha:{self.checkpoint.revision}"}

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 from itertools import pairwise
 from typing import Any
 
-from spatialkit.agents.history import by_role, chat_message, windowed
+from spatialkit.agents.history import chat_messages, sent
 from spatialkit.agents.methods.context import ChatMessages
 from spatialkit.core.agent import FatalServiceError
 from spatialkit.core.driver import Driver
@@ -24,7 +24,7 @@ _CANDIDATES = 12  # for each example; the board needs 11 scenes to ask each of i
 def examples(header: Header, request: Request, n: int) -> list[ChatMessages]:
     """The `n` solved requests of this kind that are worded most like this one, each from its own scene."""
     suite, wording = get_suite(header.suite), _wording(request.conversation)
-    options = json.dumps(header.options | dict.fromkeys(header.left_to_level))
+    options = json.dumps(header.given_options)
 
     def distance(call: Call) -> float:
         other = _wording(call.conversation)
@@ -81,6 +81,5 @@ def _is_same(one: Conversation, other: Conversation) -> bool:
 
 
 def _as_chat(call: Call, header: Header) -> ChatMessages:
-    messages = windowed(call.conversation, *map(header.agent_settings.get, ("window", "image_window")))
-    chat = [chat_message(role, group) for role, group in by_role(messages) if role != "system"]
+    chat = [message for message in chat_messages(sent(header, call)) if message["role"] != "system"]
     return [*chat, {"role": "assistant", "content": call.reply.text}]

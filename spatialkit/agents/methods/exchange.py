@@ -15,7 +15,7 @@ from spatialkit.agents.history import InnerRequest, encodable
 from spatialkit.agents.methods.chat import Chat, Replies, reusable
 from spatialkit.agents.methods.context import ChatMessages, MethodContext
 from spatialkit.agents.methods.examples import examples
-from spatialkit.agents.methods.spec import Method
+from spatialkit.agents.spec import Method
 from spatialkit.core.agent import Agent, ServiceError, Stopped
 from spatialkit.core.episode import Fact, InnerCall, Journal, Json
 from spatialkit.core.errors import RecordError, SpatialkitError

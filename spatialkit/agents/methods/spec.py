@@ -4,41 +4,21 @@ import functools
 import inspect
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from pydantic import create_model
 
+from spatialkit.agents.keys import holds_secret
 from spatialkit.agents.methods.sandbox import require_sandbox
-from spatialkit.agents.models.providers import holds_secret
+from spatialkit.agents.spec import Method
 from spatialkit.core.episode import Json
 from spatialkit.core.errors import InputError, suggest
 from spatialkit.core.plugins import load_module
 from spatialkit.core.settings import Settings
 
 BUILT_IN = ("fewshot", "notebook", "vote", "coder")
-
-
-@dataclass(frozen=True)
-class Method:
-    """A function of `(messages, ctx)`, with the settings that it takes as keywords."""
-
-    name: str
-    function: Callable[..., Any]
-    settings: Json
-
-    @property
-    def is_built_in(self) -> bool:
-        return getattr(self.function, "__module__", None) == f"{__package__}.{self.name}"
-
-    @property
-    def where(self) -> str:
-        """The file and line at which it is defined."""
-        function = inspect.unwrap(getattr(self.function, "func", self.function))
-        code = getattr(function if inspect.isroutine(function) else type(function).__call__, "__code__", None)
-        return f"{code.co_filename}, line {code.co_firstlineno}" if code else self.name
 
 
 def callable_name(function: object) -> str:

@@ -8,11 +8,11 @@ import time
 from dataclasses import replace
 
 from spatialkit.agents.history import encodable
+from spatialkit.agents.keys import redact
 from spatialkit.agents.models.apis import APIS
 from spatialkit.agents.models.apis.base import Prompt
 from spatialkit.agents.models.faults import Fault, FromProxy, MaybeTransientError, Unreachable
 from spatialkit.agents.models.input_checks import CHECK_SETTINGS, Check, InputChecks
-from spatialkit.agents.models.providers import redact
 from spatialkit.agents.models.spec import ModelSpec
 from spatialkit.agents.models.transport import Transport
 from spatialkit.agents.tool_calls import calls_in, calls_left_in, with_calls
@@ -149,7 +149,7 @@ class ModelAgent(Agent):
         if never_there or (fault.scope == "sweep" and (is_last or not may_pass)):
             variable = self._spec.key_variable
             key = f"key from {variable}" if self._spec.key() else "no key sent; api_key_env names one"
-            return FatalServiceError(self._describe(fault, f" (at {self._spec.address}, {key})"))
+            return FatalServiceError(self.describe(fault, f" (at {self._spec.address}, {key})"))
         if fault.scope == "episode":
             return self._error(fault)
         if attempts > settings.retries:
@@ -160,11 +160,12 @@ class ModelAgent(Agent):
         return max(asked, backoff) + self._jitter.uniform(0, backoff / 4)
 
     def _error(self, fault: Fault, note: str = "") -> ServiceError:
-        error = ServiceError(self._describe(fault, note))
+        error = ServiceError(self.describe(fault, note))
         error.cause = fault.cause
         return error
 
-    def _describe(self, fault: Fault, note: str = "") -> str:
+    def describe(self, fault: Fault, note: str = "") -> str:
+        """A message about the fault, with no key in it."""
         detail = " ".join(redact(fault.detail, self._spec.key()).split())[:_MAX_DETAIL_CHARS]
         return encodable(f"{self._spec.name}: {fault.cause}{note}. {detail}".rstrip())
 
@@ -190,4 +191,4 @@ def _filled_the_cap(usage: Usage | None, spec: ModelSpec) -> bool:
     """Whether a reply has just `max_tokens` tokens. Some local servers cut it there and call it complete."""
     if usage is None or (spec.provider.is_hosted and spec.at_own_address):
         return False
-    return usage.output_tokens + usage.reasoning_tokens == spec.settings.max_tokens
+    return usage.reply_tokens == spec.settings.max_tokens

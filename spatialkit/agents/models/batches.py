@@ -78,9 +78,6 @@ class BatchService(ModelAgent):
             return fault
         return replace(reply, cost_usd=reply.cost_usd and reply.cost_usd * BATCH_SHARE)
 
-    def describe(self, fault: Fault) -> str:
-        return self._describe(fault)
-
     async def _listed(self, since: float) -> AsyncIterator[Json]:
         after: Json = {}
         while True:

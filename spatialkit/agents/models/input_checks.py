@@ -62,7 +62,7 @@ class InputChecks:
         if not (is_ollama or self._too_long < math.inf or (is_suspect and not is_placeholder)):
             return
         # A server also drops a part of the prompt to make room for a reply. An unfinished one is not read.
-        written = usage.output_tokens + usage.reasoning_tokens if reply.finish == "stop" else 0
+        written = usage.reply_tokens if reply.finish == "stop" else 0
         is_cut = not await self._has_room(max([count + written, *unexplained]))
         if not (is_cut or await self._has_room(ranges[-1][1])):  # too near the limit for counts to tell
             is_cut = await self._dropped_the_opening(request, sent, count)

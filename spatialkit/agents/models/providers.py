@@ -1,6 +1,5 @@
 """The services that a model's name can begin with, and how they differ."""
 
-import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -95,38 +94,3 @@ _EARLY_CLAUDE = re.compile(r"claude-(3|(opus|sonnet|haiku)-4([-.][015])?(?![-.]?
 def is_early_claude(model: str) -> bool:
     """Whether this is Claude 4.5 or earlier, which has a shorter context and thinks within a budget."""
     return _EARLY_CLAUDE.search(model) is not None
-
-
-def key_status() -> list[tuple[str, str, bool]]:
-    """Each provider that needs a key, the variable that holds it, and whether that is set."""
-    return [
-        (prefix, provider.key_variable, bool(os.environ.get(provider.key_variable, "").strip()))
-        for prefix, provider in PROVIDERS.items()
-        if provider.key_variable and provider.is_hosted
-    ]
-
-
-_SECRET_VARIABLE = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)S?(_|$)", re.I)
-_SECRET_SETTING = re.compile(
-    r"key|token|authorization|.*(api|access|auth)[_-]?(key|token)|.*(secret|password)", re.I
-)
-_KEY_LIKE = re.compile(r"\b(sk-|AIza|hf_)[\w*.-]{8,}|(?<=Bearer )[^\s'\"]{8,}")
-
-
-def holds_secret(value: object, name: str = "") -> bool:
-    """Whether a setting, at any depth, is named like a key or looks like one."""
-    if isinstance(value, dict):
-        return any(holds_secret(item, str(key)) for key, item in value.items())
-    if isinstance(value, list | tuple):
-        return any(holds_secret(item, name) for item in value)
-    return isinstance(value, str) and bool(_SECRET_SETTING.fullmatch(name) or redact(value) != value)
-
-
-def redact(text: str, key: str | None = None) -> str:
-    """The text without `key`, the environment's secrets, and whatever looks like a key or a part of one."""
-    secrets = [value.strip() for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)]
-    # Short values are words such as "true" or "EMPTY", and hiding those would garble the text.
-    for secret in sorted({*secrets, key or ""}, key=len, reverse=True):
-        if len(secret) >= 6:
-            text = text.replace(secret, "[key]")
-    return _KEY_LIKE.sub("[key]", text)

@@ -8,11 +8,11 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, JsonValue, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
-from spatialkit.agents.models.providers import PROVIDERS, Api, Provider, holds_secret, is_early_claude
+from spatialkit.agents.keys import holds_secret
+from spatialkit.agents.models.providers import PROVIDERS, Api, Provider, is_early_claude
 from spatialkit.agents.prices import listed_price, prices_path
 from spatialkit.agents.spec import AgentSpec, CommonSettings
 from spatialkit.agents.tool_calls import unsigned
-from spatialkit.core.agent import Agent
 from spatialkit.core.episode import Json
 from spatialkit.core.errors import InputError, suggest
 from spatialkit.core.fingerprint import INCOMPLETE, Fingerprint
@@ -93,11 +93,6 @@ class ModelSpec(AgentSpec[ModelSettings]):
     address: str
     at_own_address: bool  # and so may be sent the provider's key
     thinks: bool = False  # whether thinking is asked for apart from `effort`, as the Messages API needs
-
-    def open(self) -> Agent:
-        from spatialkit.agents.models.agent import ModelAgent
-
-        return ModelAgent(self)
 
     @property
     def recorded(self) -> Json:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
+from spatialkit.agents.keys import safe_description
 from spatialkit.core.episode import Episode, Header, Json
 from spatialkit.core.errors import InputError, SpatialkitError
 from spatialkit.core.headers import id_stem
@@ -20,7 +21,6 @@ from spatialkit.core.plugins import Plugins, load_plugins
 from spatialkit.core.registry import get_suite
 from spatialkit.records.folder import DiskError
 from spatialkit.sweep.single_episode import OpenEpisode, open_episode
-from spatialkit.sweep.worker import describe
 from spatialkit.viz.episodes import find_turn, frames_of
 from spatialkit.viz.mpl.side_by_side import Sheet
 from spatialkit.viz.widgets.backend import ViewerBackend
@@ -117,7 +117,7 @@ class PlayWidget(Page):
         except BaseException as error:
             if isinstance(error, Exception):
                 with suppress(DiskError):
-                    self._opened.journal.end("error", describe(error))
+                    self._opened.journal.end("error", safe_description(error))
             self._leave("Play has stopped. Run the cell again to resume it.")
             raise
         finally:
@@ -175,7 +175,7 @@ class PlayWidget(Page):
             "heading": request and suite.human_input.heading(request),
             "draft": self._draft if request and self._draft.get("key") == request.key else {},
             "thinking": bool(stepping and not stepping.done()),
-            "fault": describe(failure) if isinstance(failure, Exception) else "",
+            "fault": safe_description(failure) if isinstance(failure, Exception) else "",
             "grid": grid and asdict(grid),
             "messages": [
                 {

@@ -9,10 +9,10 @@ import anywidget
 import traitlets
 from IPython.core.getipython import get_ipython
 
+from spatialkit.agents.keys import safe_description
 from spatialkit.core.episode import Json
 from spatialkit.core.errors import SpatialkitError
 from spatialkit.records.format import encode
-from spatialkit.sweep.worker import describe
 from spatialkit.viz.widgets.assets import read_asset, script
 from spatialkit.viz.widgets.replay import data_address
 
@@ -62,7 +62,7 @@ class Page(Widget):
                 handler = {"ready": lambda: True, **self._handlers()}[message["what"]]
                 answer = {"json": encode(handler(**json.loads(message["json"])))}
         except Exception as error:  # the page shows it; a traceback from here would reach nobody
-            answer = {"error": describe(error).encode(errors="replace").decode()}
+            answer = {"error": safe_description(error).encode(errors="replace").decode()}
         self.send({"id": message["id"], **answer})
 
     def _repr_mimebundle_(self, **kwargs: Any) -> tuple[Json, Json]:

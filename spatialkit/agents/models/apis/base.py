@@ -79,7 +79,7 @@ class WireFormat(ABC):
             reply = replace(reply, text=encodable(reply.text), reasoning=encodable(reply.reasoning))
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             raise Fault("attempt", "the reply has an unknown shape", repr(error)) from None
-        written = reply.usage and reply.usage.output_tokens + reply.usage.reasoning_tokens
+        written = reply.usage and reply.usage.reply_tokens
         is_empty = not (reply.text or reply.reasoning or written)
         if reply.finish == "stop" and is_empty and not self.may_be_empty(reply):
             raise Fault("attempt", "the reply is empty, and no tokens were written")

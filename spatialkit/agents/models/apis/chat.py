@@ -6,7 +6,13 @@ from typing import Any
 from spatialkit.agents.history import by_role, chat_message, never_blank
 from spatialkit.agents.models.apis.base import Prompt, WireFormat, count, disjoint, failed
 from spatialkit.agents.models.faults import cut_off, service_fault
-from spatialkit.agents.tool_calls import SEE_LAST_RESULT, ToolCall, are_well_formed, calls_in, with_calls
+from spatialkit.agents.tool_calls import (
+    ToolCall,
+    are_well_formed,
+    calls_in,
+    with_calls,
+    with_results,
+)
 from spatialkit.core.episode import Json
 from spatialkit.core.messages import Finish, Message, Reply, Usage
 
@@ -141,10 +147,9 @@ def _ending(choice: Json) -> tuple[Finish, str]:
 def _results(calls: list[ToolCall], group: list[Message]) -> list[Json]:
     """A result holds only text, so its images follow it in a user's message."""
     first, *rest = group
-    texts = [*[SEE_LAST_RESULT] * (len(calls) - 1), never_blank(first.text)]
     results: list[Json] = [
         {"role": "tool", "tool_call_id": call.id, "content": text}
-        for call, text in zip(calls, texts, strict=True)
+        for call, text in with_results(calls, never_blank(first.text))
     ]
     if first.images:
         rest.insert(0, Message("user", "The images of that result:", first.images))

@@ -8,7 +8,13 @@ from spatialkit.agents.models.apis.base import Prompt, WireFormat, count, disjoi
 from spatialkit.agents.models.faults import cut_off
 from spatialkit.agents.models.providers import is_early_claude
 from spatialkit.agents.models.spec import LEAST_THINKING_TOKENS, ModelSpec
-from spatialkit.agents.tool_calls import SEE_LAST_RESULT, ToolCall, are_well_formed, calls_in, with_calls
+from spatialkit.agents.tool_calls import (
+    ToolCall,
+    are_well_formed,
+    calls_in,
+    with_calls,
+    with_results,
+)
 from spatialkit.core.episode import Json
 from spatialkit.core.messages import Finish, Message, Reply, Usage
 
@@ -121,10 +127,9 @@ def _effort(spec: ModelSpec) -> Json:
 
 
 def _results(calls: list[ToolCall], last: list[Json]) -> list[Json]:
-    contents = [*[SEE_LAST_RESULT] * (len(calls) - 1), last]
     return [
         {"type": "tool_result", "tool_use_id": call.id, "content": content}
-        for call, content in zip(calls, contents, strict=True)
+        for call, content in with_results(calls, last)
     ]
 
 

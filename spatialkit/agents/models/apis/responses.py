@@ -7,12 +7,12 @@ from spatialkit.agents.history import never_blank
 from spatialkit.agents.models.apis.base import Prompt, WireFormat, count, disjoint, failed
 from spatialkit.agents.models.faults import cut_off, service_fault
 from spatialkit.agents.tool_calls import (
-    SEE_LAST_RESULT,
     ToolCall,
     are_well_formed,
     calls_in,
     unsigned,
     with_calls,
+    with_results,
 )
 from spatialkit.core.episode import Json
 from spatialkit.core.messages import Finish, Message, Reply, Usage
@@ -119,10 +119,9 @@ def _item(role: str, content: str | list[Json]) -> Json:
 
 
 def _results(calls: list[ToolCall], last: list[Json]) -> list[Json]:
-    outputs = [*[SEE_LAST_RESULT] * (len(calls) - 1), last]
     return [
         {"type": "function_call_output", "call_id": call.id, "output": output}
-        for call, output in zip(calls, outputs, strict=True)
+        for call, output in with_results(calls, last)
     ]
 
 
