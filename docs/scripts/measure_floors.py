@@ -19,9 +19,9 @@ from spatialkit.suites.board.options import STANDARD_LENGTHS, BoardOptions
 from spatialkit.suites.board.queries import case_of
 from spatialkit.suites.board.world import simulate
 from spatialkit.suites.rooms.options import GRID_KINDS, RoomsOptions
+from spatialkit.suites.rooms.questions import guessing as rooms_floors
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.catalogue import question_type
-from spatialkit.suites.rooms.scoring import floors as rooms_floors
 from spatialkit.suites.rooms.setup import draw_setup
 from spatialkit.suites.rooms.world.scene import Scene
 from spatialkit.suites.tabletop.env import TabletopEnv

@@ -13,7 +13,7 @@ from spatialkit.suites.rooms.questions.catalogue import BUILT_IN, question_type
 from spatialkit.suites.rooms.questions.drawing import grade
 from spatialkit.suites.rooms.questions.locating import LocatingQuestion
 from spatialkit.suites.rooms.world.actions import read_turn
-from spatialkit.suites.rooms.world.scene import AGENT, DOOR_X, OUTSIDE, WALL
+from spatialkit.suites.rooms.world.scene import AGENT
 
 _TURNS = {"Turn left": -90, "Turn right": 90, "Turn round": 180}
 _PROBES = {
@@ -27,7 +27,7 @@ _REPORT = 'Term(changes="', '")'
 def _known(situation: Situation, turns_back: int | None = None) -> list[str]:
     """The names that have been seen. A picture does not name what it shows, so there it is all of them."""
     names, turns = list(situation.scene.entities), situation.turns[-turns_back if turns_back else 0 :]
-    if not (situation.stage.in_words and turns):
+    if not (situation.stage.options.in_words and turns):
         return names
     seen = {sighting.name for turn in turns for sighting in turn.seen}
     return [name for name in names if name in seen]
@@ -43,7 +43,7 @@ def _motions(targets: list[str]) -> list[Control]:
 def _actions(situation: Situation) -> list[Control]:
     targets = _known(situation) if situation.turns else []
     buttons = [*_motions(targets), Control("Observe", "Observe()", final=True, group="End the turn")]
-    if situation.stage.rules.allow_query:
+    if situation.stage.options.allow_query:
         buttons += [Control(f"Query {name}", f"Query({name})", True, group="Query") for name in targets]
     if situation.phase != REVISE:
         return [*buttons, Control("Stop exploring", "Term()", final=True, whole=True, group="End the turn")]
@@ -101,15 +101,9 @@ def _global_grid(situation: Situation, episode: Episode) -> Grid:
 
 
 def _fog_grid(situation: Situation) -> Grid:
-    marks = {cell: letter for letter, cell in situation.letters.items()} | {
-        situation.standing[1].position: "@"
-    }
-    cells = [
-        (x, y, "wall" if value == WALL else "door" if value >= DOOR_X else "floor", marks.get((x, y), ""))
-        for x, column in enumerate(situation.scene.mask)
-        for y, value in enumerate(column)
-        if value != OUTSIDE
-    ]
+    marks = {cell: letter for letter, cell in situation.letters.items()}
+    marks[situation.standing[1].position] = "@"
+    cells = [(*cell, ground, marks.get(cell, "")) for cell, ground in situation.scene.plan.items()]
     return Grid("letters", list(situation.letters), cells=cells)
 
 

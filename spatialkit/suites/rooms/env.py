@@ -10,7 +10,6 @@ from spatialkit.core.suite import Suite
 from spatialkit.suites.rooms.game import Game
 from spatialkit.suites.rooms.options import RoomsOptions
 from spatialkit.suites.rooms.scenes import numbered_scenes
-from spatialkit.suites.rooms.setup import new_game
 from spatialkit.suites.rooms.world.actions import read_turn
 from spatialkit.suites.rooms.world.knowledge import Knowledge
 
@@ -31,35 +30,28 @@ class RoomsEnv(Environment):
     def reset(self, seed: int) -> tuple[Json, Json]:
         self.close()
         self.episode = Episode(new_header(self._suite, self._options, seed))
-        self._game = new_game(self._options, Journal(self.episode))
+        self._game = Game(self._options, Journal(self.episode))
         text, images = self._game.open()
         self._knowledge = Knowledge(self._game.stage.scene)
         for turn in self._game.world.turns:
             self._knowledge.add(turn)
         self._gain = self._knowledge.information_gain()
-        return self._observation(text, images), self._resting_info(self._game)
+        return _observation(text, images), self._info(self._game)
 
     def step(self, action: str) -> tuple[Json, float, bool, bool, Json]:
         game = self._game
         assert game is not None, "reset comes first"
         if not game.turns_left:
-            return (
-                self._observation("There is nothing to explore.", ()),
-                0.0,
-                True,
-                False,
-                self._resting_info(game),
-            )
+            return _observation("There is nothing to explore.", ()), 0.0, True, False, self._info(game)
         turn, shown = game.step(read_turn(action))
         self._knowledge.add(turn)
         before, self._gain = self._gain, self._knowledge.information_gain()
-        data = shown.data
-        text = data["text"]
+        text = shown.data["text"]
         if not game.turns_left and turn.phase == EXPLORE and game.stage.changed:
             text += "\n\n" + game.revise()
         is_over, stopped = not game.turns_left, turn.final == "Term"
-        info = self._info(turn.ok, data["pose"], data["seen"], data["near"])
-        observation = self._observation(text, shown.images)
+        info = self._info(game) | {key: shown.data[key] for key in ("ok", "pose", "seen", "near")}
+        observation = _observation(text, shown.images)
         return observation, self._gain - before, is_over and stopped, is_over and not stopped, info
 
     def close(self) -> None:
@@ -67,20 +59,11 @@ class RoomsEnv(Environment):
             self._game.close()
         self._game = None
 
-    def _resting_info(self, game: Game) -> Json:
-        return self._info(True, game.world.pose.to_dict(), [], [])
+    def _info(self, game: Game) -> Json:
+        """The info of a step in which nothing was seen."""
+        known = {"candidates": self._knowledge.counts(), "information_gain": self._gain}
+        return {"ok": True, "pose": game.world.pose.to_dict(), "seen": [], "near": [], **known}
 
-    def _info(self, ok: bool, pose: Json, seen: list[Json], near: list[Json]) -> Json:
-        counts = self._knowledge.counts()
-        return {
-            "ok": ok,
-            "pose": pose,
-            "seen": seen,
-            "near": near,
-            "candidates": counts,
-            "information_gain": self._gain,
-        }
 
-    @staticmethod
-    def _observation(text: str, images: tuple[Image, ...]) -> dict[str, Any]:
-        return {"text": text, "images": tuple(image.pixels() for image in images)}
+def _observation(text: str, images: tuple[Image, ...]) -> Json:
+    return {"text": text, "images": tuple(image.pixels() for image in images)}

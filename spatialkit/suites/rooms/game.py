@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from spatialkit.core.episode import Fact, Journal
 from spatialkit.core.messages import Image
 from spatialkit.suites.rooms import prompts
-from spatialkit.suites.rooms.levels import PAPER_RULES, Rules
+from spatialkit.suites.rooms.options import RoomsOptions
+from spatialkit.suites.rooms.scenes import scene_folder
 from spatialkit.suites.rooms.vision.renderer import Renderer
 from spatialkit.suites.rooms.world.actions import ParsedTurn, read_turn
 from spatialkit.suites.rooms.world.changes import changes_between
@@ -23,31 +24,35 @@ def revision_turns(max_turns: int) -> int:
 class Stage:
     """What is settled before the first turn."""
 
+    options: RoomsOptions
     scene: Scene
+    changed: Scene | None  # the scene of the revision phase, if there is one
     max_turns: int
-    mode: str = "active"
-    in_words: bool = True  # views are described in text; with a renderer they are pictures too
-    transcript: tuple[str, ...] = ()  # the proxy's turns, in the passive mode
-    changed: Scene | None = None  # the scene of the revision phase, if there is one
-    revision_prompt: str = "facts"
-    rules: Rules = PAPER_RULES
 
 
 class Game:
     """One scene being played. Each thing shown to the agent is a fact with its words under "text"."""
 
-    def __init__(self, stage: Stage, renderer: Renderer | None, journal: Journal) -> None:
-        self.stage = stage
-        self.renderer = renderer
-        self.journal = journal
-        self.world = Exploration(stage.scene, stage.rules)
-        self.turns_left = stage.max_turns if stage.mode == "active" else 0
+    def __init__(self, options: RoomsOptions, journal: Journal) -> None:
+        header, self.journal = journal.episode.header, journal
+        scene, changed = Scene.from_dict(header.setup["scene"]), header.setup["changed"]
+        self.stage = Stage(options, scene, changed and Scene.from_dict(changed), header.setup["max_turns"])
+        self.world = Exploration(scene, options)
+        self.turns_left = self.stage.max_turns if options.mode == "active" else 0
+        self.renderer: Renderer | None = None
+        if options.world != "text":
+            from spatialkit.suites.rooms.vision.choice import open_renderer
+
+            folder = scene_folder(options, header.seed) if options.renderer == "dataset" else None
+            self.renderer = open_renderer(
+                options.renderer, scene, options.picture_size, folder, options.floor_lines
+            )
 
     def open(self) -> tuple[str, tuple[Image, ...]]:
         """The first message. Unless the mode is active, it holds all that the agent will learn."""
         briefing = self.journal.keep("briefing", self._briefing)
         texts, images = [briefing.data["text"]], list(briefing.images)
-        for actions in self.stage.transcript:
+        for actions in self.journal.episode.header.setup["transcript"]:  # the proxy's, in the passive mode
             turn, shown = self._play(read_turn(actions), f"Image {len(images) + 1}", counted=False)
             texts.append(f"Turn {turn.number}: {turn.action}\n{shown.data['text']}")
             images += shown.images
@@ -67,9 +72,8 @@ class Game:
         if self.renderer:
             self.renderer.change(stage.changed)
         count = len({name for name, _ in changes_between(stage.scene, stage.changed)})
-        notice = prompts.revision_notice(
-            stage.revision_prompt, stage.scene, count, self.turns_left, stage.rules
-        )
+        style = stage.options.revision_prompt
+        notice = prompts.revision_notice(style, stage.scene, count, self.turns_left, stage.options)
         return str(self.journal.keep("revision", lambda: Fact({"text": notice})).data["text"])
 
     def close(self) -> None:
@@ -79,11 +83,11 @@ class Game:
     def _briefing(self) -> Fact:
         stage = self.stage
         pictures = self.renderer.briefing() if self.renderer else []
-        texts = [prompts.briefing(stage.scene, stage.mode, stage.in_words, stage.rules)]
+        texts = [prompts.briefing(stage.scene, stage.options.mode, stage.options)]
         texts += [f"Image {number}: {caption}" for number, (caption, _) in enumerate(pictures, 1)]
-        if stage.mode == "active":
+        if stage.options.mode == "active":
             texts.append(prompts.first_turn(stage.max_turns))
-        if stage.mode == "described":
+        if stage.options.mode == "described":
             texts.append(prompts.description(stage.scene))
         return Fact({"text": "\n\n".join(texts)}, tuple(image for _, image in pictures))
 
@@ -96,9 +100,7 @@ class Game:
             fresh = turn = self.world.attempt(plan)
             view = self.renderer.view(turn.pose) if self.renderer and turn.final == "Observe" else None
             data = turn.to_dict()
-            data["text"] = prompts.feedback(
-                turn, self.stage.in_words, picture if view else None, self.stage.rules
-            )
+            data["text"] = prompts.feedback(turn, self.stage.options, picture if view else None)
             if counted and turn.final != "Term":
                 data["text"] += "\n" + prompts.remaining(self.turns_left - 1)
             if view is None:

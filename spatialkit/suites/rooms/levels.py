@@ -69,6 +69,11 @@ class Rules(QuestionSettings, SceneDials):
     looks_per_object: float | None = dial(None, 0.8, 0.8, 0.7, 0.8, 0.8, ge=0, le=10)
 
     @property
+    def in_words(self) -> bool:
+        """Whether views are described in text. They may be pictures too."""
+        return self.world != "vision"
+
+    @property
     def exact_cells(self) -> bool:
         """Whether views are pictures from a known camera. That of the authors' images is not stated."""
         return self.world != "text" and self.renderer != "dataset"

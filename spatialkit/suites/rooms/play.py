@@ -11,10 +11,10 @@ from spatialkit.core.seeding import stream
 from spatialkit.core.suite import Play
 from spatialkit.suites.rooms import prompts
 from spatialkit.suites.rooms.baselines.situation import Situation
+from spatialkit.suites.rooms.game import Game
 from spatialkit.suites.rooms.options import RoomsOptions
 from spatialkit.suites.rooms.probes import fog, maps
 from spatialkit.suites.rooms.questions.catalogue import question_type
-from spatialkit.suites.rooms.setup import new_game
 from spatialkit.suites.rooms.world.actions import ParsedTurn, read_turn
 from spatialkit.suites.rooms.world.scene import Cell
 from spatialkit.suites.rooms.world.sight import floor_in_view
@@ -38,7 +38,7 @@ class RoomsEpisode:
     def __init__(self, header: Header, journal: Journal) -> None:
         self.header, self.journal = header, journal
         self.options = unchecked(RoomsOptions, header.options)
-        self.game = new_game(self.options, journal)
+        self.game = Game(self.options, journal)
         self.history = Conversation(Message("system", prompts.SYSTEM))
         self.inline = self.options.probe_style == "inline" and self.options.mode == "active"
         self._mapped = self.history  # the history with the final global probe and its reply
@@ -77,13 +77,7 @@ class RoomsEpisode:
         world = self.game.world
         more.setdefault("told_truth", self.options.mode == "described")
         situation = Situation(
-            asked,
-            self.game.stage,
-            world.phase,
-            tuple(world.turns),
-            self.options.tolerance,
-            memo=self._memo,
-            **more,
+            asked, self.game.stage, world.phase, tuple(world.turns), memo=self._memo, **more
         )
         return Request(f"{asked}/{number}", kind_of(asked), conversation, situation, wait)
 
@@ -136,14 +130,7 @@ class RoomsEpisode:
         data = {
             "letters": {letter: list(cell) for letter, cell in letters.items()},
             "unseen": [letter for letter, cell in letters.items() if cell not in self._floor_seen],
-            "text": fog.question(
-                stage.scene,
-                turn.pose,
-                letters,
-                stage.in_words,
-                renderer is not None,
-                stage.rules.wording == "revised",
-            ),
+            "text": fog.question(stage.scene, turn.pose, letters, self.options),
         }
         return Fact(data, (renderer.floor_plan(turn.pose, letters),) if renderer else ())
 
@@ -155,9 +142,8 @@ class RoomsEpisode:
             parts = [question_type(question["task"]).text(question)]
             if scaffold == "true_map":
                 truth = maps.write_map(maps.true_map(scene, scene.start))
-                parts.insert(
-                    0, f"This is the true map, in global coordinates, with you at the start:\n{truth}"
-                )
+                preface = "This is the true map, in global coordinates, with you at the start:"
+                parts.insert(0, f"{preface}\n{truth}")
             if scaffold == "map_first":
                 parts.append(maps.inline_request(everything=True))
             yield self._request(

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from spatialkit.core.headings import COMPASS
 from spatialkit.core.reading.labels import ANSWER_LABEL
-from spatialkit.suites.rooms.levels import PAPER_RULES, Rules
+from spatialkit.suites.rooms.levels import Rules
 from spatialkit.suites.rooms.world.generate import CLEARANCE
 from spatialkit.suites.rooms.world.scene import Scene
 from spatialkit.suites.rooms.world.sight import AROUND, DISTANCES, Nearby, Sighting
@@ -107,7 +107,7 @@ def _notes(rules: Rules) -> list[str]:
     return [note for note, applies in notes.items() if applies]
 
 
-def briefing(scene: Scene, mode: str, in_words: bool, rules: Rules = PAPER_RULES) -> str:
+def briefing(scene: Scene, mode: str, rules: Rules) -> str:
     rooms, is_revised = len(scene.floor), rules.wording == "revised"
     shape = " rectangular" if scene.is_rectangular else ""
     objects = "; ".join(f"{number}. {thing.name}" for number, thing in enumerate(scene.objects, 1))
@@ -120,7 +120,7 @@ def briefing(scene: Scene, mode: str, in_words: bool, rules: Rules = PAPER_RULES
     observes = mode != "described"
     goal = _REVISED_GOAL if is_revised and mode == "active" else _GOALS[mode]
     conventions = CONVENTIONS
-    if in_words and observes and rules.pair_lines:
+    if rules.in_words and observes and rules.pair_lines:
         conventions += "\n" + (PLAIN_PROXIMITY if is_revised else PROXIMITY)
     actions = [ACTIONS if rules.allow_query else ACTIONS_WITHOUT_QUERY] if observes else []
     return "\n\n".join([goal, conventions, *actions, "\n".join([place, *_notes(rules)])])
@@ -159,7 +159,7 @@ def _pair_line(pair: Nearby, rules: Rules) -> str:
     return f"- {pair.a} is {pair.direction} of {pair.b}, {pair.distance}"
 
 
-def feedback(turn: Turn, in_words: bool, picture: str | None = None, rules: Rules = PAPER_RULES) -> str:
+def feedback(turn: Turn, rules: Rules, picture: str | None = None) -> str:
     """What came of a turn. `picture` is how to refer to its image, if it has one."""
     if not turn.action:
         fault = turn.fault if rules.allow_query else str(turn.fault).replace(", Query(name)", "")
@@ -169,7 +169,7 @@ def feedback(turn: Turn, in_words: bool, picture: str | None = None, rules: Rule
         lines.append(turn.fault + (" You observe instead." if turn.final else ""))
     if turn.final == "Observe" and picture:
         lines.append(f"{picture} shows your view.")
-    if turn.final == "Observe" and in_words:
+    if turn.final == "Observe" and rules.in_words:
         lines.append(f"You see:\n{sightings(turn.seen)}" if turn.seen else "You see no object or door.")
         lines += [_pair_line(pair, rules) for pair in turn.near]
     if found := turn.located:
@@ -186,15 +186,13 @@ def remaining(turns: int) -> str:
 
 
 def revision_notice(style: str, scene: Scene, changes: int, budget: int, rules: Rules) -> str:
-    rooms = " An object that was moved may be in another room now." if rules.wording == "revised" else ""
-    rooms += (
-        " A moved object may be close to another thing, or in line with it."
-        if rules.placement == "scattered"
-        else ""
-    )
+    notice = REVISION_NOTICES[style].format(count=changes)
+    if rules.wording == "revised":
+        notice += " An object that was moved may be in another room now."
+    if rules.placement == "scattered":
+        notice += " A moved object may be close to another thing, or in line with it."
     return (
-        f"You are back on your starting cell, facing {scene.start.facing}. "
-        f"{REVISION_NOTICES[style].format(count=changes)}{rooms} "
+        f"You are back on your starting cell, facing {scene.start.facing}. {notice} "
         "Find what changed, at as low a cost as you can. "
         f"You have {budget} turns, with the same actions. Keep one turn for your report, which is "
         'Term(changes="name: position, name: orientation"): position for each object that was moved, '

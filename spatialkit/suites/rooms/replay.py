@@ -13,7 +13,7 @@ from spatialkit.suites.rooms.scoring.beliefs import belief_rows
 from spatialkit.suites.rooms.scoring.timeline import Step, Timeline
 from spatialkit.suites.rooms.scoring.turns import global_scores
 from spatialkit.suites.rooms.world.candidates import Candidates
-from spatialkit.suites.rooms.world.scene import AGENT, OUTSIDE, WALL, Cell, Scene
+from spatialkit.suites.rooms.world.scene import AGENT, Cell, Scene, runs
 from spatialkit.suites.rooms.world.sight import floor_in_view
 
 _CURVES = {"map_position": "map position", "map_direction": "map direction", "map_facing": "map facing"}
@@ -21,24 +21,21 @@ _CURVES = {"map_position": "map position", "map_direction": "map direction", "ma
 
 def _areas(role: AreaRole, cells: Iterable[Cell], name: str = "") -> Iterator[Area]:
     """Cells merged into few boxes: runs up each column, and equal runs side by side."""
-    columns_by_run: dict[tuple[int, int], list[int]] = {}
-    for (x, _), run in groupby(enumerate(sorted(cells)), lambda item: (item[1][0], item[1][1] - item[0])):
-        ys = [y for _, (_, y) in run]
-        columns_by_run.setdefault((ys[0], ys[-1]), []).append(x)
-    for (bottom, top), columns in columns_by_run.items():
-        for _, adjacent in groupby(enumerate(columns), lambda item: item[1] - item[0]):
-            xs = [x for _, x in adjacent]
-            yield Area(role, rectangle(xs[0] - 0.5, bottom - 0.5, xs[-1] + 0.5, top + 0.5), name)
+    feet_by_run: dict[tuple[int, int], list[Cell]] = {}
+    for (x, bottom), (_, top) in runs(cells, 1):
+        feet_by_run.setdefault((bottom, top), []).append((x, bottom))
+    for (bottom, top), feet in feet_by_run.items():
+        for (left, _), (right, _) in runs(feet, 0):
+            yield Area(role, rectangle(left - 0.5, bottom - 0.5, right + 0.5, top + 0.5), name)
 
 
 def _ground(scene: Scene, steps: list[Step], shade_unseen: bool) -> Iterator[Area]:
-    cells = {(x, y): value for x, column in enumerate(scene.mask) for y, value in enumerate(column)}
     views = [floor_in_view(scene, s.pose) for s in steps if s.turn and s.turn.final == "Observe"]
     floor = {cell for room in scene.floor.values() for cell in room}
     is_looking = steps[-1].turn is not None and steps[-1].turn.final == "Observe"
     layers: dict[AreaRole, Iterable[Cell]] = {
-        "floor": (cell for cell, value in cells.items() if value not in (OUTSIDE, WALL)),
-        "wall": (cell for cell, value in cells.items() if value == WALL),
+        "floor": (cell for cell, ground in scene.plan.items() if ground != "wall"),
+        "wall": (cell for cell, ground in scene.plan.items() if ground == "wall"),
         "unseen floor": floor.difference(*views) if shade_unseen else (),
         "field of view": views[-1] if is_looking else (),
     }

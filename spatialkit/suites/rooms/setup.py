@@ -1,35 +1,36 @@
-"""What is drawn before an episode, and the game that it sets."""
+"""What is drawn before an episode, and the check that its questions can be."""
 
 from collections.abc import Mapping
 
-from spatialkit.core.episode import Journal, Json
+from spatialkit.core.episode import Json
 from spatialkit.core.errors import InputError
 from spatialkit.core.notices import warn
 from spatialkit.core.seeding import stream
 from spatialkit.suites.rooms.baselines.explorers import Walker, route
-from spatialkit.suites.rooms.game import Game, Stage
 from spatialkit.suites.rooms.options import RoomsOptions
 from spatialkit.suites.rooms.questions.catalogue import BUILT_IN
 from spatialkit.suites.rooms.questions.drawing import can_ask, draw_questions
-from spatialkit.suites.rooms.scenes import changed_scene, scene_folder, scene_of
+from spatialkit.suites.rooms.scenes import changed_scene, scene_of
 from spatialkit.suites.rooms.world.scene import Scene
 
 
-def _draw_world(options: RoomsOptions, seed: int) -> Json:
+def draw_setup(options: RoomsOptions, seed: int) -> Json:
+    """The scene, the proxy's route, the changes and the questions of a seed."""
     scene = scene_of(options, seed)
-    budget, transcript = options.budget(scene), []
+    budget, transcript, questions = options.budget(scene), [], []
     if options.mode == "passive":
         limit = budget if options.proxy == "random" else None  # the paper's proxies have no budget
-        transcript = [
-            *route(options.proxy, Walker(scene, options), stream(seed, "proxy"), limit),
-            "Term()",
-        ]
+        transcript = [*route(options.proxy, Walker(scene, options), stream(seed, "proxy"), limit), "Term()"]
+    if options.questions:
+        layout, settings = options.trial_layout(seed, scene), options.question_settings
+        questions = draw_questions(scene, seed, options.questions, layout, options.tasks, settings)
     return {
         "scene": scene.to_dict(),
         "scenario": options.scenario(seed),
         "max_turns": budget,
         "transcript": transcript,
         "changed": changed_scene(options, seed, scene).to_dict() if options.revision else None,
+        "questions": questions,
     }
 
 
@@ -55,38 +56,3 @@ def check_tasks(options: RoomsOptions, scenes: Mapping[int, Scene]) -> None:
             f"{fault} of these scenes (seeds {seeds}). Choose other tasks or scenes, or set questions=0"
         )
     warn(f"{fault} on {len(without)} of {len(scenes)} seeds ({seeds}), so their episodes will have no score.")
-
-
-def draw_setup(options: RoomsOptions, seed: int) -> Json:
-    world = _draw_world(options, seed)
-    if not options.questions:
-        return {**world, "questions": []}
-    scene = Scene.from_dict(world["scene"])
-    layout = options.trial_layout(seed, scene)
-    questions = draw_questions(
-        scene, seed, options.questions, layout, options.tasks, options.question_settings
-    )
-    return {**world, "questions": questions}
-
-
-def new_game(options: RoomsOptions, journal: Journal) -> Game:
-    seed, world = journal.episode.header.seed, journal.episode.header.setup
-    stage = Stage(
-        Scene.from_dict(world["scene"]),
-        world["max_turns"],
-        options.mode,
-        options.world != "vision",
-        tuple(world["transcript"]),
-        world["changed"] and Scene.from_dict(world["changed"]),
-        options.revision_prompt,
-        options,
-    )
-    if options.world == "text":
-        return Game(stage, None, journal)
-    from spatialkit.suites.rooms.vision.choice import open_renderer
-
-    folder = scene_folder(options, seed) if options.renderer == "dataset" else None
-    renderer = open_renderer(
-        options.renderer, stage.scene, options.picture_size, folder, stage.rules.floor_lines
-    )
-    return Game(stage, renderer, journal)

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from spatialkit.core.seeding import stream
+from spatialkit.suites.rooms.levels import PAPER_RULES
 from spatialkit.suites.rooms.probes.fog import read_letters
 from spatialkit.suites.rooms.probes.maps import Place, read_inline_map, read_map
 from spatialkit.suites.rooms.prompts import briefing
@@ -174,7 +175,7 @@ def test_a_report_of_changes_is_read_by_its_meaning(two_rooms, argument):
 def test_an_object_goes_by_its_number_in_the_briefing(two_rooms):
     scene = Scene.from_dict(two_rooms)
     first, second, third = (thing.name for thing in scene.objects[:3])
-    assert f"Objects: 1. {first}; 2. {second}; 3. {third}" in briefing(scene, "active", True)
+    assert f"Objects: 1. {first}; 2. {second}; 3. {third}" in briefing(scene, "active", PAPER_RULES)
     found = read_map(
         json.dumps({"1": [0, 1], f"2. {second}": [0, 2], f"9) {third}": [0, 3], "99": [0, 4]}), scene
     )

@@ -12,8 +12,8 @@ from spatialkit.core.headings import VECTOR
 from spatialkit.suites.rooms.levels import QuestionSettings
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.catalogue import question_type
+from spatialkit.suites.rooms.questions.choosing import choose
 from spatialkit.suites.rooms.questions.drawing import grade
-from spatialkit.suites.rooms.questions.fair import choose
 from spatialkit.suites.rooms.scenes import scene_of
 from spatialkit.suites.rooms.suite import SUITE
 from spatialkit.suites.rooms.world.scene import Pose

@@ -97,7 +97,9 @@ class Scripted(Baseline):
             return []
         stage, rng = situation.stage, stream(seed[0], f"wander/{situation.phase}", seed[1])
         if situation.phase == EXPLORE:
-            return route(self.explorer, Walker(stage.scene, stage.rules), rng, stage.max_turns)
+            return route(self.explorer, Walker(stage.scene, stage.options), rng, stage.max_turns)
         # One more sweep shows every change.
         explorer = "random" if self.explorer == "random" else "scout"
-        return route(explorer, Walker(situation.scene, stage.rules), rng, revision_turns(stage.max_turns) - 1)
+        return route(
+            explorer, Walker(situation.scene, stage.options), rng, revision_turns(stage.max_turns) - 1
+        )

@@ -15,7 +15,7 @@ from spatialkit.suites.rooms.world.scene import AGENT
 def _posterior(situation: Situation, phase: str) -> Posterior:
     """Only the latest is kept, as a large scene's takes megabytes."""
     scene = situation.scene if phase == REVISE else situation.stage.scene
-    evidence = Evidence.gather(scene, situation.turns_of(phase), situation.stage.rules)
+    evidence = Evidence.gather(scene, situation.turns_of(phase), situation.stage.options)
     posterior: Posterior | None = situation.memo.get(("posterior", phase))
     if posterior is None or posterior.evidence != evidence:
         posterior = situation.memo["posterior", phase] = Posterior(evidence)
@@ -35,7 +35,7 @@ def _revised(situation: Situation) -> tuple[dict[str, Place], list[Change]]:
             for seen in sightings:
                 name, new = seen.name, fresh[seen.name]
                 comparable = reliable and name in known.first_seen
-                if situation.stage.rules.exact_cells:
+                if situation.stage.options.exact_cells:
                     moved = name in known.first_seen and places[name][:2] != new[:2]
                 else:
                     moved = comparable and not (
@@ -60,7 +60,9 @@ class Strategist(Scripted):
         if situation.told_truth:
             return true_map(situation.scene, pose)
         exploring = situation.phase == EXPLORE
-        evidence = Evidence.gather(situation.stage.scene, situation.turns_of(EXPLORE), situation.stage.rules)
+        evidence = Evidence.gather(
+            situation.stage.scene, situation.turns_of(EXPLORE), situation.stage.options
+        )
         places = ideal_map(evidence) if exploring else _revised(situation)[0]
         return {**places, AGENT: places.get(anchor, Place(0, 0))._replace(facing=pose.facing)}
 
@@ -68,7 +70,7 @@ class Strategist(Scripted):
         if situation.told_truth:
             truth = situation.truth
             return map_answer(
-                situation.question, truth, truth.places, situation.stage.mode == "described"
+                situation.question, truth, truth.places, situation.stage.options.mode == "described"
             ).text
         return ideal_answer(situation.question, _posterior(situation, EXPLORE)).text
 

@@ -64,7 +64,7 @@ class Forgetful(Scripted):
             ):
                 places[name] = new
             elif name in first_seen:
-                age, lost = now - first_seen[name], _astray(old, new, way, situation.tolerance)
+                age, lost = now - first_seen[name], _astray(old, new, way, stage.options.tolerance)
                 x, y, _ = old if position_luck < (1 - self.position_drift) ** age else lost
                 places[name] = Place(
                     x, y, (old if facing_luck < (1 - self.facing_drift) ** age else lost).facing
@@ -79,11 +79,11 @@ class Forgetful(Scripted):
             rng = stream(seed[0], "forgetful slips", seed[1], len(situation.turns))
             for name in stage.scene.entities:
                 if rng.random() < self.slip and name in places:
-                    places[name] = _astray(before[name], after[name], rng.random(), situation.tolerance)
+                    places[name] = _astray(before[name], after[name], rng.random(), stage.options.tolerance)
         return places
 
     def answer(self, situation: Situation, seed: Seed) -> str:
-        places, described = self._belief(situation, seed), situation.stage.mode == "described"
+        places, described = self._belief(situation, seed), situation.stage.options.mode == "described"
         return map_answer(situation.question, situation.truth, places, described).text
 
     def report(self, situation: Situation, seed: Seed) -> list[Change]:

@@ -24,7 +24,6 @@ class Situation:
     stage: Stage
     phase: str
     turns: tuple[Turn, ...]
-    tolerance: int
     with_map: bool = False  # a map is wanted before the answer
     told_truth: bool = False  # the prompt holds the true map
     question: Json = field(default_factory=dict)

@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Collection, Mapping
-from itertools import count, islice, product
+from itertools import count, product
 from string import ascii_uppercase
 
 import numpy as np
 
 from spatialkit.core.reading.answer import read_answer
 from spatialkit.core.reading.json_data import read_json
-from spatialkit.suites.rooms.world.scene import DOOR_X, OUTSIDE, WALL, Cell, Pose, Scene
+from spatialkit.suites.rooms.levels import Rules
+from spatialkit.suites.rooms.world.scene import Cell, Pose, Scene
 
 MOST_PER_ROOM = 3  # of each kind, seen and unseen
+_CHARACTERS = {"wall": "#", "door": "+", "floor": "."}
 _EXPLORED = re.compile("explored|seen|observed|visited|viewed", re.I)
 _UNEXPLORED = re.compile(f"(un|non|not|never)[ _-]?(yet[ _-]?)?({_EXPLORED.pattern})", re.I)
 
@@ -24,43 +26,31 @@ def draw_candidates(scene: Scene, seen: set[Cell], pose: Pose, rng: np.random.Ge
         if size := min(MOST_PER_ROOM, *map(len, kinds)):
             cells += [kind[i] for kind in kinds for i in rng.choice(len(kind), size, replace=False)]
     letters = ("".join(word) for length in count(1) for word in product(ascii_uppercase, repeat=length))
-    return dict(
-        zip(islice(letters, len(cells)), (cells[i] for i in rng.permutation(len(cells))), strict=True)
-    )
+    return {next(letters): cells[index] for index in rng.permutation(len(cells))}
 
 
 def _plan_in_characters(scene: Scene, pose: Pose, letters: Mapping[str, Cell]) -> str:
-    marks = {cell: letter for letter, cell in letters.items()} | {pose.position: "@"}
-    width = max(map(len, letters))
-
-    def character(x: int, y: int) -> str:
-        value = scene.mask[x][y]
-        ground = " " if value == OUTSIDE else "#" if value == WALL else "+" if value >= DOOR_X else "."
-        return marks.get((x, y), ground).ljust(width)
-
-    columns, rows = range(len(scene.mask)), range(len(scene.mask[0]))
-    return "\n".join(" ".join(character(x, y) for x in columns).rstrip() for y in reversed(rows))
+    marks = {cell: _CHARACTERS[ground] for cell, ground in scene.plan.items()}
+    marks |= {cell: letter for letter, cell in letters.items()} | {pose.position: "@"}
+    width, columns = max(map(len, letters)), range(len(scene.mask))
+    return "\n".join(
+        " ".join(marks.get((x, y), "").ljust(width) for x in columns).rstrip()
+        for y in reversed(range(len(scene.mask[0])))
+    )
 
 
-def question(
-    scene: Scene,
-    pose: Pose,
-    letters: Mapping[str, Cell],
-    in_words: bool,
-    pictured: bool,
-    explained: bool = False,
-) -> str:
+def question(scene: Scene, pose: Pose, letters: Mapping[str, Cell], rules: Rules) -> str:
+    pictured = rules.world != "text"
     parts = ["Set your task aside for a moment. This is the floor plan, without objects and with north up."]
     if pictured:
         parts.append("The image shows it, with you and some lettered cells.")
-    if in_words:
+    if rules.in_words:
         plan = _plan_in_characters(scene, pose, letters)
         parts.append(f"# is wall, + a door, . floor, and @ is you.\n```\n{plan}\n```")
-    if explained:
-        legend = (
-            " In the image, walls are dark, doors are brown and you are the blue arrow." if pictured else ""
-        )
-        parts.append(f"Each letter marks a floor cell that you are asked about, and is no object.{legend}")
+    if rules.wording == "revised":
+        parts.append("Each letter marks a floor cell that you are asked about, and is no object.")
+        if pictured:
+            parts[-1] += " In the image, walls are dark, doors are brown and you are the blue arrow."
     parts.append(
         f"You are facing {pose.facing}. Which of the cells {', '.join(letters)} have been in none of your "
         'views so far? A cell that you observed from counts as seen. Give JSON like {"unexplored": ["A"]}.'

@@ -13,9 +13,9 @@ from spatialkit.suites.rooms.probes.maps import Places, read_inline_map
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.catalogue import question_type
 from spatialkit.suites.rooms.questions.drawing import grade
+from spatialkit.suites.rooms.questions.guessing import floor_of
 from spatialkit.suites.rooms.scoring import slips
 from spatialkit.suites.rooms.scoring.belief_errors import UNCERTAIN, UNEXPLAINED
-from spatialkit.suites.rooms.scoring.floors import floor_of
 from spatialkit.suites.rooms.scoring.timeline import Timeline
 from spatialkit.suites.rooms.world.scene import AGENT
 

@@ -4,22 +4,19 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from spatialkit.core.episode import Json
 from spatialkit.core.files import read_json_file
 from spatialkit.core.headings import nearest_heading
-from spatialkit.core.settings import Settings
 from spatialkit.suites.rooms.world.scene import Cell, Pose, Scene
-from spatialkit.suites.rooms.world.scene_input import read_scene
+from spatialkit.suites.rooms.world.scene_input import Foreign, read_scene
 
 MAX_LOG_BYTES = 500_000_000  # a log repeats the whole scene many times a turn
 
 
-class _Logged(Settings):
-    """A part of a log, whose other keys are ignored."""
-
-    model_config = ConfigDict(extra="ignore")
+class _Logged(Foreign):
+    """A part of a log."""
 
     @model_validator(mode="before")
     @classmethod

@@ -16,11 +16,12 @@ from spatialkit.core.options import as_given, unchecked
 from spatialkit.core.parts import Importer
 from spatialkit.core.reading.labels import final_answer
 from spatialkit.suites.rooms import prompts
+from spatialkit.suites.rooms.levels import PAPER_QUESTIONS, PAPER_RULES
 from spatialkit.suites.rooms.options import RoomsOptions
 from spatialkit.suites.rooms.play import kind_of
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.catalogue import question_type
-from spatialkit.suites.rooms.questions.drawing import blind_answer
+from spatialkit.suites.rooms.questions.guessing import blind_answer
 from spatialkit.suites.rooms.tos_logs.files import LoggedMessage, LoggedQuestion, LoggedTurn, State, read_log
 from spatialkit.suites.rooms.tos_logs.following import follow
 from spatialkit.suites.rooms.tos_logs.questions import rebuild
@@ -194,7 +195,7 @@ def _replay(
     for logged in turns:
         turn, flag = follow(world, logged)
         number = world.commit(turn).number
-        shown = {**turn.to_dict(), "text": prompts.feedback(turn, in_words=True), "log": flag}
+        shown = {**turn.to_dict(), "text": prompts.feedback(turn, PAPER_RULES), "log": flag}
         episode.facts[f"turn/{number}"] = Fact(shown)
         if lengths is None:
             continue
@@ -229,7 +230,9 @@ def _add_questions(episode: Episode, path: Path, scene: Scene) -> None:
             _add(episode, "question", len(questions), log.user_answer)
             text, stored = log.evaluation_data.question, log.evaluation_data.answer
             if question := rebuild(task, text, stored, truth):
-                question["blind"] = blind_answer(question_type(task), question, truth, layout)
+                question["blind"] = blind_answer(
+                    question_type(task), question, truth, layout, PAPER_QUESTIONS
+                )
             else:
                 answer = final_answer(log.user_answer) or None
                 question = {"task": task, "truth": _truth_in_words(stored), "answer": answer}

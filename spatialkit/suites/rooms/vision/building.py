@@ -4,14 +4,13 @@ A wall is thin and runs through the middle of its cells. So a door stands at its
 in the doorway sees along both sides of the wall, as the sight rule has it.
 """
 
-from collections.abc import Iterable, Iterator
-from itertools import groupby
+from collections.abc import Iterable
 
 from spatialkit.core.headings import HEADINGS, VECTOR
 from spatialkit.suites.rooms.vision.appearance import DOOR, Look
 from spatialkit.suites.rooms.vision.objects import KINDS
 from spatialkit.suites.rooms.vision.shapes import Parts, around, ball, box, move
-from spatialkit.suites.rooms.world.scene import DOOR_X, Cell, Entity, Pose, Scene
+from spatialkit.suites.rooms.world.scene import DOOR_X, Cell, Entity, Pose, Scene, runs
 
 WALL_HEIGHT, WALL_THICKNESS, SKIRTING = 2.5, 0.06, 0.1
 DOOR_HEIGHT, DOOR_WIDTH, DOOR_THICKNESS = 1.9, 0.84, 0.2
@@ -57,14 +56,6 @@ def _number(digits: str) -> Parts:
                 "white", ((index - (len(digits) - 1) / 2) * pitch + across * half, 0, up * 0.1), size
             )
     return parts
-
-
-def runs(cells: Iterable[Cell], axis: int) -> Iterator[tuple[Cell, Cell]]:
-    """The first and last cell of each unbroken stretch along x (axis 0) or y (axis 1)."""
-    ordered = sorted(cells, key=lambda cell: (cell[1 - axis], cell[axis]))
-    for _, group in groupby(enumerate(ordered), lambda item: (item[1][1 - axis], item[1][axis] - item[0])):
-        stretch = [cell for _, cell in group]
-        yield stretch[0], stretch[-1]
 
 
 def span(colour: str, first: Cell, last: Cell, extra: tuple[float, float], low: float, high: float) -> Parts:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import Any
 
@@ -79,9 +79,7 @@ class Batch:
     def shadow(self) -> Batch:
         """The same parts pressed flat on the floor: sharper and much cheaper than a shadow map."""
         flat = self.placed(np.array([[1, 0, 0.12], [0, 1, 0.1], [0, 0, 1e-3]]), (0, 0, 0.002))
-        return Batch(
-            flat.meshes, np.full_like(flat.colours, PALETTE["shadow"]), flat.matrices, flat.positions
-        )
+        return replace(flat, colours=np.full_like(flat.colours, PALETTE["shadow"]))
 
 
 def picture(batches: Sequence[Batch], size: int, camera: str = "eye") -> Pixels:

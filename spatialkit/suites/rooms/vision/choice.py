@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from spatialkit.core.errors import InputError, suggest
 from spatialkit.suites.rooms.vision.renderer import Renderer
 from spatialkit.suites.rooms.world.scene import Scene
 
@@ -21,11 +20,9 @@ def open_renderer(
         from spatialkit.suites.rooms.vision.tdw.renderer import TdwRenderer
 
         return TdwRenderer(scene, size, floor_lines)
-    if name == "dataset":
-        from spatialkit.suites.rooms.vision.tos_images import DatasetRenderer
+    from spatialkit.suites.rooms.vision.tos_images import DatasetRenderer
 
-        return DatasetRenderer(scene, size, folder)
-    raise InputError(f"renderer: {name!r} is not valid. {suggest(name, ('mujoco', 'tdw', 'dataset'))}")
+    return DatasetRenderer(scene, size, folder)
 
 
 def check_renderer(name: str, scenes: Sequence[tuple[Scene, Path | None]], size: int, revision: bool) -> None:

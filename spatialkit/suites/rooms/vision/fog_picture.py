@@ -8,18 +8,16 @@ from PIL import ImageDraw, ImageFont
 
 from spatialkit.core.headings import from_local
 from spatialkit.core.messages import Image
-from spatialkit.suites.rooms.world.scene import OUTSIDE, WALL, Cell, Pose, Scene
+from spatialkit.suites.rooms.world.scene import Cell, Pose, Scene
 
 OVERSAMPLE = 2  # Pillow does not smooth the edges of shapes
-_FILLS = {0: "#44474d", 1: "#ece7dc", 2: "#c58b4a"}  # by the number of rooms that a cell is in
+_FILLS = {"wall": "#44474d", "floor": "#ece7dc", "door": "#c58b4a"}
 
 
 def draw_plan(scene: Scene, pose: Pose, letters: Mapping[str, Cell], size: int) -> Image:
     """Dark walls, brown doors, the agent as a blue arrow and each lettered cell in yellow. North is up."""
     side = size * OVERSAMPLE
-    cells = [
-        (x, y) for x, column in enumerate(scene.mask) for y, value in enumerate(column) if value != OUTSIDE
-    ]
+    cells = list(scene.plan)
     (west, south), (east, north) = np.min(cells, axis=0), np.max(cells, axis=0)
     step = 0.88 * side / (max(east - west, north - south) + 1)
 
@@ -32,9 +30,8 @@ def draw_plan(scene: Scene, pose: Pose, letters: Mapping[str, Cell], size: int) 
     def fill(x: int, y: int, colour: str, outline: str) -> None:
         pen.rectangle((at(x - 0.5, y + 0.5), at(x + 0.5, y - 0.5)), colour, outline)
 
-    for x, y in cells:
-        colour = _FILLS[len(scene.rooms_at((x, y)))]
-        fill(x, y, colour, colour if scene.mask[x][y] == WALL else "#8f897c")
+    for cell, ground in scene.plan.items():
+        fill(*cell, _FILLS[ground], _FILLS[ground] if ground == "wall" else "#8f897c")
     for cell in letters.values():
         fill(*cell, "#ffd92e", "black")
     reach = max(0.5, 0.012 * side / step)

@@ -119,9 +119,9 @@ def lathe(colour: str, *outline: tuple[float, float], at: Vector = (0, 0, 0), ax
     return _part(Shape("lathe", tuple(dict.fromkeys(closed))), colour, (1, 1, 1), at, _AXES[axis])
 
 
-def slab(colour: str, width: float, *outline: tuple[float, float], x: float = 0) -> Parts:
+def slab(colour: str, width: float, *outline: tuple[float, float]) -> Parts:
     """A convex side view through (y, z) points, given a width."""
-    return _part(Shape("prism", outline), colour, (width, 1, 1), (x, 0, 0))
+    return _part(Shape("prism", outline), colour, (width, 1, 1), (0, 0, 0))
 
 
 def rod(colour: str, start: Vector, end: Vector, radius: float, tip: float | None = None) -> Parts:
@@ -152,13 +152,6 @@ def turn(parts: Parts, axis: str, degrees: float, about: Vector = (0, 0, 0)) -> 
 
 def move(parts: Parts, by: Vector) -> Parts:
     return [replace(part, position=part.position + by) for part in parts]
-
-
-def resize(parts: Parts, factor: float) -> Parts:
-    return [
-        replace(p, scale=tuple(factor * s for s in p.scale), position=p.position * factor)  # type: ignore[arg-type]
-        for p in parts
-    ]
 
 
 def pair(parts: Parts) -> Parts:

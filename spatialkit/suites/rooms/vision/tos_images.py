@@ -6,18 +6,16 @@ from pathlib import Path
 import numpy as np
 import PIL.Image
 from PIL import ImageOps
-from pydantic import ConfigDict
 
 from spatialkit.core.errors import InputError
 from spatialkit.core.files import read_json_file
 from spatialkit.core.headings import HEADINGS
 from spatialkit.core.messages import Image
 from spatialkit.core.reading.values import name_key
-from spatialkit.core.settings import Settings
 from spatialkit.suites.rooms.scenes import CHANGED_METADATA, METADATA
 from spatialkit.suites.rooms.vision.renderer import Renderer, View
 from spatialkit.suites.rooms.world.scene import AGENT, Cell, Pose, Scene
-from spatialkit.suites.rooms.world.scene_input import read_scene
+from spatialkit.suites.rooms.world.scene_input import Foreign, read_scene
 
 CALIBRATION_FILE, SHEET_FILE = "instruction.png", "orientation_instruction.png"
 _SUFFIXES = {METADATA: "", CHANGED_METADATA: "_fbexp"}
@@ -37,19 +35,17 @@ SHEET = (
 )
 
 
-class _Entry(Settings):
+class _Entry(Foreign):
     """One image in the authors' index."""
 
-    model_config = ConfigDict(extra="ignore")
     name: str
     object_id: int | str
     label: int | str | None = None
 
 
-class _Index(Settings):
+class _Index(Foreign):
     """The authors' list of a scene's images."""
 
-    model_config = ConfigDict(extra="ignore")
     objects: list[_Entry]
 
 

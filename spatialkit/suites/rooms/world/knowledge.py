@@ -30,14 +30,14 @@ class Knowledge:
         self.scene = scene
         self.candidates = Candidates(scene.side)
         self.first_seen: dict[str, int] = {}
-        self._sightlines: set[tuple[str, str]] = set()
+        self._known_pairs: set[Pair] = set()
 
     def add(self, turn: Turn) -> None:
         if turn.phase != EXPLORE:
             return
         for sighting in turn.seen:
             self.first_seen.setdefault(sighting.name, turn.number)
-            self._sightlines.add((turn.anchor, sighting.name))
+            self._known_pairs.add(frozenset((turn.anchor, sighting.name)))
         self.candidates.add_view(turn.anchor, turn.pose.facing, turn.seen, turn.near)
         if turn.located:
             self.candidates.fix(turn.located.name, turn.located.position)
@@ -57,12 +57,9 @@ class Knowledge:
     def node_coverage(self) -> float:
         return len(self.first_seen) / len(self.scene.entities)
 
-    def known_pairs(self) -> set[Pair]:
-        return set(map(frozenset, self._sightlines))
-
     @cached_property
     def _target_pairs(self) -> set[Pair]:
         return set().union(*(room_pairs(self.scene, room) for room in self.scene.floor))
 
     def edge_coverage(self) -> float:
-        return len(self.known_pairs()) / len(self._target_pairs)
+        return len(self._known_pairs) / len(self._target_pairs)

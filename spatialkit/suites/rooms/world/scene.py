@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
 from spatialkit.core.episode import Json
 from spatialkit.core.reading.values import name_key
@@ -14,6 +15,7 @@ Cell = tuple[int, int]
 
 OUTSIDE, WALL = -1, 0
 DOOR_X, DOOR_Y = 100, 101  # a door that joins the cells at x-1 and x+1, or at y-1 and y+1
+_GROUND = {WALL: "wall", DOOR_X: "door", DOOR_Y: "door"}
 MAX_SIDE = 200  # of a mask
 MAX_ROOM_SIDE = 40
 MAX_ENTITIES = 1000
@@ -29,6 +31,14 @@ def name_spelled(spelling: str, names: Mapping[str, str]) -> str | None:
     """Look a name up in `spellings`. A number before it, as in "1. desk lamp", is passed over."""
     key = name_key(spelling)
     return names.get(key) or names.get(key.lstrip("0123456789"))
+
+
+def runs(cells: Iterable[Cell], axis: int) -> Iterator[tuple[Cell, Cell]]:
+    """The first and last cell of each unbroken stretch along x (axis 0) or y (axis 1)."""
+    ordered = sorted(cells, key=lambda cell: (cell[1 - axis], cell[axis]))
+    for _, group in groupby(enumerate(ordered), lambda item: (item[1][1 - axis], item[1][axis] - item[0])):
+        stretch = [cell for _, cell in group]
+        yield stretch[0], stretch[-1]
 
 
 def is_rectangle(cells: Sequence[Cell]) -> bool:
@@ -92,6 +102,16 @@ class Scene:
                 if WALL < value < DOOR_X:
                     cells.setdefault(value, []).append((x, y))
         return dict(sorted(cells.items()))
+
+    @cached_property
+    def plan(self) -> dict[Cell, str]:
+        """Whether each cell inside the building is "floor", "wall" or "door"."""
+        return {
+            (x, y): _GROUND.get(value, "floor")
+            for x, column in enumerate(self.mask)
+            for y, value in enumerate(column)
+            if value != OUTSIDE
+        }
 
     @cached_property
     def _rooms_by_cell(self) -> dict[Cell, tuple[int, ...]]:

@@ -84,13 +84,13 @@ class _Scene(Settings):
     agent: _Agent
 
 
-class _Theirs(Settings):
-    """A part of the authors' scene format, whose other keys are ignored."""
+class Foreign(Settings):
+    """A part of one of the authors' files, whose other keys are ignored."""
 
     model_config = ConfigDict(extra="ignore")
 
 
-class _Vector(_Theirs):
+class _Vector(Foreign):
     """A position or rotation in the authors' format."""
 
     x: float = 0
@@ -98,14 +98,14 @@ class _Vector(_Theirs):
     z: float = 0
 
 
-class _Attributes(_Theirs):
+class _Attributes(Foreign):
     """An object's attributes in the authors' format."""
 
     has_orientation: bool = False
     connected_rooms: tuple[int, int] | None = None
 
 
-class _TheirObject(_Theirs):
+class _TheirObject(Foreign):
     """An object or a door in the authors' format."""
 
     name: str
@@ -114,14 +114,14 @@ class _TheirObject(_Theirs):
     attributes: _Attributes = _Attributes()
 
 
-class _Camera(_Theirs):
+class _Camera(Foreign):
     """A camera in the authors' format."""
 
     id: str | int
     position: _Vector
 
 
-class _Metadata(_Theirs):
+class _Metadata(Foreign):
     """The authors' scene format."""
 
     mask: Mask
