@@ -80,11 +80,9 @@ def piano(paint: str) -> Build:
         tail = box(colour, (0.18, -0.14, z), (0.44 - 2 * inset, 0.24, thickness))
         return wide + waist + tail + disc(colour, (0.18, -0.26, z), 0.22 - inset, thickness)
 
-    yield (
-        top(paint, 0.42, 0.16)
-        + top("gold", 0.5, 0.012, 0.035)
-        + box(paint, (0, 0.12, 0.42), (0.8, 0.17, 0.16))
-    )
+    yield top(paint, 0.42, 0.16)
+    yield top("gold", 0.5, 0.012, 0.035)
+    yield box(paint, (0, 0.12, 0.42), (0.8, 0.17, 0.16))
     yield turn(top(paint, 0.52, 0.025), "y", 32, (0.4, 0, 0.52))
     yield rod("wood", (-0.22, 0.05, 0.5), (-0.11, 0.05, 0.84), 0.014)
     yield box(paint, (0, 0.33, 0.37), (0.8, 0.28, 0.06)) + box("white", (0, 0.35, 0.42), (0.76, 0.25, 0.05))
@@ -102,9 +100,8 @@ def television(paint: str) -> Build:
     for height in (0.33, 0.41, 0.49):
         yield box("steel", (0, -0.34, height), (0.4, 0.01, 0.025))
     # The screen stands out, so that it shows from the side.
-    yield box("glass", (0.06, 0.29, 0.53), (0.58, 0.1, 0.32)) + box(
-        "leaf", (0.06, 0.29, 0.3), (0.58, 0.1, 0.14)
-    )
+    yield box("glass", (0.06, 0.29, 0.53), (0.58, 0.1, 0.32))
+    yield box("leaf", (0.06, 0.29, 0.3), (0.58, 0.1, 0.14))
     yield disc("yellow", (0.2, 0.34, 0.57), 0.06, 0.02, "y")
     for height in (0.6, 0.46):
         yield disc("steel", (-0.31, 0.26, height), 0.04, 0.04, "y")

@@ -23,34 +23,28 @@ from spatialkit.suites.rooms.vision.shapes import (
 @kind("red", "dial")
 def alarm_clock(paint: str) -> Build:
     yield lathe(paint, (0.16, -0.17), (0.27, -0.1), (0.31, 0), (0.31, 0.14), at=(0, 0, 0.39), axis="y")
-    yield ball("white", (0, 0.14, 0.39), (0.235, 0.075, 0.235)) + ring(
-        "white", (0, 0.16, 0.39), 0.215, 0.03, "y"
-    )
-    yield rod("ink", (0, 0.215, 0.39), (0, 0.205, 0.55), 0.016) + rod(
-        "ink", (0, 0.215, 0.39), (-0.14, 0.21, 0.33), 0.02
-    )
+    yield ball("white", (0, 0.14, 0.39), (0.235, 0.075, 0.235))
+    yield ring("white", (0, 0.16, 0.39), 0.215, 0.03, "y")
+    yield rod("ink", (0, 0.215, 0.39), (0, 0.205, 0.55), 0.016)
+    yield rod("ink", (0, 0.215, 0.39), (-0.14, 0.21, 0.33), 0.02)
     for hour in range(12):
         yield turn(box("ink", (0, 0.19, 0.58), (0.02, 0.02, 0.04)), "y", 30 * hour, (0, 0, 0.39))
     bell = lathe(
         "gold", (0.14, 0), (0.125, 0.06), (0.07, 0.11), (0.02, 0.12), (0.02, 0.15), at=(0, 0.02, 0.72)
     )
     yield pair(turn(bell, "y", 33, (0, 0, 0.39))) + rod("steel", (0, 0.02, 0.68), (0, 0.02, 0.82), 0.02)
-    yield pair(rod("gold", (0.15, 0.05, 0.16), (0.25, 0.08, 0), 0.03)) + rod(
-        "gold", (0, -0.08, 0.2), (0, -0.3, 0), 0.025
-    )
-    yield rod("gold", (0, -0.15, 0.42), (0, -0.28, 0.42), 0.022) + pair(
-        ball("gold", (0.05, -0.29, 0.42), (0.055, 0.03, 0.045))
-    )
+    yield pair(rod("gold", (0.15, 0.05, 0.16), (0.25, 0.08, 0), 0.03))
+    yield rod("gold", (0, -0.08, 0.2), (0, -0.3, 0), 0.025)
+    yield rod("gold", (0, -0.15, 0.42), (0, -0.28, 0.42), 0.022)
+    yield pair(ball("gold", (0.05, -0.29, 0.42), (0.055, 0.03, 0.045)))
 
 
 @kind("black", "lens")
 def camera(paint: str) -> Build:
-    yield box(paint, (0, -0.14, 0.21), (0.76, 0.26, 0.42)) + box(
-        "steel", (0, -0.14, 0.45), (0.76, 0.26, 0.07)
-    )
-    yield slab(paint, 0.24, (-0.27, 0.48), (0.02, 0.48), (-0.02, 0.6), (-0.24, 0.6)) + box(
-        "white", (0, 0.005, 0.54), (0.16, 0.02, 0.06)
-    )
+    yield box(paint, (0, -0.14, 0.21), (0.76, 0.26, 0.42))
+    yield box("steel", (0, -0.14, 0.45), (0.76, 0.26, 0.07))
+    yield slab(paint, 0.24, (-0.27, 0.48), (0.02, 0.48), (-0.02, 0.6), (-0.24, 0.6))
+    yield box("white", (0, 0.005, 0.54), (0.16, 0.02, 0.06))
     yield disc("slate", (0, 0.16, 0.23), 0.19, 0.36, "y") + disc("steel", (0, 0.33, 0.23), 0.205, 0.06, "y")
     yield disc("ink", (0, 0.36, 0.23), 0.17, 0.01, "y") + ball("glass", (0, 0.36, 0.23), (0.115, 0.04, 0.115))
     yield disc("red", (0.27, -0.14, 0.51), 0.05, 0.05) + disc("slate", (-0.26, -0.14, 0.51), 0.07, 0.05)
@@ -63,24 +57,20 @@ def camera(paint: str) -> Build:
 def teapot(paint: str) -> Build:
     yield lathe(paint, (0.15, 0), (0.23, 0.08), (0.27, 0.2), (0.265, 0.3), (0.22, 0.41), (0.14, 0.47))
     yield lathe("white", (0.155, 0.46), (0.13, 0.5), (0.03, 0.54)) + ball("gold", (0, 0, 0.57), 0.045)
-    yield limb("white", 0.068, (0, 0.2, 0.19), (0, 0.32, 0.27)) + rod(
-        "white", (0, 0.32, 0.27), (0, 0.42, 0.5), 0.068, 0.04
-    )
-    yield ball("white", (0, 0.425, 0.505), (0.052, 0.055, 0.035)) + ball(
-        "ink", (0, 0.435, 0.52), (0.034, 0.038, 0.026)
-    )
+    yield limb("white", 0.068, (0, 0.2, 0.19), (0, 0.32, 0.27))
+    yield rod("white", (0, 0.32, 0.27), (0, 0.42, 0.5), 0.068, 0.04)
+    yield ball("white", (0, 0.425, 0.505), (0.052, 0.055, 0.035))
+    yield ball("ink", (0, 0.435, 0.52), (0.034, 0.038, 0.026))
     yield ring("gold", (0, -0.29, 0.29), 0.145, 0.035, "x")
 
 
 @kind("green", "spout")
 def watering_can(paint: str) -> Build:
-    yield lathe(paint, (0.21, 0), (0.21, 0.46), (0.15, 0.5), at=(0, -0.1, 0)) + disc(
-        "ink", (0, -0.1, 0.5), 0.12, 0.01
-    )
+    yield lathe(paint, (0.21, 0), (0.21, 0.46), (0.15, 0.5), at=(0, -0.1, 0))
+    yield disc("ink", (0, -0.1, 0.5), 0.12, 0.01)
     yield rod(paint, (0, 0.06, 0.1), (0, 0.35, 0.55), 0.055, 0.033)
-    yield rod("steel", (0, 0.33, 0.52), (0, 0.42, 0.6), 0.035, 0.105) + rod(
-        "slate", (0, 0.42, 0.6), (0, 0.424, 0.604), 0.075
-    )
+    yield rod("steel", (0, 0.33, 0.52), (0, 0.42, 0.6), 0.035, 0.105)
+    yield rod("slate", (0, 0.42, 0.6), (0, 0.424, 0.604), 0.075)
     yield limb(
         "slate",
         0.026,
@@ -95,13 +85,11 @@ def watering_can(paint: str) -> Build:
 
 @kind("brown", "toe")
 def boot(paint: str) -> Build:
-    yield rod(paint, (0, -0.2, 0.1), (0, -0.2, 0.72), 0.17, 0.19) + ring(
-        "cream", (0, -0.2, 0.72), 0.17, 0.035
-    )
+    yield rod(paint, (0, -0.2, 0.1), (0, -0.2, 0.72), 0.17, 0.19)
+    yield ring("cream", (0, -0.2, 0.72), 0.17, 0.035)
     yield disc("ink", (0, -0.2, 0.72), 0.15, 0.02) + ball(paint, (0, 0.2, 0.15), (0.17, 0.23, 0.135))
-    yield rod(paint, (0, -0.15, 0.28), (0, 0.18, 0.17), 0.16, 0.12) + box(
-        paint, (0, 0, 0.13), (0.32, 0.42, 0.12)
-    )
+    yield rod(paint, (0, -0.15, 0.28), (0, 0.18, 0.17), 0.16, 0.12)
+    yield box(paint, (0, 0, 0.13), (0.32, 0.42, 0.12))
     yield (disc("ink", (0, 0.25, 0.035), 0.185, 0.07) + box("ink", (0, 0.12, 0.035), (0.36, 0.26, 0.07)))
     # From behind only the shaft would show: a heel, a pull tab and a sole wider than it.
     yield ball(paint, (0, -0.22, 0.2), (0.2, 0.21, 0.15)) + disc("ink", (0, -0.22, 0.05), 0.215, 0.1)
@@ -112,9 +100,8 @@ def boot(paint: str) -> Build:
 
 @kind("orange")
 def plant(paint: str) -> Build:
-    yield lathe(paint, (0.16, 0), (0.22, 0.3), (0.25, 0.3), (0.25, 0.38)) + disc(
-        "ink", (0, 0, 0.38), 0.21, 0.01
-    )
+    yield lathe(paint, (0.16, 0), (0.22, 0.3), (0.25, 0.3), (0.25, 0.38))
+    yield disc("ink", (0, 0, 0.38), 0.21, 0.01)
     leaf = ball("leaf", (0, 0, 0.66), (0.085, 0.02, 0.28))
     yield around(turn(leaf, "x", 48, (0, 0, 0.36)), 8)
     yield around(
@@ -142,13 +129,11 @@ def vase(paint: str) -> Build:
 
 @kind("red")
 def candle(paint: str) -> Build:
-    yield lathe("gold", (0.2, 0), (0.28, 0.06), (0.14, 0.06), (0.14, 0.14)) + disc(
-        paint, (0, 0, 0.38), 0.11, 0.56
-    )
+    yield lathe("gold", (0.2, 0), (0.28, 0.06), (0.14, 0.06), (0.14, 0.14))
+    yield disc(paint, (0, 0, 0.38), 0.11, 0.56)
     yield rod("ink", (0, 0, 0.66), (0, 0, 0.73), 0.012)
-    yield lathe("yellow", (0.02, 0.7), (0.06, 0.74), (0.07, 0.8)) + lathe(
-        "orange", (0.07, 0.8), (0.045, 0.88), (0, 0.98)
-    )
+    yield lathe("yellow", (0.02, 0.7), (0.06, 0.74), (0.07, 0.8))
+    yield lathe("orange", (0.07, 0.8), (0.045, 0.88), (0, 0.98))
 
 
 @kind("green")
@@ -167,9 +152,8 @@ def barrel(paint: str) -> Build:
 
 @kind("blue")
 def bucket(paint: str) -> Build:
-    yield lathe(paint, (0.21, 0), (0.3, 0.5), (0.28, 0.5), (0.25, 0.36)) + disc(
-        "glass", (0, 0, 0.37), 0.25, 0.01
-    )
+    yield lathe(paint, (0.21, 0), (0.3, 0.5), (0.28, 0.5), (0.25, 0.36))
+    yield disc("glass", (0, 0, 0.37), 0.25, 0.01)
     yield ring("steel", (0, 0, 0.5), 0.295, 0.018)
     handle = pair(limb("slate", 0.016, (0.3, 0, 0.46), (0.28, 0, 0.63), (0.19, 0, 0.76), (0.07, 0, 0.81)))
     yield turn(handle + disc("wood", (0, 0, 0.81), 0.03, 0.16, "x"), "z", 25)
@@ -194,11 +178,9 @@ def beach_ball(paint: str) -> Build:
 
 @kind("pink")
 def cake(paint: str) -> Build:
-    yield (
-        disc("steel", (0, 0, 0.015), 0.41, 0.03)
-        + disc(paint, (0, 0, 0.14), 0.34, 0.22)
-        + disc(paint, (0, 0, 0.35), 0.23, 0.2)
-    )
+    yield disc("steel", (0, 0, 0.015), 0.41, 0.03)
+    yield disc(paint, (0, 0, 0.14), 0.34, 0.22)
+    yield disc(paint, (0, 0, 0.35), 0.23, 0.2)
     yield ring("white", (0, 0, 0.25), 0.32, 0.03) + ring("white", (0, 0, 0.45), 0.21, 0.03)
     yield around(ball("red", (0.28, 0, 0.29), 0.035), 8)
     yield around(
