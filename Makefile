@@ -17,8 +17,11 @@ figures: $(INSTALLED)
 	$(BIN)/spatialkit figures
 
 # Rebuilds docs/generated, except the page that `benchmarks` writes.
+DOCS_SCRIPTS := $(notdir $(basename $(wildcard docs/scripts/*_reference.py docs/scripts/*_gallery.py))) \
+	baseline_scores confusion_tables
+
 docs: $(INSTALLED)
-	set -e; for script in docs/scripts/*_reference.py docs/scripts/*_gallery.py; do $(BIN)/python $$script; done
+	set -e; for name in $(DOCS_SCRIPTS); do $(BIN)/python -m docs.scripts.$$name; done
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup

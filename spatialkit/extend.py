@@ -1,4 +1,4 @@
-"""The names that a plug-in needs. extend.pyi lists them, and docs/extending.md describes them."""
+"""The names that a plug-in needs. extend.pyi lists them, and docs/generated/extend.md describes them."""
 
 import lazy_loader
 

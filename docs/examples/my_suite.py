@@ -24,10 +24,8 @@ class Turning(extend.Suite):
     def rows(self, episode):  # from the record alone, which may be unfinished
         answers = []
         for call in episode.calls.values():
-            said = extend.final_answer(call.reply.readable).lower()
-            outcome, score = (
-                call.reply.outcome(said in HEADINGS),
-                float(said == episode.header.setup["truth"]),
-            )
+            said = extend.read_answer(call.reply.readable, extend.one_of(HEADINGS))  # or None
+            outcome = call.reply.outcome(said in HEADINGS)
+            score = float(said == episode.header.setup["truth"])
             answers.append({"task": "heading", "outcome": outcome, "score": score})
         return extend.Rows({"floor": 0.25, "ceiling": 1.0}, answers=answers)

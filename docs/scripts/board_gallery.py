@@ -19,7 +19,7 @@ INTRODUCTION = f"""\
 <!-- Written by docs/scripts/board_gallery.py. -->
 
 The whole prompt for seed {SEED} at three levels, with the picture that `world="both"` adds.
-[Board](../board.md) has the options and the levels.
+[Board](../board.md) explains the suite.
 """
 
 

@@ -1,4 +1,4 @@
-"""Play the scripted agents on seeds 0-49 of the tabletop tasks, and print the table in docs/tabletop.md.
+"""Play the scripted agents on seeds 0-49 of the tabletop tasks, and print a table of their scores.
 
 Fails unless `oracle` solves every seed, `blind` scores 0 and `random` averages under 0.05 on each task.
 """

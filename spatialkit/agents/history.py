@@ -1,4 +1,13 @@
-"""What part of a conversation is sent, and its form as OpenAI-style chat messages."""
+"""What part of a conversation is sent, and its form as OpenAI-style chat messages.
+
+Consecutive user messages are joined, and the model is told where a window left something out. Reasoning
+blocks are sent back unchanged. Under the Responses API, and for Claude after 4.5, a window ends that replay,
+because the reasoning may be signed against the whole history.
+
+Anthropic, and OpenAI from `gpt-5.6`, charge extra to write their cache, so only the history that a later
+request will begin with is marked. Other services get no marks, so Claude is not cached through a Chat
+Completions gateway. A side request waits for one reply to the same history, so that the cache serves it.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace

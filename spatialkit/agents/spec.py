@@ -34,7 +34,16 @@ ADDRESS = {"base_url", "api_key_env"}  # never written to a run's folder
 
 
 class CommonSettings(Settings):
-    """The settings that both models and callables take."""
+    """The settings that both models and callables take.
+
+    Attributes:
+        method: Your own logic around the model, or the name of a built-in method.
+        system: The system prompt, in place of the suite's own. An empty one sends none.
+        window: Send only the briefing and the latest so many turns.
+        image_window: Send all the text, but at most so many images: the briefing's and the latest.
+        price: US dollars for a million tokens of `input`, `cache_read`, `cache_write` and `output`, or 0.
+        concurrency: The most calls in flight. Models at one address share the lowest of their limits.
+    """
 
     method: Any = Field(None, exclude=True)  # as it was given; the spec has it checked
     system: str | None = None

@@ -1,4 +1,12 @@
-"""Native tool calls: found among a provider's own reply blocks, and written as the text that suites read."""
+"""Native tool calls: found among a provider's own reply blocks, and written as the text that suites read.
+
+A reply's calls become its final answer, as in `FINAL ANSWER: Rotate(degrees=90), Observe()`. Schemas are not
+strict, so a malformed call costs a turn as it does in text. A call is never forced, since some models refuse
+that while they think, and a reply with no call is read as text. Probes and questions allow no call.
+
+A rooms turn is all the calls of one reply. `Observe` and `Query` take `moves` for a model that makes one call
+at a time, and a turn whose last call is a jump or a rotation ends with `Observe()`.
+"""
 
 import json
 import re

@@ -1,4 +1,13 @@
-"""Finding a floor, which is the expected score of the best shallow strategy."""
+"""Finding a floor, which is the expected score of the best shallow strategy.
+
+The strategy is chosen on one set of scenes and scored on another, and nobody plays the seeds of either. The
+floors of levels and presets are measured in advance, on 100 to 5,000 scenes each. Other conditions are
+estimated in under a second, with a standard error of up to 0.05 for one kind of question.
+    rooms: The strategies are each task's ways of guessing without looking.
+    board: They are a constant answer, and the start or the last sighting with a constant offset.
+    tabletop: They are submitting at once, random calls, and the calls that solved another scene. A task's
+        floor depends only on its variant, and a plug-in's task has none.
+"""
 
 import json
 from collections import defaultdict

@@ -12,6 +12,7 @@ VECTOR = {"north": (0, 1), "east": (1, 0), "south": (0, -1), "west": (-1, 0)}
 
 
 def turned(heading: str, clockwise_degrees: int) -> str:
+    """The heading after a turn by a multiple of 90 degrees."""
     return HEADINGS[(HEADINGS.index(heading) + clockwise_degrees // 90) % 4]
 
 
@@ -32,6 +33,7 @@ def to_local(dx: Number, dy: Number, heading: str) -> tuple[Number, Number]:
 
 
 def from_local(right: Number, forward: Number, heading: str) -> tuple[Number, Number]:
+    """An offset to the right and forward, as a world offset."""
     hx, hy = VECTOR[heading]
     return right * hy + forward * hx, forward * hy - right * hx
 

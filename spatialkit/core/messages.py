@@ -36,6 +36,7 @@ class Image:
 
     @classmethod
     def from_pixels(cls, pixels: Pixels) -> Image:
+        """Make an image from an array of height, width and three colours."""
         import PIL.Image
 
         buffer = io.BytesIO()
@@ -92,9 +93,11 @@ class Conversation:
         return Conversation(message, self)
 
     def say(self, text: str, *images: Image) -> Conversation:
+        """This history with one more message from the user."""
         return self.add(Message("user", text, images))
 
     def hear(self, reply: Reply) -> Conversation:
+        """This history with the agent's reply."""
         read = reply.usage.prompt_tokens if reply.usage else None
         return self.add(Message("assistant", reply.text, native=reply.native, prompt_tokens=read))
 
@@ -106,6 +109,7 @@ class Conversation:
             link = link.before
 
     def messages(self) -> list[Message]:
+        """The whole history, oldest first."""
         return [link.last for link in self.links()][::-1]
 
 

@@ -39,7 +39,12 @@ class OptionInfo:
 
 
 def option(default: Any, **about: Any) -> Any:
-    """Declare an option. The keywords are `no_effect_on`, `only_if`, `sweep`, `sets` and those of `Field`."""
+    """Declare an option. It takes the keywords of pydantic's `Field`, and these:
+    sweep: The values that are played unless the user gives the option.
+    sets: The `n_...` column of a scene's size that it sets.
+    no_effect_on: Which of "score", "beliefs", "revision" and "world" it cannot change.
+    only_if: The values of other options under which it acts, such as `{"mode": ["passive"]}`.
+    """
     info = OptionInfo(
         **{each.name: about.pop(each.name) for each in fields(OptionInfo) if each.name in about}
     )

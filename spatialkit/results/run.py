@@ -64,7 +64,12 @@ class Run:
 
     @property
     def episodes(self) -> pd.DataFrame:
-        """A row for each episode."""
+        """A row for each episode that has begun.
+
+        Its `status` is `done`, `error` or `stopped`, and `score` is missing unless it is `done`. `scene_id`
+        is a hash of the scene's content. A dial's column holds the value that was played, and `dials_given`
+        names those that the user gave. `condition` names the options. The other tables repeat these columns.
+        """
         return self._table("episodes")
 
     @property
@@ -84,7 +89,13 @@ class Run:
 
     @property
     def calls(self) -> pd.DataFrame:
-        """A row for each call to a model or a callable, and for each reply of a person."""
+        """A row for each call to a model or a callable, and for each reply of a person.
+
+        The five token counts do not overlap. `input_tokens`, `cache_read_tokens` and `cache_write_tokens`
+        have their own prices, and `output_tokens` and `reasoning_tokens` are priced as output. `raw_finish`
+        is the service's own word for how the reply ended. `request` is the request that a method's call
+        served.
+        """
         return self._table("calls")
 
     @property

@@ -2,6 +2,11 @@
 
 A round plays the turns live, and parks each episode that has only side requests left. Those are then
 submitted together, and the round ends when no batch is out.
+
+A request that fails in three batches is asked live at the full price, with a warning. If OpenAI rejects a
+batch, as when its queue is full, batches are halved, and the sweep waits up to ten hours for room. Under
+`max_cost` a batch holds only the requests that fit. If a service has really lost a batch, delete its note in
+the run's `batches/` to ask its requests again.
 """
 
 import asyncio

@@ -2,6 +2,10 @@
 
 The most that a call can cost is set aside before it is made. An episode begins only if it can probably be
 finished along with those in play, since half an episode has no score.
+
+The most is a full-length reply and an uncached prompt, so a high `max_tokens` under a low cap allows few
+calls at once, or none. Without `max_tokens` a reply counts as 128,000 tokens, and when that no longer fits,
+calls go one at a time. An attempt that breaks off may be billed, so it counts until the sweep ends.
 """
 
 import json

@@ -2,6 +2,11 @@
 
 Finished episodes of the same agent and condition stand for those to come. Without any, a scripted agent
 plays, and its replies count as being as long as the model's own have been, or else as `OUTPUT_TOKENS`.
+
+That is 1,000 tokens, or `max_tokens` if lower. A token is taken as four characters or 750 pixels, and the
+definitions of tools are left out. A method is run with a scripted reply to each of its calls, so `coder` is
+taken to write no code. `uncached_cost_usd` is the cost with no cache hits, and `longest_request` is the
+longest prompt with its reply.
 """
 
 from collections import Counter, defaultdict

@@ -180,7 +180,7 @@ def test_ratios_are_covered():
                 "0/1": rng.random(wholes.shape) < mean,
                 "skewed": rng.beta(3 * mean, 3 - 3 * mean, wholes.shape),
             }
-            if mean < 0.1:  # its mean rests on rare scenes, which is the limit that docs/metrics.md states
+            if mean < 0.1:  # its mean rests on rare scenes, which is the limit that docs/statistics.md states
                 del shares["skewed"]
             for law, share in shares.items():
                 _, low, high, _ = np.array([*map(ratio_interval, wholes * share, wholes)]).T

@@ -21,10 +21,22 @@ _MODEL_FILES = (".safetensors", ".json", ".jinja", ".txt", ".model")  # and not 
 
 
 class LocalSettings(CommonSettings):
-    """The settings of an `hf/` model."""
+    """The settings of an `hf/` model.
+
+    Attributes:
+        max_tokens: A reply that reaches this, or the end of the context, is `truncated`.
+        temperature: At 0, decoding is greedy, whatever the model's own files suggest. Above 0, a sample
+            follows from the seed, the repeat and the request.
+        top_p: The share of probability to sample from.
+        dtype: By default `float32` on a CPU, and otherwise the checkpoint's. With 16 bits, rounding can make
+            a reply depend on its batch.
+        chat_template_kwargs: Passed to transformers, as in `{enable_thinking: false}`.
+        processor_kwargs: Passed to transformers, as in `{do_image_splitting: false}`.
+        batch_size: The number of replies that are written together. Lower it if memory runs out.
+    """
 
     max_tokens: PositiveInt = 4096
-    temperature: float = Field(0.0, ge=0, le=2)  # 0 is greedy, whatever the model's own files suggest
+    temperature: float = Field(0.0, ge=0, le=2)
     top_p: float | None = Field(None, gt=0, le=1)
     dtype: Literal["float32", "bfloat16", "float16"] | None = None
     chat_template_kwargs: dict[str, JsonValue] | None = None

@@ -1,4 +1,8 @@
-"""Solved requests from a suite's training scenes, for `ctx.examples`."""
+"""Solved requests from a suite's training scenes, for `ctx.examples`.
+
+The suite's `teacher` plays the first training seeds under the same options. A turn's example is a whole
+episode. The scene that is being played is never used, nor is a request that equals this one.
+"""
 
 import json
 import re

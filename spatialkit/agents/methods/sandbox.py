@@ -1,4 +1,9 @@
-"""Running a model's Python in pydantic-monty, an interpreter that has no files, network or environment."""
+"""Running a model's Python in pydantic-monty, an interpreter that has no files, network or environment.
+
+Each run starts afresh, with 100 MB of memory and 10,000 bytes of output. The interpreter lacks NumPy,
+`fractions`, `heapq`, `yield` and `del`. The method `coder` tells the model so, and allows one more run if a
+run fails on something else that is lacking.
+"""
 
 import asyncio
 import sys

@@ -1,4 +1,14 @@
-"""What a service's error means: try again, give up on the episode, or stop the sweep."""
+"""What a service's error means: try again, give up on the episode, or stop the sweep.
+
+The SDKs' own retries are off. There are four outcomes:
+    retry: A rate limit, a 5xx, a timeout, a broken connection or stream, HTML in place of JSON, or an empty
+        reply with no output tokens. `Retry-After` is obeyed up to 300 seconds.
+    end the episode: The retries run out, the context overflows, the request is too large or has too many
+        images, a filter rejects the prompt, or the response passes 100 MB.
+    stop the sweep: A bad key, an unknown model, no funds, a daily quota, a setting or image that the model
+        rejects, or a server that cannot be reached in the first three attempts.
+    retry, then stop: A 401, 402, 403, 404 or redirect that names no cause, after a good reply.
+"""
 
 import json
 import re

@@ -2,6 +2,11 @@
 
 Token counts alone cannot show that, since servers count in different ways. So the server is asked directly,
 with a few requests of filler that are neither recorded nor scored.
+
+A call that did not fit the measured context ends its episode in `error`. The context is measured for Ollama,
+and for other servers when a token count is too low or a long history has a window or a method. Nothing is
+found on a server that gives no real counts. Two test pictures show whether images are dropped, which stops
+the sweep. None of this is sent to a hosted provider's public address.
 """
 
 import asyncio

@@ -25,13 +25,36 @@ LEAST_THINKING_TOKENS = 1024
 
 
 class ModelSettings(CommonSettings):
-    """The settings of a model."""
+    """The settings of a model behind an API. Those that change replies are sent only if you give them.
+
+    Attributes:
+        api: The wire format, in place of the prefix's own. On Azure, tools may need `responses`.
+        actions: With `tools`, the model takes its actions as native function calls.
+        max_tokens: The cap on one reply, with its reasoning. The Messages API needs one, and gets 32,000.
+        effort: How hard the model thinks. `none` turns thinking off, and any other value turns it on. Claude
+            4.5 and earlier get a budget: 2,048 tokens for `low`, 8,192 for `medium`, 16,384 for `high` and
+            double for each step above, up to three quarters of `max_tokens`.
+        thinking: False keeps `effort` from turning Claude's thinking on. Claude cannot think with a
+            `temperature` other than 1 or a `top_p` below 0.95.
+        temperature: The sampling temperature, which most reasoning models reject.
+        top_p: The share of probability to sample from.
+        extra_body: More fields for the request, such as `{"seed": 7}`.
+        base_url: The server's address, in place of the prefix's own.
+        api_key_env: The name of the environment variable that holds the key.
+        max_images: The most images that the model takes in one request, in place of the prefix's limit.
+        cache: The lifetime of cache marks. `1h` is for Anthropic, and writes cost at least twice `input`.
+        batch: Whether probes and questions go through OpenAI's or Anthropic's batch API, at half price.
+        stream: Whether to ask for a streamed reply.
+        timeout: Seconds of silence before an attempt fails. A whole attempt gets ten times as long.
+        retries: The number of further attempts after a transient error.
+        backoff: Seconds before the first retry. The wait doubles each time, up to a minute.
+    """
 
     api: Api | None = None
     actions: Literal["text", "tools"] | None = None
     max_tokens: PositiveInt | None = None
     effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
-    thinking: Literal[False] | None = None  # on the Messages API, keeps `effort` from turning it on
+    thinking: Literal[False] | None = None
     temperature: float | None = Field(None, ge=0, le=2)
     top_p: float | None = Field(None, gt=0, le=1)
     extra_body: dict[str, JsonValue] | None = None

@@ -1,4 +1,16 @@
-"""The one rule that finds the answer in a reply. docs/models.md states it in words."""
+"""The one rule that finds the answer in a reply. Marked reasoning, such as `<think>`, is never read.
+
+1. The candidates are the texts after each label, last first, and then the unlabelled text. `FINAL ANSWER:`
+and `<answer>` outrank `Answer:` and a LaTeX box. The first candidate with an answer of the right type
+decides.
+2. If a complete answer stands alone after its label, later sentences are a remark and are ignored. The
+exception is a remark that opens with a word such as "or", "wait" or "actually" and names another answer.
+3. Otherwise, two different answers in one candidate count as none.
+4. An unlabelled answer must stand alone or be in the last sentence. Before a label with other text after it,
+only JSON and the last line count.
+5. A question gives no answer, nor does a sentence with a word such as "not", "if", "or" or "maybe". Such a
+sentence after a label, or a closing refusal, also ends the search.
+"""
 
 import re
 from collections.abc import Callable, Iterable

@@ -29,6 +29,7 @@ def name_key(name: str) -> str:
 
 
 def words(text: str) -> list[str]:
+    """The words of a text, in lower case."""
     return re.findall(r"[^\W_]+", text.casefold())
 
 

@@ -1,4 +1,13 @@
-"""Why an answer was wrong: the mistake that reproduces it, and the chance of that."""
+"""Why an answer was wrong: the mistake that reproduces it, and the chance of that.
+
+A wrong answer is held against the answers that known mistakes would give, so no probes are needed. A cause's
+chance rate is the share of wrong facings, or of places just as far from the truth, that it would match.
+
+`answers.error_kind` has one answer to go on. It names the first cause that fits unless `error_chance` is
+above a half, and so it names many pure guesses too. Report causes from `sk.diagnose`, which removes lucky
+matches. The viewer names a cause only if the agent matches it more often than chance, by a binomial test at
+5% with Bonferroni's correction.
+"""
 
 import math
 from collections import Counter

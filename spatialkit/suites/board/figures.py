@@ -6,10 +6,12 @@ _FLOOR = "The floor is the best that reading no action can expect."
 
 
 def board_accuracy(selection: Selection) -> Chart:
+    """Each agent's accuracy on the board."""
     return bar_chart(labelled_means(selection, "board", table="answers"), "Accuracy", note=_FLOOR)
 
 
 def board_by_kind(selection: Selection) -> Chart:
+    """Accuracy for each kind of question."""
     means = labelled_means(selection, "board", table="answers", by=["kind"])
     kinds = sorted(means.table["kind"].unique(), key=lambda kind: (kind.startswith("relative"), kind))
     titles = {kind: kind.replace("_", " ") for kind in kinds}
@@ -17,6 +19,7 @@ def board_by_kind(selection: Selection) -> Chart:
 
 
 def board_absolute_against_relative(selection: Selection) -> Chart:
+    """Accuracy on absolute and on relative questions."""
     means = labelled_means(selection, "board", table="answers", by=["relative"])
     return bar_chart(
         means, "Accuracy", panel="relative", titles={False: "Absolute", True: "Relative"}, note=_FLOOR
@@ -24,11 +27,13 @@ def board_absolute_against_relative(selection: Selection) -> Chart:
 
 
 def board_against_actions(selection: Selection) -> Chart:
+    """Accuracy against the number of actions. It needs two lengths or more."""
     means = labelled_means(selection, "board", table="answers", by=["n_actions"])
     return line_chart(means, "n_actions", ("Actions", "Accuracy"), log=True, note=_FLOOR)
 
 
 def board_against_turn(selection: Selection) -> Chart:
+    """The accuracy of beliefs at each probe, beside that of repeating the start."""
     means = labelled_means(selection, "board", table="beliefs", by=["turn"])
     note = (
         "The share of movers whose place and facing are both right at a probe; an unreadable probe is wrong. "

@@ -23,21 +23,36 @@ _BASIC_DIALS = {"size", "particles", "actions", "action_kinds", "queries"}
 
 
 class Dials(Settings):
-    """What problems are drawn from."""
+    """The dials by which problems are drawn.
+
+    Attributes:
+        size: The number of tiles along a side of the board.
+        particles: The number of particles. With one, the questions between particles are left out.
+        actions: The length of every problem. With None, seeds go through 10, 20, 50, 100 and 200.
+        action_kinds: The kinds of action that are drawn. A prompt states each rule that it uses.
+        queries: The kinds or cases of question. None asks all. Higher levels ask only for places, because a
+            facing is guessed one time in four.
+        max_step: The longest move, in units.
+        trays: The number of smaller boards that ride on the board, each on the one before.
+        indirect: The share of particles' actions that say where the mover is, and not its name.
+        idle_turns: Whether rotations of 0 and 360 degrees are drawn.
+        screened: Whether a problem is drawn again while its answer survives ignoring the board's moves, the
+            edges, one mover or one kind of action. The search gives up after 100,000 actions.
+        unknowns: The number of starting facings that the prompt withholds. It gives sightings of particles
+            along the way, from which they can be worked out.
+    """
 
     size: int = dial(20, 5, 7, 7, 9, 11, ge=2, le=MAX_SIZE)
     particles: int = dial(3, 3, 3, 4, 5, 6, ge=0, le=MAX_PARTICLES)
-    # None gives the standard lengths in turn.
     actions: int | None = dial(None, 24, 40, 70, 120, 200, ge=0, le=MAX_ACTIONS, sets="n_actions")
     action_kinds: tuple[str, ...] = dial(BASIC_KINDS, _FIRST, _SECOND, ACTION_KINDS, _LAST)
-    queries: tuple[str, ...] | None = dial(None, _PLACES)  # kinds or cases; None asks them all
+    queries: tuple[str, ...] | None = dial(None, _PLACES)
     max_step: int = dial(1, 4, ge=1, le=MAX_SIZE)
     trays: int = dial(0, 0, 0, 1, 2, 3, ge=0, le=MAX_TRAYS)
-    # The share of particles' actions that say where the mover is, and not its name.
     indirect: float = dial(0.0, 0.0, 0.0, 0.15, 0.3, 0.5, ge=0, le=1)
-    idle_turns: bool = dial(True, False)  # rotations of 0 and 360 degrees
-    screened: bool = dial(False, True)  # a problem is drawn again while a shortcut gives its answer
-    unknowns: int = dial(0, 0, 0, 0, 2, 4, ge=0, le=MAX_UNKNOWNS)  # starting facings that are withheld
+    idle_turns: bool = dial(True, False)
+    screened: bool = dial(False, True)
+    unknowns: int = dial(0, 0, 0, 0, 2, 4, ge=0, le=MAX_UNKNOWNS)
 
     @property
     def are_basic(self) -> bool:

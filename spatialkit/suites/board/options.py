@@ -19,7 +19,13 @@ _NAMES = {"action_kinds": ACTION_KINDS, "queries": (*get_args(Kind), *CASES)}
 
 
 class BoardOptions(Dials, LevelledSettings):
-    """The options of the board suite."""
+    """The options of the board suite.
+
+    Attributes:
+        world: `both` adds a picture of the start, for a `size` up to 40. It needs no OpenGL.
+        probe_every: Ask for the whole state after every so many actions, and after the last.
+        problem: One given problem, as a dict, a JSON file or an exported line.
+    """
 
     world: Literal["text", "both"] = "text"
     # Each request stands alone, so probes have no bearing on the answer.

@@ -1,4 +1,23 @@
-"""Checking a problem that a user wrote. Elsewhere a problem is the plain JSON that `load_problem` returns."""
+"""Checking a problem that a user wrote. Elsewhere a problem is the plain JSON that `load_problem` returns.
+
+Every start is in world coordinates. A problem may have `"trays": {"T": {"size": 3, "position": [2, 0],
+"facing": "east"}}`, with `"on": "T"` for a rider and `"flipped": true` for a mirrored start. `"unknown":
+["T", "B"]` withholds those facings, and a relative query has `relative_to`. An action has one verb, and
+`who`, which is a name or such as `{"farthest": "left", "of": "B"}`.
+    move: Go in an own direction, in a compass direction, or with `"frame": "B"` in B's direction.
+    rotate: Turn counterclockwise by so many degrees.
+    turn: Make a quarter turn to the mover's own `left` or `right`.
+    flip: With `true`, mirror the mover in the line along its facing, with its tiles and riders.
+    towards: Move along the axis on which the other is farther away, or along x in a tie.
+    turn_towards: Make a quarter turn to the side where the other lies, or else a half turn.
+    leap: Go to the point as far beyond the other.
+    face_as: Take the other's facing.
+    swap: Exchange positions and carriers with another particle.
+    push: The other moves the way that the mover faces, and the mover moves as far backward.
+
+`move`, `towards` and `push` take `steps`. The other party of `towards`, `turn_towards` and `leap` may be
+`"origin"`.
+"""
 
 import os
 from collections.abc import Callable, Mapping

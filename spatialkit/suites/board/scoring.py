@@ -1,4 +1,19 @@
-"""Table rows, from the record alone. Relevance and causes replay the recorded problem with changes."""
+"""The board's table rows, from the record alone. Relevance and causes replay the problem with changes.
+
+The suite's own columns are:
+    episodes.case, n_actions: The question's case, and the problem's length.
+    episodes.relevant_actions: The share of actions whose removal changes the answer. Beyond 500 actions it is
+        missing, unless the problem has only the rules of level 0.
+    episodes.first_wrong_probe: The number of actions at the first probe that contradicts the truth.
+    episodes.first_wrong_action, first_wrong_kind: The action to blame, counted from 1. It is missing unless
+        the whole state was right just before it.
+    answers.kind, relative, unchanged: The kind of question, whether it is asked from another's viewpoint, and
+        whether the start would give the same answer.
+    turns.kind, changed, relevant: The action's kind, whether it changed anything, and whether the answer
+        depends on it.
+    beliefs.position_ok, facing_ok, flipped_ok: Whether a probe has that part of a mover exactly right.
+        `score` is 1 if all are, and `floor` is 1 if repeating the start would be.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -21,14 +21,26 @@ PICTURE_LEVELS: dict[int, dict[str, Any]] = {
 
 
 class SceneDials(Settings):
-    """The dials by which a scene is generated."""
+    """The dials by which a scene is generated.
 
-    rooms: int | tuple[int, int] = dial(3, 3, 3, 4, 3, 3, sets="n_rooms")  # a count, or (columns, rows)
+    Attributes:
+        rooms: A count up to 64, or (columns, rows) up to 8 by 8.
+        objects_per_room: The number of objects in each room. Dials that leave no possible scene are refused.
+        room_size: The side of a room, in cells.
+        placement: `lattice` puts objects mostly on every second cell. `free` puts them anywhere, so long as
+            the words of all possible views fix every cell. `scattered` is like `free`, but each is over 4
+            cells from all else in its room, and shares no row, column or diagonal with it.
+        room_shapes: `varied` gives oblong rooms whose sides are within 2 of `room_size`, with up to 2 objects
+            more or fewer.
+        loops: The number of doors beyond those that connect the rooms.
+    """
+
+    rooms: int | tuple[int, int] = dial(3, 3, 3, 4, 3, 3, sets="n_rooms")
     objects_per_room: int = dial(4, 4, 4, 6, 7, 11, ge=2)
     room_size: int = dial(6, 6, 7, 10, 17, 26, ge=3, le=30)
     placement: Literal["lattice", "free", "scattered"] = dial("lattice", "free", "free", "free", "scattered")
     room_shapes: Literal["equal", "varied"] = dial("equal", "equal", "varied")
-    loops: int = dial(0, 0, 1, 2, 1, 1, ge=0)  # doors beyond those that connect the rooms
+    loops: int = dial(0, 0, 1, 2, 1, 1, ge=0)
 
     @field_validator("rooms", mode="before")
     @classmethod
@@ -47,16 +59,37 @@ class SceneDials(Settings):
 
 
 class QuestionSettings(Settings):
-    """The dials by which questions are drawn and scored."""
+    """The dials by which questions are drawn and scored.
+
+    Attributes:
+        fair_questions: Each question has one right answer, and no observation states that answer.
+        question_steps: The number of swaps and moves in `move2view`.
+        close_calls: Each question is chosen from up to this many, as the one that maps with things one cell
+            out get wrong most often.
+        partial_credit: Without it, an answer that would score below 1 scores 0.
+    """
 
     fair_questions: bool = dial(False, True, no_effect_on=ONLY_THE_SCORE)
     question_steps: int = dial(2, 2, 2, 3, 4, 6, ge=1, le=8, no_effect_on=ONLY_THE_SCORE)
-    close_calls: int = dial(1, 1, 1, 3, 8, 16, ge=1, le=50)  # how many each question is chosen from
+    close_calls: int = dial(1, 1, 1, 3, 8, 16, ge=1, le=50)
     partial_credit: bool = dial(True, True, True, False)
 
 
 class Rules(QuestionSettings, SceneDials):
-    """The options that decide what an agent may do, and what it is told and shown."""
+    """The options that decide what an agent may do, and what it is told and shown.
+
+    Attributes:
+        world: Whether a view is given in words, as a picture, or as both.
+        renderer: What draws the pictures. `dataset` reads the Theory of Space authors' images.
+        pair_lines: Whether a text view also relates things that are at most 2 cells apart.
+        allow_query: Without it, `Query` uses a turn and tells nothing.
+        floor_lines: Whether pictures mark the cells. Without them, the briefing states the projection.
+        wording: `revised` corrects the known faults of level 0's prompts, and explains more fully.
+        strategy: How the agent `strategist` chooses its views. With `survey` it takes the view that best
+            tells apart the scenes that still fit.
+        looks_per_object: The budget is one turn, three for each room, and this many for each object. With
+            None it is the paper's: 20 turns, or more for the `grid` preset and for over 4 rooms.
+    """
 
     world: Literal["text", "vision", "both"] = "text"
     renderer: Literal["mujoco", "tdw", "dataset"] = option("mujoco", only_if=WITH_PICTURES)
@@ -64,8 +97,7 @@ class Rules(QuestionSettings, SceneDials):
     allow_query: bool = dial(True, True, False)
     floor_lines: bool = dial(True, True, True, False, only_if=WITH_PICTURES)
     wording: Literal["original", "revised"] = dial("original", "revised")
-    strategy: Literal["vote", "survey"] = dial("vote", "survey")  # how `strategist` chooses its views
-    # Turns beyond those of one look round every room. None gives the paper's budget.
+    strategy: Literal["vote", "survey"] = dial("vote", "survey")
     looks_per_object: float | None = dial(None, 0.8, 0.8, 0.7, 0.8, 0.8, ge=0, le=10)
 
     @property

@@ -38,7 +38,33 @@ _NOTHING = ("world", "score", "beliefs", "revision")  # it changes only how much
 
 
 class RoomsOptions(Rules, LevelledSettings):
-    """The options of the rooms suite. Most of its dials are declared in `levels`."""
+    """The options of the rooms suite. Most of its dials are declared in `levels`.
+
+    Attributes:
+        preset: `grid` gives 108 scenarios on seeds 0 to 107: three scenes each of 2x2, 3x2, 4x2, 3x3, 4x3 and
+            4x4 rooms of side 8, with 3 to 8 objects a room. The column `scenario` names them.
+        max_turns: The budget of turns, in place of the one that `looks_per_object` gives.
+        scene: Your own scene: a dict, a JSON file, one of the authors' `runNN` folders, or their parent, in
+            which case the seed is the run's number. A level then sets only the rules and questions.
+        image_size: The side of each picture. By default it is 512 pixels, or 384 for `dataset`.
+        mode: In `passive` the agent reads a proxy's transcript. In `described` it is told the scene.
+        proxy: The explorer that a passive agent follows. It is `scout` by default in the vision world.
+        probes: `global` asks for the whole map, `local` for the latest view in the agent's frame, and `fog`
+            for the lettered cells of a floor plan that it has not seen. `[]` asks for none.
+        probe_every: Probe after every so many turns. The final map and revision maps are always asked.
+        probe_style: With `inline`, the map comes with each action and stays in the history. It is scored as
+            the belief after the previous turn.
+        questions: The number of questions of each task. With 0, an episode has no `score`.
+        ask_every: Also ask the questions after every so many turns, on a copy of the conversation. The agent
+            still expects its whole budget. `turns.question_score` has the results.
+        scaffold: What comes before each question: the true map, the agent's own, or with `map_first` a map
+            that the agent writes in the same reply.
+        revision: Add a phase in which four objects have changed. It needs the active mode.
+        revision_prompt: `facts` says that four objects changed, and `vague` that something did. `distrust`
+            tells the agent to doubt its old map, and `differences` to list them first.
+        tolerance: A believed position is right if it is within this many cells in x and in y.
+        tasks: The types of question to ask, which may include a plug-in's.
+    """
 
     preset: Literal["paper", "grid"] = "paper"
     max_turns: int | None = Field(None, ge=1, le=1000)
@@ -50,7 +76,7 @@ class RoomsOptions(Rules, LevelledSettings):
     probe_every: int = option(1, ge=1, no_effect_on=("world", "score"))
     probe_style: Literal["aside", "inline"] = option("aside", no_effect_on=("world",))
     questions: int = option(3, ge=0, le=100, no_effect_on=_NOTHING)
-    ask_every: int | None = option(None, ge=1, no_effect_on=_NOTHING)  # also asks them every so many turns
+    ask_every: int | None = option(None, ge=1, no_effect_on=_NOTHING)
     scaffold: Literal["none", "true_map", "own_map", "map_first"] = option("none", no_effect_on=("world",))
     revision: bool = option(False, no_effect_on=("score", "beliefs", "revision"))
     revision_prompt: Literal["facts", "vague", "distrust", "differences"] = option(

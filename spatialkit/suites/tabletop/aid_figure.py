@@ -1,4 +1,9 @@
-"""What an agent loses to seeing, to inferring the goal and to executing, from episodes with each aid."""
+"""What an agent loses to seeing, to inferring the goal and to executing, from episodes with each aid.
+
+Executing is what is still lost with both aids, and includes planning the way. Seeing is what `state` gains,
+and inferring is what `goal` gains, each averaged over having the other aid and not. The three add up to the
+loss without aid. A term is negative where its aid does harm.
+"""
 
 from typing import get_args
 
@@ -35,6 +40,7 @@ def _terms(scores: pd.DataFrame) -> dict[str, "pd.Series[float]"]:
 
 
 def tabletop_aids(selection: Selection) -> Chart:
+    """The loss, split into seeing, inferring and executing. It needs each `aid` on the same scenes."""
     played, _ = selection.labelled(selection.samples("tabletop", ["score"]), ["task", "aid"])
     aids = played.groupby(["series", "scene_id"])["aid"].transform("nunique")
     is_paired = aids == len(get_args(Aid))

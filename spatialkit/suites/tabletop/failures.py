@@ -1,4 +1,16 @@
-"""How an unsolved episode ended, in words that its measurements bear out."""
+"""How an unsolved episode ended, in words that its measurements bear out.
+
+`episodes.failure` is the first of these that fits. It says what happened, and not why.
+    solved then undone: Submitting at an earlier step would have scored 1.
+    invalid calls: Half of the steps or more were refused.
+    gave up: The agent submitted without moving anything.
+    near miss: It ended outside the tolerance, but within 2.5 times it.
+    blocked, aiming just off: Its last motion was stopped, on a path that would have been a near miss.
+    stuck: Its last motion was stopped, and either that path led to the goal or the steps ran out. A record
+        without measurements calls every blocked ending this.
+    out of steps: The budget ended.
+    submitted a wrong result: Anything else.
+"""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -45,6 +45,7 @@ def _by_task(selection: Selection, samples: pd.DataFrame) -> tuple[Chart, str]:
 
 
 def tabletop_scores(selection: Selection) -> Chart:
+    """The score and the steps for each task."""
     scores = selection.samples("tabletop", ["score"], keep=["goal", "floor"])
     steps = selection.samples("tabletop", ["steps"], keep=["goal"])
     chart, shared = _by_task(selection, pd.concat([scores, steps], ignore_index=True))
@@ -53,6 +54,7 @@ def tabletop_scores(selection: Selection) -> Chart:
 
 
 def tabletop_published_scores(selection: Selection) -> Chart:
+    """The published table of SRE-0.1, apart from the run's scores."""
     selection.finished("tabletop")
     if not selection.with_published:
         raise NoData("published results were not asked for")
@@ -65,6 +67,7 @@ def tabletop_published_scores(selection: Selection) -> Chart:
 
 
 def tabletop_goals(selection: Selection) -> Chart:
+    """Scores on marked and on inferred goals."""
     samples = selection.samples("tabletop", ["score"], keep=["goal", "floor"])
     samples, shared = selection.labelled(samples, over=["task"])
     table = means(selection, samples, ["goal"])

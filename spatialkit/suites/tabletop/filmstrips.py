@@ -43,8 +43,10 @@ def _filmstrips(selection: Selection, goal: str) -> Chart:
 
 
 def filmstrips_marked(selection: Selection) -> Chart:
+    """A filmstrip of each task whose goal is marked. It prefers a model's episode."""
     return _filmstrips(selection, "marked")
 
 
 def filmstrips_inferred(selection: Selection) -> Chart:
+    """A filmstrip of each task whose goal must be inferred. It prefers a model's episode."""
     return _filmstrips(selection, "inferred")

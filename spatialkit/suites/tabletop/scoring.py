@@ -1,4 +1,13 @@
-"""Table rows, from the record, and from its stored states where it has no measurements."""
+"""The tabletop's table rows, from the record, or from its stored states where it has no measurements.
+
+The agent never sees the measurements. The suite's own columns are:
+    episodes.goal, solved, submitted: Whether the goal is `marked` or `inferred`, whether the score is 1, and
+        whether the agent ended the episode itself.
+    episodes.steps, invalid: The steps that were used, and those whose call was refused.
+    position_error_cm, angle_error_deg: How far the worst part is from its nearest right pose, at each turn
+        and at the end. `best_...` has them at the step that came closest.
+    turns.progress, blocked: The share of the motion that was made, and whether that is under 0.99.
+"""
 
 from spatialkit.core.episode import Episode, Json
 from spatialkit.core.floors import measured_floors

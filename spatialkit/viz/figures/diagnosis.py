@@ -18,6 +18,7 @@ _LEAST_SHOWN = 0.02
 
 
 def diagnosis(selection: Selection) -> Chart:
+    """Each cause's share of the lost points, in any suite."""
     suites = selection.scored()["suite"].unique()
     begun = selection.episodes[selection.episodes["suite"].isin(suites)]
     # Causes are shares of what was lost, so the levels and tasks of a suite can be taken together.

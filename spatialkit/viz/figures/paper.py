@@ -155,7 +155,7 @@ def paper_figure(
     """Draw one of the paper figures. One that the run has no data for is skipped, with the reason.
 
     Args:
-        name: Such as "stability" or "main_table"; docs/figures.md lists them.
+        name: Such as "stability" or "main_table"; docs/generated/figures.md lists them.
         run: A run, its folder, or several folders.
         out: A folder in which to write NAME.png, NAME.pdf and NAME.csv. If the figure is skipped, older
             files of its name there are moved to the subfolder `stale`.

@@ -18,6 +18,7 @@ _ONE_LEVEL = "no suite of the run was played at two levels; vary the option `lev
 
 
 def mean_scores(selection: Selection) -> Chart:
+    """Each agent's mean score, in any suite."""
     rows = selection.rows(selection.scored(), "episodes", ["score", "floor", "ceiling"])
     samples, shared = selection.labelled(melted(rows, ["score"]))
     table = means(selection, samples.sort_values("suite", kind="stable"))
@@ -32,6 +33,7 @@ def _scores(selection: Selection) -> pd.DataFrame:
 
 
 def score_against_level(selection: Selection) -> Chart:
+    """Score against level, in a panel for each suite. It needs two levels or more."""
     rows = _scores(selection).dropna(subset="level")
     rows = need(rows[rows.groupby("suite")["level"].transform("nunique") > 1], _ONE_LEVEL)
     samples = melted(rows.astype({"level": int}), ["score"])
@@ -68,6 +70,11 @@ def _mean(rows: pd.DataFrame, unscored: int) -> Json:
 
 
 def ranking(selection: Selection) -> Chart:
+    """The agents in order, in each suite and across them, also written as LaTeX.
+
+    It uses only the conditions and scenes that every agent of a suite played. Conditions count equally within
+    a suite, and suites count equally. An agent that lacks a suite has no overall rank.
+    """
     played = selection.fit_to_average(_scores(selection))
     reason = "the agents have no condition and scene in common; choose some with `where`"
     rows = need(_in_common(selection, played), reason)

@@ -71,6 +71,11 @@ def stability(
     since: str = "right",
     bins: int | Sequence[float] | None = None,
 ) -> Chart:
+    """Stability curves, above the number of beliefs behind each point. It needs probes.
+
+    It takes the arguments of `sk.stability_curve`. With `by`, each agent has a panel with a line for each
+    group, and several agents show only position unless `attribute` says otherwise.
+    """
     by = [name for name in listed(by) if name not in ("attribute", "agent", "suite")]
     ideal = [name for name in _IDEAL if name in selection.run.beliefs]
     rows = belief_rows(selection, [*by, *ideal])

@@ -1,4 +1,4 @@
-"""Agents that err at random. Run this file for the board's tables in docs/diagnosis.md."""
+"""Agents that err at random. docs/generated/confusion.md shows what their mistakes are called."""
 
 import sys
 from collections import Counter

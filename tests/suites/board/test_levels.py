@@ -179,7 +179,7 @@ def test_the_manual_has_the_bundles_and_real_prompts():
     docs = Path(__file__).parents[3] / "docs"
     for dial in ("size", "particles", "max_step", "trays", "indirect", "unknowns"):
         values = " | ".join(f"{getattr(level, dial):g}" for level in LEVELS)
-        assert f"| `{dial}` | {values} |" in (docs / "board.md").read_text("utf-8")
+        assert f"| `{dial}` | {values} |" in (docs / "generated/options.md").read_text("utf-8")
     for level in (0, 3, 5):
         assert prompt(problem_at(level, 1), False) in (docs / "generated/board-gallery.md").read_text("utf-8")
 

@@ -111,7 +111,6 @@ def test_a_planted_slip_is_named(fault):
 @pytest.mark.slow
 @pytest.mark.parametrize("fault", [*get_args(MapFault), *get_args(AnswerFault)])
 def test_the_confusion_table(fault):
-    """With -s it prints the rows of the table in docs/diagnosis.md."""
     kinds, points, terms = confusion(fault, range(25))
     share = points[(OF_MAPS if fault in get_args(MapFault) else OF_ANSWERS)[expected(fault)]] / points.total()
     named = {kind: round(count / kinds.total(), 3) for kind, count in kinds.most_common()}

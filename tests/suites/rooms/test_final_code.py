@@ -65,7 +65,7 @@ OF_AN_EPISODE = {
     "position_inertia": "cogmap.cogmap_fb.metrics.inertia",
     "orientation_inertia": "cogmap.cogmap_fb.metrics.retention.facing",
 }
-# By agent and turn (None for the episode), the figures that docs/differences.md accounts for.
+# By agent and turn (None for the episode), the figures that docs/theory-of-space.md accounts for.
 LISTED = {
     ("scripted-box", 1): {"consistency"},  # the agent has no facing in its own map
     ("scripted-box", 17): {"consistency"},

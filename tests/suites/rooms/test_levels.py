@@ -319,10 +319,10 @@ def test_a_plain_floor_has_no_lines_and_the_briefing_gives_the_lens(gl):
 
 
 def test_the_manual_has_the_bundles():
-    page = (Path(__file__).parents[3] / "docs" / "rooms.md").read_text("utf-8").partition("## Levels")[2]
-    table = {row[1]: row[2].split()[:11:2] for row in re.finditer(r"^\| `(\w+)` \| (.*)", page, re.M)}
-    for name in dials_of(SUITE.options_type).keys() - {"proxy"}:
-        values = [getattr(dials, name) for dials in LEVELS]
-        assert table[name] == [str(len(v) if name == "tasks" else v).lower() for v in values]
-    budgets = [SUITE.options({"level": level}).budget(scene_at(level, 0)) for level in range(6)]
-    assert table["max_turns"] == list(map(str, budgets))
+    docs = Path(__file__).parents[3] / "docs"
+    page = (docs / "generated/options.md").read_text("utf-8").partition("### Rooms levels")[2]
+    for name in dials_of(SUITE.options_type).keys() - {"proxy", "tasks"}:
+        assert f"| `{name}` | {' | '.join(str(getattr(dials, name)) for dials in LEVELS)} |" in page
+    assert all(f": {', '.join(dials.tasks)}." in page for dials in LEVELS)
+    *budgets, last = (str(SUITE.options({"level": level}).budget(scene_at(level, 0))) for level in range(6))
+    assert f"{', '.join(budgets)} and {last} turns" in (docs / "rooms.md").read_text("utf-8")

@@ -41,7 +41,7 @@ def test_notebooks_have_no_outputs_and_draw_each_figure_once():
     assert not any(cell.outputs or cell.execution_count for cell in cells)
     drawn = [name for cell in cells for name in re.findall(r'paper_figure\("(\w+)"', cell.source)]
     assert len(drawn) == len(set(drawn)) and set(drawn) <= set(FIGURES)  # the command draws any others
-    page = (bundled("docs") / "figures.md").read_text(encoding="utf-8")
+    page = (bundled("docs") / "generated/figures.md").read_text(encoding="utf-8")
     assert all(f"`{name}`" in page for name in FIGURES)
 
 

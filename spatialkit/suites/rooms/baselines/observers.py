@@ -79,7 +79,7 @@ class Strategist(Scripted):
 
 
 class Scout(Strategist):
-    """Only sweeps."""
+    """Looks round from the start and from each door. It believes and answers as the ideal observer."""
 
     explorer = "scout"
 

@@ -14,6 +14,7 @@ from spatialkit.viz.style import COLUMN, PAGE, new_figure
 
 
 def attribution(selection: Selection) -> Chart:
+    """The loss, split into exploration, belief, reasoning and format. It needs a final map."""
     titles = {
         "loss_exploration": "Exploration:\nwhat was not seen",
         "loss_belief": "Belief:\nits own map",
@@ -30,6 +31,7 @@ def attribution(selection: Selection) -> Chart:
 
 
 def belief_faults(selection: Selection) -> Chart:
+    """Wrong beliefs, split into perception and memory. It needs a probe at every turn."""
     titles = {"perception_faults": "Never right\n(perception)", "memory_faults": "Right, then lost\n(memory)"}
     reason = "no episode of the run was probed for its map whenever it first saw an object"
     samples = need(selection.samples("rooms", list(titles)), reason)
@@ -41,6 +43,7 @@ def belief_faults(selection: Selection) -> Chart:
 
 
 def map_against_score(selection: Selection) -> Chart:
+    """Each scene's final map against its score, with Pearson's r."""
     episodes = selection.samples("rooms", ["score"], keep=["map_overall"]).dropna(subset="map_overall")
     ours = need(episodes, "no episode of the run has both a final map and questions")
     ours, shared = selection.labelled(ours)

@@ -50,6 +50,11 @@ def _draw_best(ax: Axes, best: pd.DataFrame, look_of: dict[str, Look]) -> None:
 
 
 def exploring_longer(selection: Selection) -> Chart:
+    """Score and map against the turns explored. The score needs `ask_every`.
+
+    The best length is the shortest with the highest mean. From 10 scenes it has an interval, which spans the
+    lengths that no other beats in a paired t-test, corrected for their number.
+    """
     reason = "no active episode of the run has global probes, or the option ask_every"
     turns = explored(selection, list(_TITLES), reason)
     turns, shared = selection.labelled(turns)

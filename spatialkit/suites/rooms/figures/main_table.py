@@ -124,6 +124,7 @@ def _typeset(columns: list[Column], blocks: Blocks, small_print: str) -> str:
 
 
 def main_table(selection: Selection) -> Chart:
+    """Scores, the authors' stability (as "map no worse") and inertia, also written as LaTeX."""
     scores = selection.samples("rooms", ["score"], keep=["floor"]).query("mode != 'described'")
     of_maps = selection.samples("rooms", ["stability_position", "stability_facing", "revision_stale"])
     beliefs = pd.concat([of_maps, inertia(selection)]).query("mode == 'active'")

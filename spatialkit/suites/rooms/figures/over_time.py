@@ -47,6 +47,7 @@ def by_turn(turns: pd.DataFrame, steps: Mapping[str, str | None]) -> list[pd.Dat
 
 
 def information_gain(selection: Selection) -> Chart:
+    """Information gain against the turn, in active episodes."""
     turns = explored(selection, ["information_gain"], "no active episode of the run took a turn")
     start = turns.drop_duplicates("episode").assign(turn=0, information_gain=0.0)
     turns, shared = selection.labelled(pd.concat([start, turns], ignore_index=True))
@@ -57,6 +58,7 @@ def information_gain(selection: Selection) -> Chart:
 
 
 def map_over_turns(selection: Selection) -> Chart:
+    """The map's score against the turn. It needs global probes."""
     titles = {"map_overall": "Of the whole scene", "seen_map_overall": "Of what was seen"}
     turns = explored(selection, list(titles), "no active episode of the run has global probes")
     turns, shared = selection.labelled(turns, idle=idle_for(turns, "beliefs"))

@@ -20,6 +20,7 @@ _OVERLAYS = 3
 
 
 def overlay_strip(selection: Selection, turns: Sequence[int] | None = None) -> Chart:
+    """One episode's believed map over the true one, at three turns. It prefers a model's episode."""
     columns = ["seed", "phase", "turn", "map_overall"]
     finished = selection.finished("rooms")
     selection.remarks.clear()  # they are about the run, and this shows one episode

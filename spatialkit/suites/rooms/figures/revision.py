@@ -21,6 +21,7 @@ def inertia(selection: Selection) -> pd.DataFrame:
 
 
 def revision(selection: Selection) -> Chart:
+    """Identification, correctness and inertia. It needs `revision=True`."""
     panels = {
         "Changes named (F1)": [f"identification_{kind}" for kind in KINDS],
         "New belief correct": [f"{kind}_correctness" for kind in KINDS],
@@ -48,6 +49,7 @@ def revision(selection: Selection) -> Chart:
 
 
 def revision_outcomes(selection: Selection) -> Chart:
+    """The shares of changed objects that are updated, stale, wrong, unseen or unread."""
     words = ("Updated", "Stale", "Otherwise wrong", "Never seen again", "Map unparsable")
     titles = {f"revision_{verdict}": title for verdict, title in zip(VERDICTS, words, strict=True)}
     reason = "no episode of the run has the revision phase with global probes"

@@ -27,6 +27,7 @@ def _scores(selection: Selection, keep: Sequence[str] = ()) -> pd.DataFrame:
 
 
 def scores_by_task(selection: Selection) -> Chart:
+    """The score on each type of question, with floors and ceilings."""
     ours = selection.samples("rooms", ["score"], "answers", ["task", "floor", "ceiling"])
     theirs = rooms_published(list(PAPER_TASKS))
     theirs = theirs.assign(task=theirs["measure"], measure="score")
@@ -92,10 +93,12 @@ def _two_conditions(
 
 
 def active_against_passive(selection: Selection) -> Chart:
+    """The scores in both modes, and their paired difference."""
     return _two_conditions(selection, _scores(selection), "mode", "passive", "active", "episodes")
 
 
 def text_against_vision(selection: Selection) -> Chart:
+    """A model's scores in both worlds, and their paired difference."""
     played = _scores(selection)
     ours = played[played["agent_kind"] != "scripted"]
     chart = _two_conditions(selection, ours, "world", "text", "vision", "a model's episodes")
@@ -107,6 +110,7 @@ def text_against_vision(selection: Selection) -> Chart:
 
 
 def score_against_rooms(selection: Selection) -> Chart:
+    """Score against the number of rooms. It needs two sizes or more."""
     ours = _scores(selection, ["n_rooms"])
     theirs = rooms_published(["score"], all_sizes=True)
     ours, shared = selection.labelled(ours.astype({"n_rooms": int}), ["n_rooms"])

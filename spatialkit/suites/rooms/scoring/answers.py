@@ -1,4 +1,14 @@
-"""The `answers` table: each score beside its floor, its ceiling, and what the agent's own map earns."""
+"""The `answers` table: each score beside its floor, its ceiling, and what the agent's own map earns.
+
+`episodes` has the mean of a column only if all of its answers have one.
+    ceiling: The score of the ideal observer's answer, or the floor if nothing was seen.
+    determined: That answer is right in every scene that fits, and all that it rests on was seen.
+    from_ideal_map: The score of the answer that follows from the ideal observer's mean map.
+    from_map: The score of the answer that follows from the agent's final map, or with `map_first` from the
+        map in the same reply. Which room a thing is in comes from the truth, and where the map lacks what is
+        needed, the blind answer is used.
+    knowledge: Whether the task tests `route` or `survey` knowledge.
+"""
 
 from collections.abc import Iterator
 from functools import cached_property

@@ -2,6 +2,18 @@
 
 One wrong place fits some account by luck, so an account needs evidence. It is counted in bits: each wrong
 belief that the account puts right adds by how closely it does, and each belief that it fails on takes away.
+
+The values of `beliefs.error_kind` are:
+    uncertain: The belief fits all that was shown, so it is no fault.
+    mirrored: It is right once flipped about an axis or a diagonal, or left for right in its view.
+    turned: It is right once turned by a quarter or a half about the start.
+    viewer's frame: It has the position or facing that it had in a view, with ahead taken for north.
+    lost pose: It is right from where the agent wrongly believed itself to be.
+    wrong heading: No other kind fits, and the agent had its own facing wrong when it first mapped it.
+    swapped: It has changed places with another.
+    stale: It is kept although a later view ruled it out.
+    dropped: It is missing from the map.
+    unexplained: None of these fits, as when a distance was misjudged.
 """
 
 import math

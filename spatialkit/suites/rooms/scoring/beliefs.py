@@ -1,4 +1,17 @@
-"""The `beliefs` table: each entity seen so far, at each global probe."""
+"""The `beliefs` table: each entity seen so far, at each global probe.
+
+The main columns are:
+    exists, room_ok, position_ok, facing_ok: It is in the map, in the right room, within `tolerance`, and
+        facing the right way. `components` is their mean, and `ideal_...` has the ideal observer's flags.
+    position_error: The distance from `x`, `y` to `true_x`, `true_y`, in cells.
+    fits: The views so far still allow the believed cell.
+    perception_error, memory_error: The error at first sight, and what has been added since. Labels are
+        coarse, so even the ideal observer has some of the first. They need a probe at first sight.
+    fault: For a belief that the evidence rules out, `memory` if it was once right, or else `perception`.
+    first_seen, last_seen, times_seen: The turns of the first and latest sightings, and their number.
+    context_chars: The length of the conversation that asked for the map, before any window or method.
+    pixels: The most pixels of it that any picture has shown. 0 means that it was hidden.
+"""
 
 from collections import Counter
 from collections.abc import Iterator

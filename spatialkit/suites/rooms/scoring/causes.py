@@ -1,4 +1,16 @@
-"""Why an episode lost its points: by cause, and by the four loss terms into which the causes fall."""
+"""Why an episode lost its points: by cause, and by the four loss terms into which the causes fall.
+
+A question's lost points go to these in turn. The terms are never negative, and add up to 1 − score.
+    loss_exploration: What the ideal observer loses too, and at least the share of the things asked about that
+        were never seen.
+    loss_format: What was lost to turns, maps or answers that could not be read whole.
+    loss_belief: What the final map loses beyond that. The cause is the kind of wrong belief whose repair
+        gains most, such as `map: mirrored`.
+    loss_reasoning: The rest, where the answer is worse than the agent's own map gives.
+
+Without a global probe, a fault of the map cannot be told from one of the answer. Both are then `unexplained`,
+and their terms are missing.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple

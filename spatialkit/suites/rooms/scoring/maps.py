@@ -1,4 +1,12 @@
-"""The Theory of Space authors' scores of cognitive maps."""
+"""The Theory of Space authors' scores of cognitive maps.
+
+A believed map is scored against a set T of true entries, where K is the names in both. L is the root mean
+square distance of the scene's objects from the start. An unparsable map scores 0.
+    position: (|K|/|T|) · exp(−RMSE over K / L).
+    direction: The share of pairs, from T and the origin, that are in the right one of eight compass bins.
+    facing: The share of T's members with a facing that have it right, or 1 if there are none.
+    overall: The mean of those three.
+"""
 
 import math
 from collections.abc import Collection, Mapping

@@ -1,4 +1,18 @@
-"""The measures of the revision phase."""
+"""The measures of the revision phase.
+
+For each changed object, b₀ is its entry in the last map before the changes, b₁ is its entry at the turn that
+first shows it again, and p is its new truth.
+    identification: The F1 score of the reported changes. Its floor is that of reporting everything.
+    redundancy: The cost that was spent after all changed objects had been shown again.
+    position_correctness, orientation_correctness: exp(−‖b₁ − p‖/L), and whether b₁ has the new facing.
+    position_inertia: cos(b₁ − p, b₀ − p) · exp(−‖b₁ − b₀‖²/2σ²), where σ is the root mean square error of
+        unchanged entities that were shown again, or 1 if none was. By the authors' rules, exact updates are
+        left out and so is the exponential at σ = 0. Read it beside `revision_stale`. The authors pool it over
+        objects, which is the mean of `beliefs.inertia` where `change` is `position`.
+    orientation_inertia: The share of turned objects whose b₁ has the facing of b₀. Chance gives 1/4.
+    revision_updated, _stale, _wrong, _unseen, _unparsable: The shares of changed objects whose b₁ is right,
+        is the old truth or b₀, is neither, was never shown again, or was in an unreadable map.
+"""
 
 from spatialkit.core.episode import REVISE, Json
 from spatialkit.suites.rooms.scoring import change_scores

@@ -1,4 +1,17 @@
-"""The slips that turn a sound answer into a wrong one, and which of them an episode bears out."""
+"""The slips that turn a sound answer into a wrong one, and which of them an episode bears out.
+
+A slip is named only if random answers would match it as often in fewer than 1 episode in 20. The values of
+`answers.error_kind` are:
+    uncertain: The answer scores as well as the ideal observer's.
+    ambiguous: It is another cell that fits a `view2loc` clue.
+    incomplete: It lacks a part that was asked for, such as the distance.
+    wrong map: It follows from the agent's final map.
+    left-right: It has left for right, or east for west.
+    reversed: It gives the reference as seen from the target.
+    wrong frame: It takes north for ahead, or uses the wrong origin.
+    one off: It is one label away, or one cell in each coordinate.
+    logged lower: The authors' code gave it less than ours does, in an imported log.
+"""
 
 import math
 import re

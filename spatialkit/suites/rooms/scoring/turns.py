@@ -1,4 +1,23 @@
-"""The `turns` table: what each turn did and revealed, and the scores of the probes after it."""
+"""The `turns` table: what each turn did and revealed, and the scores of the probes after it.
+
+`episodes` has the last value of the first three, and totals or means of the others.
+    information_gain: Σᵢ log₂(M/Cᵢ) / (N log₂ M) over the N entities. M is the square of the mask's longer
+        side. Cᵢ counts the cells that arc consistency leaves for entity i, and is M until it is seen.
+    node_coverage: The share of entities seen.
+    edge_coverage: The share of pairs in a room, the start included, of which one was seen from the other.
+    redundant, revisit: The observation gained nothing, or it returned to a room that was left.
+    map_...: The authors' correctness, over all entities and the agent. `episodes` has the final map's.
+    seen_map_...: The same scores over the agent and the entities that it has seen.
+    self_position, self_facing: The authors' self-tracking: the same scores for the agent alone.
+    local_..., local_new_...: The authors' perception: the local map against what is in view, or against what
+        is seen for the first time.
+    consistency_...: The local map against the agent's own global map. By the authors' rule an empty local map
+        scores 1, so read it beside `local_...`.
+    stability_position, stability_facing: The authors' stability, which is the share of beliefs that are no
+        worse than in the previous map. Positions count only if their Cᵢ, capped at 200, changed by at most 1.
+        Repeating any map scores 1, so prefer `sk.stability_curve`.
+    fog_f1: The F1 score of the chosen letters against the unseen ones. Choosing every letter scores 2/3.
+"""
 
 from collections.abc import Iterator
 from functools import partial

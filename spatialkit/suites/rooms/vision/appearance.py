@@ -1,4 +1,9 @@
-"""What a name looks like: "red teddy bear", "TeddyBear", "blue door 2"."""
+"""What a name looks like: "red teddy bear", "TeddyBear", "blue door 2".
+
+A scene of your own can be drawn if each object is named by its kind, with or without a colour first, and each
+door by its colour. An unknown kind, two names that would look the same, and a facing on a kind with no front
+are refused.
+"""
 
 import re
 from dataclasses import dataclass, field

@@ -1,4 +1,12 @@
-"""The Theory of Space authors' images, served from one of their `runNN` folders."""
+"""The Theory of Space authors' images, served from one of their `runNN` folders.
+
+The authors' views span 95°, so their edges can show an object that the sight rule leaves out. The files are:
+    meta_data.json: The scene.
+    instruction.png: The calibration view, in `runNN` or its parent.
+    orientation_instruction.png: The object sheet.
+    {agent or object_id}_facing_{heading}.png: The views.
+    falsebelief_exp.json: The changes of the revision phase, whose views end in `_fbexp.png`.
+"""
 
 from functools import lru_cache
 from pathlib import Path

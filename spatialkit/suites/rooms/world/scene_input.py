@@ -1,4 +1,10 @@
-"""Checking a scene that a user brings, in our form or in the Theory of Space authors'."""
+"""Checking a scene that a user brings, in our form or in the Theory of Space authors'.
+
+In `mask[x][y]`, −1 is outside, 0 is a wall, and 1 to 99 is a room's floor. 100 is a door that joins x−1 and
+x+1, and 101 is one that joins y−1 and y+1. Every room must be reachable, and names must differ by more than
+case and punctuation. A scene may have 200 cells a side, 40 across a room, and 1,000 objects. A task that it
+is too sparse for is left out, so check `questions_answered`.
+"""
 
 import re
 from collections.abc import Mapping, Sequence

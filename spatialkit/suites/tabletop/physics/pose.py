@@ -32,6 +32,7 @@ class Pose:
 
     @classmethod
     def at(cls, position: ArrayLike = (0, 0, 0), rotation: Rotation | None = None) -> Pose:
+        """A pose from a position in metres and a SciPy rotation."""
         return cls(np.array(position, float), Rotation.identity() if rotation is None else rotation)
 
     @property
@@ -59,7 +60,9 @@ class Pose:
         return Pose(self.position, rotation * self.rotation)
 
     def distance(self, other: Pose) -> float:
+        """The distance between the two positions, in metres."""
         return float(np.linalg.norm(self.position - other.position))
 
     def degrees(self, other: Pose) -> float:
+        """The angle between the two rotations."""
         return float(np.degrees((self.rotation * other.rotation.inv()).magnitude()))

@@ -129,6 +129,7 @@ class Scene:
         self.fixed(_grid())
 
     def fixed(self, geoms: Iterable[Geom], pose: Pose | None = None) -> None:
+        """Add solids that never move."""
         self.bodies.append(f"<body {frame(pose) if pose else ''}>{self.mjcf(geoms)}</body>")
 
     def part(self, name: str, geoms: Iterable[Geom], pose: Pose, inside: str = "") -> None:
@@ -218,6 +219,7 @@ class Scene:
     def standard_cameras(
         self, focus: ArrayLike, span: float, side_elevation: float = 12, fov: float = 18
     ) -> None:
+        """Add the four usual cameras, whose pictures are `span` wide at `focus`."""
         self.camera("corner", focus, span * 1.1, 35, 32, fov)
         self.cameras_around(
             focus, span, fov, front=(0, side_elevation), side=(90, side_elevation), top=(0, 90)

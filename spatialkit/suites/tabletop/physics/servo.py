@@ -2,6 +2,8 @@
 
 A blocked servo deflects, and a part that was left deflected would align itself over a few blind pushes. So a
 move ends on its commanded path: at the last point that was tracked closely and where nothing rigid overlaps.
+
+A part moves at 15 cm/s, with at most 10 N and 0.5 N m, and stops when it lags by 0.6 mm.
 """
 
 from math import hypot

@@ -57,15 +57,17 @@ def secret(geoms: Iterable[Geom]) -> list[Geom]:
 
 
 def box(centre: ArrayLike, sides: ArrayLike, colour: Colour) -> Geom:
-    """`sides` are whole lengths."""
+    """A box whose `sides` are whole lengths. Lengths are in metres, and a colour is RGBA from 0 to 1."""
     return Geom("box", tuple(np.array(sides, float) / 2), Pose.at(centre), colour)
 
 
 def sphere(centre: ArrayLike, radius: float, colour: Colour) -> Geom:
+    """A solid ball."""
     return Geom("sphere", (radius,), Pose.at(centre), colour)
 
 
 def cylinder(start: ArrayLike, end: ArrayLike, radius: float, colour: Colour) -> Geom:
+    """A solid rod between two points."""
     first, last = np.array(start, float), np.array(end, float)
     x, y, z = along = last - first
     rotation = Rotation.from_euler("yz", [np.arctan2(np.hypot(x, y), z), np.arctan2(y, x)])

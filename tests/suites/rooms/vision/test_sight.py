@@ -1,4 +1,4 @@
-"""The segmentation against the sight rule. `pytest -m slow -s` prints the figures of docs/vision.md."""
+"""The segmentation against the sight rule. `pytest -m slow -s` prints how well they agree."""
 
 import math
 from itertools import product
