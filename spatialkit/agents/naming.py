@@ -80,6 +80,10 @@ def parse_agent(
     if spec.settings.method is not None:
         method = parse_method(spec.settings.method, f"{source}: {spec.name}", beside)
         title = f"{spec.name}+{method.name}"
+        is_vote = method.is_built_in and method.name == "vote"
+        if is_vote and is_local(name) and "temperature" not in spec.given:
+            # Greedy decoding would give the same sample every time.
+            spec = replace(spec, settings=spec.settings.model_copy(update={"temperature": 1.0}))
     # An accent can be saved in two ways, and both must find the same records.
     title = unicodedata.normalize("NFC", (label or title).strip())
     spec = replace(spec, method=method, label=title, has_own_label=label is not None)

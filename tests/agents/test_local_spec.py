@@ -42,6 +42,14 @@ def test_a_missing_package_is_named(monkeypatch):
         play("hf/owner/model")
 
 
+@pytest.mark.parametrize(
+    ("settings", "temperature"),
+    [({}, 0), ({"method": "vote"}, 1), ({"method": "vote", "temperature": 0.5}, 0.5)],
+)
+def test_a_vote_is_over_samples_that_can_differ(checkpoint, settings, temperature):
+    assert set(play({"name": "hf/./ckpt"} | settings).episodes["temperature"]) == {temperature}
+
+
 def test_others_never_import_torch():
     code = "import sys, spatialkit as sk; sk.run('board', 'blind', 0); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
