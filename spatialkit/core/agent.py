@@ -67,7 +67,8 @@ class Baseline(Settings, ABC):
         return cls.privileged
 
     @abstractmethod
-    def reply(self, request: Request, seed: int, repeat: int) -> str: ...
+    def reply(self, request: Request, seed: int, repeat: int) -> str:
+        """The reply to one request, as text."""
 
 
 class ContextOracle(Baseline):
