@@ -99,7 +99,7 @@ def test_the_experiment_file_is_valid(tmp_path, monkeypatch):
 
 
 def test_the_guide_to_the_number_of_scenes_is_right():
-    page = (ROOT / "docs/statistics.md").read_text("utf-8")
+    page = (ROOT / "docs/statistics.md").read_text("utf-8").replace("\n", " ")
     for scenes in (10, 50, 100, 400):
         signs = np.resize([-1.0, 1.0], scenes)
         highs = (bounds(0.5 + spread * signs)[1] for spread in (0.5, 0.15 / signs.std(ddof=1)))
