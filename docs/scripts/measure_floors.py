@@ -5,14 +5,17 @@ Run it after a change to a generator or a score. It takes about 30 CPU minutes, 
 
 import argparse
 import json
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
 
 import spatialkit
-from spatialkit.core.floors import TRIAL_SEED, best_expected, best_strategy
+from spatialkit.core.floors import TRIAL_SEED, Trial, best_expected, best_strategy
 from spatialkit.core.seeding import stream
+from spatialkit.suites.atoms.problems import problem as atoms_problem
+from spatialkit.suites.atoms.tasks import TASKS
 from spatialkit.suites.board import floors as board_floors
 from spatialkit.suites.board.generate import problem_for
 from spatialkit.suites.board.options import STANDARD_LENGTHS, BoardOptions
@@ -35,6 +38,28 @@ RANDOM = "random"
 
 def seeds(count: int, skipped: int = 0) -> range:
     return range(TRIAL_SEED + skipped, TRIAL_SEED + skipped + count)
+
+
+def atoms_trial(name: str, size: int, seed: int) -> Trial:
+    """What each guess scores. Labels are dealt at random, so a constant answer's chance is known exactly."""
+    scene = atoms_problem(name, size, seed)
+    answer, labels = scene["answer"], {mark["label"] for mark in scene["marks"]}
+    trial = {guess: float(given == answer) for guess, given in TASKS[name].guesses(scene).items()}
+    return trial | {f"a constant set of {len(answer)}": 1 / math.comb(len(labels), len(answer))}
+
+
+def atoms() -> Floors:
+    """Larger sizes are left out once three in a row have floors of 0.005 or less."""
+    for name, task in TASKS.items():
+        floors: list[float] = []
+        for size in task.sizes:
+            count = 4000
+            if name in ("linked_loops", "top_sticks", "mirror_chains"):  # these are slow to lay out
+                count = 400 if floors and floors[-1] < 0.1 else 1200  # a standard error of 0.015 at most
+            floors.append(best_expected([atoms_trial(name, size, seed) for seed in seeds(count)]))
+            yield name, str(size), floors[-1]
+            if len(floors) >= 3 and max(floors[-3:]) <= 0.005:
+                break
 
 
 def board() -> Floors:
@@ -98,7 +123,7 @@ def tabletop() -> Floors:
 
 
 if __name__ == "__main__":
-    suites = {measure.__name__: measure for measure in (board, rooms, tabletop)}
+    suites = {measure.__name__: measure for measure in (atoms, board, rooms, tabletop)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="*", default=suites, help="by default, all")
     for suite in parser.parse_args().suites:

@@ -29,15 +29,19 @@ class Control:
 
 @dataclass(frozen=True)
 class Grid:
-    """Cells to click on, with +y up. The answer is a map in JSON, a list of points, or the chosen letters."""
+    """Cells to click on, with +y up. The answer is a map in JSON, a list of points, or the chosen letters.
 
-    form: Literal["map", "points", "letters"]
+    The form "picture" shows the request's last picture instead, and its answer lists the chosen `spots`.
+    """
+
+    form: Literal["map", "points", "letters", "picture"]
     names: Sequence[str] = ()  # the things to be placed
     facings: Sequence[str] = ()  # the words for up, right, down and left, if things can be turned
     placed: Mapping[str, tuple[float, float, str | None]] = field(default_factory=dict)  # at first
     cells: Sequence[tuple[int, int, str, str]] = ()  # a plan's x, y, "floor", "wall" or "door", and mark
     lead: str = ""  # if given, the grid's answer follows this label, and the rest of the reply comes after
     origin: str = ""  # the name of a mark that stays at (0, 0), facing up
+    spots: Sequence[tuple[str, int, int, int]] = ()  # a name, then x, y and radius in the picture's pixels
 
 
 class HumanInput:

@@ -93,6 +93,7 @@ class Suite(Extension, Generic[Options]):
     baselines: ClassVar[Mapping[str, type[Baseline]]] = {"oracle": ContextOracle}
     ranges: ClassVar[Mapping[str, Range]] = {}  # of its own columns; one that is left out has no limits
     atoms: Mapping[str, Sequence[str]] = {}  # each task's tags in the taxonomy
+    measures_atoms: ClassVar[bool] = False  # each task isolates its atom, and does not just rely on it
     # A method that gives an episode's actions, for a model with `actions="tools"`. `play` gets a reply's
     # calls as its final answer, written `Name(argument=JSON, ...), ...`.
     tools: Callable[[Header], list[ToolDefinition]] | None = None

@@ -1,7 +1,7 @@
 """The atoms of spatial skill that tasks are tagged with, through `Suite.atoms`.
 
 An atom turns one kind of evidence into one spatial quantity. A tag says that a solution relies on the atom.
-It is not a measurement of that atom alone.
+It is a measurement of that atom alone only in a suite that sets `measures_atoms`.
 """
 
 FAMILIES: dict[str, tuple[str, ...]] = {

@@ -159,6 +159,14 @@ def test_the_vision_model_sees_each_picture_of_a_batch():
         assert word in reply.text.lower()
 
 
+def test_the_vision_model_plays_every_atoms_task():
+    run = sk.run("atoms", VISION | {"max_tokens": 32}, [0], out="out", progress=False)
+    print(f"\n{run.answers[['task', 'outcome', 'answer', 'truth', 'score', 'floor']]}")
+    assert run.episodes["status"].tolist() == ["done"] * 10 and run.episodes["task"].nunique() == 10
+    assert all(episode.calls["question"].conversation.last.images for episode in run)
+    assert (run.answers["score"] == (run.answers["answer"] == run.answers["truth"])).all()
+
+
 def test_a_vision_model_stays_in_this_process_and_loads_once(gl, loads, monkeypatch):
     monkeypatch.setattr(processes, "cores", lambda: 2)
     agent = VISION | {"dtype": "bfloat16", "max_tokens": 4}

@@ -123,6 +123,8 @@ def test_a_scorer_that_raises_is_not_called_damage():
 @pytest.mark.parametrize(
     ("suite", "options"),
     [
+        ("atoms", {"task": "top_sticks"}),
+        ("atoms", {"task": "joined_views", "world": "text"}),
         ("board", {"actions": 6, "probe_every": 2}),
         ("rooms", {"max_turns": 4, "questions": 1, "revision": True, "scaffold": "own_map"}),
         ("tabletop", {"images": False, "task": "rotation_transfer", "max_steps": 8}),

@@ -1,4 +1,4 @@
-"""Which atoms of spatial skill the tasks of each suite rely on."""
+"""Which atoms of spatial skill the tasks of each suite rely on, and which they measure alone."""
 
 import pandas as pd
 
@@ -6,7 +6,7 @@ from spatialkit.core.registry import get_suite, suite_names
 from spatialkit.core.taxonomy import ATOMS, FAMILIES
 from spatialkit.viz.figures.charts import Chart
 from spatialkit.viz.figures.selection import Selection
-from spatialkit.viz.style import FAINT, GREY, MARKERS, PAGE, PALETTE, VERMILION, new_figure
+from spatialkit.viz.style import FAINT, GREY, MARKERS, PAGE, PALETTE, PAPER, VERMILION, new_figure
 
 
 def atom_coverage(_: Selection) -> Chart:
@@ -18,6 +18,7 @@ def atom_coverage(_: Selection) -> Chart:
         for family, atoms in FAMILIES.items()
         for atom in atoms
     )
+    table["measured"] = table["tagged"] & table["suite"].map(lambda suite: get_suite(suite).measures_atoms)
     suites, counts = table.groupby("suite"), table.groupby("atom")["tagged"].sum()
     figure = new_figure(PAGE, 0.125 * len(ATOMS) + 1.9)
     [axes] = figure.subplots(
@@ -25,9 +26,9 @@ def atom_coverage(_: Selection) -> Chart:
     )
     for ax, (suite, rows), colour, marker in zip(axes, suites, PALETTE, MARKERS, strict=False):
         tasks, tagged = list(rows["task"].unique()), rows[rows["tagged"]]
-        ax.scatter(
-            tagged["task"].map(tasks.index), tagged["atom"].map(ATOMS.index), 14, colour, marker=marker
-        )
+        fills = [colour if is_measured else PAPER for is_measured in tagged["measured"]]
+        places = tagged["task"].map(tasks.index), tagged["atom"].map(ATOMS.index)
+        ax.scatter(*places, 14, fills, marker=marker, edgecolors=colour, lw=0.8, zorder=3)
         ax.set_xticks(range(len(tasks)), tasks, rotation=90, fontsize=6)
         ax.set(title=suite, xlim=(-0.6, len(tasks) - 0.4), ylim=(len(ATOMS) - 0.5, -0.5))
         ax.tick_params(length=0)
@@ -39,8 +40,13 @@ def atom_coverage(_: Selection) -> Chart:
     for atom, label in zip(ATOMS, axes[0].get_yticklabels(), strict=True):
         if not counts[atom]:
             label.set_color(VERMILION)
+        if table["measured"][table["atom"] == atom].any():
+            label.set_fontweight("bold")
     for family, atoms in FAMILIES.items():
         middle = ATOMS.index(atoms[0]) + (len(atoms) - 1) / 2
         axes[-1].text(1.03, middle, family, transform=axes[-1].get_yaxis_transform(), va="center", fontsize=7)
-    note = "In brackets, the tasks that rely on an atom. A tag is not a measurement of that atom alone."
+    note = (
+        "In brackets, the tasks that rely on an atom. A filled mark and a bold name show a task that "
+        "measures the atom alone. A hollow mark is only a tag."
+    )
     return Chart(figure, table, [note])

@@ -297,3 +297,19 @@ def test_a_whole_rooms_episode_with_the_mouse_alone(lab, tmp_path):
     assert run[0].facts["turn/3"].data["reported"] == [["helicopter", "position"], ["chair", "orientation"]]
     calls = run.calls.set_index("key")
     assert calls["aid"]["global/1"] == "grid" and calls["aid"].isna()["act/1"] and calls["seconds"].min() > 0
+
+
+def test_atoms_is_answered_by_clicking_on_the_picture(lab, tmp_path):
+    player = play(lab, "'atoms', 1, task='top_sticks', size=30", tmp_path)
+    [scene] = [episode.header.setup["scene"] for episode in sk.load(tmp_path)]
+    picture = player.get_by_label("The picture")
+    scale = picture.bounding_box()["width"] / int(picture.get_attribute("width"))
+    assert scale > 0.9
+    spots = {label: {"x": x * scale, "y": y * scale} for label, x, y, _ in scene["marks"]}
+    wrong = min(spots.keys() - set(scene["answer"]))
+    for label in wrong, *scene["answer"], wrong:
+        picture.click(position=spots[label])
+    expect(player.locator("[data-chosen=true]")).to_have_count(len(scene["answer"]))
+    press(player, "Send")
+    expect(player.locator(".sk-viewer")).to_be_visible()
+    assert list(sk.load(tmp_path).episodes["score"]) == [1]

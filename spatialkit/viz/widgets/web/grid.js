@@ -100,3 +100,26 @@ function createPointer({ src, naturalWidth: width, naturalHeight: height }, onpo
   const picture = svg("svg", { role: "img", "aria-label": "The picture", viewBox: `0 0 ${width} ${height}` }, svg("image", { href: src, width, height, onclick }), ring);
   return html("div", { class: "sk-grid" }, picture, html("span", { class: "sk-faint" }, "This is the last such picture. Click a point in it, then press Send."));
 }
+
+// A picture at its full size, with spots to choose. Spots that have one name are chosen together.
+function createPictureGrid({ spots }, { src, naturalWidth: width, naturalHeight: height }, draft, onchange) {
+  const chosen = new Set(draft.chosen);
+  const text = () => [...chosen].sort((a, b) => a.localeCompare(b, "en", { numeric: true })).join(", ");
+  const hint = html("span", { class: "sk-faint" });
+  const rings = spots.map(([name, cx, cy, radius]) => svg("circle", { cx, cy, r: radius + 4, "data-cell": name, onclick: () => toggle(name) }));
+
+  function draw() {
+    rings.forEach((ring) => (ring.dataset.chosen = chosen.has(ring.dataset.cell)));
+    hint.textContent = chosen.size ? `Chosen: ${text()}` : "Click each label to choose it, and again to take it back.";
+  }
+
+  function toggle(name) {
+    if (!chosen.delete(name)) chosen.add(name);
+    draw();
+    onchange();
+  }
+
+  const picture = svg("svg", { role: "img", "aria-label": "The picture", viewBox: `0 0 ${width} ${height}`, width }, svg("image", { href: src, width, height }), ...rings);
+  draw();
+  return { node: html("div", { class: "sk-spots" }, picture, hint), text, draft: () => ({ chosen: [...chosen] }) };
+}

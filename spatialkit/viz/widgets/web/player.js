@@ -140,7 +140,9 @@ function createPlayer(ask) {
     const groups = [...new Set(next.controls.map(({ group }) => group))];
     controls.replaceChildren(...groups.map((name) =>
       html("div", { class: "sk-buttons" }, name ? html("h4", {}, name) : null, ...next.controls.filter(({ group }) => group === name).map(button))));
-    grid = next.grid && createGrid(next.grid, next.draft.grid ?? {}, changed);
+    const draft = next.draft.grid ?? {};
+    const picture = next.grid?.form === "picture" && [...transcript.querySelectorAll("img")].at(-1);
+    grid = picture ? createPictureGrid(next.grid, picture, draft, changed) : next.grid && createGrid(next.grid, draft, changed);
     gridSlot.replaceChildren(...(grid ? [grid.node] : []));
     reply.value = next.draft.typed ?? "";
     choices = next.draft.choices ?? {};
