@@ -75,4 +75,4 @@ lint: $(INSTALLED)
 	touch $@
 
 benchmarks: $(INSTALLED) .venv-inspect/installed
-	set -e; for name in rooms levels_rooms vision board tabletop sweep rollouts viewer figures; do $(BIN)/python -m benchmarks.$$name; done
+	set -e; for name in rooms levels_rooms vision board tabletop atoms sweep rollouts viewer figures; do $(BIN)/python -m benchmarks.$$name; done

@@ -90,4 +90,5 @@ from .viz.figures.kit import (
     labelled_means as labelled_means,
     line_chart as line_chart,
 )
+from .viz.figures.limits import labelled_limits as labelled_limits, limit_chart as limit_chart
 from .viz.figures.selection import NoData as NoData, Selection as Selection

@@ -9,4 +9,5 @@ suites:
   - {suite: rooms, seeds: 0-24, probes: [global], probe_every: 10}
   - {suite: board, seeds: 0-54}
   - {suite: tabletop, seeds: 0-2} # of each of the twelve tasks
+  - {suite: atoms, seeds: 0-4} # of each of the ten tasks
 out: runs/ladder

@@ -1,4 +1,4 @@
-"""Write docs/atoms-tasks.md and its pictures. Run it after a task or its card changes."""
+"""Write docs/generated/atoms-gallery.md and its pictures. Run it after a task or its card changes."""
 
 import inspect
 import io
@@ -12,15 +12,15 @@ from spatialkit.suites.atoms.problems import problem
 from spatialkit.suites.atoms.scoring import floor_of
 from spatialkit.suites.atoms.tasks import TASKS
 
-DOCS = Path(__file__).resolve().parents[1]
+GENERATED = Path(__file__).resolve().parents[1] / "generated"
 SEED, LEVELS, SIDE = 0, (0, 3, 5), 440
 INTRODUCTION = """\
 # Atoms tasks
 
 <!-- Written by docs/scripts/atoms_gallery.py. -->
 
-Each task of the [atoms suite](atoms.md) at its smallest size, a middle one and its largest. These pictures are reduced:
-a model sees them 720 to 1,024 px wide or high.
+Each task of the [atoms suite](../atoms.md) at its smallest size, a middle one and its largest. These pictures
+are reduced: a model sees them 720 to 1,024 px wide or high.
 """
 
 
@@ -54,7 +54,7 @@ def strip(name: str) -> Image.Image:
 
 
 if __name__ == "__main__":
-    (DOCS / "images" / "atoms").mkdir(exist_ok=True)
+    (GENERATED / "images" / "atoms").mkdir(parents=True, exist_ok=True)
     for name in TASKS:
-        strip(name).save(DOCS / "images" / "atoms" / f"{name}.webp", quality=60)
-    (DOCS / "atoms-tasks.md").write_text(page(), encoding="utf-8")
+        strip(name).save(GENERATED / "images" / "atoms" / f"{name}.webp", quality=60)
+    (GENERATED / "atoms-gallery.md").write_text(page(), encoding="utf-8")

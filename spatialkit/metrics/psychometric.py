@@ -79,6 +79,10 @@ class LimitPosterior:
             scaled = floors + (ceilings - floors) * scaled
         return np.asarray(np.clip(scaled, _SURPRISE, 1 - _SURPRISE))
 
+    def expected_scores(self, values: Floats) -> Floats:
+        """The posterior mean of the score at each value."""
+        return np.asarray(np.tensordot(self._mass, self._mean_scores(values), 3))
+
     def quantiles(self, shares: Sequence[float]) -> Floats:
         """The values below which the limit lies with these probabilities."""
         cumulative = np.r_[0, self._mass.sum(axis=(1, 2)).cumsum()]

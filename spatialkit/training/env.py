@@ -34,6 +34,13 @@ class AnyText(spaces.Text):
         return isinstance(x, str)
 
 
+class AnyPicture(spaces.Box):
+    """The space of colour pictures of any size, for a suite whose pictures may differ from seed to seed."""
+
+    def contains(self, x: Any) -> bool:
+        return isinstance(x, np.ndarray) and x.dtype == self.dtype and x.shape[2:] == (3,)
+
+
 class _Requests(Environment):
     """The world of a suite that has no environment of its own: a rollout, with one step a request."""
 
@@ -72,7 +79,8 @@ class SuiteEnv(gymnasium.Env[Json, str]):
             raise InputError(f'render_mode: needs "rgb_array" or None, not {render_mode!r:.60}')
         self.render_mode, self._suite, self._options = render_mode, get_suite(suite), options
         self._world = self._suite.training.environment(options) or _Requests(self._suite, options)
-        images = spaces.Sequence(spaces.Box(0, 255, self._world.image_shape, np.uint8))
+        picture = AnyPicture if isinstance(self._world, _Requests) else spaces.Box
+        images = spaces.Sequence(picture(0, 255, self._world.image_shape, np.uint8))
         self.action_space = AnyText(max_length=40)
         self.observation_space = spaces.Dict({"text": AnyText(max_length=40), "images": images})
         self._seed: int | None = None

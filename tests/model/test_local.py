@@ -160,7 +160,7 @@ def test_the_vision_model_sees_each_picture_of_a_batch():
 
 
 def test_the_vision_model_plays_every_atoms_task():
-    run = sk.run("atoms", VISION | {"max_tokens": 32}, [0], out="out", progress=False)
+    run = sk.run("atoms", VISION | {"max_tokens": 32, "dtype": "bfloat16"}, [0], out="out", progress=False)
     print(f"\n{run.answers[['task', 'outcome', 'answer', 'truth', 'score', 'floor']]}")
     assert run.episodes["status"].tolist() == ["done"] * 10 and run.episodes["task"].nunique() == 10
     assert all(episode.calls["question"].conversation.last.images for episode in run)

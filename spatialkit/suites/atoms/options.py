@@ -21,9 +21,16 @@ def size_at(task: str, level: int) -> int:
 
 
 class AtomsOptions(LevelledSettings):
-    """The options of the atoms suite."""
+    """The options of the atoms suite.
+
+    Attributes:
+        task: The kind of problem. A run plays all ten unless you give one.
+        size: How large the problem is. Each task has a range of its own.
+        world: `text` gives the same problem in words, with no picture.
+    """
 
     task: str = option("linked_loops", sweep=tuple(TASKS))
+    level: int = option(0, sets="size")
     size: int = dial(*(size_at("linked_loops", level) for level in range(LEVELS)), ge=1, le=_LARGEST)
     world: Literal["vision", "text"] = "vision"
 

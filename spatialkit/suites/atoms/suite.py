@@ -13,6 +13,7 @@ from spatialkit.extend import (
     Credit,
     Episode,
     Fact,
+    Figures,
     Frame,
     Grid,
     Header,
@@ -137,6 +138,11 @@ class Atoms(Suite[AtomsOptions]):
                 readings=(reading,),
             ),
         ]
+
+    def figures(self) -> Figures:
+        from spatialkit.suites.atoms.figures import FIGURES
+
+        return FIGURES
 
 
 SUITE = Atoms()

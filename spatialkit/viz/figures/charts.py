@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from itertools import accumulate, count, pairwise
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, NullLocator
 from matplotlib.transforms import offset_copy
 
 from spatialkit.core.registry import get_suite, suite_names
@@ -33,6 +34,7 @@ _DASHES = ("-", "-.", (0, (1, 1)), (0, (5, 1, 1, 1, 1, 1)))
 _FLOOR: Look = {"color": GREY, "linestyle": ":", "linewidth": 1}
 _IDEAL: Look = {"linestyle": (0, (3, 1.5)), "linewidth": 0.6}
 _STRIP = 0.5  # inches
+_DOT_AREA, _LARGEST_DOT = 7, 16  # square points for a scene, and the scenes above which a panel's dots shrink
 _MOST_MARKERS = 8  # on a line
 MOST_LINES = len(PALETTE)  # in a panel
 
@@ -212,23 +214,41 @@ def row_chart(
     return figure
 
 
+def use_log_axis(ax: Axes, values: Sequence[float], most_ticks: int, margin: float = 1.15) -> None:
+    """Make the x axis logarithmic over these sorted values, with ticks at some that are evenly spread."""
+    spread = np.geomspace(values[0], values[-1], most_ticks)
+    nearest = {min(values, key=lambda value: abs(math.log(value / place))) for place in spread}
+    ticks = sorted(nearest) if len(values) > most_ticks else values
+    ax.set(xscale="log", xlim=(values[0] / margin, values[-1] * margin))
+    ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+    ax.xaxis.set_minor_locator(NullLocator())
+
+
 def draw_lines(ax: Axes, table: pd.DataFrame, x: str, look_of: Mapping[str, Look]) -> None:
     """Draw a line for each series, with an interval at each marker.
 
     Intervals are bars that stand side by side, since bands would hide each other and the lines. On a long
-    line the markers take turns, so that lines which coincide can all be seen.
+    line the markers take turns, so that lines which coincide can all be seen. A series that `adapt` played
+    has few scenes at most values, so it gets dots whose areas count them, and its `fitted` curve.
     """
     names = [name for name in look_of if (table["series"] == name).any()]
     for place, name in enumerate(names):
         line, look = table[table["series"] == name].sort_values(x), look_of[name]
+        if "floor" in line:
+            ax.plot(line[x], line["floor"], marker="_" if len(line) == 1 else "", **_FLOOR)
+        if "adapted" in line and line["adapted"].notna().any():
+            dots: Look = {"marker": look["marker"], "lw": 0, "alpha": 0.6, "clip_on": False, "zorder": 3}
+            areas = _DOT_AREA * line["scenes"].astype(float) / max(1, table["scenes"].max() / _LARGEST_DOT)
+            ax.scatter(line[x], line["value"], areas, color=look["color"], **dots)
+            if "fitted" in line:
+                ax.plot(line[x], line["fitted"], color=look["color"], linestyle=look["linestyle"])
+            continue
         step = math.ceil(len(line) / _MOST_MARKERS)
         marked = line.iloc[place % step :: step]
         points = 1.5 * (place - (len(names) - 1) / 2) if step == 1 else 0
         shift = offset_copy(ax.transData, ax.get_figure(root=True), points, 0, "points")
         ax.vlines(marked[x], marked["low"], marked["high"], look["color"], lw=0.7, alpha=0.6, transform=shift)
         ax.plot(line[x], line["value"], markevery=(place % step, step), clip_on=False, **look)
-        if "floor" in line:
-            ax.plot(line[x], line["floor"], marker="_" if len(line) == 1 else "", **_FLOOR)
         if "ideal" in line:
             ax.plot(line[x], line["ideal"], color=look["color"], **_IDEAL)
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
@@ -258,6 +278,7 @@ def line_chart(
     width: float,
     panel: str = "measure",
     titles: Mapping[Any, str] | None = None,
+    log: bool = False,
 ) -> Figure:
     """A line for each series, in a panel for each title. `labels` are those of the x and y axes.
 
@@ -293,6 +314,9 @@ def line_chart(
         )
         first_of.setdefault(rows[panel].iloc[0], ax)
         draw_lines(ax, rows, x, look_of)
+        if log and table[x].min() > 0:
+            values = sorted(table[x][table[panel] == rows[panel].iloc[0]].unique())
+            use_log_axis(ax, values, 6 if len(panels) == 1 else 4)
         ax.set_title(title, fontsize=7.5, pad=3)
         ax.set_ylabel("" if column else labels[1], fontsize=7)
         if "n" in table:

@@ -10,7 +10,7 @@ from spatialkit.viz.style import FAINT, GREY, MARKERS, PAGE, PALETTE, PAPER, VER
 
 
 def atom_coverage(_: Selection) -> Chart:
-    """The spatial skills that each task relies on. The tags are model-labelled."""
+    """The spatial skills that each task measures alone, or only relies on. The tags are model-labelled."""
     table = pd.DataFrame(
         {"family": family, "atom": atom, "suite": suite, "task": task, "tagged": atom in tags}
         for suite in suite_names()

@@ -79,6 +79,28 @@ def test_limited_is_half_way_above_the_floor_at_its_limit_and_blind_is_at_the_fl
     assert blind["score"].tolist() == pytest.approx(blind["floor"].tolist(), abs=0.06)
 
 
+def test_adapt_finds_a_planted_limit_and_keeps_to_each_tasks_sizes():
+    tasks = ["belted_wheels", "joined_views"]
+    limited = {"name": "limited", "limit": 9}
+    run = sk.run("atoms", limited, range(32), adapt="size", vary={"task": tasks}, world="text", **QUIETLY)
+    assert all(size in TASKS[task].sizes for task, size in run.episodes[["task", "size"]].to_numpy())
+    found = sk.breaking_point(run.episodes, dial="size")
+    assert found["task"].tolist() == tasks
+    assert ((found["low"] < 9) & (found["high"] > 9)).all() and found["point"].between(6, 13).all()
+    assert run.summary()["limit"].tolist() == found["point"].tolist() and "score" not in run.summary()
+
+
+def test_a_run_of_levels_has_a_limit_in_sizes():
+    run = sk.run("atoms", {"name": "limited", "limit": 12}, range(20), vary={"level": range(6)}, **PEOPLE)
+    [found] = sk.breaking_point(run.episodes, dial="size").itertuples()
+    assert 9 < found.point < 16
+
+
+def test_adapt_is_refused_for_an_option_that_is_no_whole_number():
+    with pytest.raises(sk.InputError, match="level, size"):
+        sk.run("atoms", "oracle", [0], adapt="world")
+
+
 def mistakes(truth, labels, rng):
     return {
         "gave the opposite set": labels - truth,
@@ -116,6 +138,14 @@ def test_exported_problems_are_rewarded(tmp_path):
     assert CliRunner().invoke(app, arguments).exit_code == 0
     lines = [json.loads(line) for line in path.read_text().splitlines()]
     assert [(line["task"], line["size"]) for line in lines] == [("turned_maze", 5)] * 2
-    assert "data:image/png" in json.dumps(lines[0]["messages"])
+    assert lines[0]["images"][0].startswith("data:image/png")
     replies = [f"FINAL ANSWER: {lines[0]['answer']}", f"FINAL ANSWER: {lines[1]['answer']}, 9"]
     assert sk.reward(replies, [line["grader"] for line in lines]) == [1, 0]
+
+
+def test_pictures_of_unlike_sizes_are_in_the_gymnasium_space():
+    env = sk.make("atoms", task="turned_maze")
+    observations = [env.reset(seed=seed)[0] for seed in range(3)]
+    assert len({each["images"][0].shape for each in observations}) > 1
+    assert all(each in env.observation_space for each in observations)
+    assert env.step(spell(problems.problem("turned_maze", 5, 2)["answer"]))[1:3] == (1, True)

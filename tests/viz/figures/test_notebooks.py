@@ -53,13 +53,16 @@ def test_the_command_writes_every_figure(
     tabletop = play(tmp_path_factory, "tabletop", "blind", 0, vary=tasks)
     dials = {"level": [0, 1], "aid": ["none", "goal", "state", "both"]}
     aided = play(tmp_path_factory, "tabletop", "blind", 0, task="rotation_transfer", images=False, vary=dials)
+    atoms = play(tmp_path_factory, "atoms", "limited", range(8), task="on_their_left", adapt="size")
     out, jupyter = tmp_path_factory.mktemp("my {figures}"), tmp_path_factory.mktemp("jupyter")
     # A kernel that the user has installed under the usual name must not be the one that runs.
     (spec := jupyter / "kernels" / "python3").mkdir(parents=True)
     other = {"argv": [sys.executable, "-c", "exit(1)"], "display_name": "Another", "language": "python"}
     (spec / "kernel.json").write_text(json.dumps(other), encoding="utf-8")
     monkeypatch.setenv("JUPYTER_PATH", str(jupyter))
-    command.make_figures([run.folders[0] for run in (rooms, worlds, sizes, board, tabletop, aided)], out)
+    command.make_figures(
+        [run.folders[0] for run in (rooms, worlds, sizes, board, tabletop, aided, atoms)], out
+    )
     said = capsys.readouterr().out
     assert len(said.splitlines()) == len(FIGURES) + 1
     for name in FIGURES:

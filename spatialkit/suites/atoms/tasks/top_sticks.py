@@ -145,6 +145,7 @@ class TopSticks(Task[StickScene]):
         return "\n".join([opening, *lines])
 
     def own_guesses(self, scene: StickScene) -> Guesses:
-        counts = np.bincount(np.ravel(scene["crossings"]), minlength=len(scene["sticks"]))
+        crossed = [stick for crossing in scene["crossings"] for stick in crossing]
+        counts = np.bincount(crossed, minlength=len(scene["sticks"]))
         count = len(scene["answer"])
         return {"least crossed": lowest(counts, count), "most crossed": lowest(-counts, count)}
