@@ -5,6 +5,7 @@ floors of levels and presets are measured in advance, on 100 to 5,000 scenes eac
 estimated in under a second, with a standard error of up to 0.05 for one kind of question.
     rooms: The strategies are each task's ways of guessing without looking.
     board: They are a constant answer, and the start or the last sighting with a constant offset.
+    atoms: They are a constant set, and guesses that need no skill, such as the left half of the marks.
     tabletop: They are submitting at once, random calls, and the calls that solved another scene. A task's
         floor depends only on its variant, and a plug-in's task has none.
 """
