@@ -75,12 +75,6 @@ def _pairs(items: list[str] | None, flag: str, listed: bool = False) -> dict[str
     return pairs
 
 
-def _is_run(name: str) -> bool:
-    from spatialkit.core.registry import suite_names
-
-    return Path(name).is_dir() and name.lower() not in suite_names()
-
-
 def _print_table(table: Any) -> None:
     print(table.to_string(index=False, float_format="{:.3f}".format, na_rep="-"))
 
@@ -181,9 +175,10 @@ def export(
             raise InputError("--set chooses a suite's problems, so leave it out with --format chat")
         samples = chat_samples(load(source), seeds, agent or (), kind or (), min_score, privileged)
     elif form == "problems":
+        from spatialkit.sweep.rerun import is_run_folder
         from spatialkit.training.problems import problems
 
-        if agent or kind or privileged or min_score is not None or _is_run(source):
+        if agent or kind or privileged or min_score is not None or is_run_folder(source):
             raise InputError("To export a run's conversations, give --format chat")
         samples = problems(source, seeds, _pairs(options, "--set"))
     else:

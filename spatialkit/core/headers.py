@@ -9,9 +9,8 @@ from typing import Any
 
 from spatialkit import __version__
 from spatialkit.core.episode import AgentKind, Header, Json
-from spatialkit.core.errors import MissingPluginError
 from spatialkit.core.options import as_in_id, changed_options, default_options, left_to_level, level_values
-from spatialkit.core.registry import get_suite
+from spatialkit.core.registry import loaded_suite
 from spatialkit.core.seeding import content_hash
 from spatialkit.core.settings import Settings
 from spatialkit.core.suite import Suite
@@ -55,22 +54,17 @@ def new_header(
 
 def with_defaults(suite: str, given: Json) -> tuple[Json, list[str]]:
     """Recorded options with a value for all that they lack, and the dials that are left to the level."""
-    try:
-        options_type = get_suite(suite).options_type
-    except MissingPluginError:
+    if (found := loaded_suite(suite)) is None:
         return given, []
-    options = default_options(options_type) | given
-    left = {
-        name: value for name, value in level_values(options_type, options).items() if options[name] is None
-    }
+    options = default_options(found.options_type) | given
+    at_level = level_values(found.options_type, options)
+    left = {name: value for name, value in at_level.items() if options[name] is None}
     return options | left, list(left)
 
 
 def upgrade(header: Header) -> Header:
     """A stored header as this release would have written it. Every header that is read goes through here."""
-    try:
-        suite = get_suite(header.suite)
-    except MissingPluginError:
+    if (suite := loaded_suite(header.suite)) is None:
         return header
     options = default_options(suite.options_type) | header.options
     if not header.left_to_level:  # an earlier release, whose ids tell which dials were given

@@ -123,6 +123,14 @@ def get_suite(name: str) -> Suite[Any]:
     return _instance(find_plugin(Suite.extension_kind, key, built_in))
 
 
+def loaded_suite(name: str) -> Suite[Any] | None:
+    """The suite of this name, or None if it is a plug-in that is not loaded."""
+    try:
+        return get_suite(name)
+    except MissingPluginError:
+        return None
+
+
 @cache
 def _built_in(name: str) -> Suite[Any]:
     suite: Suite[Any] = import_module(f"{SUITES_PACKAGE}.{name}.suite").SUITE

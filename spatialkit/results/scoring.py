@@ -1,7 +1,6 @@
 """One episode's share of the five tables, as JSON."""
 
 import json
-from contextlib import suppress
 from dataclasses import fields, replace
 from typing import Any, Literal, NamedTuple
 
@@ -11,7 +10,7 @@ from spatialkit.core.fingerprint import Fingerprint
 from spatialkit.core.headers import ADAPTED, with_defaults
 from spatialkit.core.messages import Usage
 from spatialkit.core.options import default_options, dials_of, level_values
-from spatialkit.core.registry import built_in_suites, get_suite
+from spatialkit.core.registry import built_in_suites, get_suite, loaded_suite
 from spatialkit.core.seeding import content_hash
 from spatialkit.core.suite import Rows, Suite
 from spatialkit.metrics.retention import retention
@@ -49,8 +48,7 @@ def _in_words(options: Json, if_empty: str) -> str:
 def condition_name(suite: str, protocol: int, options: Json, is_adapted: bool = False) -> str:
     """What alike episodes of a suite share: the options that differ from their defaults or their level."""
     usual: Json = {"linear": False}
-    with suppress(MissingPluginError):
-        found = get_suite(suite)
+    if found := loaded_suite(suite):
         usual |= default_options(found.options_type) | {"protocol": found.protocol}
         if not is_adapted:
             usual |= level_values(found.options_type, options)
@@ -67,11 +65,9 @@ def option_columns(
     columns = {name: table_value(value) for name, value in options.items()}
     if adapted:  # its episodes are one condition, whatever their values and the dials that follow them
         columns["adapted"], options = adapted, options | given | {adapted: ADAPTED}
-    with suppress(MissingPluginError):
-        if dials := dials_of(get_suite(suite).options_type):
-            columns["dials_given"] = _in_words(
-                {name: options[name] for name in dials.keys() - left_to_level}, "none"
-            )
+    if (found := loaded_suite(suite)) and (dials := dials_of(found.options_type)):
+        chosen = {name: options[name] for name in dials.keys() - left_to_level}
+        columns["dials_given"] = _in_words(chosen, "none")
     return columns | {"condition": condition_name(suite, protocol, options, bool(adapted))}
 
 

@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from spatialkit.core.plugins import Plugins
-from spatialkit.core.registry import suite_names
 from spatialkit.sweep.experiment import given_fields, parse_experiments
 from spatialkit.sweep.plan import Plan
-from spatialkit.sweep.rerun import experiments_in
+from spatialkit.sweep.rerun import experiments_in, is_run_folder
 from spatialkit.sweep.sweep import Sweep
 
 if TYPE_CHECKING:
@@ -21,12 +20,8 @@ if TYPE_CHECKING:
 def plan_for(target: str | os.PathLike[str], given: Mapping[str, Any]) -> Plan:
     """The plan for a suite's name, an experiment file or a run's folder, with a call's arguments."""
     fields = given_fields(given)
-    is_path = isinstance(target, str | os.PathLike) and str(target).strip().lower() not in (
-        "",
-        *suite_names(),
-    )
-    if is_path and (folder := Path(target).expanduser()).is_dir():
-        return Plan(experiments_in(folder.resolve(), fields))
+    if is_run_folder(target):
+        return Plan(experiments_in(Path(target).expanduser().resolve(), fields))
     return Plan(parse_experiments(target, fields))
 
 

@@ -28,10 +28,11 @@ from spatialkit.core.seeding import content_hash
 from spatialkit.records.batch_notes import BatchNote, batch_notes
 from spatialkit.records.folder import claim, record_path
 from spatialkit.records.format import Record, RecordWriter, is_done
-from spatialkit.sweep.calls import WorkOrder, account
+from spatialkit.sweep.calls import account
 from spatialkit.sweep.events import POLL_SECONDS, Event, Events
 from spatialkit.sweep.jobs import Job
 from spatialkit.sweep.tokens import PromptSizes
+from spatialkit.sweep.worker import WorkOrder
 
 MOST_ITEMS = 10_000
 MOST_BYTES = 100_000_000  # half of the lower of the two services' limits
@@ -43,7 +44,7 @@ ARRIVAL_SECONDS = 20.0  # how long a batch that was being created may take to be
 
 async def play_in_rounds(order: WorkOrder, play: Callable[[WorkOrder], Awaitable[None]]) -> None:
     """Alternate `play`, which asks the turns live on any machine, with this process's batches."""
-    events, jobs = Events(order.folder, order.sweep), order.jobs
+    events, jobs = order.events(), order.jobs
     async with AsyncExitStack() as stack:
         queues = []
         for spec in {job.agent.label: job.agent for job in jobs}.values():

@@ -1,41 +1,18 @@
-"""What a process is given to play, and how one call is made within the sweep's limits."""
+"""How one call is made within the sweep's limits."""
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 
 from spatialkit.agents.methods.exchange import Caller, Recorder
 from spatialkit.core.agent import Agent, FatalServiceError, ServiceError, Stopped
 from spatialkit.core.episode import Episode
 from spatialkit.core.messages import Reply, Request
-from spatialkit.core.plugins import pack
 from spatialkit.records.folder import DiskError
-from spatialkit.sweep.budget import Budget, Verdict, is_paid
+from spatialkit.sweep.budget import Budget, Verdict
 from spatialkit.sweep.events import POLL_SECONDS, Events
-from spatialkit.sweep.jobs import Job, one_of_each
+from spatialkit.sweep.jobs import Job
 from spatialkit.sweep.tokens import PromptSizes
-
-
-@dataclass(frozen=True)
-class WorkOrder:
-    """All that a process needs in order to play. It holds no key."""
-
-    folder: Path
-    sweep: str  # names the folder of events, and the lock that the sweep's own process holds while it lives
-    jobs: list[Job]
-    concurrency: int  # episodes in play
-    slots: dict[str, int]  # calls in flight, for each service
-    budget: Budget | None
-    processes: int = 1  # which share both limits equally
-    batched: frozenset[str] = frozenset()  # episodes whose side requests are left for a batch
-
-    def budget_for(self, job: Job) -> Budget | None:
-        return self.budget if self.budget and is_paid(job) else None
-
-    def packed(self) -> bytes:
-        """The order for `unpack` in another process, with the plug-ins that the jobs use."""
-        return pack(self, {key for job in one_of_each(self.jobs) for key in job.plugins})
 
 
 class MoneyQueue:

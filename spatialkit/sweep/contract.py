@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -12,19 +12,16 @@ from spatialkit.core.episode import Episode, Header
 from spatialkit.core.errors import PluginError, describe, located
 from spatialkit.core.headers import new_header
 from spatialkit.core.messages import Finish, Reply, Request
-from spatialkit.core.options import as_given
 from spatialkit.core.registry import REGISTERED, get_suite, plugins_of, register
-from spatialkit.core.seeding import content_hash
+from spatialkit.core.seeding import parse_seeds
 from spatialkit.core.settings import Settings
 from spatialkit.core.suite import Extension, Suite
 from spatialkit.records.folder import prepare, record_path
 from spatialkit.records.format import Record, RecordWriter, encode, read_episode
 from spatialkit.results.causes import lost_by_cause
-from spatialkit.sweep.experiment import parse_seeds
 
 MAX_REQUESTS = 10_000
 _RESUMES = 4
-_MOST_COUNTED = 2000  # requests of a trial in which images are counted
 _JUNK: tuple[tuple[str, Finish], ...] = (
     ("", "stop"),
     ("FINAL ANSWER:", "stop"),
@@ -35,7 +32,6 @@ _JUNK: tuple[tuple[str, Finish], ...] = (
     ("", "refused"),
 )
 _passed: set[type[Extension]] = set()
-_counted_images: dict[tuple[Suite[Any], str], int] = {}  # by the suite and a hash of its options
 
 
 def check(
@@ -69,38 +65,10 @@ def check(
 
 def check_plugins(suite: Suite[Any], options: Settings) -> None:
     """Check each plug-in that these options use, once in a process."""
-    for key in plugins_of(suite.name, options.model_dump(mode="json")):
+    for key in plugins_of(suite.name, dict(options)):
         if (extension := REGISTERED[key]) not in _passed:
             check(extension)
             _passed.add(extension)
-
-
-def most_images(suite: Suite[Any], options: Settings) -> int:
-    """The most images that one request can hold, as the suite declares it or else as trials show it."""
-    if (declared := suite.needs.most_images(options)) is not None:
-        return declared
-    if (key := (suite, content_hash(as_given(options)))) not in _counted_images:
-        _counted_images[key] = _images_in_trials(suite, options)
-    return _counted_images[key]
-
-
-def uses_processes(suite: Suite[Any], options: Settings) -> bool:
-    """Whether these episodes render or simulate, and so gain from worker processes."""
-    declared = suite.needs.uses_processes
-    return most_images(suite, options) > 0 if declared is None else declared
-
-
-def _images_in_trials(suite: Suite[Any], options: Settings) -> int:
-    """Play one seed by script, and again with empty replies, since an agent that fails plays for longest."""
-    most = 0
-    for is_scripted in True, False:
-        with suppress(Exception):  # the contract's check or the episode itself reports it, with its line
-            seed, script = suite.default_seeds(options)[0], suite.baselines[suite.needs.forecaster]()
-            driver = Driver.start(new_header(suite, options, seed, "trial", "scripted"))
-            while (request := driver.request) and len(driver.journal.episode.calls) < _MOST_COUNTED:
-                most = max(most, sum(len(link.last.images) for link in request.conversation.links()))
-                driver.answer(request.key, Reply(script.reply(request, seed, 0) if is_scripted else ""))
-    return most
 
 
 class _Trial:

@@ -13,10 +13,9 @@ from spatialkit.core.errors import InputError, SpatialkitError
 from spatialkit.core.notices import warn
 from spatialkit.core.plugins import unpack
 from spatialkit.records.folder import is_claimed
-from spatialkit.sweep.calls import WorkOrder
-from spatialkit.sweep.events import POLL_SECONDS, Event, Events
+from spatialkit.sweep.events import POLL_SECONDS, Event
 from spatialkit.sweep.jobs import Job, one_of_each
-from spatialkit.sweep.worker import Worker
+from spatialkit.sweep.worker import Worker, WorkOrder
 
 CONNECT_SECONDS = 10
 
@@ -54,7 +53,7 @@ def _play_one(packed: bytes) -> None:
         order: WorkOrder = unpack(packed)
     except Exception as error:
         raise InputError(f"{where} cannot load the sweep's code: {safe_description(error)}") from None
-    events = Events(order.folder, order.sweep)
+    events = order.events()
     if not events.path.is_dir():
         raise InputError(f"{where} cannot see {order.folder}. Put `out` on a disk that every worker shares.")
     if not is_claimed(order.folder, order.sweep):
@@ -73,7 +72,7 @@ class Dispatcher:
     def __init__(self, client: Any, order: WorkOrder, grows: bool) -> None:
         self._client, self._order = client, order
         self._grows = grows  # the user set no concurrency, so it follows the size of the cluster
-        self._events = Events(order.folder, order.sweep)
+        self._events = order.events()
         self._queues: dict[str, deque[tuple[int, Job]]] = {}
         for number, job in enumerate(order.jobs):
             self._queues.setdefault(job.agent.service, deque()).append((number, job))

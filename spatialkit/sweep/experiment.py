@@ -1,14 +1,13 @@
 """What a sweep is to play, from keyword arguments or a YAML file, checked before anything runs."""
 
 import math
-import operator
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice, product
+from itertools import product
 from pathlib import Path
 from typing import Any, get_args
 
@@ -22,15 +21,12 @@ from spatialkit.core.files import read_yaml
 from spatialkit.core.options import changed_options, swept_options
 from spatialkit.core.plugins import load_plugins
 from spatialkit.core.registry import get_suite, suite_names
-from spatialkit.core.seeding import SEED_SETS, content_hash, stream
+from spatialkit.core.seeding import content_hash, parse_seeds, stream
 from spatialkit.core.settings import Settings
 from spatialkit.core.suite import Suite
 
 MAX_EPISODES = 1_000_000
 ADAPTIVE_SEEDS = range(32)
-MAX_SEED = 2**63 - 1
-_SEED_SET = re.compile(r"(train|test) ?: ?(\d{1,19})", re.I)
-_SEED_RANGE = re.compile(r"(0|[1-9]\d{0,18})(?:-(\d{1,19}))?")
 _ROUND_NUMBERS = sorted({digits * 10**power for digits in range(100) for power in range(5)})
 
 
@@ -72,42 +68,6 @@ class Experiment:
     def shuffled_seeds(self) -> list[int]:
         """The order of play. It is random, so that a sweep that is cut short has played a fair sample."""
         return [self.seeds[at] for at in stream(0, "order of play").permutation(len(self.seeds))]
-
-
-def parse_seeds(given: object, source: str = "seeds") -> list[int]:
-    """One seed, text such as `0-24, 30` or `train:500`, or a list of either. Ranges include both ends."""
-    items = given if isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping) else [given]
-    seeds: list[int] = []
-    for item in items:
-        for span in _spans(item, source):
-            seeds += islice(span, MAX_EPISODES + 1)
-            if len(seeds) > MAX_EPISODES:
-                raise InputError(f"{source}: more than the limit of {MAX_EPISODES:,}")
-    if not seeds:
-        raise InputError(f"{source}: needs at least one seed")
-    if not 0 <= min(seeds) <= max(seeds) <= MAX_SEED:
-        raise InputError(f"{source}: a seed is a whole number from 0 to 2**63 - 1")
-    return list(dict.fromkeys(seeds))
-
-
-def _spans(item: Any, source: str) -> Iterable[Iterable[int]]:
-    if hasattr(item, "__index__") and not isinstance(item, bool):
-        return [[operator.index(item)]]
-    text = re.sub(r"\s*-\s*", "-", item).strip("[] ") if isinstance(item, str) else "?"
-    if named := _SEED_SET.fullmatch(text):
-        seeds = SEED_SETS[named[1].lower()]
-        if not 0 < int(named[2]) <= len(seeds):
-            raise InputError(f"{source}: {named[1]} has from 1 to {len(seeds):,} seeds")
-        return [seeds[: int(named[2])]]
-    spans = []
-    for part in re.findall(r"[^,;\s]+", text):
-        match = _SEED_RANGE.fullmatch(part)
-        if not match or int(match[2] or match[1]) < int(match[1]):
-            raise InputError(
-                f"{source}: {item!r:.60} is not a seed, a range such as 0-24 or train:500, or a list of them"
-            )
-        spans.append(range(int(match[1]), int(match[2] or match[1]) + 1))
-    return spans
 
 
 def _plain_name(given: object) -> str:
@@ -253,12 +213,15 @@ def adaptable_values(
     suite: Suite[Any], options: Json, name: str, listed: Sequence[Any] = (), source: str | None = None
 ) -> tuple[int, ...]:
     """What `adapt` chooses from: the `listed` values, or those that the suite accepts, about 10% apart."""
-    accepted = [getattr(suite.options(options | {name: value}, source), name) for value in listed]
-    for value in () if listed else _ROUND_NUMBERS:
-        with suppress(InputError):
-            suite.options(options | {name: value})
-            accepted.append(value)
     advice = f"List two whole numbers or more in vary, as in vary={{{name!r}: [2, 4, 8]}}"
+    if listed:
+        accepted = [getattr(suite.options(options | {name: value}, source), name) for value in listed]
+    else:
+        accepted = []
+        for value in _ROUND_NUMBERS:
+            with suppress(InputError):
+                suite.options(options | {name: value})
+                accepted.append(value)
     if not accepted:
         suite.options(options, source)  # another option may be at fault
     if not all(isinstance(value, int) for value in [*listed, *accepted]) or len(set(accepted)) < 2:

@@ -12,7 +12,6 @@ longest prompt with its reply.
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import partial
 from itertools import cycle
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
@@ -34,9 +33,9 @@ from spatialkit.records.folder import recorded_stem
 from spatialkit.records.format import Record
 from spatialkit.results.scoring import option_columns
 from spatialkit.sweep.adapt import likely_values
-from spatialkit.sweep.contract import uses_processes
 from spatialkit.sweep.experiment import Experiment
-from spatialkit.sweep.jobs import Job, check_agents, check_worlds, one_of_each
+from spatialkit.sweep.jobs import Job, one_of_each
+from spatialkit.sweep.needs import check_agents, check_worlds, forecaster_script, uses_processes
 from spatialkit.sweep.plan import Plan
 from spatialkit.sweep.progress import dollars
 from spatialkit.sweep.single_episode import run_sync
@@ -120,7 +119,7 @@ async def _rehearse(spec: AgentSpec[Any], driver: Driver, script: Callable[[Requ
 def _stand_in(job: Job) -> Episode:
     """The suite's forecaster plays in memory, with the agent's system prompt and through its method."""
     suite, header = get_suite(job.suite), job.header()
-    script = partial(suite.baselines[suite.needs.forecaster]().reply, seed=job.seed, repeat=0)
+    script = forecaster_script(suite, job.seed)
     if job.agent.method:
         try:
             run_sync(_rehearse(job.agent, driver := Driver(Sketch(Episode(header))), script))
@@ -158,7 +157,8 @@ def _side_requests(episode: Episode) -> set[str]:
     """The keys of the requests that hold nothing up, which only playing the record again can tell."""
     driver, keys = Driver(Journal(replace(episode, calls={}, facts=dict(episode.facts)))), set()
     while key := next((key for key in driver.pending if key in episode.calls), None):
-        keys |= set() if driver.pending[key].wait else {key}
+        if not driver.pending[key].wait:
+            keys.add(key)
         driver.answer(key, episode.calls[key].reply)
     return keys
 

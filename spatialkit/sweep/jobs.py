@@ -5,28 +5,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from spatialkit.agents.history import windowed
 from spatialkit.agents.naming import with_labels
 from spatialkit.agents.spec import AgentSpec, ScriptedSpec
-from spatialkit.core.driver import Driver
-from spatialkit.core.episode import AgentKind, Episode, Header, Json, Sketch
+from spatialkit.core.episode import AgentKind, Header, Json
 from spatialkit.core.errors import InputError
 from spatialkit.core.fingerprint import Fingerprint, changed_parts
 from spatialkit.core.headers import episode_id, id_stem, new_header
-from spatialkit.core.messages import Reply
 from spatialkit.core.options import as_given, as_in_id
 from spatialkit.core.plugins import plugin_fingerprint
 from spatialkit.core.registry import get_suite, plugins_of
 from spatialkit.core.seeding import content_hash
 from spatialkit.core.settings import Settings
-from spatialkit.core.suite import Suite
 from spatialkit.records.batch_notes import batch_notes
 from spatialkit.records.folder import harmless_edits, record_path, recorded_stem, stamps
 from spatialkit.records.format import holds_reply, read_header
-from spatialkit.sweep.contract import check_plugins, most_images
 from spatialkit.sweep.experiment import Experiment, adaptable_values
-
-_OPENING_REQUESTS = 3
 
 
 @dataclass(frozen=True)
@@ -49,7 +42,7 @@ class Job:
 
     @property
     def plugins(self) -> list[str]:
-        return plugins_of(self.suite, self.options.model_dump(mode="json"))
+        return plugins_of(self.suite, dict(self.options))
 
     def header(self) -> Header:
         suite, agent = get_suite(self.suite), self.agent
@@ -84,12 +77,6 @@ def one_of_each(jobs: Iterable[Job]) -> list[Job]:
     return list({job.stem: job for job in jobs}.values())
 
 
-def _extremes(jobs: Iterable[Job]) -> list[Job]:
-    """One job for each agent and condition, and another at the largest value that `adapt` may choose."""
-    kinds = one_of_each(jobs)
-    return kinds + [job.at(job.values[-1]) for job in kinds if job.adapted]
-
-
 def recorded_kinds(folder: Path | None) -> list[Header]:
     """One header for each agent and condition in the folder, with a fingerprint if any of them has one.
 
@@ -110,7 +97,7 @@ def recorded_kinds(folder: Path | None) -> list[Header]:
     return list(headers.values())
 
 
-def plan(experiment: Experiment, folder: Path | None, recorded: list[Header]) -> list[Job]:
+def plan_jobs(experiment: Experiment, folder: Path | None, recorded: list[Header]) -> list[Job]:
     """Every episode, seed by seed, so that a sweep that is cut short still has pairs to compare."""
     suite = experiment.suite
     # A person may play anything anywhere.
@@ -122,7 +109,7 @@ def plan(experiment: Experiment, folder: Path | None, recorded: list[Header]) ->
         raise InputError(f"{folder} {conflict}, or use a new folder.")
     series, adapted, values = [], experiment.adapted, experiment.values
     for options in experiment.conditions:
-        plugins = plugin_fingerprint(plugins_of(suite.name, options.model_dump(mode="json")))
+        plugins = plugin_fingerprint(plugins_of(suite.name, dict(options)))
         if adapted:
             values = adaptable_values(suite, as_given(options), adapted, experiment.values)
         for agent in agents:
@@ -199,36 +186,3 @@ def _conflicts(experiment: Experiment, agents: list[AgentSpec[Any]], recorded: l
 def _difference(old: Json, new: Json) -> str:
     name = next(name for name in old | new if old.get(name, ...) != new.get(name, ...))
     return f"{name}={old.get(name)!r:.80}, but this call has {name}={new.get(name)!r:.80}"
-
-
-def check_agents(experiment: Experiment, jobs: list[Job]) -> None:
-    """Raise if one of these agents lacks a key or a price, or cannot take the suite's tools or images."""
-    suite = experiment.suite
-    for job in _extremes(jobs):
-        agent = job.agent
-        if experiment.arguments.max_cost is not None:
-            agent.check_cap()
-        if agent.kind == "model":
-            suite.needs.check_model(job.options)
-            if agent.recorded.get("actions") == "tools" and suite.tools is None:
-                raise InputError(f"{agent.label}: actions: {job.suite} has no actions to give as tools")
-        agent.check(images := most_images(suite, job.options))
-        if images > (agent.settings.image_window or images):
-            _try_image_window(suite, job)
-
-
-def _try_image_window(suite: Suite[Any], job: Job) -> None:
-    """Try the window on a scripted opening, since it cannot be raised once an episode has been paid for."""
-    suite.needs.check(job.options, [job.seed])
-    driver, script = Driver(Sketch(Episode(job.header()))), suite.baselines[suite.needs.forecaster]()
-    for _ in range(_OPENING_REQUESTS):
-        if request := driver.request:
-            windowed(request.conversation, None, job.agent.settings.image_window)
-            driver.answer(request.key, Reply(script.reply(request, job.seed, 0)))
-
-
-def check_worlds(experiment: Experiment, jobs: list[Job]) -> None:
-    """Raise if a plug-in breaks the contract, or a file or a renderer that these episodes need is lacking."""
-    for options in {id(job.options): job.options for job in _extremes(jobs)}.values():
-        check_plugins(experiment.suite, options)
-        experiment.suite.needs.check(options, experiment.seeds)

@@ -22,7 +22,7 @@ from spatialkit.records.batch_notes import batch_notes
 from spatialkit.records.folder import ImageStore, claim, record_path, stamps, write_whole
 from spatialkit.records.format import Record, as_recorded, holds_reply, is_done, read_header
 from spatialkit.sweep.experiment import Experiment
-from spatialkit.sweep.jobs import Job, edits_since, one_of_each, plan, recorded_kinds
+from spatialkit.sweep.jobs import Job, edits_since, one_of_each, plan_jobs, recorded_kinds
 
 
 class Plan:
@@ -65,7 +65,7 @@ class Plan:
             )
         parts, planned, agents = [], set[str](), dict[object, object]()
         for experiment in experiments:
-            jobs = plan(experiment, self.folder, recorded)
+            jobs = plan_jobs(experiment, self.folder, recorded)
             parts.append((experiment, [job for job in jobs if job.episode not in planned]))
             planned.update(job.episode for job in jobs)
             for agent in (job.agent for job in one_of_each(jobs)):
@@ -177,7 +177,7 @@ def _default_folder(experiments: list[Experiment]) -> Path:
             parts += [each for part, each in agent.fingerprint.items() if part != "server"]
         for options in experiment.conditions:
             parts.append(changed_options(options))
-            parts += plugin_fingerprint(plugins_of(suite.name, options.model_dump(mode="json"))).values()
+            parts += plugin_fingerprint(plugins_of(suite.name, dict(options))).values()
         if experiment.adapted:
             parts.append(["adapt", experiment.adapted, experiment.values])
         name = content_hash([suite.protocol, sorted(map(content_hash, parts))])[:8]

@@ -11,11 +11,10 @@ from spatialkit.core.errors import SpatialkitError
 from spatialkit.core.notices import warn
 from spatialkit.core.plugins import unpack
 from spatialkit.core.registry import get_suite
-from spatialkit.sweep.calls import WorkOrder
-from spatialkit.sweep.contract import uses_processes
-from spatialkit.sweep.events import POLL_SECONDS, Events, ending_deferred
+from spatialkit.sweep.events import POLL_SECONDS, ending_deferred
 from spatialkit.sweep.jobs import Job
-from spatialkit.sweep.worker import Worker
+from spatialkit.sweep.needs import uses_processes
+from spatialkit.sweep.worker import Worker, WorkOrder
 
 START_AFTER_SECONDS = 1.0  # a shorter sweep would be over before a helper was ready
 _ONE_PROCESS = "The sweep stays on one core, since its code cannot be sent to other processes: {}"
@@ -56,7 +55,7 @@ async def _play_together(order: WorkOrder) -> None:
         try:
             await Worker(order).play()
         except Exception as error:
-            Events(order.folder, order.sweep).stop()
+            order.events().stop()
             failures.append(error)
         timer.cancel()
         while any(helper.poll() is None for helper in helpers):
@@ -81,7 +80,7 @@ def _help() -> None:
             return
         try:
             # A batch system signals every process of a job.
-            with ending_deferred(Events(order.folder, order.sweep).stop):
+            with ending_deferred(order.events().stop):
                 asyncio.run(Worker(order).play())
         except Exception as error:
             kind = type(error) if isinstance(error, SpatialkitError) else SpatialkitError

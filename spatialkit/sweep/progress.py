@@ -32,7 +32,7 @@ class Progress:
         self.errors: dict[str, str] = {}
         self.unplayable: dict[str, str] = {}
         self._spent, self._cap, self._done_before = spent, cap, done
-        self._calls = self._unpriced = 0
+        self._calls, self._has_unpriced = 0, False
         self._counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._warned: set[tuple[str, str]] = set()
         self._batched: dict[str, int] = {}  # requests that are out, for each agent
@@ -58,12 +58,14 @@ class Progress:
         match kind:
             case "ended" | "error" | "unplayable":
                 self.ended.add(subject)
-                if kind != "ended":
-                    (self.errors if kind == "error" else self.unplayable)[subject] = text
+                if kind == "error":
+                    self.errors[subject] = text
+                elif kind == "unplayable":
+                    self.unplayable[subject] = text
             case "reply":
                 self._counts[subject].update(["calls", text])
                 self._calls += 1
-                self._unpriced += amount is None
+                self._has_unpriced |= amount is None
                 self._spent += amount or 0.0
             case "count":
                 self._counts[subject][text] += int(amount or 0)
@@ -80,7 +82,7 @@ class Progress:
         parts = []
         if self._calls:
             spend = dollars(self._spent) + ("" if self._cap is None else f" of {dollars(self._cap)}")
-            if self._unpriced:
+            if self._has_unpriced:
                 spend = f"{spend} + unknown" if self._spent else "cost unknown"
             parts += [f"{self._calls:,} calls", spend]
         if batched := sum(self._batched.values()):

@@ -1,5 +1,6 @@
 """A run's folder as the description of a sweep. Nothing that the folder names is imported or called."""
 
+import os
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
@@ -14,13 +15,21 @@ from spatialkit.agents.spec import CONNECTION, AgentSpec
 from spatialkit.core.episode import Json
 from spatialkit.core.errors import InputError
 from spatialkit.core.fingerprint import changed_parts
-from spatialkit.core.registry import get_suite
+from spatialkit.core.registry import get_suite, suite_names
+from spatialkit.core.seeding import parse_seeds
 from spatialkit.core.suite import Suite
 from spatialkit.records.asked import Asked, Series, read_asked
 from spatialkit.records.folder import harmless_edits, record_path, recorded_stem, stamps
 from spatialkit.records.format import is_done, read_header
-from spatialkit.sweep.experiment import Arguments, Experiment, parse_seeds
+from spatialkit.sweep.experiment import Arguments, Experiment
 from spatialkit.sweep.jobs import recorded_kinds
+
+
+def is_run_folder(target: object) -> bool:
+    """Whether a command's target is a folder. A suite's name wins over a folder of that name."""
+    if not isinstance(target, str | os.PathLike) or str(target).strip().lower() in ("", *suite_names()):
+        return False
+    return Path(target).expanduser().is_dir()
 
 
 def experiments_in(folder: Path, fields: Json) -> list[Experiment]:

@@ -24,13 +24,15 @@ from spatialkit.core.messages import Reply, Request
 from spatialkit.core.notices import warn
 from spatialkit.core.plugins import plugin_fingerprint
 from spatialkit.core.registry import get_suite, plugins_of
+from spatialkit.core.seeding import parse_seeds
 from spatialkit.core.settings import Settings
 from spatialkit.core.suite import Suite
 from spatialkit.records.folder import claim, prepare, record_path, recorded_stem, stamps
 from spatialkit.records.format import Record, RecordWriter, as_recorded, is_done, read_header
 from spatialkit.sweep.contract import check_plugins
-from spatialkit.sweep.experiment import parse_experiments, parse_seeds
-from spatialkit.sweep.jobs import check_agents, check_label, edits_since, plan, recorded_kinds
+from spatialkit.sweep.experiment import parse_experiments
+from spatialkit.sweep.jobs import check_label, edits_since, plan_jobs, recorded_kinds
+from spatialkit.sweep.needs import check_agents
 
 Result = TypeVar("Result")
 
@@ -107,7 +109,7 @@ def open_episode(
     recorded, jobs = recorded_kinds(folder), []
     if agent is None:
         check_label(label, "person", recorded, folder)
-        plugins = plugin_fingerprint(plugins_of(found.name, parsed.model_dump(mode="json")))
+        plugins = plugin_fingerprint(plugins_of(found.name, dict(parsed)))
         spec, who = None, {"agent_settings": {"name": label}, "fingerprint": plugins}
         header = new_header(found, parsed, seed, label, "person", 0, **who)
         header = replace(header, privileged=bool(folder and _has_seen(folder, as_recorded(header))))
@@ -115,7 +117,7 @@ def open_episode(
         [experiment] = parse_experiments(found.name, {**options, "agents": [agent], "seeds": seed})
         # One folder takes whatever is watched, as it takes whatever a person plays.
         experiment = replace(experiment, conditions=[parsed], varied=frozenset(dict(parsed)))
-        jobs = plan(experiment, folder, recorded)
+        jobs = plan_jobs(experiment, folder, recorded)
         check_agents(experiment, jobs)
         spec, header = jobs[0].agent, jobs[0].header()
     if folder is None:

@@ -16,13 +16,14 @@ from spatialkit.core.notices import warn
 from spatialkit.records.batch_notes import batch_notes
 from spatialkit.records.folder import accept_edit, file_lock, prepare, stamps
 from spatialkit.sweep.budget import Budget
-from spatialkit.sweep.calls import WorkOrder
 from spatialkit.sweep.dask import Dispatcher, connected
 from spatialkit.sweep.events import POLL_SECONDS, Events, ending_deferred
-from spatialkit.sweep.jobs import check_agents, check_worlds, one_of_each
+from spatialkit.sweep.jobs import one_of_each
+from spatialkit.sweep.needs import check_agents, check_worlds
 from spatialkit.sweep.plan import Plan
 from spatialkit.sweep.processes import play_on_cores
 from spatialkit.sweep.progress import Progress, dollars
+from spatialkit.sweep.worker import WorkOrder
 
 DEFAULT_CONCURRENCY = 16
 _SPARE_FILES = 64  # beyond a lock for each episode in play and a socket for each call in flight

@@ -4,7 +4,9 @@ import asyncio
 import re
 from collections import deque
 from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from spatialkit.agents.keys import safe_description
 from spatialkit.agents.methods.player import MethodPlayer
@@ -14,18 +16,45 @@ from spatialkit.core.driver import Driver
 from spatialkit.core.episode import Episode
 from spatialkit.core.errors import RecordError
 from spatialkit.core.messages import Request
+from spatialkit.core.plugins import pack
 from spatialkit.core.registry import get_suite
 from spatialkit.records.folder import DiskError, claim, harmless_edits, record_path
 from spatialkit.records.format import Record, RecordWriter, is_done
 from spatialkit.sweep.asking import alongside, in_order, turns_only
-from spatialkit.sweep.calls import MoneyQueue, SweepCaller, WorkOrder
-from spatialkit.sweep.contract import uses_processes
+from spatialkit.sweep.budget import Budget, is_paid
+from spatialkit.sweep.calls import MoneyQueue, SweepCaller
 from spatialkit.sweep.events import POLL_SECONDS, Event, Events
-from spatialkit.sweep.jobs import Job
+from spatialkit.sweep.jobs import Job, one_of_each
+from spatialkit.sweep.needs import uses_processes
 from spatialkit.sweep.tokens import PromptSizes
 
 FAILURES_ALIKE = 5  # episodes of one model, with none finished between them, that stop a sweep
 _PARSE_CHECK_AT = 10  # calls into an episode
+
+
+@dataclass(frozen=True)
+class WorkOrder:
+    """All that a process needs in order to play. It holds no key."""
+
+    folder: Path
+    sweep: str  # names the folder of events, and the lock that the sweep's own process holds while it lives
+    jobs: list[Job]
+    concurrency: int  # episodes in play
+    slots: dict[str, int]  # calls in flight, for each service
+    budget: Budget | None
+    processes: int = 1  # which share both limits equally
+    batched: frozenset[str] = frozenset()  # episodes whose side requests are left for a batch
+
+    def events(self) -> Events:
+        """A new link to the rest of the sweep."""
+        return Events(self.folder, self.sweep)
+
+    def budget_for(self, job: Job) -> Budget | None:
+        return self.budget if self.budget and is_paid(job) else None
+
+    def packed(self) -> bytes:
+        """The order for `unpack` in another process, with the plug-ins that the jobs use."""
+        return pack(self, {key for job in one_of_each(self.jobs) for key in job.plugins})
 
 
 class Worker:
@@ -33,7 +62,7 @@ class Worker:
 
     def __init__(self, order: WorkOrder) -> None:
         self._order = order
-        self._events = Events(order.folder, order.sweep)
+        self._events = order.events()
         self._calls_waiting, self._episodes_waiting = MoneyQueue(self._events), MoneyQueue(self._events)
         self._same_as = harmless_edits(order.folder)
         self._limits = {name: max(1, limit // order.processes) for name, limit in order.slots.items()}
@@ -183,8 +212,12 @@ class Worker:
 
         # A callable may keep notes on an episode, and so rely on the order of its requests.
         is_parallel = spec.kind == "model" and self._limits[spec.service] > 1
-        is_batched = job.episode in self._order.batched
-        await (turns_only if is_batched else alongside if is_parallel else in_order)(driver, answer)
+        if job.episode in self._order.batched:
+            await turns_only(driver, answer)
+        elif is_parallel:
+            await alongside(driver, answer)
+        else:
+            await in_order(driver, answer)
         if driver.pending:
             self._park(job, driver)
             raise Stopped

@@ -12,9 +12,9 @@ from spatialkit.core.messages import KINDS, Message
 from spatialkit.core.notices import warn
 from spatialkit.core.presentation import TOOLS_NOTICE
 from spatialkit.core.registry import get_suite
+from spatialkit.core.seeding import parse_seeds
 from spatialkit.metrics.columns import records
 from spatialkit.results.run import Run
-from spatialkit.sweep.experiment import parse_seeds
 from spatialkit.training.planning import held_out_scenes, is_held_out
 from spatialkit.training.samples import with_images
 

@@ -138,7 +138,7 @@ class SuiteEnv(gymnasium.Env[Json, str]):
         """Pickle it as its seed and actions, since a simulator cannot be copied."""
         made = self._suite.name, self._options, self.render_mode
         state = made, self._seed, self._actions, self._np_random, self._np_random_seed, self.spec
-        return _restored, (pack(state, plugins_of(self._suite.name, self._options.model_dump(mode="json"))),)
+        return _restored, (pack(state, plugins_of(self._suite.name, dict(self._options))),)
 
 
 def _restored(packed: bytes) -> SuiteEnv:

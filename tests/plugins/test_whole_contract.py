@@ -8,7 +8,7 @@ import pytest
 import spatialkit as sk
 from spatialkit.core.plugins import load_plugins
 from spatialkit.core.registry import get_suite
-from spatialkit.sweep.contract import most_images, uses_processes
+from spatialkit.sweep.needs import most_images, uses_processes
 from spatialkit.training.problems import problems
 from spatialkit.viz.figures import command
 

@@ -13,7 +13,7 @@ from spatialkit.core.messages import Conversation, Image, Message, Reply, Usage
 from spatialkit.records.folder import prepare, record_path
 from spatialkit.records.format import Record, RecordWriter, read_episode
 from spatialkit.sweep.experiment import parse_experiments
-from spatialkit.sweep.jobs import plan
+from spatialkit.sweep.jobs import plan_jobs
 
 quick = settings(max_examples=40, deadline=None, derandomize=True)
 # A long shared beginning is stored once, and a lone surrogate is not valid in UTF-8.
@@ -70,7 +70,7 @@ def test_a_record_cut_at_any_byte_keeps_each_whole_reply_and_resumes_to_the_same
         driver.finish(lambda request: asked.append(1) or texts[len(driver.journal.episode.calls)])
         return len(asked)
 
-    [job] = plan(
+    [job] = plan_jobs(
         *parse_experiments("board", {"agents": "blind", "seeds": 0, "actions": 3, "probe_every": 1}), None, []
     )
     with new_record() as path:
@@ -99,7 +99,7 @@ AGENTS = st.fixed_dictionaries(
 def test_distinct_agents_options_seeds_and_repeats_have_distinct_files(agents):
     fields = {"agents": agents, "seeds": [1, 11], "repeats": 2, "vary": {"size": [5, 20]}}
     try:
-        jobs = plan(*parse_experiments("board", fields), None, [])
+        jobs = plan_jobs(*parse_experiments("board", fields), None, [])
     except InputError as error:
         assert "would be called" in str(error) or "label: needs some text" in str(error)
         assume(False)

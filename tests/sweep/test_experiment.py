@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import spatialkit as sk
-from spatialkit.sweep.experiment import parse_experiments, parse_seeds
-from spatialkit.sweep.jobs import plan
+from spatialkit.core.seeding import parse_seeds
+from spatialkit.sweep.experiment import parse_experiments
+from spatialkit.sweep.jobs import plan_jobs
 from tests.support.sweeps import run
 
 SHIPPED = sorted((Path(__file__).parents[2] / "data" / "experiments").glob("*.yaml"))
@@ -29,7 +30,7 @@ def planned(content):
     path.parent.mkdir(exist_ok=True)
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     [experiment] = parse_experiments(path, {})
-    return plan(experiment, None, []), experiment.arguments.out, experiment.arguments
+    return plan_jobs(experiment, None, []), experiment.arguments.out, experiment.arguments
 
 
 @pytest.mark.parametrize(
@@ -117,4 +118,4 @@ def test_names_that_differ_only_in_case_or_signs_get_files_of_their_own():
 def test_the_shipped_experiments_are_valid(path):
     # Real models need PyTorch, so tests/model checks those files with their own agents.
     agents = {"agents": ["blind", "random", "oracle"], "repeats": 2} if "hf/" in path.read_text() else {}
-    assert sum(len(plan(part, None, [])) for part in parse_experiments(path, agents)) >= 50
+    assert sum(len(plan_jobs(part, None, [])) for part in parse_experiments(path, agents)) >= 50

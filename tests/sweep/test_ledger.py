@@ -11,7 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 from spatialkit.records.folder import claim, prepare
 from spatialkit.sweep.budget import Budget
 from spatialkit.sweep.experiment import parse_experiments
-from spatialkit.sweep.jobs import plan
+from spatialkit.sweep.jobs import plan_jobs
 from tests.support.sweeps import PRICE, run, wait_until
 
 CAP, DEAREST = 1.0, 0.1  # a call of 100 tokens
@@ -27,7 +27,7 @@ class Spending(RuleBasedStateMachine):
         self.budget = Budget(Path(self.scratch.name), CAP)
         prepare(self.budget.folder)
         agent = {"name": "vllm/test", "price": PRICE, "max_tokens": 100}
-        self.jobs = plan(*parse_experiments("board", {"agents": agent, "seeds": "0-3"}), None, [])
+        self.jobs = plan_jobs(*parse_experiments("board", {"agents": agent, "seeds": "0-3"}), None, [])
         self.sweeps, self.playing, self.calls, self.batches, self.bill, self.keys = [], {}, [], {}, 0.0, 0
         self.join()
 
