@@ -105,7 +105,7 @@ class _Reader:
         return type(value).__qualname__
 
     def _is_users(self, module: str | None) -> bool:
-        """Whether it is no library. An installed plug-in's own package counts as the user's."""
+        """Whether a module is the user's code and not a library. An installed plug-in is the user's code."""
         package = str(module).partition(".")[0]
         if package == "spatialkit" or package in sys.stdlib_module_names:
             return False

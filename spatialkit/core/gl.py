@@ -74,7 +74,7 @@ def _choose_backend() -> str:
 
 
 def _works_in_a_child(backend: str) -> bool:
-    """A failed attempt spoils PyOpenGL for the next one, and a bad driver can crash, so try elsewhere."""
+    """Try a back end in another process, since a failure spoils PyOpenGL and a bad driver can crash."""
     code = (
         "import mujoco as m; c = m.GLContext(8, 8); c.make_current();"
         "m.MjrContext(m.MjModel.from_xml_string('<mujoco/>'), 50).free(); c.free()"

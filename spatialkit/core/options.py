@@ -159,7 +159,7 @@ def changed_options(options: Settings) -> Json:
 
 @_cached
 def default_options(options_type: type[Settings]) -> Json:
-    """`as_given` for a user who gives nothing."""
+    """The default options as JSON, with None for each dial."""
     return as_given(options_type())
 
 

@@ -22,7 +22,7 @@ _DatesAsText.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.cons
 
 
 def _check_size_and_keys(root: Node) -> None:
-    """The library's own message about a repeated key quotes its values, which could be secret."""
+    """Refuse a huge document or a repeated key. The library's message would quote a value, such as a key."""
     nodes = [root]
     for node in nodes:
         if isinstance(node, SequenceNode):

@@ -117,7 +117,7 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
 
 
 def pack(value: object, plugins: Iterable[str]) -> bytes:
-    """A value for a worker of ours, with these plug-ins and the text of the files that it needs."""
+    """Pickle a value for another process of ours, with these plug-ins and the source files that it needs."""
     packer = _Packer(buffer := io.BytesIO())
     classes = {key: REGISTERED[key] for key in plugins}
     packer.dump((classes, value))
@@ -125,7 +125,7 @@ def pack(value: object, plugins: Iterable[str]) -> bytes:
 
 
 def unpack(packed: bytes, prefer_files: bool = False) -> Any:
-    """The value, once its plug-ins are registered. They replace any that an earlier sweep left here.
+    """Unpickle what `pack` made, and register its plug-ins in place of any of the same names.
 
     With `prefer_files`, a file that is here counts as it is now, so an old pickle does not undo an edit.
     """

@@ -72,7 +72,7 @@ def register(extension: Registrable) -> Registrable:
 
 
 def extensions_in(module: ModuleType) -> list[type[Extension]]:
-    """The classes that a module or its submodules define, but for their shared bases."""
+    """The plug-ins that a module or its submodules define. A base class with no name is not one."""
     own = [
         value
         for value in vars(module).values()

@@ -39,7 +39,7 @@ def groups(table: pd.DataFrame, by: list[str]) -> Iterator[tuple[Json, pd.DataFr
 
 
 def records(table: pd.DataFrame) -> list[Json]:
-    """Its rows, with None for a missing value."""
+    """A table's rows, with None for a missing value."""
     rows: list[Json] = table.astype(object).where(table.notna(), None).to_dict("records")
     return rows
 
@@ -54,7 +54,7 @@ def numbers(table: pd.DataFrame, name: str, argument: str) -> "pd.Series[float]"
 
 
 def suites_of(table: pd.DataFrame) -> list[Suite[Any]]:
-    """Those that are loaded."""
+    """The suites of a table's rows, apart from plug-ins that are not loaded."""
     names = table["suite"].unique() if "suite" in table else ()
     return [get_suite(name) for name in names if name in suite_names()]
 
@@ -65,7 +65,7 @@ def is_unscored(table: pd.DataFrame) -> "pd.Series[bool]":
 
 
 def groups_with_unscored(table: pd.DataFrame, by: list[str]) -> Iterator[tuple[Json, pd.DataFrame]]:
-    """`groups`, where the questions that an episode never answered could belong to any task or kind."""
+    """`groups`, where the row for an episode's unanswered questions joins every group that it could be in."""
     is_open = table["outcome"] == UNANSWERED if "outcome" in table else pd.Series(False, table.index)
     unanswered = table[is_open]
     for values, rows in groups(table[~is_open], by):

@@ -42,7 +42,7 @@ def names_option(words: str, option: str) -> bool:
 
 
 def mentions(words: "pd.Series[str]", option: str) -> "pd.Series[bool]":
-    """`names_option` for a whole column."""
+    """For each value of such a column, whether it names this option."""
     return words.isin([each for each in words.dropna().unique() if names_option(each, option)])
 
 

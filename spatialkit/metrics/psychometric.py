@@ -127,8 +127,9 @@ def limit_with_interval(results: Floats) -> tuple[float, float, float]:
     least, most = span = results[:, 0].min(), results[:, 0].max()
     is_open = np.isnan(results[:, 1])
     posteriors = [LimitPosterior(results[~is_open], span)]
-    for score in (0, 1) if is_open.any() else ():
-        posteriors.append(LimitPosterior(np.where(is_open[:, None] & [0, 1, 0, 0], score, results), span))
+    if is_open.any():
+        is_open_score = is_open[:, None] & [0, 1, 0, 0]
+        posteriors += [LimitPosterior(np.where(is_open_score, score, results), span) for score in (0, 1)]
     medians = [float(each.quantiles([0.5])[0]) for each in posteriors]
     ends = [end for each in posteriors for end in each.interval()]
     point, low, high = (

@@ -73,7 +73,7 @@ def in_ranges(beliefs: pd.DataFrame, column: str, bins: int | Sequence[float]) -
 def survival_curves(
     beliefs: pd.DataFrame, by: list[str], attribute: Names, since: str = "right"
 ) -> pd.DataFrame:
-    """`stability_curve`, for a caller that has seen to it that `by` keeps unlike episodes apart."""
+    """The curves of `stability_curve`, grouped by `by` alone, which must keep unlike episodes apart."""
     attributes = listed(attribute) or list(ATTRIBUTES)
     for name in attributes:
         if name not in ATTRIBUTES:

@@ -98,13 +98,14 @@ class Record:
     def _read(self, content: bytes) -> None:
         lines = content.split(b"\n")
         for number, raw in enumerate(lines, 1):
-            line = raw.removeprefix(b"\xef\xbb\xbf").strip()
+            line, is_last = raw.removeprefix(b"\xef\xbb\xbf").strip(), number == len(lines)
+            size = len(raw) if is_last else len(raw) + 1  # with its line break
             if not line:
-                self.sound_bytes += len(raw) + (number < len(lines))
+                self.sound_bytes += size
                 continue
             check = zlib.crc32(line[:-_CHECK_BYTES], self.check)
             whole = line.endswith(_CHECK % check)
-            if not whole and number == len(lines):
+            if not whole and is_last:
                 return  # torn by a crash
             try:
                 if self.episode is None:
@@ -118,7 +119,7 @@ class Record:
                 self.is_later = isinstance(error, _LaterRelease)
                 return
             self.check = check
-            self.sound_bytes += len(raw) + (number < len(lines))
+            self.sound_bytes += size
 
     def _add(self, line: Json) -> None:
         episode = self.episode
@@ -157,8 +158,8 @@ class Record:
             reply["usage"] = Usage(**_known(_typed(reply["usage"]), Usage))
         reply |= {name: line[name] for name in _BESIDE_REPLY if name in line}
         if "serves" in line:
-            inner = line["serves"], line["sample"], line.get("settings", {})
-            return InnerCall(line["kind"], link, Reply(**reply), None, *inner)
+            serves, sample, settings = line["serves"], line["sample"], line.get("settings", {})
+            return InnerCall(line["kind"], link, Reply(**reply), None, serves, sample, settings)
         return Call(line["kind"], link, Reply(**reply), line.get("number"))
 
     def _whole_text(self, stored: Json) -> str:
@@ -270,11 +271,8 @@ class RecordWriter(Journal):
         """Leave out a beginning that the text shares with the longest message so far."""
         longest = self._longest
         sizes = range(1, min(len(text), len(longest)) + 1)
-        if (
-            not self._shares_text
-            or len(sizes) < _FEWEST_SHARED
-            or not text.startswith(longest[:_FEWEST_SHARED])
-        ):
+        is_worth_sharing = len(sizes) >= _FEWEST_SHARED and text.startswith(longest[:_FEWEST_SHARED])
+        if not (self._shares_text and is_worth_sharing):
             return {"text": text}
         shared = bisect_left(sizes, True, key=lambda size: not text.startswith(longest[:size]))
         return {"begins": [self._longest_at, shared], "text": text[shared:]}

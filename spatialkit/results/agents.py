@@ -20,7 +20,7 @@ class Player(NamedTuple):
     has_replied: bool
 
     def hashes(self) -> Fingerprint:
-        """Its fingerprint after harmless edits. An incomplete hash may hide a difference between folders."""
+        """Its fingerprint after harmless edits. An incomplete hash matches only within its own folder."""
         accepted = {part: self.source.same_as.get(each, each) for part, each in self.who}
         folder = self.source.folder
         return {

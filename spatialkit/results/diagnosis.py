@@ -9,12 +9,11 @@ from spatialkit.core.errors import InputError
 from spatialkit.core.ranges import SHARE, SIGNED, Range
 from spatialkit.metrics.columns import groups, is_unscored, listed, require
 from spatialkit.metrics.conditions import Names, has_no_mean, kept_apart, without_chosen_values
-from spatialkit.metrics.intervals import Floats, effective_scenes, interval, jackknife
+from spatialkit.metrics.intervals import ROUNDING, Floats, effective_scenes, interval, jackknife
 from spatialkit.results.causes import UNEXPLAINED
 from spatialkit.results.run import Run
 
 COLUMNS = ["cause", "share", "low", "high", "n", "example", "turn", "matched", "chance", "lost", "unscored"]
-_ROUNDING = 1e-9
 
 
 def diagnose(run: Run, *, by: Names = None, pool: Names = None) -> pd.DataFrame:
@@ -55,7 +54,7 @@ def cause_shares(run: Run, episodes: pd.DataFrame, by: list[str]) -> pd.DataFram
 
 
 def _allowing_for(shares: pd.DataFrame, unscored: int, scored: int) -> pd.DataFrame:
-    """Each unscored episode could have lost its whole point to a cause, or to another."""
+    """Widen the intervals, since each unscored episode could have lost its whole point to any cause."""
     lost = shares["lost"].sum() * scored
     known = lost / (lost + unscored)
     low, high = np.minimum(shares["low"], known * shares["low"]), known * shares["high"] + 1 - known
@@ -63,7 +62,7 @@ def _allowing_for(shares: pd.DataFrame, unscored: int, scored: int) -> pd.DataFr
 
 
 def _shares(causes: pd.DataFrame, episodes: pd.DataFrame) -> pd.DataFrame:
-    if causes["lost"].sum() <= _ROUNDING:
+    if causes["lost"].sum() <= ROUNDING:
         return pd.DataFrame()
     names = listed([UNEXPLAINED, *sorted(causes["cause"].unique())])
     scene, scenes = pd.factorize(causes["episode"].map(episodes.set_index("episode")["scene_id"]))
@@ -72,8 +71,8 @@ def _shares(causes: pd.DataFrame, episodes: pd.DataFrame) -> pd.DataFrame:
     np.add.at(lost, at, causes["lost"])
     np.add.at(chance, at, causes["chance"].fillna(0))
     by_scene = np.hstack([lost, chance]) / episodes["scene_id"].value_counts()[scenes].to_numpy()[:, None]
-    by_scene = by_scene[(np.abs(lost) > _ROUNDING).any(axis=1)]
-    span = SIGNED if (lost < -_ROUNDING).any() else SHARE  # a suite may credit luck as a negative loss
+    by_scene = by_scene[(np.abs(lost) > ROUNDING).any(axis=1)]
+    span = SIGNED if (lost < -ROUNDING).any() else SHARE  # a suite may credit luck as a negative loss
     share, low, high = net_shares(by_scene, span, effective_scenes(by_scene[:, : len(names)].sum(axis=1)))
     lost, chance = np.split(by_scene.sum(axis=0), 2)
     table = pd.DataFrame(
@@ -84,12 +83,12 @@ def _shares(causes: pd.DataFrame, episodes: pd.DataFrame) -> pd.DataFrame:
         lost=share * lost.sum() / episodes["scene_id"].nunique(),
     )
     # The best example lost most to its cause, was least likely to by luck, and has a turn to open.
-    shown = causes[causes["lost"] > _ROUNDING].assign(
+    shown = causes[causes["lost"] > ROUNDING].assign(
         has_turn=causes["turn"].notna(), clear=causes["lost"] - causes["chance"].fillna(0)
     )
     best = shown.sort_values(["has_turn", "clear"], ascending=False, kind="stable").drop_duplicates("cause")
     table = table.merge(best.rename(columns={"episode": "example"})[["cause", "example", "turn"]], how="left")
-    table = table[(table[["share", "matched"]].abs() > _ROUNDING).any(axis=1)]
+    table = table[(table[["share", "matched"]].abs() > ROUNDING).any(axis=1)]
     return table.sort_values("share", ascending=False, kind="stable")
 
 
@@ -100,10 +99,10 @@ def net_shares(by_scene: Floats, span: Range, scenes: Floats) -> tuple[Floats, F
     lost, chance = np.split(by_scene, 2, axis=-1)
     matched = jackknife(lambda sums: sums / sums.sum(axis=-1, keepdims=True), lost)
     least, most = interval(*matched, scenes, span)
-    luck = np.clip(chance.sum(axis=0) / lost.sum(axis=0).sum(axis=-1, keepdims=True), 0, 1 - _ROUNDING)
+    luck = np.clip(chance.sum(axis=0) / lost.sum(axis=0).sum(axis=-1, keepdims=True), 0, 1 - ROUNDING)
     # Widen the interval to hold the chance-corrected ends of the interval of what matched.
     ends = (np.stack([least, most]) - luck) / (1 - luck)
-    ends[..., 0] /= np.maximum(1 - luck.sum(axis=-1), _ROUNDING)
+    ends[..., 0] /= np.maximum(1 - luck.sum(axis=-1), ROUNDING)
     least, most = np.clip(ends, span[0], 1)
     low, high = np.fmin(low, least), np.fmax(high, most)
     return share, low, high
@@ -116,8 +115,8 @@ def _beyond_chance(sums: Floats) -> Floats:
     """
     lost, chance = np.split(sums, 2, axis=-1)
     unexplained = np.maximum(lost[..., :1], 0)
-    escaping = unexplained + np.where(chance > _ROUNDING, lost - chance, 0).sum(axis=-1, keepdims=True)
-    at_random = np.where(escaping > unexplained, unexplained / np.maximum(escaping, _ROUNDING), 1)
+    escaping = unexplained + np.where(chance > ROUNDING, lost - chance, 0).sum(axis=-1, keepdims=True)
+    at_random = np.where(escaping > unexplained, unexplained / np.maximum(escaping, ROUNDING), 1)
     lucky = np.clip(at_random * chance, 0, np.maximum(lost, 0))
     net = lost - lucky
     net[..., 0] += lucky.sum(axis=-1)

@@ -224,8 +224,9 @@ class Run:
                 raise IndexError(f"there is no episode {which}; the run has {len(self)}")
             which = self._ids[which]
         if which not in self._entries:
-            hints = [f" Did you mean {name!r}?" for name in get_close_matches(which, self._ids, n=1)]
-            raise KeyError(f"The run has no episode {which!r}.{''.join(hints)}")
+            nearest = get_close_matches(which, self._ids, n=1)
+            hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+            raise KeyError(f"The run has no episode {which!r}.{hint}")
         entry = self._entries[which]
         episode: Episode = entry["source"].episode(entry["name"])
         return replace(

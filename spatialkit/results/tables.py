@@ -31,7 +31,7 @@ _TEXTS |= {"condition", "request", "raw_finish"}
 
 
 def _series(name: str, values: list[Any], options: Container[str] = ()) -> "pd.Series[Any]":
-    """Flags with gaps are pandas' `boolean`, so that their mean is a share; other gaps are NaN."""
+    """A typed column. Flags with gaps are pandas' `boolean`, whose mean is a share; other gaps are NaN."""
     types = set(map(type, values))
     gaps = type(None) in types
     types.discard(type(None))
@@ -79,7 +79,7 @@ def _with_settings(table: pd.DataFrame, entries: list[Json]) -> pd.DataFrame:
 
 
 def episodes_table(entries: list[Json]) -> pd.DataFrame:
-    """A suite's own figure, such as the number of rooms that a scene has, wins over an option of its name."""
+    """`run.episodes`. A result, such as a scene's number of rooms, wins over an option of the same name."""
     rows = [entry["options"] | entry["results"] | entry["identity"] for entry in entries]
     table = typed_frame(rows, (*_IDENTITY, *_COLUMNS["episodes"]), _options_in(entries))
     table = _with_settings(table, entries)
@@ -100,7 +100,7 @@ def _with_unanswered(entries: list[Json], parts: list[Json]) -> list[Json]:
 
 
 def detail_table(name: str, entries: list[Json], parts: list[Json]) -> pd.DataFrame:
-    """Each row also has its episode's identity, options, settings and `n_...` columns, to group by."""
+    """One of the other tables. Each row has its episode's identity, options, settings and `n_...` columns."""
     if name == "answers":
         parts = _with_unanswered(entries, parts)
     lengths = [len(next(iter(part.values()), ())) for part in parts]

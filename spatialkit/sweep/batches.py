@@ -113,7 +113,7 @@ class BatchQueue:
         return self._ended > ended_before
 
     async def _step(self) -> bool:
-        """Whether there is more to wait for."""
+        """Collect the batches that have ended, submit more, and give whether any is still out."""
         try:
             async with self._locked("batches-" + content_hash(self._label)):
                 for note in self._notes():

@@ -38,7 +38,7 @@ def whole_number(value: object, name: str) -> int:
 
 
 def find_turn(frames: Sequence[Frame], turn: int | None) -> int:
-    """A negative turn counts from the end. None is the last at which the agent was probed, or the last."""
+    """A turn's frame. A negative turn counts from the end, and None is the last probed one, or the last."""
     if not frames:
         raise InputError("episode: nothing of it has been recorded yet")
     if turn is None:

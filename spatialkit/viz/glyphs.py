@@ -25,7 +25,7 @@ class Look:
 
 
 def _arc(radius: float, start: int, end: int) -> tuple[Point, ...]:
-    """Clockwise, in degrees from north."""
+    """The points of an arc, whose ends are in degrees clockwise from north."""
     angles = map(math.radians, range(start, end + 1, 10))
     return tuple((round(radius * math.sin(a), 3), round(radius * math.cos(a), 3)) for a in angles)
 

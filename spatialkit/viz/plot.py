@@ -32,7 +32,7 @@ def _roles(names: str | Collection[str]) -> list[str]:
 
 
 def _new_axes(frame: Frame) -> Axes:
-    """In a figure of the plan's own shape, and larger for a plan with many names."""
+    """Axes in a new figure of the plan's own shape, which is larger for a plan with many names."""
     width = height = 4.6
     if frame.draw:
         shapes, (left, bottom, right, top) = framed(frame.draw())

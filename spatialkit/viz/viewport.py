@@ -62,6 +62,6 @@ def framed(drawing: Drawing) -> tuple[list[Area | Line | Mark], Extent]:
 
 
 def glyph_size(extent: Extent, marks: int) -> float:
-    """In cells: one, or more where a few marks would be lost on a large plan."""
+    """The size of a mark in cells: one, or more where a few marks would be lost on a large plan."""
     side = max(extent[2] - extent[0], extent[3] - extent[1])
     return max(1.0, side * min(1 / 24, 0.22 / math.sqrt(max(marks, 1))))

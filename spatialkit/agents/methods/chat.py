@@ -1,4 +1,4 @@
-"""Between a conversation and the OpenAI-style messages that a method reads and writes."""
+"""Converting between a conversation and the OpenAI-style messages that a method reads and writes."""
 
 import base64
 import copy

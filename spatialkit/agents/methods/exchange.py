@@ -1,4 +1,4 @@
-"""One request's way through a method: its calls, made or read back, and its reply."""
+"""Running a method on one request. Its calls are made, or read back from the record."""
 
 import asyncio
 import inspect
@@ -140,8 +140,8 @@ class Exchange:
 
     async def _call(self, inner: InnerRequest) -> Reply | None:
         def record(reply: Reply) -> None:
-            served = self._request.key, inner.sample, inner.settings
-            call = InnerCall(inner.kind, inner.conversation, reply, None, *served)
+            key = self._request.key
+            call = InnerCall(inner.kind, inner.conversation, reply, None, key, inner.sample, inner.settings)
             self._journal.add_call(inner.key, call)
             self._replies.add(call)
 

@@ -13,7 +13,7 @@ YOUR_TURN = "The examples are over. Here is your own scene."
 async def fewshot(
     messages: ChatMessages, ctx: MethodContext, n: Annotated[int, Field(ge=1, le=20)] = 2
 ) -> str:
-    """One call, in which the examples stand between the system prompt and the request."""
+    """Ask once, with `n` solved examples between the system prompt and the request."""
     system = [message for message in messages if message["role"] == "system"]
     examples, shown = ctx.examples(n), []
     for example in examples:

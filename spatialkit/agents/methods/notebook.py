@@ -13,7 +13,7 @@ REWRITE = (
 
 
 async def notebook(messages: ChatMessages, ctx: MethodContext) -> str:
-    """Each turn, one call acts and another rewrites the notes."""
+    """Answer from the notes and the latest turn. In a turn, a second call rewrites the notes."""
     replies = [index for index, message in enumerate(messages) if message["role"] == "assistant"]
     if not replies:
         return await ctx.ask(messages)

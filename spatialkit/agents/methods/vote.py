@@ -15,7 +15,10 @@ _NUMBER = re.compile(r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)")
 
 
 async def vote(messages: ChatMessages, ctx: MethodContext, n: Annotated[int, Field(ge=1, le=100)] = 5) -> str:
-    """If any sample labels its answer, only those that do have a vote. A tie goes to the earliest."""
+    """Ask `n` times, and give the commonest answer. A tie goes to the earliest.
+
+    If any sample labels its answer, only those that do have a vote.
+    """
     replies = await asyncio.gather(*(ctx.ask(messages) for _ in range(n)))
     answers = {reply: answer for reply in replies if (answer := read_answer(reply, _any_text, _is_bare))}
     answered = [reply for reply in replies if reply in answers]
@@ -28,7 +31,7 @@ async def vote(messages: ChatMessages, ctx: MethodContext, n: Annotated[int, Fie
 
 
 def _any_text(text: str) -> list[str]:
-    """A method does not know the suite's grammar."""
+    """A grammar that takes any text as an answer, since a method does not know the suite's own."""
     return [text] if _spelled_alike(text) else []
 
 

@@ -44,7 +44,7 @@ class BatchService(ModelAgent):
 
     @abstractmethod
     async def prepare(self, items: list[bytes]) -> Json:
-        """Whatever comes before `create`, and costs nothing. It gives the body for that."""
+        """Upload what `create` needs, which costs nothing, and give the body of its request."""
 
     @abstractmethod
     async def create(self, prepared: Json, token: str) -> str:
@@ -56,7 +56,7 @@ class BatchService(ModelAgent):
 
     @abstractmethod
     async def results(self, batch_id: str) -> Results | None:
-        """None while the batch is running."""
+        """The results of a batch, or None while it is running."""
 
     async def latest_creation(self) -> float:
         """When the account's newest batch was created, by the service's own clock."""
@@ -115,7 +115,7 @@ class BatchService(ModelAgent):
 
 
 def _parsed(content: bytes, field: str) -> Json:
-    """A proxy may answer with a page of its own, and a download may be cut short."""
+    """The JSON object with this field. A proxy may send a page instead, and a download may break off."""
     with suppress(ValueError):
         if isinstance(document := json.loads(content), dict) and field in document:
             return document

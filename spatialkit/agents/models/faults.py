@@ -125,14 +125,12 @@ def service_fault(status: int, body: object, headers: Mapping[str, str] | None =
         if _FILTERED.search(text):
             return Fault("episode", "the service's filter rejected the prompt", detail)
         if status in (401, 403) or _BAD_KEY.search(text):
-            return (Fault if _BAD_KEY.search(text) else MaybeTransientError)(
-                "sweep", "the key was rejected", detail, wait
-            )
+            kind = Fault if _BAD_KEY.search(text) else MaybeTransientError
+            return kind("sweep", "the key was rejected", detail, wait)
         if status in (404, 405) or _UNKNOWN_MODEL.search(text):
+            kind = Fault if _UNKNOWN_MODEL.search(text) else MaybeTransientError
             cause = "unknown model, a wrong address, or a server that needs api: chat"
-            return (Fault if _UNKNOWN_MODEL.search(text) else MaybeTransientError)(
-                "sweep", cause, detail, wait
-            )
+            return kind("sweep", cause, detail, wait)
         if 300 <= status < 400:
             return MaybeTransientError(
                 "sweep", "the address redirects; give the final one as base_url", f"HTTP {status}"
@@ -140,7 +138,8 @@ def service_fault(status: int, body: object, headers: Mapping[str, str] | None =
         if _BAD_SETTING.search(text):
             return Fault("sweep", "the model does not accept a setting or this kind of input", detail)
         is_transient = status == 200 and not _INVALID.search(text)
-    if {"true": True, "false": False}.get(headers.get("x-should-retry", ""), is_transient):
+    advice = headers.get("x-should-retry")
+    if advice == "true" or (is_transient and advice != "false"):
         cause = "rate limited" if status == 429 else "the service failed"
         return Fault("attempt", cause, detail, wait)
     return Fault("episode", "the request was rejected", detail)

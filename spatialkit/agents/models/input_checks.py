@@ -104,7 +104,7 @@ class InputChecks:
         return await self._count(Check("check", request.kind, conversation, tools=request.tools)) >= count
 
     async def _check_sight(self) -> None:
-        """A server is blind if an image adds hardly any tokens and its colour does not change the reply."""
+        """Raise `Fault` if an image adds hardly any tokens and its colour does not change the reply."""
         frame = await self._frame_tokens()
         async with self._lock:
             if frame and not self._sees_images:
@@ -146,6 +146,6 @@ def _token_range(counted: int, rest: list[Message]) -> tuple[int, int]:
 
 @lru_cache(maxsize=4096)
 def _fewest_tokens(text: str) -> int:
-    """A lower bound. Templates may drop reasoning, and some servers count a token for four characters."""
+    """A lower bound on tokens. Templates may drop reasoning, and some servers count by characters."""
     text = without_reasoning(text)
     return min(len(_PIECE.findall(text)), len(text) // 4)

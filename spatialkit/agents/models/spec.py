@@ -130,7 +130,7 @@ class ModelSpec(AgentSpec[ModelSettings]):
         return super().take_fingerprint() | {"server": server}
 
     def sent(self, conversation: Conversation) -> list[Message]:
-        """Newer models sign their reasoning against all that came before, so a window leaves theirs out."""
+        """The windowed messages, less any reasoning that the model signed against the whole history."""
         messages, has_window = super().sent(conversation), self.settings.window or self.settings.image_window
         if not has_window or self.api == "chat" or is_early_claude(self.model):
             return messages

@@ -65,7 +65,7 @@ class _Reader(Generic[Answer]):
     is_complete: Callable[[Answer], bool]
 
     def after_label(self, said: list[Statement]) -> list[Answer]:
-        """A complete answer that stands bare, whatever remarks follow it. Failing that, all that is said."""
+        """The complete answer that opens a labelled text, or else every answer in that text."""
         first, *rest = said
         opening, *aside = first.split_at_aside()
         goes_on = rest and rest[0].text[:1].islower() and not rest[0].is_doubtful  # "and then the chair"
@@ -78,7 +78,7 @@ class _Reader(Generic[Answer]):
         return [] if first.is_doubtful or said[-1].is_refusal else self._together(said)
 
     def standing_bare(self, said: list[Statement]) -> list[Answer]:
-        """With no label to set it apart from working, an answer competes with all that follow it."""
+        """The first answer that is no part of a sentence, with all later ones, since it may be a draft."""
         for at, first in enumerate(said):
             if first.is_bare and (found := self._stated([first])):
                 if not all(map(self.is_complete, found)):
@@ -99,7 +99,7 @@ class _Reader(Generic[Answer]):
 
     def _together(self, said: list[Statement]) -> list[Answer]:
         found = self._stated([each for each in said if not each.is_doubtful])
-        return found and found + self._replacements(said[1:])
+        return found + self._replacements(said[1:]) if found else []
 
     def _replacements(self, remarks: list[Statement]) -> list[Answer]:
         """The answers that are named after "Wait", "Or" and the like."""

@@ -61,7 +61,7 @@ def _continues(first: Statement, piece: Statement) -> bool:
 
 
 def statements(text: str) -> list[Statement]:
-    """At least one statement. Joined, they give the text again."""
+    """Cut a text into one statement or more, which give the text again when they are joined."""
     outline = _LIST_NUMBER.sub(lambda number: "-" * len(number[0]), _OPAQUE.sub(_hidden, text))
     whole, firsts = Statement(text, outline), dict[int, Statement]()
     starts = [0, *(found.end() for found in _BREAK.finditer(outline))]

@@ -157,7 +157,7 @@ class Selection:
         return alike
 
     def _remark_on_failures(self, episodes: pd.DataFrame) -> None:
-        """Otherwise a failure of format would read as a spatial one."""
+        """Note the replies that could not be read, or a failure of format would pass for a spatial one."""
         counts = episodes.groupby("agent")[["replies", *_FAILURES]].sum()
         shares = (counts[_FAILURES].sum(axis=1) / counts["replies"]).sort_values(ascending=False)
         if named := [f"{agent} {share:.1%}" for agent, share in shares[shares > 0].items()]:

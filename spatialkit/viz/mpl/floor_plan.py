@@ -84,7 +84,7 @@ def _key(role: str, look: Look) -> Artist:
 
 
 def paint(drawing: Drawing, ax: Axes, hide: Collection[str]) -> None:
-    """Each role that is drawn also gets an empty, labelled artist, which a legend finds."""
+    """Draw a plan. Each role in it also gets an empty, labelled artist, which a legend finds."""
     shapes, extent = framed(drawing)
     shapes = [shape for shape in shapes if shape.role not in hide]
     marks = [shape for shape in shapes if isinstance(shape, Mark)]

@@ -56,7 +56,7 @@ def show_frame(frames: Sequence[Frame], turn: int, ax: Axes, hide: Collection[st
 
 
 def set_title(header: Header, about: str, ax: Axes) -> None:
-    """A long name is cut, but never the tags that say that an agent is not a model."""
+    """Title the axes with the agent. A long name is cut, but never a tag such as "scripted"."""
     letters, tags = letters_across(ax), ", ".join(tags_of(header))
     tags = tags and f" ({tags})"
     agent = plain(header.agent, max(10, letters - len(tags)))

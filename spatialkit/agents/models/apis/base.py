@@ -28,7 +28,7 @@ class Prompt:
 
     @property
     def tool_choice(self) -> str:
-        """The tools are listed even where none may be called, since they begin the cached prefix."""
+        """Whether a tool may be called. The tools are listed either way, as they begin the cached prefix."""
         return "auto" if self.request.may_call_tools else "none"
 
     def marked(self, caching: bool) -> Iterator[tuple[Role, list[tuple[Message, bool]]]]:
@@ -72,7 +72,7 @@ class WireFormat(ABC):
         return False
 
     def read(self, received: Json | list[Json], has_tools: bool = False) -> Reply:
-        """Raises `Fault`, whatever shape the server's JSON has."""
+        """The reply in a document or a stream's events. Anything that is malformed raises `Fault`."""
         try:
             document = self.assemble(received) if isinstance(received, list) else received
             reply = self.interpret(document, has_tools)
@@ -102,7 +102,10 @@ def count(usage: Any, *path: str) -> int | None:
 def disjoint(
     prompt: int | None, read: int | None, written: int | None, output: int | None, reasoning: int | None
 ) -> Usage | None:
-    """Splits totals that include their parts. A prompt of 0 tokens is a server's placeholder."""
+    """Token counts that do not overlap, from totals that include their parts.
+
+    A prompt of 0 tokens is a server's placeholder.
+    """
     if not prompt or output is None:
         return None
     read = min(read or 0, prompt)

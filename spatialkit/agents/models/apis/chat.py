@@ -77,18 +77,18 @@ class ChatCompletions(WireFormat):
         usage = None
         for event in events:
             usage = event.get("usage") or usage
-            for choice in (event.get("choices") or [])[:1]:
-                whole |= {name: choice[name] for name in _ENDINGS if choice.get(name)}
-                for name, value in (choice.get("delta") or {}).items():
-                    if name in _TEXTS:
-                        texts[name].append(_text(value))
-                        texts["thinking"].append(_thinking(value))
-                    elif name == "reasoning_details" and value:
-                        _extend_details(message.setdefault(name, []), value)
-                    elif name == "tool_calls" and value:
-                        _extend_calls(message.setdefault(name, []), value)
-                    elif name == "extra_content" and value:
-                        message[name] = value
+            choice = (event.get("choices") or [{}])[0]
+            whole |= {name: choice[name] for name in _ENDINGS if choice.get(name)}
+            for name, value in (choice.get("delta") or {}).items():
+                if name in _TEXTS:
+                    texts[name].append(_text(value))
+                    texts["thinking"].append(_thinking(value))
+                elif name == "reasoning_details" and value:
+                    _extend_details(message.setdefault(name, []), value)
+                elif name == "tool_calls" and value:
+                    _extend_calls(message.setdefault(name, []), value)
+                elif name == "extra_content" and value:
+                    message[name] = value
         message |= {name: "".join(pieces) for name, pieces in texts.items()}
         return {"choices": [whole], "usage": usage}
 
@@ -125,7 +125,7 @@ class ChatCompletions(WireFormat):
 
 
 def _word(reason: str) -> str:
-    """Gemini adds a detail, as in "content_filter: OTHER"."""
+    """A finish reason without the detail that Gemini adds, as in "content_filter: OTHER"."""
     return reason.lower().partition(":")[0].strip()
 
 
@@ -145,7 +145,7 @@ def _ending(choice: Json) -> tuple[Finish, str]:
 
 
 def _results(calls: list[ToolCall], group: list[Message]) -> list[Json]:
-    """A result holds only text, so its images follow it in a user's message."""
+    """The results of tool calls. A result holds only text, so its images follow in a user's message."""
     first, *rest = group
     results: list[Json] = [
         {"role": "tool", "tool_call_id": call.id, "content": text}
@@ -163,13 +163,13 @@ def _text(content: Any) -> str:
 
 
 def _thinking(content: Any) -> str:
-    """Mistral sends its reasoning among the chunks of the content."""
+    """The reasoning that Mistral sends among the chunks of the content."""
     parts = content if isinstance(content, list) else ()
     return "".join(_text(part.get("thinking")) for part in parts if part.get("type") == "thinking")
 
 
 def _extend_calls(calls: list[Json], pieces: list[Json]) -> None:
-    """A call's pieces share an index. Gemini sends whole calls, which only their ids or names tell apart."""
+    """Join streamed pieces of calls by their index. Gemini's whole calls differ only in id or name."""
     for piece in pieces:
         function = piece.get("function") or {}
         call = next((call for call in reversed(calls) if call.get("index") == piece.get("index")), {})
@@ -192,7 +192,7 @@ def _whole_call(call: Json, number: int) -> Json:
 
 
 def _extend_details(details: list[Json], pieces: list[Json]) -> None:
-    """A streamed reasoning block comes in pieces that share an index."""
+    """Join the streamed pieces of reasoning blocks by their index."""
     for piece in pieces:
         last = details[-1] if details else None
         if last and "data" not in piece and all(last.get(key) == piece.get(key) for key in ("type", "index")):
