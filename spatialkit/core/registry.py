@@ -142,11 +142,11 @@ def _instance(suite: type[Suite[Any]]) -> Suite[Any]:
     return suite()
 
 
-def agent_note(suite: str, agent: str, kind: str) -> str:
-    """The `note` of a built-in suite's scripted agent with this label, if it has one."""
+def agent_note(suite: str, name: str, kind: str) -> str:
+    """The `note` of a built-in suite's scripted agent. `name` is its own, whatever label it was given."""
     if kind != "scripted" or suite not in built_in_suites():
         return ""
-    baseline = get_suite(suite).baselines.get(agent.partition(" ")[0])
+    baseline = get_suite(suite).baselines.get(name)
     return baseline.note if baseline else ""
 
 

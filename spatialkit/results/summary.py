@@ -33,10 +33,11 @@ def summary_table(
     results = pd.DataFrame([_result(rows, value, span, has_repeats) for rows in series])
     totals = pd.DataFrame([_totals(rows, value) for rows in series])
     names = firsts[shown].reset_index(drop=True)
-    if any(notes := [agent_note(*each) for each in firsts[["suite", "agent", "agent_kind"]].to_numpy()]):
+    who = firsts.reindex(columns=["suite", "agent_name", "agent_kind"])
+    if any(notes := [agent_note(*each) for each in who.to_numpy()]):
         names["note"] = notes
     # A model's settings change the test, so they stand beside its score.
-    models = firsts[firsts.reindex(columns=["agent_kind"])["agent_kind"].isin(["model", "callable"])]
+    models = firsts[who["agent_kind"].isin(["model", "callable"])]
     about = [name for name in settings if name != "agent_name" and models[name].notna().any()]
     return pd.concat([names, results, totals, firsts[about].reset_index(drop=True)], axis=1)
 

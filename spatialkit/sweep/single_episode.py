@@ -90,6 +90,12 @@ def checked_episode(suite: str, seed: int, options: Mapping[str, Any]) -> tuple[
     return found, parsed, seeds[0]
 
 
+def checked_label(label: object) -> str:
+    if not (isinstance(label, str) and label.strip()):
+        raise InputError(f"label: needs a name, not {label!r:.60}")
+    return label.strip()
+
+
 def open_episode(
     suite: str,
     seed: int,

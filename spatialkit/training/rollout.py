@@ -18,7 +18,7 @@ from spatialkit.core.messages import Image, Kind, Message, Reply
 from spatialkit.core.parts import Credit
 from spatialkit.core.plugins import Plugins, load_plugins, pack, unpack
 from spatialkit.core.registry import get_suite, plugins_of
-from spatialkit.sweep.single_episode import checked_episode
+from spatialkit.sweep.single_episode import checked_episode, checked_label
 from spatialkit.training.planning import Planned
 from spatialkit.training.saving import open_record, save_copy
 
@@ -100,7 +100,7 @@ class Rollout:
 
     def save(self, out: str | os.PathLike[str], label: str = "policy") -> str:
         """Add the episode so far to a run's folder, as the next free repeat of its seed. Gives its id."""
-        return save_copy(self._episode, Path(out).expanduser().resolve(), _checked_label(label))
+        return save_copy(self._episode, Path(out).expanduser().resolve(), checked_label(label))
 
     def close(self) -> None:
         """Release the record of an episode from `extend.recorded_rollout`, and take no more replies."""
@@ -174,19 +174,13 @@ def recorded_rollout(
     """
     if holds_secret(settings):
         raise InputError("settings: one of them looks like a key, and a record never holds one")
-    label, linear = _checked_label(label), _checked_flag(linear)
+    label, linear = checked_label(label), _checked_flag(linear)
     writer, lock = open_record(planned, out.expanduser().resolve(), label, settings, repeat, linear)
     try:
         return Rollout(writer, lock)
     except BaseException:
         lock.release()
         raise
-
-
-def _checked_label(label: object) -> str:
-    if not (isinstance(label, str) and label.strip()):
-        raise InputError(f"label: needs a name, not {label!r:.60}")
-    return label.strip()
 
 
 def _checked_flag(linear: object) -> bool:

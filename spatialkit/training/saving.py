@@ -62,7 +62,7 @@ def open_record(
     """Lock an episode's record, and begin it or go on with it."""
     suite, seed = get_suite(planned.suite), planned.seed
     options = suite.options(planned.options)
-    plugins = _plugins(suite.name, options.model_dump(mode="json"))
+    plugins = _plugins(suite.name, dict(options))
     _prepare(folder, label, settings, plugins)
     name = episode_id(id_stem(suite, options, label, linear=linear), seed, repeat)
     lock = claim(folder, name)

@@ -18,16 +18,25 @@ def frames_of(episode: Episode) -> list[Frame]:
     return get_suite(episode.header.suite).frames(episode)
 
 
-def tags(suite: str, agent: str, kind: str, privileged: bool, protocol: int) -> list[str]:
-    """What keeps a reader from taking an agent's play for a model's under these rules."""
+def tags(suite: str, agent: str, name: str, kind: str, privileged: bool, protocol: int) -> list[str]:
+    """What keeps a reader from taking an agent's play for a model's under these rules.
+
+    `agent` is its label, and `name` is the name in its settings.
+    """
     is_told = kind in ("model", "callable") or kind == agent == "person"
-    applies = {kind: not is_told, "imported": protocol == IMPORTED, "privileged": privileged}
-    applies[agent_note(suite, agent, kind)] = True
-    return [tag for tag, is_so in applies.items() if tag and is_so]
+    found = [] if is_told else [kind]
+    if protocol == IMPORTED:
+        found.append("imported")
+    if privileged:
+        found.append("privileged")
+    if note := agent_note(suite, name, kind):
+        found.append(note)
+    return found
 
 
 def tags_of(header: Header) -> list[str]:
-    return tags(header.suite, header.agent, header.agent_kind, header.privileged, header.protocol)
+    name = header.agent_settings.get("name", header.agent)
+    return tags(header.suite, header.agent, name, header.agent_kind, header.privileged, header.protocol)
 
 
 def whole_number(value: object, name: str) -> int:

@@ -24,6 +24,7 @@ from spatialkit.suites.rooms.world.scene import Scene
 from spatialkit.suites.tabletop.scripted import random_call
 from spatialkit.suites.tabletop.suite import SUITE as TABLETOP
 from spatialkit.suites.tabletop.tasks import task_names
+from spatialkit.viz.episodes import tags_of
 from tests.suites.tabletop import planted
 from tests.support import rooms
 
@@ -193,3 +194,13 @@ def test_the_rooms_agent_random_is_never_shown_as_chance():
     assert "random (scripted, answers ideally)" in set(
         sk.plot.paper_figure("mean_scores", run).table["series"]
     )
+
+
+def test_that_note_follows_the_agent_and_not_its_label():
+    agents = [{"name": "blind", "label": "random"}, {"name": "random", "label": "wanderer"}]
+    run = sk.run("rooms", agents, [0], rooms=1, questions=1, probes=[], progress=False)
+    assert run.summary()["note"].tolist() == ["", "answers ideally"]
+    assert [tags_of(episode.header) for episode in run] == [["scripted"], ["scripted", "answers ideally"]]
+    figure = sk.plot.paper_figure("mean_scores", run, labels={"wanderer": "Wanderer"})
+    assert set(figure.table["series"]) == {"random (scripted)", "Wanderer (scripted, answers ideally)"}
+    assert len(sk.plot.paper_figure("mean_scores", run, pool="agent").table) == 1

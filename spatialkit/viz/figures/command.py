@@ -21,7 +21,7 @@ from spatialkit.records.folder import writing
 from spatialkit.results.run import load
 from spatialkit.sweep.api import run
 from spatialkit.viz.figures.bundled import bundled
-from spatialkit.viz.figures.catalogue import examples, notebooks
+from spatialkit.viz.figures.catalogue import drawers, examples, notebooks
 from spatialkit.viz.figures.paper import paper_figure
 
 _KERNELS = 2  # each holds the run's tables in memory
@@ -129,11 +129,12 @@ def _execute_all(runs_of: dict[str, list[Path]], out: Path, plugins: list[str]) 
 def _draw_the_rest(given: list[Path], baselines: dict[str, Path], out: Path) -> None:
     """Draw each figure that no notebook names, such as a plug-in's."""
     named = "".join(path.read_text("utf-8") for path in bundled("notebooks").glob("*.ipynb"))
-    for figures in (get_suite(name).figures() for name in suite_names()):
-        runs = given or [baselines[name] for name in figures.examples]
-        for name in (drawer.__name__ for drawer in figures.drawers):
-            if runs and f'paper_figure(\\"{name}\\"' not in named:
-                print(paper_figure(name, runs, out), flush=True)
+    own = (get_suite(name).figures() for name in suite_names())
+    sweeps = {drawer.__name__: figures.examples for figures in own for drawer in figures.drawers}
+    for name in drawers():
+        runs = given or [baselines[sweep] for sweep in sweeps.get(name, baselines)]
+        if runs and f'paper_figure(\\"{name}\\"' not in named:
+            print(paper_figure(name, runs, out), flush=True)
 
 
 def make_figures(runs: Sequence[Path], out: Path, plugins: Sequence[str] = ()) -> None:

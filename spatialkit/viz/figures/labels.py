@@ -22,7 +22,7 @@ from spatialkit.viz.episodes import IMPORTED, tags
 
 SOURCES = ("model", "callable", "imported", "person", "scripted", "published")  # in the order of a figure
 IDENTITY = ["series", "agent", "source", "privileged", "options"]
-WHO = ["agent", "agent_kind", "privileged", "condition", "dials_given"]
+WHO = ["agent", "agent_name", "agent_kind", "privileged", "condition", "dials_given"]
 _BY_VALUE = ("suite", "world", "mode", "scene_size")  # as words, their values speak for themselves
 _LONGEST_SET = 50  # letters; a label only counts the values of a longer set
 
@@ -52,7 +52,7 @@ def labelled(
     if kinds["suite"].nunique() > 1 and "suite" not in (*axes, *pool):
         by = ["suite", *by]
     if "agent" in pool and kinds["agent"].nunique() > 1:
-        kinds["agent"] = "agents pooled"
+        kinds["agent"] = kinds["agent_name"] = "agents pooled"
     parts, shared = [], []
     for suite, own in kinds.groupby("suite"):
         together = [name for name in varied(own) if name in (*over, *pool) and name not in (*axes, *by)]
@@ -137,8 +137,8 @@ def _tagged(kinds: pd.DataFrame) -> pd.DataFrame:
     """Add `source`, and end each label with its tags. A series is privileged if any of its episodes is."""
     kinds["source"] = kinds["agent_kind"].mask(kinds["protocol"] == IMPORTED, "imported")
     kinds["privileged"] = kinds.groupby(["series", "source"])["privileged"].transform("any")
-    who = kinds[["suite", "agent", "agent_kind", "privileged", "protocol"]].to_numpy()
-    kinds["series"] += [f" ({', '.join(told)})" if (told := tags(*each)) else "" for each in who]
+    who = kinds.reindex(columns=["suite", "agent", "agent_name", "agent_kind", "privileged", "protocol"])
+    kinds["series"] += [f" ({', '.join(told)})" if (told := tags(*each)) else "" for each in who.to_numpy()]
     return kinds
 
 

@@ -20,7 +20,7 @@ from spatialkit.core.messages import Reply, Request
 from spatialkit.core.plugins import Plugins, load_plugins
 from spatialkit.core.registry import get_suite
 from spatialkit.records.folder import DiskError
-from spatialkit.sweep.single_episode import OpenEpisode, open_episode
+from spatialkit.sweep.single_episode import OpenEpisode, checked_label, open_episode
 from spatialkit.viz.episodes import find_turn, frames_of
 from spatialkit.viz.mpl.side_by_side import Sheet
 from spatialkit.viz.widgets.backend import ViewerBackend
@@ -270,8 +270,7 @@ def play(
         plugins: Files or modules that define suites, question types or tabletop tasks.
         **options: The suite's options.
     """
-    if not isinstance(label, str) or not label.strip():
-        raise InputError(f"label: needs a name, not {label!r:.60}")
+    label = checked_label(label)
     if agent is not None and label != "person":
         raise InputError("label: names a person. Label an agent as {'name': ..., 'label': ...}.")
     load_plugins(plugins)
@@ -284,7 +283,7 @@ def play(
         if earlier := _in_play.get(_place(folder, header)):
             draft.update(earlier._hand_over())
 
-    opened = open_episode(suite, seed, options, folder, agent, label.strip(), take_over)
+    opened = open_episode(suite, seed, options, folder, agent, label, take_over)
     try:
         widget = _in_play[_place(folder, opened.journal.episode.header)] = PlayWidget(opened, folder, draft)
     except BaseException:
