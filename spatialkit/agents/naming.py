@@ -14,7 +14,7 @@ from typing import Any
 
 from spatialkit.agents.callables import CallableSpec
 from spatialkit.agents.keys import redact
-from spatialkit.agents.local.spec import LocalSettings, is_local, parse_local
+from spatialkit.agents.local.spec import LocalSettings, LocalSpec, is_local, parse_local
 from spatialkit.agents.methods.spec import callable_name, parse_method
 from spatialkit.agents.models.spec import ModelSettings, parse_model
 from spatialkit.agents.prices import Price
@@ -81,7 +81,7 @@ def parse_agent(
         method = parse_method(spec.settings.method, f"{source}: {spec.name}", beside)
         title = f"{spec.name}+{method.name}"
         is_vote = method.is_built_in and method.name == "vote"
-        if is_vote and is_local(name) and "temperature" not in spec.given:
+        if is_vote and isinstance(spec, LocalSpec) and "temperature" not in spec.given:
             # Greedy decoding would give the same sample every time.
             spec = replace(spec, settings=spec.settings.model_copy(update={"temperature": 1.0}))
     # An accent can be saved in two ways, and both must find the same records.

@@ -121,8 +121,8 @@ class SuiteEnv(gymnasium.Env[Json, str]):
     def _plan(self) -> Pixels:
         from matplotlib.backends.backend_agg import FigureCanvasAgg
 
+        from spatialkit.viz.mpl.canvas import new_figure
         from spatialkit.viz.plot import overlay
-        from spatialkit.viz.style import new_figure
 
         figure, episode = new_figure(_PLAN_INCHES, _PLAN_INCHES), self._world.episode
         if episode and (frames := self._suite.frames(episode)):

@@ -13,9 +13,9 @@ from spatialkit.core.errors import InputError, suggest
 from spatialkit.core.replay import Frame, Mark
 from spatialkit.viz.episodes import find_turn, frames_of
 from spatialkit.viz.glyphs import HIDDEN_AT_FIRST, LEGEND_NAMES, LOOKS
+from spatialkit.viz.mpl.canvas import new_figure, styled
 from spatialkit.viz.mpl.panels import add_legend, set_title, show_frame
 from spatialkit.viz.mpl.side_by_side import gif
-from spatialkit.viz.style import new_figure, styled
 from spatialkit.viz.viewport import framed
 
 __all__ = ["gif", "overlay", "paper_figure", "stability_explorer"]  # noqa: F822

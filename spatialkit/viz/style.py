@@ -1,11 +1,6 @@
 """One look for every figure: a colour-blind-safe palette, and type that suits a paper's column."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from typing import Any
 
 # Okabe and Ito's colours. Their yellow is too faint on white, so wine takes its place.
 BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
@@ -49,19 +44,3 @@ RC: dict[Any, Any] = {
     "ytick.labelcolor": INK,
     "ytick.labelsize": 7,
 }
-
-
-@contextmanager
-def styled() -> Iterator[None]:
-    """Draw and save inside this, as a block or a decorator. The user's own settings come back after it."""
-    import matplotlib
-
-    with matplotlib.rc_context(RC):
-        yield
-
-
-def new_figure(width: float, height: float) -> "Figure":
-    """A figure that pyplot does not hold, so a notebook shows it once: as a cell's value."""
-    from spatialkit.viz.mpl.canvas import NotebookFigure
-
-    return NotebookFigure((width, height), dpi=150, layout="constrained")

@@ -8,8 +8,9 @@ from spatialkit.viz.figures.estimates import sentence
 from spatialkit.viz.figures.labels import IDENTITY
 from spatialkit.viz.figures.selection import Selection, models_first, need
 from spatialkit.viz.figures.text import decimals, wrapped
+from spatialkit.viz.mpl.canvas import new_figure
 from spatialkit.viz.mpl.panels import show_images
-from spatialkit.viz.style import PAGE, new_figure
+from spatialkit.viz.style import PAGE
 
 _STILLS = 5
 

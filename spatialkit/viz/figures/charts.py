@@ -19,7 +19,8 @@ from matplotlib.transforms import offset_copy
 from spatialkit.core.registry import get_suite, suite_names
 from spatialkit.viz.figures.selection import NoData
 from spatialkit.viz.figures.text import decimals, wrapped
-from spatialkit.viz.style import FAINT, GREY, INK, MARKERS, PAGE, PALETTE, PAPER, SKY, VERMILION, new_figure
+from spatialkit.viz.mpl.canvas import new_figure
+from spatialkit.viz.style import FAINT, GREY, INK, MARKERS, PAGE, PALETTE, PAPER, SKY, VERMILION
 
 Look = dict[str, Any]
 _LETTER, _LINE = 0.056, 0.125  # the width of a letter and the height of a line, in inches, at 7 points

@@ -6,7 +6,8 @@ from spatialkit.core.registry import get_suite, suite_names
 from spatialkit.core.taxonomy import ATOMS, FAMILIES
 from spatialkit.viz.figures.charts import Chart
 from spatialkit.viz.figures.selection import Selection
-from spatialkit.viz.style import FAINT, GREY, MARKERS, PAGE, PALETTE, PAPER, VERMILION, new_figure
+from spatialkit.viz.mpl.canvas import new_figure
+from spatialkit.viz.style import FAINT, GREY, MARKERS, PAGE, PALETTE, PAPER, VERMILION
 
 
 def atom_coverage(_: Selection) -> Chart:

@@ -19,7 +19,8 @@ from spatialkit.viz.figures.estimates import as_table, estimate, identity, notes
 from spatialkit.viz.figures.kit import Means
 from spatialkit.viz.figures.selection import Selection, need
 from spatialkit.viz.figures.text import wrapped
-from spatialkit.viz.style import COLUMN, FAINT, MARKERS, PAGE, PALETTE, PAPER, new_figure
+from spatialkit.viz.mpl.canvas import new_figure
+from spatialkit.viz.style import COLUMN, FAINT, MARKERS, PAGE, PALETTE, PAPER
 
 _PANELS_ACROSS = 3
 _MARGIN = 1.3  # the factor by which the axis runs past the ranges

@@ -25,7 +25,8 @@ from spatialkit.viz.figures.catalogue import drawers
 from spatialkit.viz.figures.charts import Chart, add_small_print
 from spatialkit.viz.figures.selection import NoData, Runs, Selection
 from spatialkit.viz.figures.text import csv
-from spatialkit.viz.style import RC, styled
+from spatialkit.viz.mpl.canvas import styled
+from spatialkit.viz.style import RC
 
 _SCREEN_DPI = 135
 _SIZES = ("axes.titlesize", "axes.labelsize", "xtick.labelsize", "ytick.labelsize")

@@ -14,8 +14,8 @@ from spatialkit.core.errors import InputError
 from spatialkit.records.folder import write_whole
 from spatialkit.viz.episodes import find_turn, frames_of, latest_images
 from spatialkit.viz.glyphs import HIDDEN_AT_FIRST
+from spatialkit.viz.mpl.canvas import new_figure, styled
 from spatialkit.viz.mpl.panels import add_legend, set_title, show_frame, show_images
-from spatialkit.viz.style import new_figure, styled
 
 MOST_SIDE_BY_SIDE = 4
 _PANEL, _TITLE, _LEGEND = 4.0, 0.45, 0.75  # inches

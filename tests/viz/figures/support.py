@@ -1,7 +1,7 @@
 import spatialkit as sk
 from spatialkit.viz.figures.catalogue import drawers
 from spatialkit.viz.figures.selection import Selection
-from spatialkit.viz.style import styled
+from spatialkit.viz.mpl.canvas import styled
 
 AWKWARD = r"=my_model $x^2$ & <b>50%</b> \bye"
 SMALL = {"questions": 1}

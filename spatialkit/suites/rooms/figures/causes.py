@@ -10,7 +10,8 @@ from spatialkit.suites.rooms.figures.published import beside, rooms_published
 from spatialkit.viz.figures.charts import Chart, Look, RowPanels, add_key, line_key, looks, row_chart
 from spatialkit.viz.figures.estimates import as_table, estimate, identity, means, notes
 from spatialkit.viz.figures.selection import Selection, melted, need
-from spatialkit.viz.style import COLUMN, PAGE, new_figure
+from spatialkit.viz.mpl.canvas import new_figure
+from spatialkit.viz.style import COLUMN, PAGE
 
 
 def attribution(selection: Selection) -> Chart:

@@ -11,7 +11,8 @@ from spatialkit.suites.rooms.figures.over_time import by_turn, explored
 from spatialkit.viz.figures.charts import Chart, Look, add_key, draw_lines, line_key, looks
 from spatialkit.viz.figures.estimates import as_table, estimate, identity, means, notes
 from spatialkit.viz.figures.selection import Selection
-from spatialkit.viz.style import COLUMN, PAGE, new_figure
+from spatialkit.viz.mpl.canvas import new_figure
+from spatialkit.viz.style import COLUMN, PAGE
 
 FEWEST_SCENES = 10
 _TITLES = {"question_score": "Score on the questions", "map_overall": "Map of the whole scene"}

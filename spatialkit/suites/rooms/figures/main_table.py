@@ -14,7 +14,8 @@ from spatialkit.viz.figures.charts import Chart
 from spatialkit.viz.figures.estimates import means, notes
 from spatialkit.viz.figures.selection import Selection, need
 from spatialkit.viz.figures.text import decimals, latex, latex_cell, latex_row, latex_table, wrapped
-from spatialkit.viz.style import COLUMN, GREY, INK, PAGE, new_figure
+from spatialkit.viz.mpl.canvas import new_figure
+from spatialkit.viz.style import COLUMN, GREY, INK, PAGE
 
 Cell = tuple[str, str]  # a figure and its interval
 Blocks = dict[str, dict[str, list[Cell]]]  # by world, then by series

@@ -13,8 +13,9 @@ from spatialkit.viz.figures.labels import IDENTITY
 from spatialkit.viz.figures.selection import Selection, models_first, need
 from spatialkit.viz.figures.text import decimals, wrapped
 from spatialkit.viz.glyphs import HIDDEN_AT_FIRST
+from spatialkit.viz.mpl.canvas import new_figure
 from spatialkit.viz.mpl.panels import legend_entries, show_frame
-from spatialkit.viz.style import PAGE, new_figure
+from spatialkit.viz.style import PAGE
 
 _OVERLAYS = 3
 

@@ -16,7 +16,8 @@ from spatialkit.suites.rooms.questions.catalogue import PAPER_TASKS, question_ty
 from spatialkit.viz.figures.charts import Chart, RowPanels, add_key, line_chart, row_chart
 from spatialkit.viz.figures.estimates import as_table, estimate, identity, means, notes
 from spatialkit.viz.figures.selection import NoData, Selection, need
-from spatialkit.viz.style import COLUMN, PAGE, new_figure
+from spatialkit.viz.mpl.canvas import new_figure
+from spatialkit.viz.style import COLUMN, PAGE
 
 NO_QUESTIONS = "no rooms episode of the run has questions"
 PROXIES = "By default, passive text follows the strategist and passive vision the scout."
