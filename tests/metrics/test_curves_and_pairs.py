@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 import spatialkit as sk
-from spatialkit.suites.rooms.probes.maps import Place
 from spatialkit.suites.rooms.scoring.change_scores import inertia, verdict
+from spatialkit.suites.rooms.world.places import Place
 
 
 def beliefs(*histories, **columns):

@@ -16,13 +16,14 @@ from spatialkit.suites.board import parsing as board
 from spatialkit.suites.board.probe import read_state
 from spatialkit.suites.rooms import play as rooms_episode
 from spatialkit.suites.rooms.probes.fog import read_letters
-from spatialkit.suites.rooms.probes.maps import read_inline_map, read_map, true_map, write_map
+from spatialkit.suites.rooms.probes.maps import read_inline_map, read_map, write_map
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.catalogue import BUILT_IN, question_type
 from spatialkit.suites.rooms.questions.drawing import draw_questions, grade
 from spatialkit.suites.rooms.suite import SUITE as ROOMS
 from spatialkit.suites.rooms.world.actions import ParsedTurn, read_turn
 from spatialkit.suites.rooms.world.generate import Layout, generate
+from spatialkit.suites.rooms.world.places import true_map
 from spatialkit.suites.tabletop.parsing import read_action
 from spatialkit.suites.tabletop.tools import InvalidCall
 from tests.support.rooms import play

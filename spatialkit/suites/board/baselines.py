@@ -7,8 +7,9 @@ from pydantic import Field
 
 from spatialkit.extend import ANSWER_LABEL, HEADINGS, Baseline, Json, Request, stream, turned
 from spatialkit.suites.board.actions import has_flips
+from spatialkit.suites.board.options import BoardOptions
 from spatialkit.suites.board.probe import state_text
-from spatialkit.suites.board.queries import answer_to, spell
+from spatialkit.suites.board.queries import CHOICES, Answer, answer_to, case_of, spell
 from spatialkit.suites.board.world import BOARD, Pose, State, simulate, sizes_of, start_of, tile_centre
 from spatialkit.suites.board.wrong_rules import WrongRule, answer_under, state_under
 
@@ -105,6 +106,27 @@ class Random(Baseline):
                 state[start.on].place(right, forward, HEADINGS[rng.integers(4)])._replace(on=start.on)
             )
         return _reply_from(state, request)
+
+
+def blind_answer(options: BoardOptions, problem: Json) -> Answer:
+    """The likeliest answer under the generator, from the options, the case and the number of actions alone.
+
+    The board starts at the origin facing north, and is likelier to be so than any other way. Particles start
+    uniformly and stay uniform, so on their facings and tiles every answer is as good as another.
+    """
+    case, kind = case_of(problem), problem["query"]["kind"]
+    if kind in CHOICES:
+        return CHOICES[kind][0]
+    if kind == "tile":
+        return 1
+    if case == "particle_location_from_particle":
+        return 0, 1  # near offsets are commonest, but particles start on distinct tiles
+    # If every action moves the board one unit, it can be back at the origin only after an even number.
+    displaced = options.action_kinds == ("board_move",) and len(problem["actions"]) % 2
+    if case == "board_location":
+        return 0, int(displaced)
+    middle = tile_centre(problem["size"] // 2, problem["size"])
+    return middle, middle
 
 
 class Blind(Baseline):

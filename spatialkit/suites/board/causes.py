@@ -88,9 +88,8 @@ def _alike(problem: Json, answer: str, truth: str, others: list[str]) -> tuple[l
         return [], 1
     radius, is_possible = own
     possible = possible_within(radius) - possible_within(radius - 1)
-    return [
-        other for other in others if ring(other) == own
-    ], possible if is_possible else 8 * radius - possible
+    count = possible if is_possible else 8 * radius - possible
+    return [other for other in others if ring(other) == own], count
 
 
 def _places(problem: Json) -> tuple[Callable[[str], list[tuple[float, float]]], float]:

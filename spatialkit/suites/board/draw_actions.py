@@ -50,7 +50,8 @@ def _action(kind: str, draws: list[float], dials: Dials, boards: list[str], part
         action["rotate"] = pick(ANGLES if dials.idle_turns else ANGLES[1:-1])
     else:
         action["move"] = pick(HEADINGS if kind == "compass_move" else RELATIVE)
-        action |= {"frame": other} if kind == "move_as" else {}
+        if kind == "move_as":
+            action["frame"] = other
     if not action.keys().isdisjoint(WITH_STEPS) and (steps := pick(range(1, dials.max_step + 1))) > 1:
         action["steps"] = steps
     return action

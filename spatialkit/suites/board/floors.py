@@ -8,8 +8,7 @@ from typing import NamedTuple
 from spatialkit.extend import TRIAL_SEED, Json, best_expected, measured_floors, stream, unchecked
 from spatialkit.suites.board.actions import ACTION_KINDS, kind_of
 from spatialkit.suites.board.draw_actions import mixed_actions
-from spatialkit.suites.board.generate import draw_query, draw_start
-from spatialkit.suites.board.level0 import basic_actions
+from spatialkit.suites.board.generate import draw_actions, draw_query, draw_start
 from spatialkit.suites.board.levels import Dials
 from spatialkit.suites.board.options import BoardOptions
 from spatialkit.suites.board.queries import CHOICES, Answer, answer_to, case_of, spell
@@ -67,21 +66,15 @@ def _trials(dials: Dials, length: int) -> list[tuple[Json, State]]:
     rng, trials = stream(TRIAL_SEED, "board floor"), []
     for _ in range(min(_MOST_TRIALS, max(_FEWEST_TRIALS, _ACTIONS_TO_SIMULATE // max(1, length)))):
         problem = draw_start(rng, dials)
-        if dials.are_basic:
-            actions = basic_actions(rng, length, dials.action_kinds, list(problem["particles"]))
-        else:
-            actions = mixed_actions(rng, length, dials, problem)
-        trials.append((problem, simulate(problem, actions)))
+        trials.append((problem, simulate(problem, draw_actions(rng, length, dials, problem))))
     return trials
 
 
 @cache
 def estimated_floor(dials: Dials, length: int, case: str, is_screened: bool) -> float:
     """The floor of dials that were not measured in advance, from a fraction of a second of trials."""
-    rng, length = (
-        stream(TRIAL_SEED, "board floor queries"),
-        min(length, _ENOUGH_ACTIONS * (dials.particles + 1)),
-    )
+    rng = stream(TRIAL_SEED, "board floor queries")
+    length = min(length, _ENOUGH_ACTIONS * (dials.particles + 1))
     samples = [
         sample_of(problem | {"query": draw_query(rng, problem, case)}, end)
         for problem, end in _trials(dials, length)

@@ -1,4 +1,4 @@
-"""Problems from seeds, and the best answer to them that takes no look at the problem."""
+"""Problems from seeds."""
 
 from itertools import count
 from string import ascii_uppercase
@@ -10,7 +10,7 @@ from spatialkit.suites.board.draw_actions import mixed_actions
 from spatialkit.suites.board.level0 import basic_actions
 from spatialkit.suites.board.levels import Dials
 from spatialkit.suites.board.options import STANDARD_LENGTHS, BoardOptions
-from spatialkit.suites.board.queries import CASES, CHOICES, Answer, answer_to, case_of
+from spatialkit.suites.board.queries import CASES, answer_to
 from spatialkit.suites.board.shortcuts import shortcut_answers
 from spatialkit.suites.board.sightings import with_unknowns
 from spatialkit.suites.board.world import BOARD, simulate, sizes_of, tile_centre
@@ -27,9 +27,7 @@ def problem_for(options: BoardOptions, seed: int) -> Json:
     length = STANDARD_LENGTHS[cycle % len(STANDARD_LENGTHS)] if options.actions is None else options.actions
     if options.are_basic:
         problem = _without_actions(stream(seed, "board start"), options, cases[index])
-        names = list(problem["particles"])
-        problem["actions"] = basic_actions(stream(seed, "board actions"), length, options.action_kinds, names)
-        return problem
+        return problem | {"actions": draw_actions(stream(seed, "board actions"), length, options, problem)}
     return with_unknowns(_screened(seed, options, cases[index], length), options.unknowns)
 
 
@@ -51,6 +49,12 @@ def _screened(seed: int, dials: Dials, case: str, length: int) -> Json:
         best = max(best, (foiled, problem), key=lambda pair: pair[0])
         work += (foiled + 3) * length + 50
     return best[1]
+
+
+def draw_actions(rng: np.random.Generator, length: int, dials: Dials, start: Json) -> list[Json]:
+    if dials.are_basic:
+        return basic_actions(rng, length, dials.action_kinds, list(start["particles"]))
+    return mixed_actions(rng, length, dials, start)
 
 
 def _without_actions(rng: np.random.Generator, dials: Dials, case: str) -> Json:
@@ -111,24 +115,3 @@ def _particles_on_trays(rng: np.random.Generator, names: str, problem: Json) -> 
         position = next(point for point in points if point not in taken)
         particles[name] = {"position": position, "facing": HEADINGS[rng.integers(4)], "on": on}
     return particles
-
-
-def blind_answer(options: BoardOptions, problem: Json) -> Answer:
-    """The likeliest answer under the generator, from the options, the case and the number of actions alone.
-
-    The board starts at the origin facing north, and is likelier to be so than any other way. Particles start
-    uniformly and stay uniform, so on their facings and tiles every answer is as good as another.
-    """
-    case, kind = case_of(problem), problem["query"]["kind"]
-    if kind in CHOICES:
-        return CHOICES[kind][0]
-    if kind == "tile":
-        return 1
-    if case == "particle_location_from_particle":
-        return 0, 1  # near offsets are commonest, but particles start on distinct tiles
-    # If every action moves the board one unit, it can be back at the origin only after an even number.
-    displaced = options.action_kinds == ("board_move",) and len(problem["actions"]) % 2
-    if case == "board_location":
-        return 0, int(displaced)
-    middle = tile_centre(problem["size"] // 2, problem["size"])
-    return middle, middle

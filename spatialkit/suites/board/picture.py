@@ -19,9 +19,8 @@ def picture(problem: Json) -> Pixels:
 
     size, state, sizes = problem["size"], start_of(problem), sizes_of(problem)
     unknown = problem.get("unknown", ())
-    state |= {
-        name: state[name]._replace(facing="north") for name in unknown
-    }  # so that no pixel depends on it
+    for name in unknown:  # so that no pixel depends on a withheld facing
+        state[name] = state[name]._replace(facing="north")
     board, half = state[BOARD], size / 2
     reach = max(max(map(abs, board.sees(state[name]))) + side / 2 for name, side in sizes.items())
     tile = (SIDE / 2 - _MARGIN) / reach
@@ -76,11 +75,8 @@ def picture(problem: Json) -> Pixels:
         pen.circle(pixel(tray.x, tray.y), tile * (0.5 + 0.06 * index), outline=colour, width=2)
         write((SIDE - _MARGIN + 10, _MARGIN + 10 + 24 * index), name, 17, colour, "lm")
     if "trays" in problem:
-        write(
-            (SIDE / 2, 52),
-            "Each tray is outlined, with a ring at its centre and, if given, a thick front edge.",
-            14,
-        )
+        key = "Each tray is outlined, with a ring at its centre and, if given, a thick front edge."
+        write((SIDE / 2, 52), key, 14)
     for index, name in enumerate(problem["particles"]):
         pose = state[name]
         colour = _COLOURS[index % len(_COLOURS)]

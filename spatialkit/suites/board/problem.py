@@ -168,7 +168,8 @@ class Problem(Settings):
         for group in {"trays", "particles"} & data.keys():
             data[group] = {name.strip(): at for name, at in data[group].items()}
             for name, at in data[group].items():
-                at |= {"on": mover(at["on"], f"{group}.{name}.on")} if "on" in at else {}
+                if "on" in at:
+                    at["on"] = mover(at["on"], f"{group}.{name}.on")
         for index, action in enumerate(data["actions"]):
             _name_parties(action, f"actions[{index}]", mover, data)
         if self.unknown:

@@ -109,7 +109,8 @@ def briefing(problem: Json, pictured: bool) -> str:
     for name, pose in start_of(problem).items():
         line = names[name]
         if name != BOARD and "trays" in problem:
-            line += f" has {sizes[name]} × {sizes[name]} tiles," if name in sizes else ""
+            if name in sizes:
+                line += f" has {sizes[name]} × {sizes[name]} tiles,"
             line += f" rides on {names[pose.on]} and"
         facing = "in a direction that is not given" if name in problem.get("unknown", ()) else pose.facing
         line += f" is at {spell((pose.x, pose.y))}, facing {facing}"

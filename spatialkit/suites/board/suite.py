@@ -34,8 +34,8 @@ from spatialkit.extend import (
     name_key,
 )
 from spatialkit.suites.board import scoring
-from spatialkit.suites.board.baselines import Asked, Blind, Forgetful, Mistaken, Oracle, Random
-from spatialkit.suites.board.generate import blind_answer, problem_for
+from spatialkit.suites.board.baselines import Asked, Blind, Forgetful, Mistaken, Oracle, Random, blind_answer
+from spatialkit.suites.board.generate import problem_for
 from spatialkit.suites.board.level0 import is_basic
 from spatialkit.suites.board.options import STANDARD_LENGTHS, BoardOptions
 from spatialkit.suites.board.parsing import read_answer

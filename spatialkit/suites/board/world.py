@@ -55,9 +55,8 @@ def sizes_of(problem: Json) -> Sizes:
 def start_of(problem: Json) -> State:
     movers = {BOARD: problem["board"], **problem.get("trays", {}), **problem["particles"]}
     return {
-        name: Pose(x, y, at["facing"], at.get("flipped", False), at.get("on", BOARD))
+        name: _pose((*at["position"], at["facing"], at.get("flipped", False), at.get("on", BOARD)))
         for name, at in movers.items()
-        for x, y in [at["position"]]
     }
 
 

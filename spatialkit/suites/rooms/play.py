@@ -16,6 +16,7 @@ from spatialkit.suites.rooms.options import RoomsOptions
 from spatialkit.suites.rooms.probes import fog, maps
 from spatialkit.suites.rooms.questions.catalogue import question_type
 from spatialkit.suites.rooms.world.actions import ParsedTurn, read_turn
+from spatialkit.suites.rooms.world.places import true_map
 from spatialkit.suites.rooms.world.scene import Cell
 from spatialkit.suites.rooms.world.sight import floor_in_view
 from spatialkit.suites.rooms.world.turn import Turn
@@ -141,7 +142,7 @@ class RoomsEpisode:
         for index, question in enumerate(self.header.setup["questions"]):
             parts = [question_type(question["task"]).text(question)]
             if scaffold == "true_map":
-                truth = maps.write_map(maps.true_map(scene, scene.start))
+                truth = maps.write_map(true_map(scene, scene.start))
                 preface = "This is the true map, in global coordinates, with you at the start:"
                 parts.insert(0, f"{preface}\n{truth}")
             if scaffold == "map_first":

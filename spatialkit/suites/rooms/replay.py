@@ -6,13 +6,13 @@ from itertools import groupby
 
 from spatialkit.core.episode import EXPLORE, Episode, Json
 from spatialkit.core.replay import Area, AreaRole, Drawing, Frame, Line, Mark, MarkRole, rectangle
-from spatialkit.suites.rooms.probes.maps import Place
 from spatialkit.suites.rooms.replay_words import RevisionWords, readings
 from spatialkit.suites.rooms.scoring.belief_errors import UNCERTAIN
 from spatialkit.suites.rooms.scoring.beliefs import belief_rows
 from spatialkit.suites.rooms.scoring.timeline import Step, Timeline
 from spatialkit.suites.rooms.scoring.turns import global_scores
 from spatialkit.suites.rooms.world.candidates import Candidates
+from spatialkit.suites.rooms.world.places import Place
 from spatialkit.suites.rooms.world.scene import AGENT, Cell, Scene, runs
 from spatialkit.suites.rooms.world.sight import floor_in_view
 

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator
 from spatialkit.core.episode import REVISE
 from spatialkit.core.replay import Reading
 from spatialkit.suites.rooms.probes.fog import read_letters
-from spatialkit.suites.rooms.probes.maps import AXES, Map, Places, as_seen_from, read_map
+from spatialkit.suites.rooms.probes.maps import AXES, Map, read_map
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.drawing import grade
 from spatialkit.suites.rooms.scoring.revision import first_seen_again, revised_beliefs
 from spatialkit.suites.rooms.scoring.timeline import Step, Timeline
 from spatialkit.suites.rooms.scoring.turns import illegal_actions
 from spatialkit.suites.rooms.world.changes import changes_between
+from spatialkit.suites.rooms.world.places import Places, as_seen_from
 from spatialkit.suites.rooms.world.scene import AGENT
 
 _VERBS = {"position": "moved", "orientation": "turned"}

@@ -62,11 +62,9 @@ def _generated(seed: int, layout: Layout) -> Scene:
 def scene_of(options: RoomsOptions, seed: int) -> Scene:
     if path := scene_file(options, seed):
         return scene_at(path)
-    return (
-        Scene.from_dict(options.scene)
-        if isinstance(options.scene, dict)
-        else _generated(seed, options.layout(seed))
-    )
+    if isinstance(options.scene, dict):
+        return Scene.from_dict(options.scene)
+    return _generated(seed, options.layout(seed))
 
 
 def changed_scene(options: RoomsOptions, seed: int, scene: Scene) -> Scene:

@@ -12,15 +12,10 @@ def frames(episode: Episode) -> list[Frame]:
     for turn, fact in enumerate(record.facts):
         data, title, said, reasoning = fact.data, "Briefing", "", ""
         if turn:
-            reply, action = (
-                episode.calls[f"act/{turn}"].reply,
-                data["action"] if data["ok"] else "invalid call",
-            )
-            title, said, reasoning = (
-                action if data["submitted"] else f"Step {turn}: {action}",
-                reply.text,
-                reply.reasoning,
-            )
+            reply = episode.calls[f"act/{turn}"].reply
+            action = data["action"] if data["ok"] else "invalid call"
+            title = action if data["submitted"] else f"Step {turn}: {action}"
+            said, reasoning = reply.text, reply.reasoning
         step = record.step(turn)
         understood = (data["action"] or "an invalid call") if turn and data["parsed"] else None
         frames.append(

@@ -14,7 +14,8 @@ from spatialkit.core.errors import InputError
 from spatialkit.core.headers import id_stem
 from spatialkit.core.headings import HEADINGS
 from spatialkit.suites.board.actions import ACTION_KINDS, kind_of
-from spatialkit.suites.board.generate import blind_answer, problem_for
+from spatialkit.suites.board.baselines import blind_answer
+from spatialkit.suites.board.generate import problem_for
 from spatialkit.suites.board.picture import picture
 from spatialkit.suites.board.problem import load_problem
 from spatialkit.suites.board.prompts import prompt

@@ -4,7 +4,8 @@ from collections import Counter
 
 import pytest
 
-from spatialkit.suites.board.generate import blind_answer, problem_for
+from spatialkit.suites.board.baselines import blind_answer
+from spatialkit.suites.board.generate import problem_for
 from spatialkit.suites.board.options import BoardOptions
 from spatialkit.suites.board.problem import load_problem
 from spatialkit.suites.board.queries import CASES, answer_to, case_of, spell, truth_of

@@ -10,7 +10,7 @@ import spatialkit as sk
 from spatialkit.core.messages import Reply
 from spatialkit.suites.rooms.baselines.planted import AnswerFault, MapFault
 from spatialkit.suites.rooms.observer.answers import map_answer
-from spatialkit.suites.rooms.probes.maps import Place, true_map, write_map
+from spatialkit.suites.rooms.probes.maps import write_map
 from spatialkit.suites.rooms.questions.catalogue import question_type
 from spatialkit.suites.rooms.scoring.causes import (
     ILLEGAL_TURNS,
@@ -20,6 +20,7 @@ from spatialkit.suites.rooms.scoring.causes import (
     UNREAD_TURNS,
 )
 from spatialkit.suites.rooms.suite import SUITE
+from spatialkit.suites.rooms.world.places import Place, true_map
 from tests.support.rooms import except_for, play, rows
 
 IDEAL = ("random", "scout", "strategist")

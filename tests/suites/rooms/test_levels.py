@@ -19,12 +19,12 @@ from spatialkit.suites.rooms.baselines.explorers import Walker, route, wander
 from spatialkit.suites.rooms.observer.evidence import Evidence
 from spatialkit.suites.rooms.observer.posterior import Posterior
 from spatialkit.suites.rooms.observer.sampler import sample_positions
-from spatialkit.suites.rooms.probes.maps import true_map
 from spatialkit.suites.rooms.questions.base import clue_of
 from spatialkit.suites.rooms.questions.catalogue import BUILT_IN, PAPER_TASKS
 from spatialkit.suites.rooms.scenes import scene_of
 from spatialkit.suites.rooms.scoring.timeline import Timeline
 from spatialkit.suites.rooms.suite import SUITE
+from spatialkit.suites.rooms.world.places import true_map
 from spatialkit.suites.rooms.world.scene import Pose
 from spatialkit.suites.rooms.world.scene_input import read_scene
 from spatialkit.suites.rooms.world.sight import observe

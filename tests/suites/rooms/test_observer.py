@@ -14,12 +14,12 @@ from spatialkit.suites.rooms.observer.evidence import Evidence
 from spatialkit.suites.rooms.observer.posterior import Posterior
 from spatialkit.suites.rooms.observer.relations import allows
 from spatialkit.suites.rooms.observer.sampler import sample_positions
-from spatialkit.suites.rooms.probes.maps import true_map
 from spatialkit.suites.rooms.questions.drawing import draw_questions
 from spatialkit.suites.rooms.suite import SUITE
 from spatialkit.suites.rooms.world.actions import read_turn
 from spatialkit.suites.rooms.world.exploration import Exploration
 from spatialkit.suites.rooms.world.generate import Layout, generate
+from spatialkit.suites.rooms.world.places import true_map
 from spatialkit.suites.rooms.world.scene import AGENT, Entity, Pose, Scene
 from tests.support.rooms import except_for, rows
 

@@ -7,12 +7,13 @@ import pytest
 from spatialkit.core.seeding import stream
 from spatialkit.suites.rooms.levels import PAPER_RULES
 from spatialkit.suites.rooms.probes.fog import read_letters
-from spatialkit.suites.rooms.probes.maps import Place, read_inline_map, read_map
+from spatialkit.suites.rooms.probes.maps import read_inline_map, read_map
 from spatialkit.suites.rooms.prompts import briefing
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.drawing import grade
 from spatialkit.suites.rooms.suite import SUITE
 from spatialkit.suites.rooms.world.actions import read_turn
+from spatialkit.suites.rooms.world.places import Place
 from spatialkit.suites.rooms.world.report import read_changes
 from spatialkit.suites.rooms.world.scene import Scene
 from tests.support.rooms import play

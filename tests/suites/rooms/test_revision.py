@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import pytest
 
-from spatialkit.suites.rooms.probes.maps import Place, true_map, write_map
+from spatialkit.suites.rooms.probes.maps import write_map
 from spatialkit.suites.rooms.scoring.change_scores import inertia
 from spatialkit.suites.rooms.suite import SUITE
 from spatialkit.suites.rooms.world.changes import changes_between
+from spatialkit.suites.rooms.world.places import Place, true_map
 from tests.support.rooms import except_for, play, rows
 
 OPTIONS = {"revision": True, "questions": 0, "probe_every": 20}

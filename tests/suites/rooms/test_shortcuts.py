@@ -12,12 +12,12 @@ from spatialkit.suites.rooms.baselines.explorers import Walker, scout
 from spatialkit.suites.rooms.observer.answers import map_answer
 from spatialkit.suites.rooms.observer.evidence import Evidence
 from spatialkit.suites.rooms.observer.posterior import Posterior
-from spatialkit.suites.rooms.probes.maps import Place
 from spatialkit.suites.rooms.questions.base import clue_of
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.catalogue import question_type
 from spatialkit.suites.rooms.questions.drawing import grade
 from spatialkit.suites.rooms.suite import SUITE
+from spatialkit.suites.rooms.world.places import Place
 from spatialkit.suites.rooms.world.scene import AGENT, Pose, Scene
 from spatialkit.suites.rooms.world.sight import AROUND, DIRECTIONS, DISTANCES, observe
 from tests.suites.rooms.test_levels import oracle

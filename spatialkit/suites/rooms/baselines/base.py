@@ -12,8 +12,9 @@ from spatialkit.core.seeding import stream
 from spatialkit.suites.rooms.baselines.explorers import Walker, route
 from spatialkit.suites.rooms.baselines.situation import Situation
 from spatialkit.suites.rooms.game import revision_turns
-from spatialkit.suites.rooms.probes.maps import MAP_LABEL, Places, as_seen_from, write_map
+from spatialkit.suites.rooms.probes.maps import MAP_LABEL, write_map
 from spatialkit.suites.rooms.scoring.change_scores import Change
+from spatialkit.suites.rooms.world.places import Places, as_seen_from
 from spatialkit.suites.rooms.world.scene import AGENT, Pose
 from spatialkit.suites.rooms.world.sight import floor_in_view
 

@@ -1,5 +1,6 @@
 """The routes of the scripted explorers. As in the paper's proxies, only travel uses true positions."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -122,7 +123,7 @@ class _Survey:
 
     def _voters(self, name: str) -> list[tuple[int, int]]:
         cells = self.candidates.cells(name)
-        return cells[:: -(-len(cells) // VOTERS)]
+        return cells[:: math.ceil(len(cells) / VOTERS)]
 
 
 def strategist(walker: Walker, budgeted: bool = False) -> Iterator[Turn]:
@@ -162,7 +163,7 @@ def wander(walker: Walker, rng: np.random.Generator) -> Iterator[Turn]:
     while True:
         targets = [e.name for e in visible(walker.scene, world.pose) if e.name in world.observed]
         choice = int(rng.integers(len(targets) + 1))
-        jump = [Action("JumpTo", name) for name in targets[choice : choice + 1]]
+        jump = [Action("JumpTo", targets[choice])] if choice < len(targets) else []
         turn = rotation(world.pose.facing, HEADINGS[rng.integers(4)])
         yield world.play(ParsedTurn((*jump, *turn, Action("Observe"))))
 

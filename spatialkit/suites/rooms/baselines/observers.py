@@ -6,9 +6,9 @@ from spatialkit.suites.rooms.baselines.situation import Situation
 from spatialkit.suites.rooms.observer.answers import ideal_answer, map_answer
 from spatialkit.suites.rooms.observer.evidence import Evidence
 from spatialkit.suites.rooms.observer.posterior import Posterior, ideal_map
-from spatialkit.suites.rooms.probes.maps import Place, Places, true_map
 from spatialkit.suites.rooms.scoring.change_scores import KINDS, Change
 from spatialkit.suites.rooms.world.knowledge import Knowledge
+from spatialkit.suites.rooms.world.places import Place, Places, true_map
 from spatialkit.suites.rooms.world.scene import AGENT
 
 

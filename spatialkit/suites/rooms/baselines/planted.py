@@ -14,9 +14,9 @@ from spatialkit.suites.rooms.baselines.base import Seed
 from spatialkit.suites.rooms.baselines.observers import Strategist
 from spatialkit.suites.rooms.baselines.situation import Situation
 from spatialkit.suites.rooms.observer.answers import map_answer
-from spatialkit.suites.rooms.probes.maps import Place, Places, as_seen_from
 from spatialkit.suites.rooms.questions.base import pick, shuffled
 from spatialkit.suites.rooms.questions.catalogue import question_type
+from spatialkit.suites.rooms.world.places import Place, Places, as_seen_from
 from spatialkit.suites.rooms.world.scene import AGENT
 from spatialkit.suites.rooms.world.sight import DIRECTIONS
 

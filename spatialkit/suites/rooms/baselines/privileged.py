@@ -10,10 +10,10 @@ from spatialkit.core.seeding import stream
 from spatialkit.suites.rooms.baselines.base import Scripted, Seed
 from spatialkit.suites.rooms.baselines.situation import Situation
 from spatialkit.suites.rooms.observer.answers import map_answer
-from spatialkit.suites.rooms.probes.maps import Place, Places, true_map
 from spatialkit.suites.rooms.scoring.change_scores import Change
 from spatialkit.suites.rooms.scoring.maps import within
 from spatialkit.suites.rooms.world.changes import changes_between
+from spatialkit.suites.rooms.world.places import Place, Places, true_map
 from spatialkit.suites.rooms.world.scene import AGENT
 
 Chance = Annotated[float, Field(ge=0, le=1)]

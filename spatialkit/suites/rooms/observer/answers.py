@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from spatialkit.core.episode import Json
 from spatialkit.suites.rooms.observer.posterior import Posterior
-from spatialkit.suites.rooms.probes.maps import Places
 from spatialkit.suites.rooms.questions.base import mentioned
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.catalogue import question_type
+from spatialkit.suites.rooms.world.places import Places
 
 
 class Best(NamedTuple):

@@ -55,6 +55,7 @@ class Evidence:
         """From the scene, as it was in these turns, it takes only what the briefing and the pictures show."""
         turns = list(turns)
         views = (_view(scene, turn, rules) for turn in turns if turn.final == "Observe")
+        is_unchanged = all(turn.phase == EXPLORE for turn in turns)  # a moved object may be anywhere
         return cls(
             tuple(thing.name for thing in scene.objects),
             len(scene.floor),
@@ -63,8 +64,7 @@ class Evidence:
             tuple(dict.fromkeys(views)),
             tuple(dict.fromkeys(turn.located for turn in turns if turn.located)),
             rules.pair_lines,
-            rules.placement == "scattered"
-            and all(turn.phase == EXPLORE for turn in turns),  # a moved object is anywhere
+            rules.placement == "scattered" and is_unchanged,
         )
 
     @cached_property
@@ -136,13 +136,8 @@ class Evidence:
             for room, names in self.members.items():
                 for name, door in permutations(names, 2):
                     if wall := self.walls.get((door, room)):
-                        rules.append(
-                            Rule(
-                                name,
-                                door,
-                                ("along" if self.walls.get((name, room)) == wall else "toward", wall),
-                            )
-                        )
+                        kind = "along" if self.walls.get((name, room)) == wall else "toward"
+                        rules.append(Rule(name, door, (kind, wall)))
         if self.scattered:
             for names in self.members.values():
                 pairs = combinations(names, 2)

@@ -11,8 +11,8 @@ from spatialkit.core.seeding import stream
 from spatialkit.suites.rooms.observer.evidence import Evidence
 from spatialkit.suites.rooms.observer.relations import Bools, Ints, allows
 from spatialkit.suites.rooms.observer.sampler import sample_positions
-from spatialkit.suites.rooms.probes.maps import Place
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
+from spatialkit.suites.rooms.world.places import Place
 
 SAMPLES = 200
 # Room sizes are never told, so an object that was never seen needs a guess at how far its room reaches.

@@ -1,14 +1,14 @@
-"""The global and local map probes: asking for a map, reading one, and the true one."""
+"""The global and local map probes: asking for a map, and reading or writing one."""
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
-from spatialkit.core.headings import HEADINGS, RELATIVE, quarter_turns, to_local
+from spatialkit.core.headings import HEADINGS, RELATIVE
 from spatialkit.core.reading.answer import read_answer
 from spatialkit.core.reading.json_data import (
     FACING_KEYS,
@@ -21,7 +21,8 @@ from spatialkit.core.reading.json_data import (
 from spatialkit.core.reading.labels import ANSWER_LABEL, split_at_labels, undecorated
 from spatialkit.core.reading.reasoning import without_reasoning
 from spatialkit.core.reading.values import name_key, read_heading, read_point
-from spatialkit.suites.rooms.world.scene import AGENT, MAX_ENTITIES, Pose, Scene, name_spelled
+from spatialkit.suites.rooms.world.places import Place, Places
+from spatialkit.suites.rooms.world.scene import AGENT, MAX_ENTITIES, Scene, name_spelled
 
 MAP_LABEL = "MAP:"
 _GLOBAL_FORM = (
@@ -51,20 +52,6 @@ _NOT_THINGS = ("origin", "start")
 MAX_ENTRY_CHARS, MOST_INLINE_LABELS = 300, 10
 
 
-class Place(NamedTuple):
-    """Where a map puts a thing, and how it faces.
-
-    In a local map, north stands for ahead and east for right.
-    """
-
-    x: float
-    y: float
-    facing: str | None = None
-
-
-Places = Mapping[str, Place]
-
-
 @dataclass
 class Map:
     """What a reply believes."""
@@ -83,29 +70,6 @@ def inline_request(everything: bool) -> str:
     """Asks for a map in the same reply as something else."""
     wanted = _ALL if everything else _SEEN
     return f"Before {ANSWER_LABEL} write {MAP_LABEL} and your map of {wanted}, as {_GLOBAL_FORM}"
-
-
-def true_map(scene: Scene, pose: Pose) -> dict[str, Place]:
-    x, y = scene.start.position
-    standing = {**scene.entities, AGENT: pose}
-    return {
-        name: Place(it.position[0] - x, it.position[1] - y, it.facing)  # type: ignore[attr-defined]
-        for name, it in standing.items()
-    }
-
-
-def as_seen_from(viewer: Place, places: Places, names: Iterable[str]) -> dict[str, Place]:
-    """Those of the named places that are known, in the viewer's frame."""
-    heading = viewer.facing
-    assert heading is not None
-    return {
-        name: Place(
-            *to_local(place.x - viewer.x, place.y - viewer.y, heading),
-            place.facing and HEADINGS[quarter_turns(heading, place.facing)],
-        )
-        for name in names
-        if (place := places.get(name))
-    }
 
 
 def write_map(places: Places, local: bool = False) -> str:

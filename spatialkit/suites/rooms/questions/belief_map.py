@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from spatialkit.core.headings import from_local, nearest_heading, quarter_turns
-from spatialkit.suites.rooms.probes.maps import Place, Places, true_map
 from spatialkit.suites.rooms.world.actions import Action
+from spatialkit.suites.rooms.world.places import Place, Places, true_map
 from spatialkit.suites.rooms.world.scene import AGENT, Cell, Scene
 from spatialkit.suites.rooms.world.sight import Sighting, locate, shared_room
 

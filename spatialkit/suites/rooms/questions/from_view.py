@@ -41,24 +41,16 @@ def _view(question: Json) -> str:
 
 
 def _rooms_of(clue: list[Sighting], belief_map: BeliefMap) -> tuple[int, ...]:
-    return tuple(
-        sorted(
-            {room for told in clue if told.name in belief_map.places for room in belief_map.rooms[told.name]}
-        )
-    )
-
-
-def _best_unstepped(question: Json, truth: BeliefMap) -> tuple[list[tuple[str, str]], int]:
-    """Of the poses that an agent can observe from, those most like the clue, and how unlike it they are."""
-    clue = clue_of(question)
-    poses = product([AGENT, *truth.members(_rooms_of(clue, truth))], HEADINGS)
-    return truth.best_fitting(clue, {pose: truth.standing_on(*pose) for pose in poses})
+    placed = (told.name for told in clue if told.name in belief_map.places)
+    return tuple(sorted({room for name in placed for room in belief_map.rooms[name]}))
 
 
 def _is_new(question: Json, truth: BeliefMap, anchor: str | None = None) -> bool:
     """Whether no observation can repeat the clue, and the one most like it is not from the answer."""
-    poses, misfit = _best_unstepped(question, truth)
-    return misfit > 0 and all(name != anchor for name, _ in poses)
+    clue = clue_of(question)
+    observable = product([AGENT, *truth.members(_rooms_of(clue, truth))], HEADINGS)
+    likest, misfit = truth.best_fitting(clue, {pose: truth.standing_on(*pose) for pose in observable})
+    return misfit > 0 and all(name != anchor for name, _ in likest)
 
 
 def _clue_after(truth: BeliefMap, viewer: Viewpoint, step: list[int], rng: np.random.Generator) -> Json:
@@ -92,11 +84,8 @@ class PerspectiveDecision(QuestionType[str]):
             return None
         anchor, step = stepped
         question = _clue_after(truth, truth.standing_on(anchor), step, rng)
-        return (
-            (question, anchor)
-            if anchor not in mentioned(question) and _is_new(question, truth, anchor)
-            else None
-        )
+        is_fair = anchor not in mentioned(question) and _is_new(question, truth, anchor)
+        return (question, anchor) if is_fair else None
 
     def text(self, question: Json) -> str:
         asked = "Which object did you step from?" if "step" in question else "Which object is it?"
@@ -273,11 +262,8 @@ class ViewToLocation(QuestionType[Point]):
         )
 
     def solve(self, question: Json, belief_map: BeliefMap) -> Solution[Point] | None:
-        clue, heading, origin = (
-            clue_of(question),
-            question["heading"],
-            belief_map.places.get(question["origin"]),
-        )
+        clue, heading = clue_of(question), question["heading"]
+        origin = belief_map.places.get(question["origin"])
         votes: Counter[Point] = Counter()
         for told in clue:
             if place := belief_map.places.get(told.name):

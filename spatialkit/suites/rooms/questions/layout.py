@@ -73,10 +73,8 @@ class AllocentricMap(QuestionType[Points]):
     def score(self, question: Json, answer: Points, right: Points, belief_map: BeliefMap) -> float:
         if len(answer) != len(right):
             return 0.0
-        error, spread = (
-            math.hypot(*map(math.dist, answer, right)),
-            math.hypot(*(math.hypot(*p) for p in right)),
-        )
+        error = math.hypot(*map(math.dist, answer, right))
+        spread = math.hypot(*(math.hypot(*point) for point in right))
         closeness = math.exp(-error / spread) if spread else float(not error)
         believed, true = (dict(zip(question["names"], points, strict=True)) for points in (answer, right))
         return (closeness + direction_score(believed, true, in_order=True)) / 2

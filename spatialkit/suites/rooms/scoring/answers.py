@@ -10,8 +10,10 @@
     knowledge: Whether the task tests `route` or `survey` knowledge.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 from spatialkit.core.episode import Json
@@ -19,7 +21,7 @@ from spatialkit.core.messages import Reply
 from spatialkit.suites.rooms.observer.answers import Best, ideal_answer, map_answer
 from spatialkit.suites.rooms.observer.evidence import Evidence
 from spatialkit.suites.rooms.observer.posterior import Posterior
-from spatialkit.suites.rooms.probes.maps import Places, read_inline_map
+from spatialkit.suites.rooms.probes.maps import read_inline_map
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.catalogue import question_type
 from spatialkit.suites.rooms.questions.drawing import grade
@@ -27,6 +29,7 @@ from spatialkit.suites.rooms.questions.guessing import floor_of
 from spatialkit.suites.rooms.scoring import slips
 from spatialkit.suites.rooms.scoring.belief_errors import UNCERTAIN, UNEXPLAINED
 from spatialkit.suites.rooms.scoring.timeline import Timeline
+from spatialkit.suites.rooms.world.places import Places
 from spatialkit.suites.rooms.world.scene import AGENT
 
 BOUNDS = ("floor", "ceiling", "from_ideal_map", "from_map")
@@ -186,25 +189,21 @@ def answer_rows(grader: Grader) -> list[Json]:
     return rows
 
 
-def scores_by_turn(grader: Grader) -> dict[int, float]:
-    """With `ask_every`, the mean score at each turn after which all the questions were answered."""
-    timeline, questions, scores = grader.timeline, grader.timeline.setup["questions"], {}
-    if timeline.options.ask_every and questions:
-        for step in timeline.steps:
-            is_final = step is timeline.explored and timeline.reply("question", 0)
-            asked = "question" if is_final else f"interim/{step.number}"
-            replies = ((question, timeline.reply(asked, index)) for index, question in enumerate(questions))
-            marks = [grader.score(question, reply.readable) for question, reply in replies if reply]
-            if len(marks) == len(questions):
-                scores[step.number] = sum(marks) / len(marks)
-    return scores
+def interim_results(grader: Grader, answers: list[Json]) -> tuple[dict[int, float], list[str]]:
+    """Grade the answers that `ask_every` asked for on the way, which have no rows.
 
-
-def interim_outcomes(grader: Grader) -> Iterator[str]:
-    """Of the answers that `ask_every` asked for on the way, which have no rows."""
-    timeline = grader.timeline
-    if timeline.options.ask_every:
-        for step in timeline.steps:
-            for index, question in enumerate(timeline.setup["questions"]):
-                if reply := timeline.reply(f"interim/{step.number}", index):
-                    yield reply.outcome(grade(question, reply.readable, grader.truth)[0] is not None)
+    Returns the mean score at each turn after which all the questions were answered, and each answer's
+    outcome. The final `answers` give the score of the last turn.
+    """
+    timeline, questions = grader.timeline, grader.timeline.setup["questions"]
+    if not (timeline.options.ask_every and questions):
+        return {}, []
+    marks, outcomes = defaultdict(list), []
+    for step, (index, question) in product(timeline.steps, enumerate(questions)):
+        if reply := timeline.reply(f"interim/{step.number}", index):
+            answer, score = grade(question, reply.readable, grader.truth)
+            marks[step.number].append(score)
+            outcomes.append(reply.outcome(answer is not None))
+    if timeline.reply("question", 0):
+        marks[timeline.explored.number] = [row["score"] for row in answers]
+    return {turn: sum(own) / len(own) for turn, own in marks.items() if len(own) == len(questions)}, outcomes

@@ -24,10 +24,10 @@ from typing import NamedTuple
 
 from spatialkit.core.episode import EXPLORE
 from spatialkit.core.headings import HEADINGS, from_local, quarter_turns, to_local, turned
-from spatialkit.suites.rooms.probes.maps import Place, Places
 from spatialkit.suites.rooms.scoring.maps import within
 from spatialkit.suites.rooms.scoring.possible import Possible
 from spatialkit.suites.rooms.scoring.timeline import Step, Timeline
+from spatialkit.suites.rooms.world.places import Place, Places
 from spatialkit.suites.rooms.world.scene import AGENT
 
 UNCERTAIN, UNEXPLAINED, WRONG_HEADING = "uncertain", "unexplained", "wrong heading"

@@ -18,11 +18,11 @@ from collections.abc import Iterator
 
 from spatialkit.core.episode import EXPLORE, Json
 from spatialkit.suites.rooms.observer.posterior import ideal_map
-from spatialkit.suites.rooms.probes.maps import Place, Places
 from spatialkit.suites.rooms.scoring.belief_errors import UNCERTAIN, BeliefErrors
 from spatialkit.suites.rooms.scoring.maps import error, within
 from spatialkit.suites.rooms.scoring.possible import Possible
 from spatialkit.suites.rooms.scoring.timeline import Step, Timeline
+from spatialkit.suites.rooms.world.places import Place, Places
 
 COMPONENTS = ("exists", "room_ok", "position_ok", "facing_ok")
 _IDEAL_COLUMNS = {f"ideal_{part}": part for part in COMPONENTS}

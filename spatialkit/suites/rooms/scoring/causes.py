@@ -16,7 +16,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from spatialkit.core.episode import Json
-from spatialkit.suites.rooms.probes.maps import Places
 from spatialkit.suites.rooms.questions.base import mentioned
 from spatialkit.suites.rooms.scoring import slips
 from spatialkit.suites.rooms.scoring.answers import (
@@ -31,6 +30,7 @@ from spatialkit.suites.rooms.scoring.answers import (
 )
 from spatialkit.suites.rooms.scoring.belief_errors import UNCERTAIN, UNEXPLAINED, WRONG_HEADING
 from spatialkit.suites.rooms.scoring.turns import ILLEGAL
+from spatialkit.suites.rooms.world.places import Places
 
 EXPLORATION, BELIEF, REASONING, FORMAT = LOSSES
 _UNSEEN, _IMPRECISE, _FORGOTTEN, _REWRITTEN = "unseen", "imprecise", "forgotten", "rewritten"

@@ -4,8 +4,8 @@ import math
 from collections.abc import Collection, Sequence
 
 from spatialkit.core.episode import Json
-from spatialkit.suites.rooms.probes.maps import Place
 from spatialkit.suites.rooms.scoring.maps import error, f1, within
+from spatialkit.suites.rooms.world.places import Place
 
 Change = tuple[str, str]  # a name, and "position" or "orientation"
 KINDS = ("position", "orientation")

@@ -2,14 +2,7 @@
 
 from spatialkit.core.episode import EXPLORE, Episode, Json
 from spatialkit.core.suite import Rows
-from spatialkit.suites.rooms.scoring.answers import (
-    BOUNDS,
-    LOSSES,
-    Grader,
-    answer_rows,
-    interim_outcomes,
-    scores_by_turn,
-)
+from spatialkit.suites.rooms.scoring.answers import BOUNDS, LOSSES, Grader, answer_rows, interim_results
 from spatialkit.suites.rooms.scoring.beliefs import belief_rows
 from spatialkit.suites.rooms.scoring.causes import split_losses
 from spatialkit.suites.rooms.scoring.maps import mean
@@ -30,7 +23,8 @@ def rows(episode: Episode) -> Rows:
     revised = revised_beliefs(timeline)
     grader = Grader(timeline)
     turns, beliefs, answers = [*turn_rows(timeline)], [*belief_rows(timeline, revised)], answer_rows(grader)
-    if by_turn := scores_by_turn(grader):
+    by_turn, interim_outcomes = interim_results(grader, answers)
+    if by_turn:
         turns = [row | {"question_score": by_turn.get(row["turn"])} for row in turns]
     explored = [row for row in turns if row["phase"] == EXPLORE]
     causes = split_losses(grader, answers, beliefs, explored)
@@ -42,7 +36,7 @@ def rows(episode: Episode) -> Rows:
         | revision_measures(timeline, list(revised.values()))
     )
     outcomes = [row.get(name) for row in (opening, *turns) for name in OUTCOME_COLUMNS]
-    outcomes += [*(row["outcome"] for row in answers), *interim_outcomes(grader)]
+    outcomes += [*(row["outcome"] for row in answers), *interim_outcomes]
     about = {
         "turns": len(explored),
         "scenario": timeline.setup["scenario"],

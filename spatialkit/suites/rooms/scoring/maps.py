@@ -11,8 +11,8 @@ square distance of the scene's objects from the start. An unparsable map scores 
 import math
 from collections.abc import Collection, Mapping
 
-from spatialkit.suites.rooms.probes.maps import Place, Places, as_seen_from
 from spatialkit.suites.rooms.world.directions import direction_score
+from spatialkit.suites.rooms.world.places import Place, Places, as_seen_from
 from spatialkit.suites.rooms.world.scene import AGENT
 
 PARTS = ("position", "direction", "facing", "overall")

@@ -1,9 +1,9 @@
 """Where the views so far allow each entity to be."""
 
 from spatialkit.core.episode import EXPLORE
-from spatialkit.suites.rooms.probes.maps import Place
 from spatialkit.suites.rooms.scoring.timeline import Step, Timeline
 from spatialkit.suites.rooms.world.candidates import Candidates
+from spatialkit.suites.rooms.world.places import Place
 
 
 class Possible:

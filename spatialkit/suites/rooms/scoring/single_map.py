@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from spatialkit.core.errors import InputError
-from spatialkit.suites.rooms.probes.maps import read_map, true_map
+from spatialkit.suites.rooms.probes.maps import read_map
 from spatialkit.suites.rooms.scenes import scene_at
 from spatialkit.suites.rooms.scoring.maps import map_scores, uniform_scores
+from spatialkit.suites.rooms.world.places import true_map
 from spatialkit.suites.rooms.world.scene_input import read_pose, read_scene
 
 

@@ -25,11 +25,11 @@ import numpy as np
 from spatialkit.core.episode import Json
 from spatialkit.core.headings import COMPASS, to_local
 from spatialkit.core.reading.values import read_number
-from spatialkit.suites.rooms.probes.maps import Place, as_seen_from
 from spatialkit.suites.rooms.questions.belief_map import BeliefMap
 from spatialkit.suites.rooms.questions.catalogue import question_type
 from spatialkit.suites.rooms.questions.locating import LocatingQuestion
 from spatialkit.suites.rooms.world.actions import Action
+from spatialkit.suites.rooms.world.places import Place, as_seen_from
 from spatialkit.suites.rooms.world.sight import AROUND
 
 # Of two that give the same answers, the earlier is named.

@@ -9,8 +9,9 @@ from spatialkit.core.messages import Reply
 from spatialkit.core.options import unchecked
 from spatialkit.suites.rooms.observer.evidence import Evidence
 from spatialkit.suites.rooms.options import RoomsOptions
-from spatialkit.suites.rooms.probes.maps import Map, Place, read_inline_map, read_map, true_map
+from spatialkit.suites.rooms.probes.maps import Map, read_inline_map, read_map
 from spatialkit.suites.rooms.world.knowledge import Knowledge
+from spatialkit.suites.rooms.world.places import Place, true_map
 from spatialkit.suites.rooms.world.report import read_changes
 from spatialkit.suites.rooms.world.scene import AGENT, Pose, Scene
 from spatialkit.suites.rooms.world.turn import Turn

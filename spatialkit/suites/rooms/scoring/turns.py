@@ -26,7 +26,7 @@ from spatialkit.core.episode import EXPLORE, Json
 from spatialkit.core.headings import quarter_turns, turned
 from spatialkit.core.messages import Reply
 from spatialkit.suites.rooms.probes.fog import read_letters
-from spatialkit.suites.rooms.probes.maps import Map, Places, as_seen_from, read_map
+from spatialkit.suites.rooms.probes.maps import Map, read_map
 from spatialkit.suites.rooms.scoring.maps import (
     PARTS,
     Scores,
@@ -39,6 +39,7 @@ from spatialkit.suites.rooms.scoring.maps import (
 )
 from spatialkit.suites.rooms.scoring.timeline import Step, Timeline
 from spatialkit.suites.rooms.world.actions import read_turn
+from spatialkit.suites.rooms.world.places import Places, as_seen_from
 from spatialkit.suites.rooms.world.scene import AGENT, Scene
 from spatialkit.suites.rooms.world.turn import Turn
 

@@ -149,7 +149,7 @@ def _furnish(rng: np.random.Generator, empty: Scene, layout: Layout) -> Scene | 
     cells: list[tuple[Cell, int]] = []
     for (room, floor), count in zip(empty.floor.items(), counts, strict=True):
         doors = [door.position for door in empty.doors if room in door.rooms]
-        tries = (place(rng, floor, doors, count, room == 1, layout) for _ in range(attempts))
+        tries = (place(rng, floor, doors, count, int(room == 1), layout) for _ in range(attempts))
         placed = next(filter(None, tries), None)
         if placed is None:
             return None
@@ -174,15 +174,15 @@ def _place_freely(
     floor: list[Cell],
     doors: list[Cell],
     count: int,
-    with_start: bool,
+    starts: int,
     layout: Layout,
 ) -> list[Cell] | None:
     """Any cells at all, so long as views alone could tell exactly which."""
     cells, placed = (floor[i] for i in rng.permutation(len(floor))), list[Cell]()
-    while len(placed) < count + with_start and (cell := next(cells, None)):
+    while len(placed) < count + starts and (cell := next(cells, None)):
         if not layout.scattered or all(is_clear(cell[0] - x, cell[1] - y) for x, y in doors + placed):
             placed.append(cell)
-    return placed if len(placed) == count + with_start and is_fixed_by_views(placed + doors) else None
+    return placed if len(placed) == count + starts and is_fixed_by_views(placed + doors) else None
 
 
 def _place_on_lattice(
@@ -190,10 +190,10 @@ def _place_on_lattice(
     floor: list[Cell],
     doors: list[Cell],
     count: int,
-    with_start: bool,
+    starts: int,
     layout: Layout,
 ) -> list[Cell] | None:
-    """Cells for one room's objects, after the start cell if it has that."""
+    """Draw the cells of one room's objects, after that of the start if `starts` is 1."""
     parity = tuple(rng.integers(2, size=2).tolist())
     shuffled = [floor[i] for i in rng.permutation(len(floor))]
     placed: list[Cell] = []
@@ -201,11 +201,11 @@ def _place_on_lattice(
         others = doors + placed
         if any(max(abs(cell[0] - x), abs(cell[1] - y)) < SPACING for x, y in others):
             continue
-        checked = not layout.allow_collinear and len(placed) - with_start >= 2
+        checked = not layout.allow_collinear and len(placed) - starts >= 2
         if checked and any(_collinear(cell, a, b) for a, b in combinations(others, 2)):
             continue
         placed.append(cell)
-        if len(placed) == count + with_start:
+        if len(placed) == count + starts:
             return placed
     return None
 

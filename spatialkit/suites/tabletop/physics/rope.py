@@ -126,7 +126,10 @@ def settle(world: World, seconds: float) -> None:
     for _ in range(round(seconds / interval)):
         before = world.data.xpos.copy()
         for _ in range(_CHECK_EVERY):
-            spring.step() if spring else mujoco.mj_step(world.model, world.data)
+            if spring:
+                spring.step()
+            else:
+                mujoco.mj_step(world.model, world.data)
         if np.abs(world.data.xpos - before).max() < _AT_REST * interval:
             break
     world.check_stable()

@@ -185,7 +185,9 @@ class Scene:
         for number, ((name, aim), each) in enumerate(zip(aims.items(), angles, strict=True), 1):
             self.bodies.remove(aim.mjcf)
             del self.cameras[name]
-            span, astray = aim.span * rng.uniform(1.05, 1.15), rng.uniform(-1, 1, 4) * (not known)
+            span, astray = aim.span * rng.uniform(1.05, 1.15), rng.uniform(-1, 1, 4)
+            if known:  # drawn all the same, so that the other cameras do not depend on it
+                astray[:] = 0
             focus = np.array(aim.focus, float) + 0.03 * span * astray[:3]
             self.camera(f"view{number}", focus, span, *each, round(OBLIQUE_FOV + 8 * astray[3], 1))
 

@@ -139,7 +139,10 @@ class MultiviewAssembly(TabletopTask):
         return {"position_error_cm": max(misfits) / CM, "pieces_in_place": placed}
 
     def in_view(self, world: World) -> Mapping[str, Pose | ArrayLike]:
-        seen: dict[str, Pose | ArrayLike] = {"the middle of the grey mat": (0, 0, 0)}
+        return {"the middle of the grey mat": (0, 0, 0), **self._pieces_in_view(world)}
+
+    def _pieces_in_view(self, world: World) -> dict[str, Pose | ArrayLike]:
+        seen: dict[str, Pose | ArrayLike] = {}
         for name in self.cubes:
             seen[f"the {name} piece"] = world.pose(name)
             # Sorted by place, since the order in which a piece was made could tell how it goes in.
@@ -244,7 +247,7 @@ class HardMultiviewAssembly(MultiviewAssembly):
         return polycubes.poses_on((self.cubes[name] / PITCH).round().astype(int), self.places[name], PITCH)
 
     def in_view(self, world: World) -> Mapping[str, Pose | ArrayLike]:
-        pieces = {name: at for name, at in super().in_view(world).items() if "mat" not in name}
+        pieces = self._pieces_in_view(world)
         cubes = enumerate(_centre(np.argwhere(self.structure)), 1)
         return pieces | {f"cube {number} of the target": at for number, at in cubes}
 
