@@ -65,7 +65,7 @@ def named(causes: list[Json]) -> Json:
 
 
 def _alike(problem: Json, answer: str, truth: str, others: list[str]) -> tuple[list[str], float]:
-    """Those of `others` that luck could as well have given as `answer`, and how many such there are in all.
+    """List the `others` that luck could as well have given as `answer`, and count all such answers.
 
     A near miss matches a rule more easily than a wild guess does, and a place off the board hardly ever. So a
     place or tile is held against those that are just as far from the truth, and possible if it is possible.

@@ -85,7 +85,7 @@ def estimated_floor(dials: Dials, length: int, case: str, is_screened: bool) -> 
 
 
 def _own_floor(problem: Json) -> float:
-    """A user's problem keeps its start and its question, and gets other actions of the same kinds."""
+    """Estimate the floor of a user's problem, by trying other actions of the same kinds from its start."""
     actions, rng, sizes = problem["actions"], stream(TRIAL_SEED, "board floor"), sizes_of(problem)
     kinds = tuple(sorted({kind_of(action, sizes) for action in actions}))
     max_step = max((action.get("steps", 1) for action in actions), default=1)

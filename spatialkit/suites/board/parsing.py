@@ -45,7 +45,7 @@ _DETACHED_MINUS = re.compile(r"(?<=[(\[,]) {0,3}(?:- {1,2}|\{-\} ?)(?=\d)")
 
 
 def with_decimals(text: str) -> str:
-    """Halves as decimals, whether they are fractions or mixed numbers, in LaTeX or not."""
+    """Rewrite halves as decimals, whether they are fractions or mixed numbers, in LaTeX or not."""
     text = _HALF.sub(lambda half: f"{half[1] or half[2]}/2", _SPACING.sub(" ", text))
     text = _FRACTION.sub(lambda parts: str(int(parts[1] or 0) + int(parts[2]) / 2), text)
     return _DETACHED_MINUS.sub("-", text)

@@ -40,7 +40,7 @@ class Belief:
 
 
 def probe_turns(length: int, every: int | None) -> list[int]:
-    """After every so many actions, and after the last."""
+    """The turns that are probed: one after every so many actions, and the last."""
     return [*range(every, length, every), length] if every and length else []
 
 

@@ -26,7 +26,7 @@ _CASE_BY_SHAPE = {shape: case for case, shape in CASES.items()}
 
 
 def case_of(problem: Json) -> str:
-    """A tray counts as a board; or, where the other is a board too, as a particle."""
+    """The case of a problem's query. A tray counts as a board, or as a particle if both are boards."""
     query = problem["query"]
     of, other = (
         name and ("particle" if name in problem["particles"] else BOARD)
@@ -58,7 +58,7 @@ def truth_of(problem: Json) -> str:
 
 
 def spell(answer: Answer) -> str:
-    """One spelling for each answer, so that equal text means an equal answer."""
+    """Write an answer in its one spelling, so that equal text means an equal answer."""
     if isinstance(answer, tuple):
         x, y = (repr(number + 0.0).removesuffix(".0") for number in answer)  # adding 0.0 clears -0.0
         return f"({x}, {y})"

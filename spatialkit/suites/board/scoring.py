@@ -88,7 +88,7 @@ def steps_of(episode: Episode) -> Iterator[Step]:
 
 
 def _first_wrong(probed: list[Step], kinds: list[str]) -> Json:
-    """An action is named only if the whole state was right just before it; otherwise it is not known."""
+    """Find the first wrong probe. Its action is named only if the state was right just before it."""
     turn, right_at = None, 0
     for step in probed:
         if step.contradictions():

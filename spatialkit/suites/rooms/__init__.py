@@ -1,1 +1,1 @@
-"""Explore unknown rooms, after Theory of Space. Start reading at `suite` and `episode`."""
+"""Explore unknown rooms, after Theory of Space. Start reading at `suite` and `play`."""

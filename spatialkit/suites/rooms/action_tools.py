@@ -17,7 +17,7 @@ _MOVES = {
 
 
 def action_tools(options: RoomsOptions) -> list[ToolDefinition]:
-    """`moves` lets a model that makes one call in a reply give a whole turn."""
+    """The tools of a turn. With `moves`, a model that makes one call in a reply can give a whole turn."""
     if options.mode != "active":
         return []
     query = ToolDefinition(

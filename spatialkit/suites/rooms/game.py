@@ -92,7 +92,7 @@ class Game:
         return Fact({"text": "\n\n".join(texts)}, tuple(image for _, image in pictures))
 
     def _play(self, plan: ParsedTurn, picture: str, counted: bool) -> tuple[Turn, Fact]:
-        """A recorded turn stands as it was recorded, whatever today's parser makes of its reply."""
+        """Play a turn and record it. One that is already recorded stands, however its reply reads today."""
         fresh: Turn | None = None
 
         def make() -> Fact:

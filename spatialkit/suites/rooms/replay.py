@@ -44,7 +44,7 @@ def _ground(scene: Scene, steps: list[Step], shade_unseen: bool) -> Iterator[Are
 
 
 def _marks(step: Step, outdated: dict[str, Place]) -> Iterator[Line | Mark]:
-    """`outdated` has the old places of changed objects that the agent has not been shown again."""
+    """Mark each true and believed place. `outdated` has the old places of changes not yet shown."""
     believed = step.probed.map.places if step.probed else {}
     for name, true in step.truth.items():
         belief = believed.get(name)

@@ -47,7 +47,7 @@ def _misses_at(task: TabletopTask, world: World, qpos: np.ndarray) -> list[float
 
 
 def from_states(env: TabletopEnv, before: Json | None, step: Json) -> Json:
-    """`measured`, as far as the stored states give it, for a step that was recorded without."""
+    """Measure a step that was recorded without measurements, as far as its stored states allow."""
     env.restore(step["state"])
     found = measured(env)
     return found | {"progress": _share_made(env.world, before, step) if before and step["ok"] else None}

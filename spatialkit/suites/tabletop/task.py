@@ -29,7 +29,7 @@ _DEGREES_PER_CM = 10  # weighs an angle against a distance, in choosing the near
 
 
 class TabletopTask(Extension):
-    """One seed of one task. An instance never changes once built: all that does is in the world's state.
+    """One seed of one task. An instance never changes once built. What changes is in the world's state.
 
     A subclass needs `name`, `goal`, `instructions`, `build`, `score` and `solve`. A built-in task is named
     after its file, whose docstring is its card. Its hard variant is a second class in that file.
@@ -158,11 +158,11 @@ class TabletopTask(Extension):
         return {}
 
     def after_step(self, world: World) -> None:
-        """Follows each valid call other than `Look` and `Submit`."""
+        """Let the world respond to a valid call other than `Look` and `Submit`."""
         world.settle(self.settle_seconds)
 
     def finish(self, world: World) -> None:
-        """What happens between the end of the episode and its scoring, such as letting go of the parts."""
+        """Do what comes between the end of the episode and its scoring, such as letting go of the parts."""
 
 
 def get_task(name: str, variant: str = "standard") -> type[TabletopTask]:

@@ -28,7 +28,7 @@ class Scripted(Baseline):
 
     @classmethod
     def is_privileged(cls, options: Json, setup: Json) -> bool:
-        """Scripted agents cannot read images, so in the vision world they are given each view in symbols."""
+        """Whether it sees more than a model. It cannot read images, so it gets each picture in symbols."""
         return cls.privileged or options["world"] == "vision"
 
     @abstractmethod
@@ -47,7 +47,7 @@ class Scripted(Baseline):
         return self._belief(situation, seed)
 
     def unseen_letters(self, situation: Situation, seed: Seed) -> list[str]:
-        """The floor plan shows the agent, so its map can be laid over the plan."""
+        """Answer the fog probe, by laying its own map over the plan at the place where it is shown."""
         places, (x, y) = self._belief(situation, seed), situation.standing[1].position
         seen = set()
         for turn in situation.turns:

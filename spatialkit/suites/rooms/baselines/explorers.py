@@ -55,7 +55,7 @@ def _entries(scene: Scene) -> dict[int, str]:
 
 
 def _headings(scene: Scene, room: int, entry: str) -> Sequence[str]:
-    """Those that cover a room from its entry."""
+    """The headings whose views cover a room from its entry."""
     if entry == AGENT:
         return HEADINGS
     inward = turned(scene.wall_of(scene.entities[entry], room), 180)
@@ -158,7 +158,7 @@ def surveyor(walker: Walker) -> Iterator[Turn]:
 
 
 def wander(walker: Walker, rng: np.random.Generator) -> Iterator[Turn]:
-    """Without end: perhaps jump to something in view, then observe along any heading."""
+    """Take random turns for ever: perhaps jump to something in view, then observe along any heading."""
     world = walker.world
     while True:
         targets = [e.name for e in visible(walker.scene, world.pose) if e.name in world.observed]

@@ -13,7 +13,7 @@ from spatialkit.suites.rooms.world.scene import AGENT
 
 
 def _posterior(situation: Situation, phase: str) -> Posterior:
-    """Only the latest is kept, as a large scene's takes megabytes."""
+    """The scenes that fit a phase's views. Only the latest are kept, as they can take megabytes."""
     scene = situation.scene if phase == REVISE else situation.stage.scene
     evidence = Evidence.gather(scene, situation.turns_of(phase), situation.stage.options)
     posterior: Posterior | None = situation.memo.get(("posterior", phase))

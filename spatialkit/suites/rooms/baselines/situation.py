@@ -32,17 +32,17 @@ class Situation:
 
     @property
     def scene(self) -> Scene:
-        """As it is now."""
+        """The scene as it is now, which is the changed one in the revision phase."""
         return self.stage.changed if self.stage.changed and self.phase == REVISE else self.stage.scene
 
     @property
     def truth(self) -> BeliefMap:
-        """Of the scene that the questions are about."""
+        """The true map of the scene that the questions are about."""
         return self.remember("truth", lambda: BeliefMap.of(self.stage.scene))
 
     @property
     def standing(self) -> tuple[str, Pose]:
-        """The anchor and the pose."""
+        """What the agent stands on, and its pose."""
         turns = self.turns_of(self.phase)
         return (turns[-1].anchor, turns[-1].pose) if turns else (AGENT, self.scene.start)
 
@@ -53,7 +53,7 @@ class Situation:
         return {seen.name: turn.number for turn in self.turns_of(phase)[::-1] for seen in turn.seen}
 
     def remember(self, key: Hashable, make: Callable[[], Value]) -> Value:
-        """Saves working out again what follows from the seed and the turns."""
+        """The value of `make`, which is called only once in an episode for each key."""
         if key not in self.memo:
             self.memo[key] = make()
         value: Value = self.memo[key]

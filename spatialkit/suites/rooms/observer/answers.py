@@ -20,9 +20,9 @@ class Best(NamedTuple):
 
 
 def best_answer(question: Json, belief_maps: Sequence[BeliefMap]) -> Best:
-    """What a question says is evidence too, so only the maps that fit it best are asked.
+    """The answer with the least expected loss, among the maps that best fit what the question says.
 
-    Where none has an answer, the blind one is given.
+    Where no map has an answer, the blind one is given.
     """
     task = question_type(question["task"])
     distinct = {id(belief_map): belief_map for belief_map in belief_maps}

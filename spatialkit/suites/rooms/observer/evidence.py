@@ -52,7 +52,7 @@ class Evidence:
 
     @classmethod
     def gather(cls, scene: Scene, turns: Iterable[Turn], rules: Rules = PAPER_RULES) -> Evidence:
-        """From the scene, as it was in these turns, it takes only what the briefing and the pictures show."""
+        """Collect what the briefing and these turns showed. Nothing else is taken from the scene."""
         turns = list(turns)
         views = (_view(scene, turn, rules) for turn in turns if turn.final == "Observe")
         is_unchanged = all(turn.phase == EXPLORE for turn in turns)  # a moved object may be anywhere
@@ -69,7 +69,7 @@ class Evidence:
 
     @cached_property
     def facings(self) -> dict[str, str | None]:
-        """Of the start, and of everything seen, in the order seen."""
+        """The facing of the start and of everything seen, in the order in which they were seen."""
         seen = {
             s.name: s.facing and turned(view.heading, 90 * RELATIVE.index(s.facing))
             for view in self.views
@@ -79,7 +79,7 @@ class Evidence:
 
     @cached_property
     def _room_numbers(self) -> dict[str | Side, int]:
-        """Things seen together share a room. Two numbers may be one room that has been entered twice."""
+        """Number the rooms, by which things were seen together. A room entered twice may get two."""
         parent: dict[str | Side, str | Side] = {AGENT: AGENT}
         a_wall: dict[str, str] = {}
 
@@ -127,7 +127,7 @@ class Evidence:
         return members
 
     def rules(self) -> list[Rule]:
-        """All of them but that no two things share a cell."""
+        """Every rule that the evidence gives, except that no two things share a cell."""
         rules = [rule for view in self.views for rule in self._view_rules(view)]
         fixed = {AGENT: (0, 0), **{found.name: found.position for found in self.located}}
         for (a, (ax, ay)), (b, (bx, by)) in combinations(fixed.items(), 2):

@@ -38,7 +38,7 @@ class Posterior:
 
     @cached_property
     def belief_maps(self) -> list[BeliefMap]:
-        """One a sample. Objects never seen stand where no view reached; doors never seen are left out."""
+        """A map for each sample. Unseen objects stand where no view reached; unseen doors are left out."""
         if self.positions is None:
             return []
         evidence, rng = self.evidence, stream(0, "unseen")
@@ -102,5 +102,5 @@ class Posterior:
 
 @lru_cache(maxsize=1024)
 def ideal_map(evidence: Evidence) -> Mapping[str, Place]:
-    """`best_map`, kept because scoring needs it after every turn of routes that many episodes share."""
+    """The ideal observer's map. It is cached, as many episodes share a route, and each turn needs it."""
     return Posterior(replace(evidence)).best_map()  # a copy, so that the key holds no worked-out rooms

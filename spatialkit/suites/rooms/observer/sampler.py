@@ -82,7 +82,7 @@ def _extend(tables: dict[tuple[int, int], Bools], size: int, beam: int) -> tuple
 
 @lru_cache(maxsize=256)
 def _solve_room(names: tuple[str, ...], rules: tuple[Rule, ...], least_effort: int) -> Ints:
-    """Solutions × entities × (x, y), from the first entity."""
+    """Solve one room. The axes are solution, entity and (x, y), counted from the first entity."""
     index = {name: number for number, name in enumerate(names)}
     parts: dict[tuple[int, int], list[Bools]] = {
         (a, b): [_SAME_ROOM] for a in range(len(names)) for b in range(a + 1, len(names))
@@ -205,7 +205,7 @@ def _place_all(evidence: Evidence, count: int, effort: int) -> Ints:
 
 
 def sample_positions(evidence: Evidence, count: int) -> Ints | None:
-    """Samples × the entities of `evidence.facings` × (x, y); None if the search finds nothing that fits."""
+    """Sample scenes, as an array by sample, entity of `evidence.facings` and (x, y). None if none fits."""
     for effort in EFFORTS:
         worlds = _place_all(evidence, count, effort)
         if len(worlds):

@@ -1,1 +1,1 @@
-"""What is asked on the side: maps, fog and questions."""
+"""The probes that are asked beside the task: maps, and the fog."""

@@ -19,7 +19,7 @@ _UNEXPLORED = re.compile(f"(un|non|not|never)[ _-]?(yet[ _-]?)?({_EXPLORED.patte
 
 
 def draw_candidates(scene: Scene, seen: set[Cell], pose: Pose, rng: np.random.Generator) -> dict[str, Cell]:
-    """As many unseen cells as seen ones, from each room that has both, by letter."""
+    """Draw and letter as many unseen cells as seen ones, from each room that has both."""
     cells = []
     for floor in scene.floor.values():
         kinds = [[c for c in floor if (c in seen) == kind and c != pose.position] for kind in (True, False)]

@@ -25,7 +25,7 @@ class Viewpoint(NamedTuple):
     rooms: tuple[int, ...]
 
     def stepped(self, step: Sequence[int] | None) -> Viewpoint:
-        """After so many cells to the right and ahead, if any."""
+        """The viewpoint after a step of so many cells to the right and ahead, if there is a step."""
         if not step:
             return self
         dx, dy = from_local(step[0], step[1], self.heading)

@@ -6,7 +6,7 @@ from spatialkit.suites.rooms.world.scene import AGENT
 
 
 def read_names(answer: str, belief_map: BeliefMap) -> list[str]:
-    """In order, whatever their case and spacing. Numbers alone stand for the briefing's numbered objects."""
+    """The names in an answer, in order. Numbers alone stand for the briefing's numbered objects."""
     said = words(answer)
     if all(word.isdigit() for word in said):
         numbered = {str(number): name for number, name in enumerate(belief_map.objects(), 1)}

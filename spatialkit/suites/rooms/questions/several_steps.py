@@ -71,7 +71,7 @@ class FacingToDirection(LocatingQuestion):
 
 
 def _steps_across(belief_map: BeliefMap, room: int, a: str, b: str) -> float:
-    """Between two things of a rectangular room. From one door to another in the same wall is a detour."""
+    """The steps between two things of a rectangular room. Two doors in one wall need a detour."""
     (ax, ay, _), (bx, by, _) = belief_map.places[a], belief_map.places[b]
     wall = belief_map.walls.get((a, room))
     return abs(ax - bx) + abs(ay - by) + (2 if wall and wall == belief_map.walls.get((b, room)) else 0)

@@ -81,13 +81,13 @@ class Grader:
         return best._replace(determined=False) if is_open else best
 
     def _knows_doors(self, evidence: Evidence) -> bool:
-        """The observer's scenes lack an unseen door, and lead one that closes a loop to a further room."""
+        """Whether every door was seen and every loop was recognised, without which routes stay open."""
         scene = self.timeline.scene
         are_seen = all(door.name in evidence.facings for door in scene.doors)
         return are_seen and len(evidence.members) <= len(scene.floor)
 
     def floor(self, question: Json) -> float:
-        """Where no trial scene has such a question, the blind answer's score on this one stands in."""
+        """A question's floor. If no trial scene has such a question, the blind answer's score stands in."""
         expected = floor_of(question_type(question["task"]), self._layout, self._settings)
         return self.score(question, question["blind"]) if expected is None else expected
 
@@ -151,7 +151,7 @@ def _grade(grader: Grader, question: Json, row: Json, reply: Reply) -> dict[str,
 
 
 def _row(grader: Grader, question: Json, reply: Reply) -> Json:
-    """An imported question keeps its logged text and score. One that could not be rebuilt has no more."""
+    """Begin an answer's row. An imported question keeps the text and the score that were logged."""
     task, recorded = question_type(question["task"]), "recorded" in question
     if "blind" in question:
         answer, score = grade(question, reply.readable, grader.truth)
@@ -170,7 +170,7 @@ def answered(timeline: Timeline) -> Iterator[tuple[Json, Reply]]:
 
 
 def answer_rows(grader: Grader) -> list[Json]:
-    """One for each of `answered`."""
+    """A row of `answers` for each question that has a reply."""
     rows, wrong = list[Json](), {}
     for question, reply in answered(grader.timeline):
         row = _row(grader, question, reply)

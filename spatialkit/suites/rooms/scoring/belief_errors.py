@@ -72,7 +72,7 @@ def _frames_of_a_view(viewer: Place, believed: Place) -> list[tuple[str, Frame]]
 
 
 def _strength(account: tuple[float, str, list[str]]) -> float:
-    """A lost pose can mimic a turned map, and has more freedom, so it must do clearly better."""
+    """Rank an account. A lost pose can mimic a turned map and has more freedom, so it counts for less."""
     bits, kind, _ = account
     return round(bits * (0.6 if kind == "lost pose" else 1), 6)
 
@@ -92,7 +92,7 @@ class BeliefErrors:
         self._misoriented: dict[str, bool] = {}
 
     def kinds(self, step: Step, ideal: Places) -> dict[str, str]:
-        """By name, for the wrong beliefs among what has been seen. `ideal` is empty if it is not known."""
+        """Name the error of each wrong belief about a seen entity. `ideal` is empty if it is not known."""
         if step.turn:
             for seen in step.turn.seen:
                 self._first_view.setdefault(seen.name, step)
@@ -148,7 +148,7 @@ class BeliefErrors:
         return true if is_near and believed.facing == true.facing else believed
 
     def _outdated(self, step: Step, name: str, belief: Place) -> str | None:
-        """For a changed object that is believed as it was. That is no fault until it is shown again."""
+        """Name the error of believing a changed object as it was. It is stale only once shown again."""
         before = self._timeline.explored
         if step.phase == EXPLORE or before.truth[name] == step.truth[name]:
             return None
@@ -163,7 +163,7 @@ class BeliefErrors:
         return "stale" if name in self._shown_again else UNCERTAIN
 
     def _position_bits(self, step: Step, name: str, place: Place) -> float | None:
-        """None if the place is neither right nor possible."""
+        """The evidence in a place being right or possible, in bits. None if it is neither."""
         if within(place, step.truth[name], 0):
             return math.log2(_CELLS)
         counts = [(2 * self._tolerance + 1) ** 2] if within(place, step.truth[name], self._tolerance) else []

@@ -31,7 +31,7 @@ _NOT_REVISED = dict.fromkeys(("change", "verdict", "correctness", "inertia"))
 
 
 def judge(step: Step, name: str, belief: Place | None, tolerance: int) -> Json:
-    """A component that does not apply is None: a door's room, and the facing of what has no front."""
+    """Compare a belief with the truth. A door's room, and the facing of what has no front, are None."""
     entity, true = step.scene.entities[name], step.truth[name]
     rooms = belief and step.scene.rooms_at(step.scene.to_grid((round(belief.x), round(belief.y))))
     return {
@@ -85,7 +85,7 @@ def _row(step: Step, name: str, belief: Place | None, ideal: Places, tolerance: 
 
 
 def belief_rows(timeline: Timeline, revised: dict[tuple[int, str], Json]) -> Iterator[Json]:
-    """`revised` has more columns for the turn and name at which a changed object was seen again."""
+    """The rows of `beliefs`. `revised` adds columns where a changed object was seen again."""
     if not any(step.probed for step in timeline.steps):
         return
     at_first_sight: dict[str, Json] = {}

@@ -81,7 +81,7 @@ class _Part(NamedTuple):
 
 
 def _last_kind(rows: list[Json]) -> tuple[str, int]:
-    """From one entity's beliefs in order: the kind of error that it ends with, and since which turn."""
+    """The kind of error that one entity's beliefs end with, and the turn at which it began."""
     kind, since, guess = _UNSEEN, 0, None
     for row in rows:
         cell = row["x"], row["y"]
@@ -133,7 +133,7 @@ class _OwnMap:
 
 
 def _parts(own_map: _OwnMap, question: Json, row: Json) -> Iterator[_Part]:
-    """Down from full marks to what the views allowed, to the agent's own map and to its score."""
+    """Split an answer's loss: from 1 to what the views allowed, to its own map, and to its score."""
     score, kind, last, grader = row["score"], row["error_kind"], own_map.last, own_map.grader
     if kind == AMBIGUOUS:
         yield _Part(1 - score, OF_EVIDENCE[AMBIGUOUS], EXPLORATION, last)

@@ -32,7 +32,7 @@ def correctness(kind: str, belief: Place | None, true: Place, scale: float) -> f
 
 
 def noise(errors: Sequence[float]) -> float:
-    """σ, from the position errors of unchanged entities when they are first seen again."""
+    """The σ of position inertia, from the errors of unchanged entities when they are first seen again."""
     return math.hypot(*errors) / math.sqrt(len(errors)) if errors else 1.0
 
 
@@ -50,7 +50,7 @@ def inertia(kind: str, old: Place | None, new: Place | None, true: Place, sigma:
 
 
 def verdict(kind: str, belief: Place | None, outdated: Sequence[Place], true: Place, tolerance: float) -> str:
-    """`outdated` is the old truth, and the old belief if there was one."""
+    """Whether a belief is updated, stale or wrong. `outdated` has the old truth and any old belief."""
 
     def matches(place: Place) -> bool:
         if belief is None:

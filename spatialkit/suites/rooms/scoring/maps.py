@@ -33,7 +33,7 @@ def uniform_scores(value: float) -> Scores:
 
 
 def map_scores(believed: Places, true: Places, scale: float) -> Scores:
-    """Against a true map that is not empty. Whatever else is believed does not count."""
+    """Score a map against a true one, which must not be empty. Things beyond that do not count."""
     errors = [error(believed[name], place) for name, place in true.items() if name in believed]
     position = 0.0
     if errors:
@@ -63,7 +63,7 @@ def consistency(
 
 
 def steady(before: Mapping[str, int], after: Mapping[str, int]) -> set[str]:
-    """Of the entities seen before a turn, those that it told next to nothing about."""
+    """The entities that were seen before a turn, and about which it told next to nothing."""
     return {
         name
         for name, count in before.items()
@@ -74,7 +74,7 @@ def steady(before: Mapping[str, int], after: Mapping[str, int]) -> set[str]:
 def stability(
     before: Places, after: Places, true: Places, seen: Collection[str], unmoved: Collection[str]
 ) -> tuple[float | None, float | None]:
-    """Between two maps: the shares whose position error did not grow, and whose facing did not go astray."""
+    """The shares of beliefs whose position, and whose facing, got no worse from one map to the next."""
     both = [name for name in seen if name in before and name in after]
     positions = [error(after[n], true[n]) <= error(before[n], true[n]) for n in both if n in unmoved]
     facings = [after[n].facing in (before[n].facing, true[n].facing) for n in both if true[n].facing]
@@ -87,6 +87,6 @@ def f1(chosen: Collection[object], right: Collection[object]) -> float:
 
 
 def mean(values: Collection[float | None]) -> float | None:
-    """Of those that are defined."""
+    """The mean of the values that are not None, or None if there are none."""
     defined = [value for value in values if value is not None]
     return sum(defined) / len(defined) if defined else None

@@ -35,7 +35,7 @@ class Possible:
         return self._before if name in self._before.counts and name not in self._moved else self._after
 
     def count(self, name: str) -> int | None:
-        """None if no view has shown it."""
+        """How many cells an entity may be in, or None if no view has shown it."""
         return self._of(name).counts.get(name)
 
     def allows(self, name: str, place: Place) -> bool:

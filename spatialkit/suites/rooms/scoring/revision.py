@@ -59,7 +59,7 @@ def revised_beliefs(timeline: Timeline) -> dict[tuple[int, str], Json]:
 
 
 def revision_measures(timeline: Timeline, beliefs: list[Json]) -> Json:
-    """For a finished episode; `beliefs` are the values of `revised_beliefs`."""
+    """The revision columns of a finished episode. `beliefs` are the values of `revised_beliefs`."""
     turns = timeline.turns(REVISE)
     if timeline.changed is None or not turns:
         return {}

@@ -79,7 +79,7 @@ def _reversed(question: Json, belief_map: BeliefMap) -> list[Any]:
 
 
 def _wrong_frame(question: Json, belief_map: BeliefMap, last: Place) -> list[Any]:
-    """From where exploring ended and not the start, with north for ahead, or from the wrong origin."""
+    """The answers in a wrong frame: from the last pose, with north for ahead, or from another origin."""
     places = belief_map.places
     match question["task"]:
         case "direction" | "alloc.map" | "ment.rot":
@@ -120,7 +120,7 @@ def _one_off(name: str, sound: Any, given: Any) -> list[Any]:
 def matches(
     question: Json, given: Any, sound: Iterable[Any], maps: Sequence[BeliefMap], last: Place
 ) -> dict[str, Match]:
-    """`sound` are answers that need no slip. `maps` are the truth, and then any other to reason from."""
+    """Try each slip on the `sound` answers and on the `maps`, of which the first is the truth."""
     name, task, sound = question["task"], question_type(question["task"]), set(sound)
     slipped = {
         LEFT_RIGHT: {each for answer in sound for each in _mirrored(name, answer)},

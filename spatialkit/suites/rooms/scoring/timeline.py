@@ -120,7 +120,7 @@ class Timeline:
             number += 1
 
     def _probed(self, number: int, seen: dict[str, int]) -> Probed | None:
-        """An inline map comes with the next turn's action, as that is the first reply after the feedback."""
+        """The map that was given after a turn. An inline one comes with the next turn's action."""
         if reply := self.reply("global", number):
             found = read_map(reply.readable, self.scene)
         elif number and self.options.probe_style == "inline" and (reply := self.reply("act", number + 1)):

@@ -74,7 +74,7 @@ def _scores(found: Map, believed: Places, true: Places, scale: float) -> Scores:
 
 
 def global_scores(step: Step, scale: float) -> Json:
-    """Empty if the step has no global probe."""
+    """The scores of a step's global map. They are empty if it has no global probe."""
     if not (probed := step.probed):
         return {}
     against = partial(_scores, probed.map, probed.places, scale=scale)
@@ -123,7 +123,7 @@ def fog_scores(timeline: Timeline, step: Step) -> Json:
 
 
 def _room_faced(scene: Scene, turn: Turn) -> int | None:
-    """None for one who looks along the wall from a doorway."""
+    """The room that a turn looks into, or None if it looks along the wall from a doorway."""
     rooms = scene.rooms_at(turn.pose.position)
     if len(rooms) == 1:
         return rooms[0]

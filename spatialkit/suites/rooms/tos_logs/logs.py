@@ -191,7 +191,7 @@ def _context_lengths(turns: list[LoggedTurn]) -> list[int | None]:
 def _replay(
     episode: Episode, world: Exploration, turns: list[LoggedTurn], lengths: list[int | None] | None
 ) -> None:
-    """A proxy's turns have no `lengths`, and are not the model's replies."""
+    """Add logged turns to an episode. A proxy's have no `lengths`, and are not the model's replies."""
     for logged in turns:
         turn, flag = follow(world, logged)
         number = world.commit(turn).number

@@ -14,7 +14,7 @@ from spatialkit.suites.rooms.world.scene import Scene
 
 
 def _folder(scenes: Path, seed: int, scene: Scene) -> tuple[Path, Scene]:
-    """A log's own paths are an author's, so its folder is known by its number and its scene."""
+    """Find an episode's folder by its number and its scene, as a log's paths are of another machine."""
     name = f"run{seed:02}"
     for folder in [scenes] if scenes.name == name else sorted(scenes.rglob(name)):
         found = scene_at(folder) if (folder / METADATA).exists() else None
@@ -24,7 +24,7 @@ def _folder(scenes: Path, seed: int, scene: Scene) -> tuple[Path, Scene]:
 
 
 def add_pictures(episode: Episode, scenes: Path) -> None:
-    """As many as can be read. The first that cannot is named in a warning."""
+    """Add as many pictures as can be read. The first that cannot is named in a warning."""
     if episode.header.options["world"] == "text":
         return
     timeline, facts = Timeline(episode), episode.facts

@@ -89,7 +89,7 @@ def _parts(task: str, text: str, stored: Any, truth: BeliefMap) -> tuple[Json, s
 
 
 def rebuild(name: str, text: str, stored: Any, truth: BeliefMap) -> Json | None:
-    """None unless the question, as it was understood, has the stored answer in this scene."""
+    """Rebuild a logged question. Return None unless it then has the stored answer in this scene."""
     task = question_type(name)
     try:
         question, answer = _parts(name, text, stored, truth)

@@ -32,7 +32,7 @@ def figure(look: Look) -> Parts:
 
 
 def _door(look: Look) -> Parts:
-    """Closed, the same from both sides, and set in a wall that runs along x."""
+    """A closed door, the same from both sides, for a wall that runs along x."""
     face = DOOR_THICKNESS / 2
     side = ball("gold", (0.31, -face - 0.03, 0.92), 0.055)
     side += box(look.colour, (0, -face, 0.45), (0.56, 0.05, 0.55))

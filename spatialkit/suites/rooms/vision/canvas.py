@@ -83,7 +83,7 @@ class Batch:
 
 
 def picture(batches: Sequence[Batch], size: int, camera: str = "eye") -> Pixels:
-    """`eye` is the first-person lens. `flat` has no perspective, and shows x and z from -0.5 to 0.5."""
+    """Render through `eye`, the first-person lens, or `flat`, which shows x and z from -0.5 to 0.5."""
     with _LOCK:
         return gl.render(*_fill(batches, size), camera, size, size)
 

@@ -39,7 +39,7 @@ MORE_SHEETS = "More of the objects, shown in the same way."
 
 
 def posts(viewer: Cell) -> list[Parts]:
-    """For a viewer who faces north."""
+    """The posts of the practice view, for a viewer who faces north."""
     return [
         disc(colour, (viewer[0] + right, viewer[1] + ahead, POST_HEIGHT / 2), 0.1, POST_HEIGHT)
         for colour, right, ahead in POSTS

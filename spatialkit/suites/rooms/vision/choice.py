@@ -11,7 +11,7 @@ from spatialkit.suites.rooms.world.scene import Scene
 def open_renderer(
     name: str, scene: Scene, size: int, folder: Path | None, floor_lines: bool = True
 ) -> Renderer:
-    """`folder` is the authors' folder that the scene came from, if it did."""
+    """The renderer of this name. `folder` is the authors' folder that the scene came from, if any."""
     if name == "mujoco":
         from spatialkit.suites.rooms.vision.mujoco_renderer import MujocoRenderer
 

@@ -29,7 +29,7 @@ _SCENE = {
 
 
 def findings(pictures: Path | None) -> Iterator[Finding]:
-    """With a folder for `pictures`, ThreeDWorld is started too."""
+    """Try the renderers. With a folder for `pictures`, ThreeDWorld is started too."""
     try:
         backend = require_gl()
         _try_out(MujocoRenderer(Scene.from_dict(_SCENE), SIZE))

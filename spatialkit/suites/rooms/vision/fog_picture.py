@@ -15,7 +15,7 @@ _FILLS = {"wall": "#44474d", "floor": "#ece7dc", "door": "#c58b4a"}
 
 
 def draw_plan(scene: Scene, pose: Pose, letters: Mapping[str, Cell], size: int) -> Image:
-    """Dark walls, brown doors, the agent as a blue arrow and each lettered cell in yellow. North is up."""
+    """Draw the plan with north up: dark walls, brown doors, a blue agent and yellow lettered cells."""
     side = size * OVERSAMPLE
     cells = list(scene.plan)
     (west, south), (east, north) = np.min(cells, axis=0), np.max(cells, axis=0)

@@ -41,7 +41,7 @@ def figure(look: Look) -> Batch:
 def compose(
     scene: Scene, pose: Pose, lines: bool = True
 ) -> tuple[dict[str, Batch], list[Batch], list[Batch]]:
-    """In the viewer's frame: the entities that the sight rule admits, the walls, and the backdrop."""
+    """The entities that the sight rule admits, the walls and the backdrop, in the viewer's frame."""
     rooms, (x, y) = scene.rooms_at(pose.position), pose.position
     facing = rotation("z", 90 * HEADINGS.index(pose.facing))
 

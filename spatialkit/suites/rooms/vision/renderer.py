@@ -20,7 +20,7 @@ class View:
 
 
 def pixels_by_name(names: Sequence[str], owners: NDArray[np.int_]) -> dict[str, int]:
-    """`owners` holds an index into `names` at each pixel that shows an entity."""
+    """Count each entity's pixels. `owners` has an index into `names` at each pixel that shows one."""
     counts = np.bincount(owners.ravel() + 1, minlength=len(names) + 1)[1:]
     return dict(zip(names, counts.tolist(), strict=False))
 

@@ -160,7 +160,7 @@ def _unreadable(path: Path, error: Exception) -> InputError:
 
 @lru_cache(maxsize=256)
 def _fitted(path: Path, modified: int, size: int) -> Image:
-    """Scaled, and padded to a square. `modified` keeps a replaced file out of the cache."""
+    """Read an image, and scale and pad it to a square. `modified` keeps a replaced file out of the cache."""
     with PIL.Image.open(path) as picture:
         square = ImageOps.pad(picture.convert("RGB"), (size, size), PIL.Image.Resampling.LANCZOS, "white")
     return Image.from_pixels(np.array(square))

@@ -30,7 +30,7 @@ COLOURS = (
 
 
 def door_names(count: int) -> list[str]:
-    """Colours alone while they last, and then with a number that the door shows: "red door 2"."""
+    """Names for doors: a colour alone while colours last, and otherwise with a number, as "red door 2"."""
     if count <= len(COLOURS):
         return [f"{colour} door" for colour in COLOURS[: max(count, 5)]]
     return [f"{COLOURS[i % len(COLOURS)]} door {i // len(COLOURS) + 1}" for i in range(count)]

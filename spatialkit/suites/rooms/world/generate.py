@@ -54,7 +54,7 @@ class Layout(SceneDials):
 
     @property
     def most_loops(self) -> int:
-        """For equal rooms, all that their lattice has. For varied ones, as many as can be relied on."""
+        """How many loops fit: all that a lattice of equal rooms has, or as many as varied ones surely do."""
         count = self.room_count
         if self.varied:
             return min(max(0, count - 2), 1 + count // 3)
@@ -177,7 +177,7 @@ def _place_freely(
     starts: int,
     layout: Layout,
 ) -> list[Cell] | None:
-    """Any cells at all, so long as views alone could tell exactly which."""
+    """Draw any cells at all, so long as views alone could tell exactly which they are."""
     cells, placed = (floor[i] for i in rng.permutation(len(floor))), list[Cell]()
     while len(placed) < count + starts and (cell := next(cells, None)):
         if not layout.scattered or all(is_clear(cell[0] - x, cell[1] - y) for x, y in doors + placed):

@@ -32,7 +32,7 @@ def true_map(scene: Scene, pose: Pose) -> dict[str, Place]:
 
 
 def as_seen_from(viewer: Place, places: Places, names: Iterable[str]) -> dict[str, Place]:
-    """Those of the named places that are known, in the viewer's frame."""
+    """The named places in the viewer's frame, leaving out any that the map lacks."""
     heading = viewer.facing
     assert heading is not None
     return {

@@ -31,7 +31,7 @@ def _words(text: str, names: Collection[str]) -> list[str]:
 
 
 def _without_asides(report: str, names: Collection[str]) -> str:
-    """Brackets after a whole claim explain it, unless they hold a further claim."""
+    """Drop the brackets that explain a whole claim, unless they hold a further claim."""
 
     def kept(match: re.Match[str]) -> str:
         before, inside = (_words(part, names) for part in match.groups())
@@ -70,7 +70,7 @@ def _with_invented_name(item: list[_Word], words: list[str]) -> list[_Word]:
 
 
 def read_changes(report: str, names: Collection[str]) -> list[tuple[str, str]]:
-    """(name, kind) pairs. A name that the scene lacks is kept, and a name with no kind gets "unknown"."""
+    """Read a report as (name, kind) pairs. Invented names are kept, and a missing kind is "unknown"."""
     claims: list[tuple[str, str]] = []
     heading: list[str] = []  # the kinds that come before their names, as in "moved: a, b; turned: c"
     waiting: list[str] = []  # the names that have no kind yet

@@ -138,7 +138,7 @@ class Scene:
         return math.sqrt(sum(squares) / len(squares))
 
     def rooms_at(self, cell: Cell) -> tuple[int, ...]:
-        """One room on a floor, two in a doorway, none elsewhere."""
+        """The rooms that a cell is in: one on a floor, two in a doorway, and none elsewhere."""
         return self._rooms_by_cell.get(cell, ())
 
     def entities_in(self, rooms: tuple[int, ...]) -> list[Entity]:
@@ -156,7 +156,7 @@ class Scene:
         return "north" if self.mask[x][y - 1] == room else "south"
 
     def to_global(self, cell: Cell) -> Cell:
-        """From the grid frame to the frame of maps and answers, whose origin is the start."""
+        """Take a cell from the grid frame to the frame of maps and answers, whose origin is the start."""
         return cell[0] - self.start.position[0], cell[1] - self.start.position[1]
 
     def to_grid(self, cell: Cell) -> Cell:

@@ -38,7 +38,7 @@ class Sighting:
     def of(
         cls, name: str, direction: str, distance: str, heading: str, facing: str | None, wall: str | None
     ) -> "Sighting":
-        """From the compass words for an object's facing or a door's wall, for a viewer with this heading."""
+        """Build a sighting from the compass word for a facing or a wall, for a viewer with this heading."""
         if wall:
             return cls(name, direction, distance, wall=WALLS[quarter_turns(heading, wall)])
         return cls(name, direction, distance, facing and relative_facing(facing, heading))

@@ -30,7 +30,7 @@ def is_fixed_by_views(cells: Sequence[Cell]) -> bool:
             return False
 
     def has_rival(spots: dict[Cell, list[Cell]], differs: bool) -> bool:
-        """`spots` holds where each thing that is not yet placed, named by its true cell, could still be."""
+        """Whether another arrangement fits. `spots` has the possible cells of each unplaced thing."""
         if not spots:
             return differs
         thing = min(spots, key=lambda thing: len(spots[thing]))

@@ -78,7 +78,7 @@ def poses_on(cells: Cells, places: Array, pitch: float) -> list[Pose]:
 
 
 def touches_one(cell: lattice.Cell, shape: Sequence[lattice.Cell]) -> bool:
-    """A shape that grows by such cells is open, so that all its cubes can be seen."""
+    """Whether a cell touches just one cube. A shape that grows by such cells hides none of its cubes."""
     return len(lattice.neighbours(cell).intersection(shape)) == 1
 
 
@@ -88,7 +88,7 @@ def grown(
     count: int,
     allowed: Callable[[lattice.Cell, list[lattice.Cell]], bool],
 ) -> Cells | None:
-    """`cells` and random neighbours, each `allowed` beside those so far; None if there is no room."""
+    """Grow `cells` to `count` by random neighbours that are `allowed`. Return None if there is no room."""
     shape = list(cells)
     near = {each for cell in shape for each in lattice.neighbours(cell)}
     while len(shape) < count:

@@ -37,11 +37,11 @@ class Pose:
 
     @property
     def quaternion(self) -> Array:
-        """In MuJoCo's order, the scalar first."""
+        """The rotation as a quaternion in MuJoCo's order, with the scalar first."""
         return np.array(self.rotation.as_quat(scalar_first=True))
 
     def apply(self, points: ArrayLike) -> Array:
-        """One point or many, from this pose's frame to the frame that it stands in."""
+        """Take one point or many from this pose's frame to the frame that the pose stands in."""
         return np.array(self.rotation.apply(np.array(points, float)) + self.position)
 
     def __matmul__(self, inner: Pose) -> Pose:

@@ -34,7 +34,7 @@ _NEARBY = sorted(
 
 
 def obstacles(geoms: Iterable[shapes.Geom]) -> list[shapes.Geom]:
-    """Solids that the rope cannot pass. All but the table must be made so."""
+    """Make solids stop the rope. Without this, it passes through everything but the table."""
     return [geom.having(contype="2", conaffinity="2") for geom in geoms]
 
 

@@ -254,7 +254,7 @@ class Scene:
 
 
 def _prism_mesh(name: str, outline: Array, half_height: float) -> str:
-    """No two faces share a vertex, so that each is shaded flat."""
+    """The MJCF of a prism's mesh. No two faces share a vertex, so that each is shaded flat."""
     low, high = ([(x, y, z) for x, y in outline.tolist()] for z in (-half_height, half_height))
     sides = [[low[index - 1], low[index], high[index], high[index - 1]] for index in range(len(outline))]
     vertices: list[tuple[float, float, float]] = []

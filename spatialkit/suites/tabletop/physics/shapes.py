@@ -42,7 +42,7 @@ class Geom:
     attributes: dict[str, str] = field(default_factory=dict)
 
     def having(self, **attributes: str) -> "Geom":
-        """With more MJCF attributes, such as `name`, `friction` or `mass`."""
+        """A copy with more MJCF attributes, such as `name`, `friction` or `mass`."""
         return replace(self, attributes=self.attributes | attributes)
 
 

@@ -16,7 +16,7 @@ RADIUS = 5.8 * CM
 
 
 def leaning(rng: np.random.Generator, least: float, most: float) -> Rotation:
-    """Any heading, then a lean of so many degrees towards a direction that is near neither x nor y."""
+    """Draw any heading, and a lean of so many degrees in a direction that is near neither x nor y."""
     towards = turn(rz=90 * rng.integers(4) + rng.uniform(20, 70))
     return towards * turn(ry=rng.uniform(least, most)) * turn(rz=rng.uniform(0, 360))
 

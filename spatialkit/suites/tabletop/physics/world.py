@@ -72,7 +72,7 @@ class World:
             mujoco.mj_camlight(self.model, self.data)
 
     def _place_cameras(self) -> None:
-        """Each stays where it took its last picture, so that a pixel of that picture can still be named."""
+        """Put each camera where it took its last picture, so that a pixel of that can still be named."""
         self.model.cam_pos[:], self.model.cam_quat[:] = self._first_places
         for name, step in self.memory.get("last picture", {}).items():
             if pose := self.scene.handheld(name, step):
@@ -135,7 +135,7 @@ class World:
         }
 
     def restore(self, state: Json) -> None:
-        """Everything that `save` leaves out is cleared, so what follows depends on `state` alone."""
+        """Return to a saved state. All else is cleared, so what follows depends on `state` alone."""
         mujoco.mj_resetData(self.model, self.data)
         for name, values in state["data"].items():
             getattr(self.data, name)[:] = values

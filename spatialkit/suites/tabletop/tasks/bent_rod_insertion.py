@@ -130,7 +130,7 @@ class BentRodInsertion(_Rod):
         scene.cameras_around(focus, 27 * CM, fov=8, corner=(-35, 28), front=(0, 0), end=(-90, 0), top=(0, 90))
 
     def _tip_degrees(self, world: World) -> float:
-        """From straight up."""
+        """The angle between the rod's tip and straight up."""
         tip = world.pose("rod").rotation.apply(self.spine[0] - self.spine[1])
         return float(np.degrees(np.arccos(np.clip(tip[2] / np.linalg.norm(tip), -1, 1))))
 

@@ -139,7 +139,7 @@ def telling_turn(heights: NDArray[np.int_], first: int) -> int | None:
 
 
 def _draw_ribs(rng: np.random.Generator) -> NDArray[np.int_] | None:
-    """Lengths that go home at one heading, which two pushes are always enough to find."""
+    """Draw rib lengths that go home at only one heading, which two pushes are always enough to find."""
     lengths = rng.integers(1, len(ROWS) + 1, RIBS)
     heights = stops(lengths)
     fair = heights[1:].all() and all(telling_turn(heights, first) is not None for first in heights)

@@ -188,13 +188,13 @@ def passage(sections: dict[int, Outline], opening: Outline) -> list[lattice.Cell
 
 
 def _without_outer_corners(way: list[lattice.Cell]) -> list[lattice.Cell]:
-    """Clear of the wall, a shift along y and one along z can be made as one."""
+    """Shorten a way. Clear of the wall, a shift along y and one along z can be made as one move."""
     xs = [-4, *(x for x, _, _ in way), None]
     return [cell for index, cell in enumerate(way) if set(xs[index : index + 3]) not in ({-4}, {4})]
 
 
 def _openings(cells: polycubes.Cells) -> Iterator[Outline]:
-    """Those in a panel that take the block's first two layers and, a little aside, its last two."""
+    """The openings that take the block's first two layers and, a little aside, its last two."""
     if len(sections := layers(cells)) < 3:
         return
     rear, middle, front = sections.values()
@@ -243,7 +243,7 @@ def _draw_block(rng: np.random.Generator) -> tuple[polycubes.Cells, list[_Door]]
 
 
 def _draw_attitude(rng: np.random.Generator, unlike: Iterable[int]) -> Rotation:
-    """One that is more than a turn about one world axis from each of these `QUARTER_TURNS`."""
+    """Draw an attitude that no turn about one world axis takes to any of these `QUARTER_TURNS`."""
     turns = polycubes.QUARTER_TURNS
     between = turns[:, None] @ turns[list(unlike)].transpose(0, 2, 1)
     near = (between.diagonal(axis1=2, axis2=3) == 1).any(axis=2).sum(axis=1)

@@ -85,7 +85,7 @@ class _Wire:
                 raise _fault(f"did not {awaited} in {seconds:g} s ({TIMEOUT_VARIABLE} allows longer)")
 
     def bind(self, address: str) -> None:
-        """It is bound already, to loopback."""
+        """Do nothing, as the socket is already bound to loopback."""
 
     def send_multipart(self, frames: list[bytes]) -> None:
         self._socket.send_multipart(frames)

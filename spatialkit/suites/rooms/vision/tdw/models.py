@@ -93,7 +93,7 @@ def vector(*values: float) -> dict[str, float]:
 
 
 def _piece(model: str, position: Array, turn: Array, scale: Array, colour: str | None = None) -> Piece:
-    """`position` and `turn` are in our frame."""
+    """A piece in Unity's frame, from a `position` and a `turn` in ours."""
     quaternion = Rotation.from_matrix(turn[_SWAP][:, _SWAP]).as_quat(canonical=True)
     where, how, size = (tuple(np.round(each, 6).tolist()) for each in (position[_SWAP], quaternion, scale))
     return Piece(model, where, how, size, colour)

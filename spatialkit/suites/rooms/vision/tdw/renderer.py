@@ -60,7 +60,7 @@ class TdwRenderer(Renderer):
         self._leave()
 
     def sheet(self, tiles: tuple[object_sheet.Tile, ...]) -> Image:
-        """Each figure is cut from a picture of it alone."""
+        """A page of the object sheet, on which each figure is cut from a picture of it alone."""
         size, origin = self.size, Pose((0, 0), "north")
         paper = tuple(round(255 * shade) for shade in PALETTE["paper"])
         page, side = PIL.Image.new("RGB", (size, size), paper), size // (2 * object_sheet.COLUMNS)
