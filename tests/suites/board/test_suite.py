@@ -103,7 +103,9 @@ def test_an_exported_line_holds_what_a_model_is_sent():
     [message] = line["messages"]
     parts = {part["type"]: part for part in message["content"]}
     assert parts["text"]["text"] == sent.text
-    assert base64.b64decode(parts["image_url"]["image_url"]["url"].split(",")[1]) == sent.images[0].read()
+    [image] = line["images"]
+    assert parts.keys() == {"text", "image"}
+    assert base64.b64decode(image.split(",")[1]) == sent.images[0].read()
     env = sk.make("board", problem=line)
     env.reset()
     assert env.step(line["answer"])[1] == 1
