@@ -72,7 +72,7 @@ def prepare(folder: Path) -> None:
 
 
 def record_path(folder: Path, episode: str) -> Path:
-    return folder / EPISODES / f"{episode}.jsonl"
+    return folder.joinpath(EPISODES, f"{episode}.jsonl")
 
 
 def recorded_stem(episode: str) -> str:

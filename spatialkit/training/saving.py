@@ -20,8 +20,6 @@ from spatialkit.records.format import Record, RecordWriter
 from spatialkit.sweep.jobs import edits_since, recorded_kinds
 from spatialkit.training.planning import Planned
 
-_REPEATS = range(2**24)
-
 
 def save_copy(episode: Episode, folder: Path, label: str) -> str:
     """Write an episode as the next free repeat of its seed, and give its id."""
@@ -34,7 +32,9 @@ def save_copy(episode: Episode, folder: Path, label: str) -> str:
     def is_free(repeat: int) -> bool:
         return not record_path(folder, episode_id(stem, header.seed, repeat)).exists()
 
-    for repeat in count(bisect_left(_REPEATS, True, key=is_free)):
+    # An exponential search, so that the thousandth save of a seed takes little longer than the first.
+    free = next(2**power for power in count() if is_free(2**power))
+    for repeat in count(bisect_left(range(free), True, free // 2, key=is_free)):
         name = episode_id(stem, header.seed, repeat)
         if lock := claim(folder, name):
             try:
