@@ -68,11 +68,5 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 	$(BIN)/python .ci/lint_scripts.py
 
-# The peer that a sweep is measured against.
-.venv-inspect/installed:
-	$(PYTHON) -m venv .venv-inspect
-	$(BIN:.venv/%=.venv-inspect/%)/python -m pip install --quiet inspect-ai==0.3.298
-	touch $@
-
-benchmarks: $(INSTALLED) .venv-inspect/installed
+benchmarks: $(INSTALLED)
 	set -e; for name in rooms levels_rooms vision board tabletop atoms sweep rollouts viewer figures; do $(BIN)/python -m benchmarks.$$name; done

@@ -1,12 +1,11 @@
 """What a sweep costs beyond its model.
 
 Name parts to run only those: start, turns, episode, throughput, cache, tables.
-`turns` compares with inspect-ai, whose Python is $INSPECT_PYTHON or that of .venv-inspect.
+`turns` compares with inspect-ai.
 """
 
 import json
 import multiprocessing
-import os
 import subprocess
 import sys
 import tempfile
@@ -83,19 +82,14 @@ def cpu_a_turn(suite, folder, **options):
 def turns(folder):
     sk.register(Talk)
     bare, rooms = cpu_a_turn("talk", folder), cpu_a_turn("rooms", folder, **ONLY_TURNS)
-    python = os.environ.get("INSPECT_PYTHON") or ROOT / ".venv-inspect" / "bin" / "python"
-    target = None
-    if Path(python).exists():
-        script = {"episodes": EPISODES, "turns": TURNS, "reply": REPLY}
-        script |= {"briefing": BRIEFING, "feedback": FEEDBACK}
-        command = [python, ROOT / "benchmarks" / "peers" / "inspect_turns.py"]
-        output = subprocess.check_output(command, input=json.dumps(script), text=True, cwd=folder)
-        peer = json.loads(output.splitlines()[-1])
-        theirs = peer["seconds"] / (EPISODES * TURNS)
-        report(f"a turn of a bare conversation, inspect-ai {peer['version']}", theirs)
-        target = theirs / 5 / unit()
-    else:
-        print("inspect-ai is not measured. `make benchmarks` installs it.")
+    script = {"episodes": EPISODES, "turns": TURNS, "reply": REPLY}
+    script |= {"briefing": BRIEFING, "feedback": FEEDBACK}
+    command = [sys.executable, ROOT / "benchmarks" / "peers" / "inspect_turns.py"]
+    output = subprocess.check_output(command, input=json.dumps(script), text=True, cwd=folder)
+    peer = json.loads(output.splitlines()[-1])
+    theirs = peer["seconds"] / (EPISODES * TURNS)
+    report(f"a turn of a bare conversation, inspect-ai {peer['version']}", theirs)
+    target = theirs / 5 / unit()
     report("a turn of the same conversation, spatialkit", bare, target)
     report("a turn of rooms, with its scene and its scoring", rooms, target)
 
