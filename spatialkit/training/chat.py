@@ -14,6 +14,7 @@ from spatialkit.core.presentation import TOOLS_NOTICE
 from spatialkit.core.registry import get_suite
 from spatialkit.core.seeding import parse_seeds
 from spatialkit.metrics.columns import records
+from spatialkit.metrics.conditions import adapted_options
 from spatialkit.results.run import Run
 from spatialkit.training.planning import held_out_scenes, is_held_out
 from spatialkit.training.samples import with_images
@@ -103,7 +104,8 @@ def _seed_filters(run: Run, seeds: str | None) -> "dict[str, pd.Series[bool]]":
     """Evaluation and test seeds pass only if they are named, and others only if their scene is new."""
     table = run.episodes
     is_test, repeats = table["seed"].map(is_held_out), pd.Series(False, table.index)
-    for _, alike in table[~is_test & table["score"].notna()].groupby(["suite", "condition"]):
+    training = table[~is_test & table["score"].notna()]
+    for _, alike in training.groupby(["suite", "condition", *adapted_options(table)], dropna=False):
         header = run[alike["episode"].iloc[0]].header
         repeats[alike.index] = alike["scene_id"].isin(
             held_out_scenes(get_suite(header.suite), header.given_options)
