@@ -113,6 +113,7 @@ def find_plugin(kind: str, name: str, built_in: Collection[str]) -> Any:
 
 
 def suite_names() -> list[str]:
+    """The names of the suites that can be played, built in or not."""
     return [*built_in_suites(), *registered(Suite.extension_kind)]
 
 

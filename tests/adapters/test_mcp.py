@@ -1,7 +1,6 @@
 """`spatialkit serve`, played by the real MCP client over standard input and output."""
 
 import asyncio
-import json
 import os
 import re
 import subprocess
@@ -107,6 +106,6 @@ def test_the_server_says_where_the_replies_are_when_its_client_goes():
 
 @pytest.mark.parametrize(("name", "hint"), [("mcp", "mcp"), ("inspect_ai", "inspect"), ("trl", "trl")])
 def test_a_missing_extra_is_named(name, hint):
-    code = f"import sys; sys.modules[{json.dumps(name)}] = None; import spatialkit.adapters.{name}"
+    code = f"import sys; sys.modules[{name!r}] = None; import spatialkit.adapters.{name}"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert f'pip install "spatialkit-eval[{hint}]"' in done.stderr.splitlines()[-1]

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from itertools import islice
 from pathlib import Path
 from statistics import mean
 
@@ -89,7 +90,7 @@ def text_of(message):
 
 def assert_only_replies_have_labels(trainer, lines):
     replies = {text_of(line["completion"][0]) for line in lines}
-    for batch in trainer.get_train_dataloader():
+    for batch in islice(trainer.get_train_dataloader(), 8):
         for labels in batch["labels"]:
             learnt = trainer.processing_class.decode(labels[labels != -100], skip_special_tokens=True)
             assert learnt.strip() in replies

@@ -43,7 +43,7 @@ class RoomsTraining(Training):
         return {"ok": "answered" in scores.values()} | scores
 
     def can_repeat(self, options: RoomsOptions) -> bool:
-        return False
+        return False  # even the smallest room has many millions of scenes
 
     def export(self, header: Header, request: Request) -> Json:
         return {"task": request.context.question["task"], "answer": request.context.question["truth"]}
