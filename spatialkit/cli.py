@@ -193,7 +193,7 @@ def export(
 @app.command()
 def serve(
     suite: Annotated[str, typer.Argument(help="A suite's name.")],
-    out: Annotated[Path, typer.Option(help="The run's folder.", metavar="DIR")],
+    out: Annotated[Path, typer.Option(help="The run's folder.", metavar="DIR", file_okay=False)],
     seeds: Seeds = None,
     options: Options = None,
     label: Annotated[str, typer.Option(help="The assistant's name in the tables.")] = "assistant",
