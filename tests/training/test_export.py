@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 import spatialkit as sk
 from spatialkit.cli import app
 from spatialkit.core.registry import get_suite
+from spatialkit.suites.atoms.tasks import TASKS
 
 
 def export(*arguments):
@@ -86,6 +87,12 @@ def test_pictures_are_in_a_column_of_their_own():
     }
     assert (problem["images"], pictured["images"], plain["images"]) == ([picture], [picture], [])
     assert all(isinstance(each["content"], list) for each in plain["prompt"] + plain["completion"])
+
+
+def test_every_task_of_atoms_is_exported_with_its_picture():
+    lines = export("atoms", "--seeds=train:1")
+    assert [line["task"] for line in lines] == list(TASKS) and all(len(line["images"]) == 1 for line in lines)
+    assert set(sk.reward([line["answer"] for line in lines], [line["grader"] for line in lines])) == {1}
 
 
 def test_by_default_only_training_seeds_are_exported():

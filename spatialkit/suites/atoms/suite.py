@@ -79,6 +79,9 @@ class _Training(Training):
         info = {"ok": answer is not None, "answer": None if answer is None else spell(answer)}
         return Credit(float(answer == frozenset(truth)), info=info | {"truth": spell(truth)})
 
+    def can_repeat(self, options: AtomsOptions) -> bool:
+        return options.size < 3  # there are too many larger problems for two seeds to draw the same
+
     def export(self, header: Header, request: Request) -> Json:
         task, size = header.options["task"], header.options["size"]
         return {"task": task, "size": size, "answer": spell(header.setup["scene"]["answer"])}
