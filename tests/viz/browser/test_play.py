@@ -307,8 +307,12 @@ def test_atoms_is_answered_by_clicking_on_the_picture(lab, tmp_path):
     assert scale > 0.9
     spots = {label: {"x": x * scale, "y": y * scale} for label, x, y, _ in scene["marks"]}
     wrong = min(spots.keys() - set(scene["answer"]))
-    for label in wrong, *scene["answer"], wrong:
-        picture.click(position=spots[label])
+    expect(player.locator(".sk-transcript .sk-text").last).to_be_in_viewport()
+    click_twice(player.locator(f"[data-cell='{wrong}']").first, 250)
+    lab.reload()
+    expect(player.get_by_text(f"Chosen: {wrong}", exact=True)).to_be_visible()
+    for label in *scene["answer"], wrong:
+        click(picture, position=spots[label])
     expect(player.locator("[data-chosen=true]")).to_have_count(len(scene["answer"]))
     press(player, "Send")
     expect(player.locator(".sk-viewer")).to_be_visible()
