@@ -5,13 +5,12 @@ import sys
 from pathlib import Path
 
 from spatialkit.viz.widgets.assets import script
-from spatialkit.viz.widgets.explorer import EXPLORER_SCRIPT
 from spatialkit.viz.widgets.widget import WIDGET_SCRIPT
 
 LINTER = "oxlint@1.97.0"
 JOINED = Path("build/scripts")
 
-scripts = {"widget": WIDGET_SCRIPT, "report": script("report"), "explorer": EXPLORER_SCRIPT}
+scripts = {"widget": WIDGET_SCRIPT, "report": script("report")}
 JOINED.mkdir(parents=True, exist_ok=True)
 for name, code in scripts.items():
     (JOINED / f"{name}.mjs").write_text(code, encoding="utf-8")

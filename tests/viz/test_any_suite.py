@@ -71,9 +71,10 @@ def test_the_explorer_has_the_facets_that_the_run_has(play, tmp_path):
     assert list(Explorer(Selection(run))._facets) == ["agent", "attribute"]
     sk.run("board", "oracle", [0], actions=4, probe_every=1, out=tmp_path / "board", progress=False)
     explorer = Explorer(Selection([*run.folders, tmp_path / "board"]))
-    assert dict(explorer._options)["size"] == ["4 actions", "none"]
-    for facet, state in list(explorer._facets.items()):
-        explorer._facets = explorer._facets | {facet: state | {"grouped": not state["grouped"]}}
+    assert explorer._facets["size"]["values"] == ["4 actions", "none"]
+    assert "Pooled" not in explorer._state()["status"]  # each size has a curve of its own, with its suite
+    for facet, state in explorer._facets.items():
+        explorer._choose(facet, grouped=not state["grouped"])
         assert {*explorer.table["suite"]} == {"bare", "board"}
 
 

@@ -1,8 +1,6 @@
 """The page's script and style, joined from the folder `web`. The widgets and the report share them."""
 
-import gzip
 import json
-from functools import cache
 from importlib.resources import files
 
 from spatialkit.viz.glyphs import HIDDEN_AT_FIRST, LEGEND_NAMES, LOOKS, Glyph
@@ -16,19 +14,9 @@ def read_asset(name: str) -> str:
     return (files("spatialkit.viz.widgets") / "web" / name).read_text(encoding="utf-8")
 
 
-@cache
-def packed_plotly() -> bytes:
-    """plotly.js, gzipped. Inside a widget's module, its 5 MB would make the browser give up on a reload."""
-    from plotly.offline import get_plotlyjs
-
-    # With no module loader in sight, the bundle sets `window.Plotly`.
-    code = f"(function (define, module, exports) {{\n{get_plotlyjs()}\n}}).call(window);"
-    return gzip.compress(code.encode(), 6)
-
-
 def _outline(glyph: Glyph) -> str:
     """On a screen, y runs down."""
-    return "".join(svg_path([(x, -y) for x, y in polygon], closed=True) for polygon in glyph)
+    return "".join(svg_path(tuple((x, -y) for x, y in polygon), closed=True) for polygon in glyph)
 
 
 def script(*more: str) -> str:

@@ -1,12 +1,15 @@
 """`sk.plot.stability_explorer`: stability curves to filter, group and point at."""
 
 import html
+import io
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import PIL.Image
 import plotly.graph_objects as go
-import traitlets
+from plotly.offline import get_plotlyjs
 
 from spatialkit.core.episode import Json
 from spatialkit.core.options import size_options
@@ -21,10 +24,8 @@ from spatialkit.viz.figures.selection import Runs, Selection
 from spatialkit.viz.figures.stability import belief_rows, survival, unread_probes
 from spatialkit.viz.figures.text import wrapped
 from spatialkit.viz.style import FAINT, GREY, INK, PALETTE, PAPER
-from spatialkit.viz.widgets.assets import packed_plotly, read_asset
-from spatialkit.viz.widgets.widget import Widget, is_unattended
+from spatialkit.viz.widgets.widget import Page, is_unattended
 
-EXPLORER_SCRIPT = read_asset("elements.js") + read_asset("explorer.js")
 _FACETS = {"agent": "agent", "world": "world", "size": "scene_size"}  # each with its column
 _DASHES = dict(zip(ATTRIBUTES, ("solid", "dash", "dot", "dashdot"), strict=True))
 _SYMBOLS = ("circle", "square", "triangle-up", "diamond", "triangle-down", "cross", "x", "star")
@@ -32,8 +33,10 @@ _HOVER = (
     "%{meta}<br>lag %{x}: <b>%{y:.3f}</b> %{customdata[0]}"
     "<br>%{customdata[1]} beliefs in %{customdata[2]} scenes<br>%{customdata[3]}<extra></extra>"
 )
+_STILL_PIXELS = 900, 900  # the widget keeps its still picture, which therefore has to be small
+_MOST_BANDS = 2  # more would hide the lines
 _HOW_TO_READ = (
-    "Bands are 95% intervals over scenes. Larger marks rest on more beliefs; point at one for the count."
+    "Larger marks rest on more beliefs. Point at one for the count and its 95% interval over scenes."
 )
 _LAYOUT = {
     "template": "none",
@@ -71,7 +74,8 @@ def _rate(curve: "pd.Series[Any]", name: str) -> str:
     )
 
 
-def _traces(curve: pd.DataFrame, slot: int) -> list[Any]:
+def _traces(curve: pd.DataFrame, slot: int) -> tuple[Any, Any]:
+    """The band and the line of a curve."""
     first, colour = curve.iloc[0], PALETTE[slot % len(PALETTE)]
     name, lags = _as_text(f"{first['series']}: {first['attribute']}"), curve["lag"].tolist()
     rates = "<br>".join(_rate(first, name) for name in ("slip", "drift", "half_life"))
@@ -106,7 +110,7 @@ def _traces(curve: pd.DataFrame, slot: int) -> list[Any]:
         hovertemplate=_HOVER,
         legendgroup=name,
     )
-    return [band, line]
+    return band, line
 
 
 def _with_sizes(selection: Selection) -> pd.DataFrame:
@@ -130,84 +134,87 @@ def _choices(column: "pd.Series[Any]") -> "pd.Series[str]":
     return column.astype(object).fillna("none").map(spelled)
 
 
-class Explorer(Widget):
+class Explorer(Page):
     """The widget of stability curves.
 
     `table` holds the curves that are shown, and `figure` is their plotly figure.
     """
 
-    _esm = EXPLORER_SCRIPT
-    _css = read_asset("explorer.css")
-    _plotly = traitlets.Bytes().tag(sync=True)
-    _options: Any = traitlets.List().tag(sync=True)  # each facet with its values
-    _facets: Any = traitlets.Dict().tag(sync=True)  # what is `chosen` of each, and if it is `grouped`
-    _figure = traitlets.Unicode().tag(sync=True)
-    _status = traitlets.Unicode().tag(sync=True)
-
     def __init__(self, selection: Selection) -> None:
-        self._run = selection.run
-        self._beliefs = beliefs = _with_sizes(selection)
-        self._choices = {
-            facet: _choices(beliefs[column])
-            for facet, column in _FACETS.items()
-            if column in beliefs and beliefs[column].notna().any()
-        }
-        options = {facet: list(choices.unique()) for facet, choices in self._choices.items()}
-        options |= {"agent": sorted(options["agent"]), "attribute": list(ATTRIBUTES)}
-        facets = {
-            facet: {"chosen": values[:1] if facet == "attribute" else values, "grouped": facet != "size"}
-            for facet, values in options.items()
-        }
-        # An update that follows the opening at once can be lost, so the first figure goes with it.
-        status = self._redraw(facets)
-        shown = {"_facets": facets, "_status": status, "_figure": self.figure.to_json()}
-        super().__init__(_plotly=packed_plotly(), _options=list(options.items()), **shown)
-        self.observe(self._update, "_facets")
+        super().__init__("explorer")
+        self._run, self._beliefs = selection.run, _with_sizes(selection)
+        self._facets: Json = {}  # for each, its `values`, those that are `chosen`, and if it is `grouped`
+        for facet, column in _FACETS.items():
+            if column in self._beliefs and self._beliefs[column].notna().any():
+                self._beliefs[f"_{facet}"] = choices = _choices(self._beliefs[column])
+                values = sorted(choices.unique()) if facet == "agent" else list(choices.unique())
+                self._facets[facet] = {"values": values, "chosen": values, "grouped": facet != "size"}
+        self._facets["attribute"] = {"values": [*ATTRIBUTES], "chosen": [*ATTRIBUTES][:1], "grouped": True}
+        self._redraw()
 
-    def _curves(self, facets: Json) -> tuple[pd.DataFrame, str]:
-        beliefs, pooled = self._beliefs, []
-        for facet, choices in self._choices.items():
-            beliefs = beliefs[choices[beliefs.index].isin(facets[facet]["chosen"])]
-        if beliefs.empty or not (attributes := facets["attribute"]["chosen"]):
+    def _curves(self) -> tuple[pd.DataFrame, str]:
+        """The table of the chosen curves, and the words that go above them."""
+        beliefs, facets = self._beliefs, dict(self._facets)
+        attributes = facets.pop("attribute")["chosen"]
+        for facet, state in facets.items():
+            beliefs = beliefs[beliefs[f"_{facet}"].isin(state["chosen"])]
+        if beliefs.empty or not attributes:
             return pd.DataFrame(), "Nothing matches. Ctrl-click or drag in a list to choose several."
-        is_grouped = {facet: state["grouped"] for facet, state in facets.items()}
-        for facet, choices in self._choices.items():
-            if not is_grouped[facet] and len(values := choices[beliefs.index].unique()) > 1:
-                pooled.append(f"{facet} ({', '.join(values)})")
-        by_size = ["scene_size"] if is_grouped.get("size") else []
+        ungrouped = [facet for facet, state in facets.items() if not state["grouped"]]
+        by_size = ["scene_size"] if "size" in facets and "size" not in ungrouped else []
         sizing = [name for suite in suites_of(beliefs) for name in size_options(suite.options_type).values()]
         idle = idle_for(beliefs, "beliefs")
-        pool = [*idle, *(facet for facet in ("agent", "world") if not is_grouped.get(facet, True))]
+        pool = [*idle, *(facet for facet in ungrouped if facet != "size")]
         beliefs, shared = labelled(
             beliefs, beliefs.columns.intersection(sizing).tolist(), by=by_size, pool=pool, idle=idle
         )
         table = survival(beliefs, attributes)
         if table.empty:
             return table, "None of these beliefs was right and then probed again."
-        said = " ".join([sentence(shared), _HOW_TO_READ, *unread_probes(beliefs)])
-        return table, said + (f" Pooled over {' and '.join(pooled)}." if pooled else "")
+        words = [sentence(shared), _HOW_TO_READ, *unread_probes(beliefs)]
+        drawn = beliefs[beliefs["series"].isin(table["series"])]
+        for facet in ungrouped:
+            # Values that only ever stand in different curves have not been pooled.
+            is_mixed = drawn.groupby("series")[f"_{facet}"].transform("nunique") > 1
+            if is_mixed.any():
+                words.append(f"Pooled over {facet} ({', '.join(drawn[is_mixed][f'_{facet}'].unique())}).")
+        return table, " ".join(words)
 
-    def _update(self, _: object) -> None:
-        with self.hold_sync():
-            self._status = self._redraw(self._facets)
-            self._figure = self.figure.to_json()
-
-    def _redraw(self, facets: Json) -> str:
-        """Sets `table` and `figure`, and gives the words that go above them."""
-        self.table, said = self._curves(facets)
-        traces = []
+    def _redraw(self) -> None:
+        self.table, self._status = self._curves()
+        bands, lines = [], []
         if len(self.table):
             slot_of = slots(self.table)
             for (series, _), curve in self.table.groupby(["series", "attribute"], sort=False):
-                traces += _traces(curve, slot_of[series])
-        self.figure = go.Figure(traces, _LAYOUT)
-        return said
+                band, line = _traces(curve, slot_of[series])
+                bands.append(band)
+                lines.append(line)
+        if len(lines) > _MOST_BANDS:
+            self._status += f" Choose up to {_MOST_BANDS} curves to see their intervals as bands."
+            bands = []
+        self.figure = go.Figure([*bands, *lines], _LAYOUT)
+        if lines and self.table["lag"].max() < 10:
+            self.figure.update_xaxes(dtick=1)  # there are no half turns
 
-    def _repr_mimebundle_(self, **kwargs: Any) -> tuple[Json, Json]:
-        """With a picture, for a saved notebook whose kernel is gone."""
-        still, _ = paper_figure("stability", self._run)._repr_mimebundle_()
-        data, metadata = super()._repr_mimebundle_(**kwargs) or ({}, {})
-        return data | still, metadata
+    def _state(self) -> Json:
+        return {"facets": self._facets, "status": self._status, "figure": self.figure.to_json()}
+
+    def _choose(self, facet: str, **state: object) -> Json:
+        self._facets[facet] |= state
+        self._redraw()
+        return self._state()
+
+    def _handlers(self) -> Mapping[str, Callable[..., object]]:
+        return {"plotly": get_plotlyjs, "state": self._state, "choose": self._choose}
+
+    def _stand_in(self) -> tuple[str, bytes | None]:
+        still = paper_figure("stability", self._run)
+        if still.figure is None:
+            return still._said, None
+        picture, buffer = PIL.Image.open(io.BytesIO(still._png)), io.BytesIO()
+        picture.thumbnail(_STILL_PIXELS)
+        picture.quantize().save(buffer, "PNG")
+        return still._said, buffer.getvalue()
 
 
 def stability_explorer(run: Runs) -> Explorer | PaperFigure:

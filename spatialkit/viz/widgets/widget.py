@@ -16,7 +16,7 @@ from spatialkit.records.format import encode
 from spatialkit.viz.widgets.assets import read_asset, script
 from spatialkit.viz.widgets.replay import data_address
 
-WIDGET_SCRIPT = script("grid", "player", "widget")
+WIDGET_SCRIPT = script("grid", "player", "explorer", "widget")
 
 
 def is_unattended() -> bool:
@@ -26,20 +26,16 @@ def is_unattended() -> bool:
     return request.get("content", {}).get("allow_stdin") is False
 
 
-class Widget(anywidget.AnyWidget):
-    """A widget that is shown through `_repr_mimebundle_`, so that a picture can go with it."""
-
-    _ipython_display_ = None  # ipywidgets 7 would use this instead
-
-
-class Page(Widget):
+class Page(anywidget.AnyWidget):
     """A widget whose page talks to the kernel.
 
-    The page asks for what it needs by name, so that a notebook never holds a run's data.
+    The page asks for what it needs by name, so that a notebook never holds a run's data, and
+    the widgets that earlier runs of a cell left behind are too small to slow a reload.
     """
 
+    _ipython_display_ = None  # ipywidgets 7 would use this, and no picture would go with the widget
     _esm = WIDGET_SCRIPT
-    _css = read_asset("style.css") + read_asset("player.css")
+    _css = "".join(read_asset(f"{name}.css") for name in ("style", "player", "explorer"))
     _page = traitlets.Unicode().tag(sync=True)
     _still = traitlets.Unicode().tag(sync=True)  # for a saved notebook whose kernel is gone
     _changes = traitlets.Int().tag(sync=True)  # raised to make the page look again

@@ -102,6 +102,12 @@ class Lab:
         self.page.reload()
         self._await_kernel()
 
+    def restart(self):
+        """Restart the kernel. The cells stay."""
+        self.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+        self._await_kernel()
+        self._execute("import spatialkit as sk", keep=True)
+
     def theme(self, name):
         """Switch to Light or Dark."""
         theme = f"JupyterLab {name}"

@@ -18,8 +18,13 @@ def test_filtering_grouping_and_pointing(lab, tmp_path):
     expect(legend).to_have_text([f"{MARKUP} {tags}: position", f"oracle {tags}: position"])
     expect(status).to_contain_text("Pooled over size (2 rooms, 3 rooms)")
 
-    page.locator(".sk-filter-agent select").select_option(label=MARKUP)
+    bands = page.locator(".scatterlayer .js-fill")
+    expect(bands).to_have_count(2)
     page.get_by_label("Group by size").check()
+    expect(legend).to_have_count(4)
+    expect(bands).to_have_count(0)
+    page.locator(".sk-filter-agent select").select_option(label=MARKUP)
+    expect(legend).to_have_count(2)
     expect(legend).to_contain_text(["2 rooms", "3 rooms"])
     expect(status).not_to_contain_text("Pooled")
 
@@ -41,16 +46,20 @@ def test_filtering_grouping_and_pointing(lab, tmp_path):
     expect(legend).to_have_count(0)
 
 
-def test_one_scene_is_drawn_at_the_cells_width_and_survives_a_reload(lab, tmp_path):
+def test_one_scene_is_drawn_at_the_cells_width_survives_a_reload_and_fades_without_its_kernel(lab, tmp_path):
     sk.run("rooms", "forgetful", [0], out=tmp_path, questions=0, probes="global", progress=False)
     # A reload restores every widget of the kernel, shown or not.
-    page = lab.run(f"[sk.plot.stability_explorer({str(tmp_path)!r}) for _ in range(3)][-1]")
+    page = lab.run(f"old, new = (sk.plot.stability_explorer({str(tmp_path)!r}) for _ in range(2))\nnew")
     expect(page.locator(".legendtext")).to_have_count(1)
     expect(page.locator("[data-mime-type*=stderr]")).to_have_count(0)
-    page.evaluate("jupyterapp.commands.execute('docmanager:save')")
-    page.reload()
+    lab.reload()
     expect(page.locator(".legendtext")).to_have_count(1)
     size = page.viewport_size
     page.set_viewport_size({"width": 600, "height": size["height"]})
     page.wait_for_function("document.querySelector('.main-svg').getBoundingClientRect().width < 600")
     page.set_viewport_size(size)
+    assert lab.ask("len(str(new.get_state()))") < 200_000
+    lab.restart()
+    page.locator(".sk-filter-attribute select").select_option(label="facing")
+    expect(page.get_by_text("If it has been restarted, run this cell again")).to_be_visible()
+    expect(page.locator(".sk-plot")).to_have_css("opacity", "0.25")

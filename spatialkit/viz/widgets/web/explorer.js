@@ -1,65 +1,67 @@
-// The stability explorer. All that it shows is in the widget's state, plotly.js included, so a reload restores it.
+// The stability explorer. The kernel holds the filters and draws the figure.
 
-async function unpackPlotly(bytes) {
-  const script = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-  const address = URL.createObjectURL(new Blob([await new Response(script).blob()], { type: "text/javascript" }));
+// plotly.js is 5 MB, so a browser tab fetches it once, and no widget keeps it.
+async function loadPlotly(ask) {
+  if (window.spatialkitPlotly) return window.spatialkitPlotly;
+  // With no module loader in sight, the bundle sets `window.Plotly`.
+  const code = `(function (define, module, exports) {\n${await ask("plotly", {})}\n}).call(window);`;
+  const address = URL.createObjectURL(new Blob([code], { type: "text/javascript" }));
   await import(address);
   URL.revokeObjectURL(address);
-  return window.Plotly;
+  return (window.spatialkitPlotly = window.Plotly);
 }
 
-function facetControls(model, facet, values) {
-  function change(part) {
-    const facets = model.get("_facets");
-    model.set("_facets", { ...facets, [facet]: { ...facets[facet], ...part } });
-    model.save_changes();
-  }
+function facetControls(facet, { values, chosen, grouped }, choose) {
   const box = html("input", {
     type: "checkbox",
+    checked: grouped,
     disabled: facet === "attribute", // a position and a facing are never one curve
-    onchange: () => change({ grouped: box.checked }),
+    onchange: () => choose({ facet, grouped: box.checked }),
   });
-  const list = html(
-    "select",
-    {
-      multiple: true,
-      size: 4,
-      "aria-label": facet,
-      onchange: () => change({ chosen: [...list.selectedOptions].map((option) => option.value) }),
-    },
-    ...values.map((value) => html("option", { value }, value)),
-  );
-  function show() {
-    const { chosen, grouped } = model.get("_facets")[facet];
-    box.checked = grouped;
-    for (const option of list.options) option.selected = chosen.includes(option.value);
-  }
-  model.on("change:_facets", show);
-  show();
+  const onchange = () => choose({ facet, chosen: [...list.selectedOptions].map((option) => option.value) });
+  const list = html("select", { multiple: true, size: 4, "aria-label": facet, onchange },
+    ...values.map((value) => html("option", { value, selected: chosen.includes(value) }, value)));
   return html("div", { class: `sk-filter-${facet}` }, html("label", {}, box, `Group by ${facet}`), list);
 }
 
-async function render({ model, el }) {
-  const plotly = await (window.spatialkitPlotly ??= unpackPlotly(model.get("_plotly")));
-  const filters = model.get("_options").map(([facet, values]) => facetControls(model, facet, values));
-  const [status, plot] = [html("p", { class: "sk-status" }), html("div")];
-  el.append(html("div", { class: "sk-explorer" }, html("div", { class: "sk-filters" }, ...filters), status, plot));
+function createExplorer(ask) {
+  let plotly, figure, choices = 0;
+  const [filters, status, plot] = ["filters", "status", "plot"].map((name) => html("div", { class: `sk-${name}` }));
+  const node = html("div", { class: "sk-explorer" }, filters, status, plot);
+
   function draw() {
-    const { data = [], layout = {} } = JSON.parse(model.get("_figure"));
-    const width = el.clientWidth || 900;
+    if (!figure) return;
+    const { data = [], layout = {} } = JSON.parse(figure);
+    const width = node.clientWidth || 900;
     const legend = width < 700 ? { orientation: "h", x: 0, y: -0.22, yanchor: "top" } : layout.legend;
-    status.textContent = model.get("_status");
     plotly.react(plot, data, { ...layout, width, legend }, { displaylogo: false });
   }
-  const observer = new ResizeObserver(draw);
-  Object.assign(el.style, { width: "100%", overflow: "hidden" });
-  model.on("change:_figure", draw);
-  model.on("change:_status", draw);
-  observer.observe(el);
-  return () => {
-    observer.disconnect();
-    plotly.purge(plot);
-  };
-}
 
-export default { render };
+  function show(state) {
+    figure = state.figure;
+    status.textContent = state.status;
+    draw();
+  }
+
+  // The plot fades until the kernel has answered, so that it never passes for what the filters say.
+  async function choose(choice) {
+    const mine = ++choices;
+    node.ariaBusy = true;
+    try {
+      show(await ask("choose", choice));
+      node.ariaBusy = mine < choices;
+    } catch (error) {
+      status.textContent = `The plot does not follow these filters: ${error.message}`;
+    }
+  }
+
+  async function refresh() {
+    plotly = await loadPlotly(ask);
+    const state = await ask("state", {});
+    filters.replaceChildren(...Object.entries(state.facets).map(([facet, own]) => facetControls(facet, own, choose)));
+    show(state);
+  }
+
+  new ResizeObserver(draw).observe(node);
+  return { node, refresh, close: () => plotly?.purge(plot) };
+}

@@ -1,4 +1,4 @@
-// The two widgets' way into a notebook.
+// The widgets' way into a notebook.
 
 const PATIENCE = 2500; // milliseconds before the kernel's silence is remarked on
 const POLL = 1500;
@@ -63,7 +63,7 @@ function render({ model, el }) {
   const notice = html("div", { class: "sk-notice", role: "status" });
   // Lab's own menu would take the right click.
   const root = html("div", { class: "sk", "data-jp-suppress-context-menu": true }, notice);
-  const still = model.get("_still") && html("img", { class: "sk-still", src: model.get("_still"), alt: "A still of the episode" });
+  const still = model.get("_still") && html("img", { class: "sk-still", src: model.get("_still"), alt: "A still picture in place of the widget" });
   const removed = new AbortController();
   shareKeys(root, removed.signal);
   let begun = false;
@@ -71,9 +71,8 @@ function render({ model, el }) {
     notice.textContent = silent ? "Waiting for the kernel. If it has been restarted, run this cell again." : "";
     if (silent && !begun && still) root.append(still);
   });
-  const playing = model.get("_page") === "player";
-  const page = playing ? createPlayer(ask) : createViewer(ask);
-  const refresh = playing ? page.refresh : follow(page, ask, root);
+  const page = { viewer: createViewer, player: createPlayer, explorer: createExplorer }[model.get("_page")](ask);
+  const refresh = page.refresh ?? follow(page, ask, root);
   model.on("change:_changes", refresh);
   page.node.hidden = true;
   root.append(page.node);
@@ -87,7 +86,10 @@ function render({ model, el }) {
       return refresh();
     })
     .catch((error) => (notice.textContent = error.message));
-  return () => removed.abort();
+  return () => {
+    removed.abort();
+    page.close?.();
+  };
 }
 
 export default { render };
