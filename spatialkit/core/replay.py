@@ -94,6 +94,7 @@ class Frame:
     went_wrong: tuple[str, ...] = ()  # beliefs that are wrong here and were not before
     # What the agent was not told. Each measure has its unit in its name, and a scale of its own from 0.
     measures: dict[str, float] = field(default_factory=dict)
+    tolerances: dict[str, float] = field(default_factory=dict)  # of the measures that have one
     remark: str = ""
     with_goal: Callable[[], tuple[Image, ...]] | None = None  # renders the pictures with the goal marked
     readings: tuple[Reading, ...] = ()  # this step's calls, with that of `said` first

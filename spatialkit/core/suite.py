@@ -38,6 +38,8 @@ class Rows:
     the episode's score that were `lost` to it, and the `turn` (the frame of the replay) that shows it, or
     None. It may have `chance`, the points that would match it by luck. `lost` sums to 1 − score.
     Where the same points fit several causes, `fits` lists them all, and the run decides among them.
+    For the viewer, `answer` is the row of `answers` that lost the points, and `marks` are the names in
+    that turn's drawing that show the error.
     """
 
     episode: Json = field(default_factory=dict)

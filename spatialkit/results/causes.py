@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from itertools import zip_longest
 from numbers import Real
 from typing import Any
 
@@ -16,7 +17,10 @@ _LEAST_EXCESS = 0.01  # below this, causes may have been rounded
 
 
 def lost_by_cause(suite: Suite[Any], episode: Episode, rows: Rows) -> list[Json]:
-    """Each cause once, with the turn at which it cost most. What no cause takes is unexplained."""
+    """Each cause once, with the turn at which it cost most. What no cause takes is unexplained.
+
+    Its `marks` are those of that turn, and its `answers` pair each answer's row with the points lost there.
+    """
     if (score := rows.results["score"]) is None or episode.status != "done":
         return []
     if not -_ROUNDING <= score <= 1 + _ROUNDING:
@@ -31,13 +35,17 @@ def lost_by_cause(suite: Suite[Any], episode: Episode, rows: Rows) -> list[Json]
     merged: dict[tuple[str, ...], Json] = {}
     for each in sorted(causes, key=lambda each: -each["lost"]):
         fits = tuple(each.get("fits") or [each["cause"]])
-        total = merged.setdefault(fits, {"cause": each["cause"], "fits": fits, "lost": 0.0, "turn": None})
+        blank: Json = {"lost": 0.0, "turn": None, "marks": [], "answers": []}
+        total = merged.setdefault(fits, {"cause": each["cause"], "fits": fits, **blank})
         total["lost"] += each["lost"]
         if total["turn"] is None and each["lost"] > 0:
-            total["turn"] = each.get("turn")
+            total |= {"turn": each.get("turn"), "marks": [*map(str, each.get("marks", ()))]}
+        answer = 0 if len(rows.answers) == 1 else each.get("answer", -1)
+        if answer in range(len(rows.answers)) and each["lost"] > 0:
+            total["answers"].append([int(answer), float(each["lost"])])
         if each.get("chance") is not None:
             total["chance"] = total.get("chance", 0.0) + each["chance"]
-    return list(merged.values())
+    return sorted(merged.values(), key=lambda total: -total["lost"])
 
 
 def with_ties_settled(causes: list[Json]) -> list[Json]:
@@ -60,7 +68,8 @@ def _checked(cause: Json) -> Json:
 
 def _from_outcomes(suite: Suite[Any], episode: Episode, rows: Rows, lost: float) -> list[Json]:
     """The loss, shared among the answers by what each missed, or else evenly among the turns."""
-    replies = [row for row in rows.answers if row["score"] is not None] or rows.turns
+    scored = [index for index, row in enumerate(rows.answers) if row["score"] is not None]
+    replies = [rows.answers[index] for index in scored] or rows.turns
     missed = [1 - row["score"] if rows.answers and "score" in row else 1 for row in replies]
     if lost <= _ROUNDING or (total := sum(missed)) <= 0:
         return []
@@ -74,7 +83,8 @@ def _from_outcomes(suite: Suite[Any], episode: Episode, rows: Rows, lost: float)
             "cause": row["outcome"] if row.get("outcome") in _FAILED else UNEXPLAINED,
             "lost": lost * part / total,
             "turn": turn,
+            "answer": answer,
         }
-        for row, part, turn in zip(replies, missed, turns, strict=True)
+        for row, part, turn, answer in zip_longest(replies, missed, turns, scored)
         if part
     ]

@@ -207,7 +207,8 @@ class Run:
         """What each of these episodes lost to each cause, for `diagnose`."""
         rows = [cause | {"episode": name} for name in episodes for cause in self._entries[name]["causes"]]
         amounts = dict.fromkeys(["lost", "chance", "turn"], float)
-        return pd.DataFrame(with_ties_settled(rows), columns=["episode", "cause", *amounts]).astype(amounts)
+        columns = ["episode", "cause", *amounts, "fits", "marks", "answers"]
+        return pd.DataFrame(with_ties_settled(rows), columns=columns).astype(amounts)
 
     def __len__(self) -> int:
         return len(self._ids)

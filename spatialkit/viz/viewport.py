@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import lru_cache
 from itertools import pairwise
 
 from spatialkit.core.replay import Area, Drawing, Line, Mark, Point
@@ -31,6 +32,20 @@ def _pulled_in(point: Point, towards: Point, extent: Extent) -> Point:
     return towards[0] + share * (point[0] - towards[0]), towards[1] + share * (point[1] - towards[1])
 
 
+@lru_cache(8)  # many turns add nothing to a path
+def _without_retracing(points: tuple[Point, ...]) -> list[Line]:
+    """A path as runs that go over no leg twice, since dashes that are drawn over each other look solid."""
+    runs: list[list[Point]] = []
+    drawn = set()
+    for start, end in pairwise(points):
+        if start != end and (start, end) not in drawn:
+            drawn |= {(start, end), (end, start)}
+            if not runs or runs[-1][-1] != start:
+                runs.append([start])
+            runs[-1].append(end)
+    return [Line("path", tuple(run)) for run in runs]
+
+
 def framed(drawing: Drawing) -> tuple[list[Area | Line | Mark], Extent]:
     """The shapes and the view. A mark outside it stands at the edge, labelled with its coordinates."""
     left, bottom, right, top = bounds = drawing.extent or _bounds(drawing)
@@ -53,9 +68,7 @@ def framed(drawing: Drawing) -> tuple[list[Area | Line | Mark], Extent]:
         elif isinstance(shape, Line) and shape.role == "error" and outside(shape.points[0]):
             shape = replace(shape, points=(pinned(shape.points[0]), shape.points[-1]))
         elif isinstance(shape, Line) and shape.role == "path":
-            # Dashes that are drawn over each other would look solid.
-            legs = dict.fromkeys(tuple(sorted(leg)) for leg in pairwise(shape.points))
-            shapes += [Line("path", leg) for leg in legs if leg[0] != leg[1]]
+            shapes += _without_retracing(tuple(shape.points))
             continue
         shapes.append(shape)
     return shapes, _grown(bounds, margin)

@@ -10,6 +10,7 @@ from matplotlib.text import Annotation, Text
 
 import spatialkit as sk
 from spatialkit.viz.episodes import frames_of
+from spatialkit.viz.mpl import side_by_side
 from tests.viz.samples import markup_sample
 
 PROBLEM = {
@@ -118,6 +119,14 @@ def test_a_gif_has_a_page_for_each_turn_of_the_longest_episode(run_of, tmp_path)
     with PIL.Image.open(sk.plot.gif(run, tmp_path / "new" / "both.gif", seconds=0.25)) as gif:
         assert (gif.n_frames, gif.info["duration"]) == (5, 250)
         assert gif.width > 1.5 * gif.height
+
+
+def test_one_agent_under_two_options_gets_two_titles(tmp_path, monkeypatch):
+    run = sk.run("board", "oracle", [0], vary={"actions": [1, 2]}, out=tmp_path, progress=False)
+    titles = []
+    monkeypatch.setattr(side_by_side, "set_title", lambda header, about, ax: titles.append(about))
+    side_by_side.Sheet(list(run)).png(0)
+    assert titles == ["actions=1 · Start", "actions=2 · Start"]
 
 
 def test_a_gif_is_not_written_over_another_kind_of_file(run_of, tmp_path):

@@ -1,13 +1,14 @@
 """The viewer's frames, from the record alone."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
+from itertools import groupby
 
 from spatialkit.extend import Area, Drawing, Episode, Frame, Line, Mark, Reading, rectangle
 from spatialkit.suites.board.parsing import read_answer
 from spatialkit.suites.board.probe import Belief
 from spatialkit.suites.board.prompts import briefing, question, with_sightings
-from spatialkit.suites.board.scoring import QUESTION, TRACK, Step, probe_key, steps_of
+from spatialkit.suites.board.scoring import QUESTION, TRACK, Step, label_of, probe_key, steps_of
 from spatialkit.suites.board.world import BOARD, Pose, Sizes, sizes_of
 
 MAX_GRID = 50  # finer grids would be a grey wash
@@ -20,23 +21,24 @@ def _edges(centre: Pose, size: int) -> Extent:
     return centre.x - size / 2, centre.y - size / 2, centre.x + size / 2, centre.y + size / 2
 
 
-def _label(name: str, pose: Pose) -> str:
-    notes = ["flipped"] if pose.flipped else []
-    if pose.on != BOARD:
-        notes.append(f"on {pose.on}")
-    return f"{name} ({', '.join(notes)})" if notes else name
+@lru_cache(64)  # most actions leave the board where it is
+def _grid(left: float, bottom: float, size: int) -> Line:
+    """The tiles' edges as one line that winds up and down and then across, which is quick to draw."""
+    ends = [(index, end) for index in range(size + 1) for end in ((size, 0) if index % 2 else (0, size))]
+    upright = [(left + x, bottom + y) for x, y in reversed(ends)]
+    return Line("grid", (*upright, *((left + x, bottom + y) for y, x in ends)))
 
 
 def _draw(step: Step, sizes: Sizes, path: list[tuple[float, float]], extent: Extent) -> Drawing:
     size = sizes[BOARD]
     left, bottom, right, top = _edges(step.state[BOARD], size)
     shapes: list[Area | Line | Mark] = [Area("floor", rectangle(left, bottom, right, top))]
-    for index in range(1, size if size <= MAX_GRID else 0):
-        shapes.append(Line("grid", ((left + index, bottom), (left + index, top))))
-        shapes.append(Line("grid", ((left, bottom + index), (right, bottom + index))))
-    shapes.append(Line("path", tuple(path[max(0, step.turn - TRAIL) : step.turn + 1])))
+    if size <= MAX_GRID:
+        shapes.append(_grid(left, bottom, size))
+    trail = groupby(path[max(0, step.turn - TRAIL) : step.turn + 1])
+    shapes.append(Line("path", tuple(point for point, _ in trail)))
     for name, pose in step.state.items():
-        at, belief, label = (pose.x, pose.y), step.beliefs.get(name, Belief()), _label(name, pose)
+        at, belief, label = (pose.x, pose.y), step.beliefs.get(name, Belief()), label_of(name, pose)
         if name in sizes and name != BOARD:
             shapes.append(Area("platform", rectangle(*_edges(pose, sizes[name])), label))
         shapes.append(

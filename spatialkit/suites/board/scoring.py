@@ -27,13 +27,21 @@ from spatialkit.suites.board.probe import Belief, judge, read_state
 from spatialkit.suites.board.prompts import action_texts, question
 from spatialkit.suites.board.queries import case_of
 from spatialkit.suites.board.relevance import answers_without_each
-from spatialkit.suites.board.world import Pose, State, sizes_of, start_of
+from spatialkit.suites.board.world import BOARD, Pose, State, sizes_of, start_of
 
 QUESTION, TRACK = "question/0", "track"
 
 
 def probe_key(turn: int) -> str:
     return f"probe/{turn}"
+
+
+def label_of(name: str, pose: Pose) -> str:
+    """A mover's name in the replay's drawing."""
+    notes = ["flipped"] if pose.flipped else []
+    if pose.on != BOARD:
+        notes.append(f"on {pose.on}")
+    return f"{name} ({', '.join(notes)})" if notes else name
 
 
 @dataclass(frozen=True)
@@ -101,6 +109,16 @@ def _first_wrong(probed: list[Step], kinds: list[str]) -> Json:
     return {"first_wrong_probe": turn, "first_wrong_action": action, "first_wrong_kind": kind}
 
 
+def _evidence(turn: int, effects: list[Json], probed: list[Step]) -> Json:
+    """Where a wrong answer began: at the action that it skips, or else at the first wrong probe."""
+    if turn < len(effects):
+        return {"marks": [label_of(name, Pose(*pose)) for name, pose in effects[turn - 1].items()]}
+    for step in probed:
+        if wrong := {name for name, _ in step.contradictions()}:
+            return {"turn": step.turn, "marks": [label_of(name, step.state[name]) for name in sorted(wrong)]}
+    return {}
+
+
 def rows(episode: Episode) -> Rows:
     setup = episode.header.setup
     problem = setup["scene"]
@@ -109,7 +127,10 @@ def rows(episode: Episode) -> Rows:
     relevant = [answer != setup["truth"] for answer in skipping]
     floor = floor_of(episode.header.options, problem, setup["truth"])
     shared = {"n_actions": len(actions), "floor": floor, "ceiling": 1.0}
-    answers, causes = [], []
+    probed = (
+        [step for step in steps_of(episode) if step.probe] if episode.header.options["probe_every"] else []
+    )
+    answers, causes = [], list[Json]()
     if call := episode.calls.get(QUESTION):
         answer = read_answer(call.reply.readable, query["kind"])
         outcome = call.reply.outcome(answer is not None)
@@ -117,6 +138,7 @@ def rows(episode: Episode) -> Rows:
             causes = [{"cause": outcome, "lost": 1.0, "turn": len(actions)}]
         elif answer != setup["truth"]:
             causes = Accounts(problem, setup["truth"], skipping).causes_of(answer)
+            causes[0] |= _evidence(causes[0]["turn"], _effects(episode), probed)
         answers.append(
             {
                 "task": case,
@@ -132,9 +154,6 @@ def rows(episode: Episode) -> Rows:
                 **named(causes),
             }
         )
-    probed = (
-        [step for step in steps_of(episode) if step.probe] if episode.header.options["probe_every"] else []
-    )
     outcomes = [step.outcome for step in probed]
     return Rows(
         episode={

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import groupby
+from operator import itemgetter
 
 from spatialkit.core.episode import EXPLORE, Episode, Json
 from spatialkit.core.replay import Area, AreaRole, Drawing, Frame, Line, Mark, MarkRole, rectangle
@@ -92,20 +93,29 @@ def _draw(timeline: Timeline, step: Step, candidates: Candidates | None, unshown
     return Drawing((*shapes, *marks), (left - 0.5, bottom - 0.5, right + 0.5, top + 0.5))
 
 
-def _wrong_and_uncertain(beliefs: list[Json]) -> tuple[set[str], list[str]]:
-    """The faults among one map's beliefs, and the entities whose place is off but fits the evidence."""
+def _wrong_and_uncertain(beliefs: list[Json]) -> tuple[set[tuple[str, str]], list[str]]:
+    """One map's faults, as an entity and a part, and the entities that are off but fit the evidence."""
     wrong, uncertain = set(), []
     for row in (row for row in beliefs if row["error_kind"]):
         parts = [part for part in ("position", "facing") if row[f"{part}_ok"] is False]
         if row["error_kind"] == UNCERTAIN or (row["fits"] and parts == ["position", "facing"]):
             uncertain.append(row["entity"])
             parts = [] if row["error_kind"] == UNCERTAIN else ["facing"]
-        wrong |= {f"{row['entity']} ({part})" for part in parts}
+        wrong |= {(row["entity"], part) for part in parts}
     return wrong, sorted(uncertain)
 
 
+def _in_words(faults: set[tuple[str, str]], beliefs: list[Json]) -> list[str]:
+    """Each entity with its wrong parts and its kind of error, such as "chair (position: mirrored)"."""
+    kinds, words = {row["entity"]: row["error_kind"] for row in beliefs}, []
+    for name, own in groupby(sorted(faults), itemgetter(0)):
+        parts = " and ".join(part for _, part in own)
+        words.append("its own heading" if name == AGENT else f"{name} ({parts}: {kinds[name]})")
+    return words
+
+
 def frames(episode: Episode) -> list[Frame]:
-    timeline, result, wrong = Timeline(episode), [], set[str]()
+    timeline, result, wrong = Timeline(episode), [], set[tuple[str, str]]()
     revision = RevisionWords(timeline)
     by_turn = groupby(belief_rows(timeline, {}), lambda row: row["turn"])
     beliefs = {turn: list(rows) for turn, rows in by_turn}
@@ -126,8 +136,8 @@ def frames(episode: Episode) -> list[Frame]:
                 known = [row for row in beliefs.get(step.number, ()) if row["entity"] not in unshown]
                 was_wrong, (wrong, uncertain) = wrong, _wrong_and_uncertain(known)
                 if step.probed.places.get(AGENT, step.truth[AGENT]).facing not in (None, step.pose.facing):
-                    wrong.add("its own heading")
-                went_wrong = sorted(wrong - was_wrong)
+                    wrong.add((AGENT, "facing"))
+                went_wrong = _in_words(wrong - was_wrong, known)
                 if uncertain:
                     remarks.append(f"Uncertain (off, but a fair guess so far): {', '.join(uncertain)}.")
             else:

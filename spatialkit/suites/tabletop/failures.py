@@ -17,6 +17,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
+ERRORS = ("position_error_cm", "angle_error_deg")  # the measurements that have a tolerance
 NEAR = 2.5  # tolerances
 _WHOLE = 0.99  # a motion that made less than this share of its way was blocked
 
@@ -37,6 +38,10 @@ class Step:
     def blocked(self) -> bool | None:
         return None if self.progress is None else self.progress < _WHOLE
 
+    @property
+    def is_near(self) -> bool:
+        return 1 < max(self.misses, default=0) <= NEAR
+
 
 def commonest_fault(steps: Sequence[Step]) -> str:
     return Counter(step.fault for step in steps if step.fault).most_common(1)[0][0]
@@ -52,8 +57,8 @@ def failure(steps: Sequence[Step], submitted: bool) -> tuple[str, int]:
         return "invalid calls", faults[0].turn
     if not moves:
         return "gave up" if submitted else "out of steps", end.turn
-    if 1 < max(end.misses, default=0) <= NEAR:
-        return "near miss", moves[-1].turn
+    if end.is_near:  # a part may have fallen there only once it was let go
+        return "near miss", moves[-1].turn if moves[-1].is_near else end.turn
     if blocked := list(takewhile(lambda step: step.blocked, reversed(moves))):
         aim = max(moves[-1].aimed or [0])
         if 1 < aim <= NEAR:  # a peg that is 3 mm off stops far from seated

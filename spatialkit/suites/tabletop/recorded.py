@@ -8,7 +8,7 @@ from spatialkit.core.errors import SpatialkitError
 from spatialkit.core.messages import Image
 from spatialkit.core.options import unchecked
 from spatialkit.core.registry import registered
-from spatialkit.suites.tabletop.failures import Step
+from spatialkit.suites.tabletop.failures import ERRORS, Step
 from spatialkit.suites.tabletop.options import TabletopOptions
 from spatialkit.suites.tabletop.play import new_env, scene_of
 from spatialkit.suites.tabletop.tasks import TASK_KIND, task_names
@@ -53,6 +53,17 @@ class RecordedSteps:
     def measured(self) -> list[Json]:
         return [fact.data.get("measured") or self._from_states(turn) for turn, fact in enumerate(self.facts)]
 
+    @cached_property
+    def tolerances(self) -> dict[str, float]:
+        """Each error's tolerance. The record holds each error both as it is and in tolerances."""
+        tolerances: dict[str, float] = {}
+        for found in self.measured:
+            names = [name for name in ERRORS if name in found["errors"]]
+            if len(names) == len(found["misses"]):
+                pairs = zip(names, found["misses"], strict=True)
+                tolerances |= {name: round(found["errors"][name] / miss, 3) for name, miss in pairs if miss}
+        return tolerances
+
     def _from_states(self, turn: int) -> Json:
         from spatialkit.suites.tabletop.measuring import from_states
 
@@ -74,8 +85,13 @@ class RecordedSteps:
         )
 
     def with_goal(self, turn: int) -> tuple[Image, ...]:
+        """Every camera's picture with the goal marked, and the briefing's references.
+
+        The camera in use is not enough, since the goal may lie outside its view.
+        """
         if self.env is None:
             raise SpatialkitError("The goal cannot be drawn: this release builds another scene for the seed.")
         self.env.restore(self.facts[turn].data["state"])
-        cameras = [self.env.world.camera] if turn else self.env.world.scene.cameras
-        return tuple(Image.from_pixels(self.env.picture(camera, goal=True)) for camera in cameras)
+        cameras = self.env.world.scene.cameras
+        marked = (Image.from_pixels(self.env.picture(camera, goal=True)) for camera in cameras)
+        return *marked, *self.facts[0].images[len(cameras) :]

@@ -27,6 +27,7 @@ def frames(episode: Episode) -> list[Frame]:
                 images=fact.images,
                 scores={} if data.get("score") is None else {"score": record.score or 0.0},
                 measures=record.measured[turn]["errors"],
+                tolerances=record.tolerances,
                 remark=f"Blocked after {step.progress:.0%} of the motion." if step.blocked else "",
                 with_goal=partial(record.with_goal, turn) if record.known and fact.images else None,
                 readings=(Reading(f"act/{turn}", "Action", understood),) if turn else (),

@@ -12,17 +12,15 @@ The agent never sees the measurements. The suite's own columns are:
 from spatialkit.core.episode import Episode, Json
 from spatialkit.core.floors import measured_floors
 from spatialkit.core.suite import Rows
-from spatialkit.suites.tabletop.failures import commonest_fault, failure
+from spatialkit.suites.tabletop.failures import ERRORS, commonest_fault, failure
 from spatialkit.suites.tabletop.recorded import RecordedSteps
-
-_ERRORS = ("position_error_cm", "angle_error_deg")
 
 
 def _errors(measured: list[Json]) -> Json:
     """Each measurement at the end, and the two errors where the episode came nearest to its goal."""
     final = measured[-1]["errors"] if measured else {}
     nearest = min(measured, key=lambda each: max(each["misses"], default=0))["errors"] if measured else {}
-    return dict.fromkeys(_ERRORS) | final | {f"best_{name}": nearest.get(name) for name in _ERRORS}
+    return dict.fromkeys(ERRORS) | final | {f"best_{name}": nearest.get(name) for name in ERRORS}
 
 
 def _extended(row: Json, measurements: Json) -> Json:
@@ -46,7 +44,7 @@ def rows(episode: Episode) -> Rows:
             "progress": step.progress,
             "blocked": step.blocked,
         }
-        turns.append(_extended(row, dict.fromkeys(_ERRORS) | record.measured[step.turn]["errors"]))
+        turns.append(_extended(row, dict.fromkeys(ERRORS) | record.measured[step.turn]["errors"]))
     last, score = record.facts[-1].data if turns else {}, record.score
     account, causes = None, []
     if score is not None and score < 1:

@@ -9,7 +9,7 @@ import PIL.Image
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from spatialkit.core.episode import Episode
+from spatialkit.core.episode import Episode, Header, Json
 from spatialkit.core.errors import InputError
 from spatialkit.records.folder import write_whole
 from spatialkit.viz.episodes import find_turn, frames_of, latest_images
@@ -21,6 +21,10 @@ MOST_SIDE_BY_SIDE = 4
 _PANEL, _TITLE, _LEGEND = 4.0, 0.45, 0.75  # inches
 _DPI = 110
 _LAST_PAGE_SECONDS = 2.0
+
+
+def _choices(header: Header) -> Json:
+    return header.given_options | {"seed": header.seed, "repeat": header.repeat}
 
 
 class Sheet:
@@ -36,6 +40,12 @@ class Sheet:
         self._has_both = any(
             frame.draw and frame.images for _, frames in self._replays for frame in frames[1:]
         )
+
+    def _apart(self, header: Header) -> list[str]:
+        """What tells an episode from the others of its agent."""
+        twins = [_choices(other.header) for other, _ in self._replays if other.header.agent == header.agent]
+        own = _choices(header).items()
+        return [f"{name}={value}" for name, value in own if any(twin.get(name) != value for twin in twins)]
 
     def _axes(self, figure: Figure, column: int, row: int) -> Axes:
         width, height = figure.get_size_inches()
@@ -55,7 +65,8 @@ class Sheet:
             at = find_turn(frames, None if turn is None else min(turn, len(frames) - 1))
             show_frame(frames, at, ax, HIDDEN_AT_FIRST)
             ended = turn is not None and turn > at
-            set_title(episode.header, f"Ended at turn {at}" if ended else frames[at].title, ax)
+            about = [*self._apart(episode.header), f"Ended at turn {at}" if ended else frames[at].title]
+            set_title(episode.header, " · ".join(about), ax)
             if self._has_both and frames[at].draw:
                 show_images(latest_images(frames, at), self._axes(figure, column + beside, rows - 1))
         add_legend(figure, figure.axes)

@@ -70,10 +70,8 @@ class ViewerBackend:
         return {answer.__name__: answer for answer in answers}
 
     def episode(self, id: str) -> Json:
-        replay, causes = self.replay(id), listing.shown_causes(self.run)[id]
-        return replay.outline(listing.scoring(self.run, id, causes)) | {
-            "goal": any(f.with_goal for f in replay.frames)
-        }
+        replay, scoring = self.replay(id), listing.scorings(self.run, [id])[id]
+        return replay.outline(scoring) | {"goal": any(frame.with_goal for frame in replay.frames)}
 
     def call(self, id: str, key: str) -> Json:
         return self.replay(id).calls.whole(key)

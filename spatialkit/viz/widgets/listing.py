@@ -2,6 +2,9 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Collection
+from itertools import groupby
+from operator import itemgetter
 
 import pandas as pd
 from scipy.special import bdtrc
@@ -80,17 +83,26 @@ def shown_causes(run: Run) -> dict[str, list[Json]]:
     return shown
 
 
-def scoring(run: Run, episode: str, causes: list[Json]) -> Json:
-    """An episode's answers, and where its points went. `causes` are its own of `shown_causes`."""
-    [row], answers = (records(table[table["episode"] == episode]) for table in (run.episodes, run.answers))
-    if len(answers) == len(causes) == 1 and causes[0]["chance"] is not None:
-        answers[0]["error_kind"] = causes[0]["cause"]  # the run says more than one answer can
-    return {
-        "answers": [
-            {name: answer.get(name) for name in _ANSWER_COLUMNS} | {"losses": _losses(answer)}
-            for answer in answers
-            if answer["outcome"] != UNANSWERED
-        ],
-        "losses": _losses(row),
-        "causes": causes,
+def _answer(row: Json, index: int, causes: list[Json]) -> Json:
+    """A row of `run.answers`, with the points that it lost to each of its episode's causes."""
+    lost: dict[str, float] = defaultdict(float)
+    for cause in causes:
+        for points in (points for at, points in cause["answers"] if at == index):
+            lost[cause["cause"]] += points
+    shares = {name: points / sum(lost.values()) * (1 - (row["score"] or 0)) for name, points in lost.items()}
+    return {name: row.get(name) for name in _ANSWER_COLUMNS} | {"causes": shares}
+
+
+def scorings(run: Run, episodes: Collection[str]) -> dict[str, Json]:
+    """For each of these episodes, its answers and where its points went."""
+    causes = shown_causes(run)
+    rows, answers = (records(table[table["episode"].isin(episodes)]) for table in (run.episodes, run.answers))
+    found: dict[str, Json] = {
+        row["episode"]: {"answers": [], "losses": _losses(row), "causes": causes[row["episode"]]}
+        for row in rows
     }
+    for name, own in groupby(answers, itemgetter("episode")):
+        found[name]["answers"] = [
+            _answer(row, index, causes[name]) for index, row in enumerate(own) if row["outcome"] != UNANSWERED
+        ]
+    return found

@@ -3,8 +3,8 @@
 import base64
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Mapping
+from functools import cached_property, lru_cache
 
 from spatialkit.core.episode import Episode, Json
 from spatialkit.core.messages import Image
@@ -20,7 +20,8 @@ def data_address(content: bytes, kind: str = "png") -> str:
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
 
 
-def svg_path(points: Sequence[Point], closed: bool) -> str:
+@lru_cache(1024)  # most shapes recur from frame to frame
+def svg_path(points: tuple[Point, ...], closed: bool) -> str:
     return "M" + "L".join(f"{x:.10g} {y:.10g}" for x, y in points) + "Z" * closed if points else ""
 
 
@@ -35,11 +36,11 @@ def _drawing(drawing: Drawing) -> Json:
             label = shape.name if shape.labelled else ""
             marks.append((mark.role, mark.name, mark.facing, label, mark.at, shape.at))
         elif isinstance(shape, Area):
-            paths[shape.role, shape.name].append(svg_path(shape.corners, closed=True))
+            paths[shape.role, shape.name].append(svg_path(tuple(shape.corners), closed=True))
         elif shape.role == "error":
             errors.append((shape.points[0], shape.points[-1]))
         else:
-            paths[shape.role, ""].append(svg_path(shape.points, closed=False))
+            paths[shape.role, ""].append(svg_path(tuple(shape.points), closed=False))
     return {
         "extent": extent,
         "glyph": glyph_size(extent, len({mark[1] for mark in marks})),
@@ -73,7 +74,7 @@ class Replay:
         return {image.digest: image for image in (*self.calls.images(), *shown)}
 
     def outline(self, scoring: Json) -> Json:
-        """All that does not change from turn to turn. `scoring` is from `listing.scoring`."""
+        """All that does not change from turn to turn. `scoring` is from `listing.scorings`."""
         frames = self.frames
         # The legend is filled from a few frames at once, so that it seldom grows during a replay.
         samples = self._drawn[:: max(1, len(self._drawn) // 4)] + self._drawn[-2:]
@@ -86,6 +87,7 @@ class Replay:
             "wrong": [turn for turn, frame in enumerate(frames) if frame.went_wrong],
             "curves": _curves(frame.scores for frame in frames),
             "measures": _curves(frame.measures for frame in frames),
+            "tolerances": frames[-1].tolerances if frames else {},
             "calls": self.calls.listed(),
             **scoring,
             "answers": self.calls.with_keys(scoring["answers"]),

@@ -1,6 +1,7 @@
 """`spatialkit report`: a run's diagnosis, summary and replays in one HTML file that opens offline."""
 
 import base64
+import gc
 import gzip
 import hashlib
 import html
@@ -99,7 +100,7 @@ def _smaller(image: Image) -> str:
 
 def _replays(run: Run, examples: Collection[str]) -> tuple[list[Json], list[str]]:
     """The examples, then scene by scene, so that if the file fills up its agents can still be compared."""
-    entries, causes = listing.entries(run), listing.shown_causes(run)
+    entries, scorings = listing.entries(run), listing.scorings(run, run.episodes["episode"])
     order = run.episodes.sort_values(["seed", "scene_id"], kind="stable").index
     blocks: dict[str, str] = {}
     size = 0
@@ -111,8 +112,7 @@ def _replays(run: Run, examples: Collection[str]) -> tuple[list[Json], list[str]
         entry["block"] = name
         try:
             replay = Replay(run[entry["id"]])
-            scoring = listing.scoring(run, entry["id"], causes[entry["id"]])
-            new[name] = _packed(name, _replay_data(replay, scoring))
+            new[name] = _packed(name, _replay_data(replay, scorings[entry["id"]]))
         except Exception as error:  # one bad record must not cost the report
             fault = f"{entry['id']} cannot be replayed: {type(error).__name__}: {error}"
             warn(fault)
@@ -141,7 +141,12 @@ def write_report(run: Run, path: Path) -> Path:
     if not len(run):
         raise InputError(f"{run.folders[0]}: has no episodes yet")
     causes = diagnosis_tables(run)
-    entries, blocks = _replays(run, {name for _, table in causes for name in table["example"]})
+    thresholds = gc.get_threshold()
+    gc.set_threshold(100_000)  # searching the many short-lived shapes for cycles is a waste of time
+    try:
+        entries, blocks = _replays(run, {name for _, table in causes for name in table["example"]})
+    finally:
+        gc.set_threshold(*thresholds)
     note = ""
     if len(entries) < len(run):
         note = (

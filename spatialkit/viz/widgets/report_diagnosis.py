@@ -17,7 +17,7 @@ Tables = list[tuple[str, pd.DataFrame]]
 _LEAST_SHOWN = 0.01
 _KEY = (
     "Each cause's share of the points that an agent lost, beyond lucky matches, with its 95% interval over "
-    f"scenes. Causes below {_LEAST_SHOWN:.0%} are left out. Click a cause to open an example at its turn."
+    f"scenes. Causes below {_LEAST_SHOWN:.0%} are left out. Click a cause to see its evidence in an example."
 )
 
 
@@ -43,7 +43,7 @@ def diagnosis_tables(run: Run) -> Tables:
 def _row(row: Json, replayed: Container[str]) -> str:
     cause = escape(row["cause"])
     if row["example"] in replayed:
-        place = {"episode": row["example"], "turn": -1 if row["turn"] is None else row["turn"]}
+        place = {"episode": row["example"], "cause": row["cause"]}
         cause = f'<a href="#{escape(urlencode(place, errors="replace"))}">{cause}</a>'
     bar, interval = f'<i style="width:{max(row["share"], 0):.1%}"></i>', ""
     if row["low"] is not None and row["high"] is not None:

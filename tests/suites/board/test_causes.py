@@ -15,7 +15,8 @@ from spatialkit.suites.board.relevance import answers_without_each
 from spatialkit.suites.board.suite import SUITE
 from spatialkit.suites.board.world import tile_centre
 from spatialkit.suites.board.wrong_rules import WRONG_RULES
-from spatialkit.viz.widgets.listing import scoring, shown_causes
+from spatialkit.viz.episodes import frames_of
+from spatialkit.viz.widgets.listing import scorings, shown_causes
 from tests.suites.board.planted import CAUSES, GUESSERS, verdicts
 
 
@@ -95,9 +96,20 @@ def test_on_short_problems_the_run_tells_ignored_actions_from_the_rules_that_giv
 def test_the_viewer_names_no_cause_for_pure_guesses():
     run = sk.run("board", "random", range(30), level=1, progress=False)
     assert set(run.answers["error_kind"].dropna()) > {"unexplained"}
-    for name, causes in shown_causes(run).items():
-        [answer] = scoring(run, name, causes)["answers"]
-        assert [cause["cause"] for cause in causes] == [answer["error_kind"]] == ["unexplained"]
+    for scoring in scorings(run, run.episodes.query("score == 0")["episode"]).values():
+        [answer] = scoring["answers"]
+        assert [cause["cause"] for cause in scoring["causes"]] == [*answer["causes"]] == ["unexplained"]
+
+
+def test_a_cause_opens_at_the_first_wrong_probe_or_the_skipped_action_and_marks_what_is_drawn_there():
+    agents = [{"name": "mistaken", "rule": rule, "label": rule} for rule in ("clockwise", "skip_one")]
+    run = sk.run("board", agents, range(6), level=2, probe_every=1, progress=False)
+    scored = scorings(run, run.episodes["episode"])
+    for row in run.episodes.query("score == 0").itertuples():
+        [cause] = scored[row.episode]["causes"]
+        drawn = frames_of(run[row.episode])[int(cause["turn"])].draw().shapes
+        assert cause["turn"] == row.first_wrong_probe
+        assert cause["marks"] and {*cause["marks"]} <= {getattr(shape, "name", "") for shape in drawn}
 
 
 def test_a_reply_with_no_answer_is_its_own_cause():

@@ -34,7 +34,9 @@ def planted(fault):
 
 def lost(found):
     """By cause, having checked that nothing is lost twice or left out."""
-    points = {cause["cause"]: cause["lost"] for cause in found.causes}
+    points = Counter()
+    for cause in found.causes:
+        points[cause["cause"]] += cause["lost"]
     assert sum(points.values()) == pytest.approx(1 - found.episode["score"])
     for row in (row for row in found.answers if row["from_map"] is not None):
         terms = [row[name] for name in row if name.startswith("loss_")]
@@ -131,8 +133,8 @@ def test_a_planted_fault_loads_its_own_term_on_100_seeds(fault, world):
 
 def test_points_lost_to_a_map_open_the_turn_at_which_it_went_wrong():
     found = rows(planted("lost pose"), 0, probes=["global"], tasks=["alloc.map"])
-    [cause] = [cause for cause in found.causes if cause["cause"] == OF_MAPS["lost pose"]]
-    assert cause["turn"] in {row["first_seen"] for row in found.beliefs if row["error_kind"] == "lost pose"}
+    [turn] = {cause["turn"] for cause in found.causes if cause["cause"] == OF_MAPS["lost pose"]}
+    assert turn in {row["first_seen"] for row in found.beliefs if row["error_kind"] == "lost pose"}
 
 
 def test_an_exact_map_is_not_blamed_for_choosing_another_cell_that_fits_the_clue():
@@ -234,8 +236,10 @@ def test_a_fault_of_the_map_opens_where_it_began_and_loses_nothing_to_reasoning(
     found = rows(planted(fault), 3, probes=["global"], questions=1, max_turns=10)
     blamed = {row["entity"] for row in found.beliefs if row["error_kind"] == fault}
     wrong = [row for row in found.beliefs if row["entity"] in blamed and row["error_kind"] not in NO_FAULT]
-    [cause] = [cause for cause in found.causes if cause["cause"] == OF_MAPS[fault]]
-    assert cause["turn"] == wrong[0]["turn"]
+    [(turn, marks)] = {
+        (each["turn"], each["marks"]) for each in found.causes if each["cause"] == OF_MAPS[fault]
+    }
+    assert turn == wrong[0]["turn"] and wrong[0]["entity"] in marks
     assert {row["loss_reasoning"] for row in found.answers if row["error_kind"] == "wrong map"} == {0}
 
 

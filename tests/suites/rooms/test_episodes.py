@@ -197,8 +197,11 @@ def test_a_frame_draws_each_kind_of_belief(two_rooms):
     assert marks >= {("truth", "chair"), ("belief", "chair"), ("missing", "red chair"), ("invented", "sofa")}
     assert ("not yet seen", "plant") in marks
     assert [shape.points for shape in shapes if shape.role == "error"] == [((1, -1), (0, 2))]
-    assert "chair (position)" in frames[1].went_wrong
-    assert "chair (position)" not in frames[2].went_wrong
+    assert frames[1].went_wrong == (
+        "chair (facing and position: unexplained)",
+        "red chair (facing and position: dropped)",
+    )
+    assert not any(words.startswith("chair") for words in frames[2].went_wrong)
 
 
 def sees_everything(seeds):

@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 
 import spatialkit as sk
 from spatialkit.suites.tabletop import measuring, play as playing
+from spatialkit.suites.tabletop.failures import Step, failure
 from spatialkit.suites.tabletop.physics.pose import turn
 from spatialkit.suites.tabletop.suite import SUITE
 from spatialkit.suites.tabletop.tasks import task_names
@@ -196,6 +197,20 @@ def test_the_goal_is_marked_where_the_oracle_ends_and_in_the_same_scene(gl):
 
     replay = SUITE.frames(play(saying(), 0, task="four_shapes_tilted", images=True))
     assert (replay[0].with_goal()[0].pixels() == ghost).all()
+
+
+def test_a_goal_that_the_camera_in_use_cannot_see_is_shown_by_the_others(gl):
+    briefing, step, *_ = SUITE.frames(play(saying("Look(mobile)"), 0, task="camera_pose", images=True))
+    *marked, reference = step.with_goal()
+    assert reference == briefing.images[-1]
+    assert sum(new != old for new, old in zip(marked, briefing.images[:-1], strict=True)) >= 3
+    assert step.tolerances == {"position_error_cm": 2, "angle_error_deg": 5}
+
+
+def test_a_near_miss_opens_at_a_turn_whose_error_is_near():
+    start, dropped = Step(0, [40]), Step(2, [2])
+    assert failure([start, Step(1, [1.5], moved=True), dropped], True) == ("near miss", 1)
+    assert failure([start, Step(1, [38], moved=True), dropped], True) == ("near miss", 2)
 
 
 def test_the_aids_load_the_term_in_which_the_noise_was_planted():

@@ -143,6 +143,50 @@ def test_the_loss_split_is_shown_and_a_cause_opens_its_example(page, run):
     expect(page.locator(".sk-losses")).to_contain_text(f"Lost 1.00: {split}")
 
 
+def test_a_cause_opens_at_its_evidence_and_one_agent_is_told_from_itself(page, tmp_path):
+    agents = [{"name": "planted", "fault": fault, "label": fault} for fault in ("mirrored", "left-right")]
+    options = {"probes": ["global"], "questions": 1, "vary": {"max_turns": [4, 5]}, "progress": False}
+    run = reported(sk.run("rooms", agents, [0], out=tmp_path, **options))
+    visit(page, run)
+    marked = page.locator("td.sk-evidence")
+
+    page.get_by_role("link", name="map: mirrored").first.click()
+    wrong = run.beliefs.query("agent == 'mirrored' and max_turns == 4 and error_kind == 'mirrored'")
+    began = wrong[wrong["turn"] == wrong["turn"].min()]
+    for arrive in (lambda: page.wait_for_url("**cause=map*"), page.reload):
+        arrive()
+        at_turn(page, began["turn"].iloc[0])
+        expect(page.locator(".sk-words .sk-evidence")).to_be_in_viewport()
+        ringed = page.locator(".sk-ring").evaluate_all("all => all.map((ring) => ring.dataset.name)")
+        assert set(ringed) == set(began["entity"])
+        expect(page.locator(".sk-wrong")).to_contain_text("position: mirrored)")
+        expect(marked.first).to_be_visible()
+
+    page.get_by_role("link", name="answer: left and right confused").first.click()
+    slips = run.answers.query("agent == 'left-right' and max_turns == 4 and loss_reasoning > 0")
+    expect(marked.locator(".sk-text")).to_have_text(list(slips["answer"]))
+    expect(marked.first).to_be_in_viewport(ratio=0.99)
+    expect(marked.first).to_contain_text("to “answer: left and right confused”")
+    expect(page.locator(".sk-ring, td .sk-tag")).to_have_count(0)
+
+    visit(page, run, [0, 1])
+    heads = [f"left-right, max_turns={turns}" for turns in (4, 5)]
+    expect(page.locator(".sk-heading b")).to_have_text(heads)
+    expect(page.locator(".sk-questions th", has_text="left-right")).to_have_text(heads)
+
+
+def test_an_image_is_enlarged_by_the_keyboard_which_works_on_after_its_button_closes_it(page, run):
+    visit(page, run)
+    page.locator("[data-part=saw] .sk-scroll").focus()
+    for key in ("Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator(".sk-enlarged img")).to_be_visible()
+    page.locator(".sk-enlarged").get_by_label("Close (Esc)").click()
+    for turn in (2, 3):
+        page.keyboard.press("ArrowRight")
+        at_turn(page, turn)
+
+
 def test_keys_step_after_a_pick_and_scroll_within_a_reply(page, run):
     visit(page, run, [SCOUT], turn=0)
     picker = page.get_by_label("Episode", exact=True)
@@ -209,3 +253,5 @@ def test_each_measurement_has_a_curve(page, run_of, tmp_path):
     turn = run.turns.iloc[0]
     expect(page.locator(".sk-charts")).to_contain_text(f"position error (cm){turn['position_error_cm']:.2f}")
     expect(page.locator(".sk-charts")).to_contain_text(f"angle error (deg){turn['angle_error_deg']:.2f}")
+    expect(page.locator(".sk-charts")).to_contain_text("tolerance 0.2")
+    expect(page.locator(".sk-curves > svg .sk-tolerance")).to_have_count(2)

@@ -114,16 +114,24 @@ def test_it_follows_a_run_that_is_still_going(lab):
     expect(viewer.get_by_text("running")).to_be_hidden()
 
 
-def test_selected_text_stays_while_a_run_grows(lab):
-    viewer = lab.run(LIVE.replace('"live"', '"growing"')).locator(".sk-viewer")
+@pytest.mark.parametrize("reading", ["selected", "scrolled"])
+def test_text_that_is_being_read_stays_while_a_run_grows(lab, reading):
+    viewer = lab.run(LIVE.replace('"live"', repr(reading))).locator(".sk-viewer")
     at_turn(viewer, 0)
-    viewer.locator("[data-part=saw] .sk-text").select_text()
-    selected = lab.page.evaluate("String(getSelection())")
+    box, place = (
+        viewer.locator("[data-part=saw] .sk-scroll"),
+        "box => [box.scrollTop, String(getSelection())]",
+    )
+    if reading == "selected":
+        box.locator(".sk-text").select_text()
+    else:
+        box.evaluate("box => box.scrollBy(0, 40)")
+    before = box.evaluate(place)
     # Running a cell would move the selection, so this goes straight to the kernel.
     kernel = "jupyterapp.shell.currentWidget.sessionContext.session.kernel"
     lab.page.evaluate(f"void {kernel}.requestExecute({{ code: 'allowed.set()' }})")
     expect(viewer.locator(".sk-counter")).to_have_text("0 / 2")
-    assert len(selected) > 100 and lab.page.evaluate("String(getSelection())") == selected
+    assert any(before) and box.evaluate(place) == before
 
 
 def test_saving_and_running_reach_the_notebook_and_other_keys_do_not(lab, run_of):
@@ -146,9 +154,11 @@ def test_the_goal_is_drawn_on_request(lab, run_of):
     picture = viewer.locator(".sk-stage img")
     seen = picture.get_attribute("src")
     viewer.get_by_label("Show the goal").check()
-    expect(picture).not_to_have_attribute("src", seen)
-    assert picture.get_attribute("src") == frames_of(run_of("tabletop")[0])[1].with_goal()[0].data_url()
+    marked = [image.data_url() for image in frames_of(run_of("tabletop")[0])[1].with_goal()]
+    expect(picture).to_have_count(len(marked))
+    assert picture.evaluate_all("all => all.map((image) => image.src)") == marked and seen not in marked
     viewer.get_by_label("Show the goal").uncheck()
+    expect(picture).to_have_count(1)
     expect(picture).to_have_attribute("src", seen)
 
 

@@ -31,6 +31,7 @@ from spatialkit.suites.rooms.scoring.answers import (
 from spatialkit.suites.rooms.scoring.belief_errors import UNCERTAIN, UNEXPLAINED, WRONG_HEADING
 from spatialkit.suites.rooms.scoring.turns import ILLEGAL
 from spatialkit.suites.rooms.world.places import Places
+from spatialkit.suites.rooms.world.scene import AGENT
 
 EXPLORATION, BELIEF, REASONING, FORMAT = LOSSES
 _UNSEEN, _IMPRECISE, _FORGOTTEN, _REWRITTEN = "unseen", "imprecise", "forgotten", "rewritten"
@@ -78,6 +79,7 @@ class _Part(NamedTuple):
     cause: str
     term: str
     turn: int  # where the error began, or else where the questions were asked
+    marks: tuple[str, ...] = ()  # what shows the error at that turn; none if it lies in the answer
 
 
 def _last_kind(rows: list[Json]) -> tuple[str, int]:
@@ -129,7 +131,9 @@ class _OwnMap:
         kind = max(self.by_kind, key=weight, default=UNCERTAIN)
         if kind in OF_EVIDENCE:
             return _Part(lost, OF_EVIDENCE[kind], EXPLORATION, self.last)
-        return _Part(lost, OF_MAPS[kind], BELIEF, min(self.since[name] for name in self.by_kind[kind]))
+        began = min(self.since[name] for name in self.by_kind[kind])
+        first = tuple(name for name in self.by_kind[kind] if self.since[name] == began)
+        return _Part(lost, OF_MAPS[kind], BELIEF, began, () if kind == _REWRITTEN else first)
 
 
 def _parts(own_map: _OwnMap, question: Json, row: Json) -> Iterator[_Part]:
@@ -154,7 +158,7 @@ def _parts(own_map: _OwnMap, question: Json, row: Json) -> Iterator[_Part]:
     elif row["from_map"] is None:
         yield _Part(allowed - score, UNEXPLAINED, REASONING, last)
     elif not own_map.places and probed and probed.outcome in _UNREAD:
-        yield _Part(allowed - score, f"map: {probed.outcome}", FORMAT, last)
+        yield _Part(allowed - score, f"map: {probed.outcome}", FORMAT, last, (AGENT,))
     else:
         own = score if kind == WRONG_MAP else min(allowed, max(score, row["from_map"]))
         if allowed - own > TINY:
@@ -171,7 +175,8 @@ def _with_wasted_turns(part: _Part, explored: list[Json]) -> Iterator[_Part]:
             (_UNREAD, UNREAD_TURNS, FORMAT),
         ):
             if turns := [row["turn"] for row in explored if row["act_outcome"] in outcomes]:
-                yield _Part(wasted := part.lost * len(turns) / len(explored), cause, term, turns[0])
+                wasted = part.lost * len(turns) / len(explored)
+                yield _Part(wasted, cause, term, turns[0], (AGENT,))
                 left -= wasted
     yield part._replace(lost=left)
 
@@ -191,12 +196,12 @@ def _terms(row: Json, parts: list[_Part]) -> Json:
 def split_losses(
     grader: Grader, answers: list[Json], beliefs: list[Json], explored: list[Json]
 ) -> list[Json]:
-    """Fill in the answers' loss terms, and return each cause once, with the first turn that shows it.
+    """Fill in the answers' loss terms, and return the causes of each answer's lost points.
 
     `explored` has the rows of the exploring turns.
     """
-    own, found = _OwnMap(grader, beliefs, grader.final_map or {}), dict[str, Json]()
-    for (question, reply), row in zip(answered(grader.timeline), answers, strict=True):
+    own, found = _OwnMap(grader, beliefs, grader.final_map or {}), list[Json]()
+    for index, ((question, reply), row) in enumerate(zip(answered(grader.timeline), answers, strict=True)):
         parts = list[_Part]()
         if row["error_kind"]:
             if (places := grader.own_map(reply) or {}) != own.places:
@@ -206,7 +211,8 @@ def split_losses(
             )
             parts = [part for part in shared if part.lost > TINY]
         row |= _terms(row, parts)
-        for lost, cause, _, turn in parts:
-            total = found.setdefault(cause, {"cause": cause, "lost": 0.0, "turn": turn})
-            total |= {"lost": total["lost"] + lost / len(answers), "turn": min(turn, total["turn"])}
-    return list(found.values())
+        found += (
+            {"cause": cause, "lost": lost / len(answers), "turn": turn, "marks": marks, "answer": index}
+            for lost, cause, _, turn, marks in parts
+        )
+    return found

@@ -9,11 +9,12 @@ function createCurves(seek) {
   const node = html("div", { class: "sk-curves" }, canvas, readings);
   const cursor = svg("line", { class: "sk-cursor", y1: 2, y2: CURVE_HEIGHT - 14 });
   const [left, right, top, bottom] = [30, 14, 7, CURVE_HEIGHT - 18];
-  let curves = [], last = 1, turn = 0, width = 0, most = 1;
+  let curves = [], last = 1, turn = 0, width = 0, most = 1, tolerance;
 
   const x = (at) => left + (at / last) * (width - left - right);
   const y = (score) => bottom - (score / most) * (bottom - top);
   const pen = (index) => ({ stroke: PALETTE[index % PALETTE.length], strokeDasharray: DASHES[index % DASHES.length] });
+  const key = (look) => svg("svg", { viewBox: "0 0 18 8" }, svg("path", { d: "M1 4h16", ...look }));
 
   function paint() {
     width = node.clientWidth;
@@ -22,6 +23,7 @@ function createCurves(seek) {
     const ticks = Array.from({ length: Math.floor(last / every) + 1 }, (_, index) => index * every);
     canvas.replaceChildren(
       svg("path", { class: "sk-rule", d: [0, most / 2, most].map((score) => `M${left} ${y(score)}H${x(last)}`).join("") }),
+      ...(tolerance ? [svg("path", { class: "sk-tolerance", d: `M${left} ${y(tolerance)}H${x(last)}` })] : []),
       ...[0, most].map((score) => svg("text", { x: left - 16, y: y(score) + 3 }, String(score))),
       ...ticks.map((at) => svg("text", { x: x(at), y: CURVE_HEIGHT - 3 }, String(at))),
       ...curves.flatMap(([, points], index) => {
@@ -42,10 +44,10 @@ function createCurves(seek) {
     fill(cursor, { x1: x(turn), x2: x(turn) }, []);
     readings.replaceChildren(...curves.map(([name, points], index) => {
       const [measured, score] = points.findLast(([when]) => when <= turn) ?? [];
-      const key = svg("svg", { viewBox: "0 0 18 8" }, svg("path", { class: "sk-curve", d: "M1 4h16", style: pen(index) }));
       const value = { class: measured !== turn && "sk-faint", title: measured != null && `At turn ${measured}` };
-      return html("span", {}, key, name, html("b", value, twoPlaces(score)));
+      return html("span", {}, key({ class: "sk-curve", style: pen(index) }), name, html("b", value, twoPlaces(score)));
     }));
+    if (tolerance) readings.append(html("span", {}, key({ class: "sk-tolerance" }), `tolerance ${tolerance}`));
   }
 
   const follow = (event) => event.buttons && seek(Math.round((event.offsetX - left) / (x(1) - left)));
@@ -55,8 +57,8 @@ function createCurves(seek) {
   return {
     node,
     point,
-    show(named, lastTurn, highest) {
-      [curves, last, most] = [named, Math.max(lastTurn, 1), highest];
+    show(lastTurn, named, highest, allowed) {
+      [curves, last, most, tolerance] = [named, Math.max(lastTurn, 1), highest, allowed];
       node.hidden = !curves.some(([, points]) => points.length > 1);
       paint();
     },
@@ -75,16 +77,17 @@ function createCharts(seek) {
   return {
     node,
     point: (turn) => charts.forEach((chart) => chart.point(turn)),
-    show({ curves, measures }, lastTurn) {
+    show({ curves, measures, tolerances }, lastTurn) {
       const measured = Object.entries(measures).map(([name, points]) => [
         [[name.replace(/_(cm|deg)$/, " ($1)").replaceAll("_", " "), points]],
-        roundedUp(Math.max(...points.map(([, value]) => value))),
+        roundedUp(Math.max(tolerances[name] ?? 0, ...points.map(([, value]) => value))),
+        tolerances[name],
       ]);
       const wanted = [[Object.entries(curves), 1], ...measured];
       charts.splice(wanted.length).forEach((chart) => chart.node.remove());
-      wanted.forEach(([named, highest], place) => {
+      wanted.forEach((chart, place) => {
         if (!charts[place]) node.append((charts[place] = createCurves(seek)).node);
-        charts[place].show(named, lastTurn, highest);
+        charts[place].show(lastTurn, ...chart);
       });
     },
   };

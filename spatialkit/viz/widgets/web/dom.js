@@ -59,7 +59,7 @@ function imageLoader(ask) {
   return async (id, digest, index, known) => {
     const alt = `Image ${index + 1}`;
     try {
-      const image = html("img", { src: known ?? (await address(id, digest)), alt, title: alt });
+      const image = html("img", { src: known ?? (await address(id, digest)), alt, title: alt, tabindex: 0 });
       await image.decode();
       return image;
     } catch (error) {
@@ -69,19 +69,21 @@ function imageLoader(ask) {
 }
 
 function enlarge(parent, kind, content) {
-  const close = () => dialog.remove();
+  const close = () => dialog.close(); // this gives the focus back, which removing it would not
   const bar = html("div", { class: "sk-bar" }, iconButton("close", "Close (Esc)", close));
-  const dialog = html("dialog", { class: kind, closedby: "any", onclose: close }, bar, content);
+  const dialog = html("dialog", { class: kind, closedby: "any", onclose: () => dialog.remove() }, bar, content);
   parent.closest(".sk").append(dialog);
   dialog.showModal();
   content.focus();
   return close;
 }
 
+// A click or Enter enlarges an image, and either closes it again.
 function enlargeImagesIn(root) {
   root.addEventListener("click", ({ target }) => {
     if (!target.matches("img") || target.closest("dialog")) return;
     const image = target.cloneNode();
     image.addEventListener("click", enlarge(root, "sk-enlarged", image));
   });
+  root.addEventListener("keydown", ({ key, target }) => key === "Enter" && target.matches("img") && target.click());
 }

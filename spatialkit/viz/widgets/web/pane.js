@@ -23,21 +23,25 @@ function createPassage(title, part) {
   };
 }
 
-const lossSplit = (losses) => Object.entries(losses).map(([name, lost]) => `${name} ${twoPlaces(lost)}`).join(", ");
-
-function lossesOf({ score }, { losses, causes }) {
+function lossesOf({ id, score }, { losses, causes }) {
   if (!causes.length) return [];
-  const split = lossSplit(losses);
-  const cause = ({ cause: name, lost, turn }) =>
-    html("button", { "data-seek": turn, disabled: turn == null, title: turn != null && `Go to turn ${turn}` }, `${name} ${twoPlaces(lost)}`);
+  const split = Object.entries(losses).map(([name, lost]) => `${name} ${twoPlaces(lost)}`).join(", ");
+  const cause = ({ cause: name, lost }) =>
+    html("button", { "data-episode": id, "data-cause": name, title: "Go to the evidence" }, `${name} ${twoPlaces(lost)}`);
   return [html("span", {}, html("b", {}, `Lost ${twoPlaces(1 - score)}`), split && `: ${split}`, ". By cause:"), ...causes.map(cause)];
+}
+
+// The report may link to a cause that this episode fits, but that the run gives too little reason to name.
+function causeInWords({ cause, lost, marks, asked }) {
+  const doubt = asked === cause ? "" : ` It fits “${asked}”, which may be luck.`;
+  return `Lost ${twoPlaces(lost)} to “${cause}”.${doubt}${marks.length ? ` Ringed: ${marks.join(", ")}.` : ""}`;
 }
 
 function createPane(shared, seek, close) {
   const plan = createPlan(shared);
   const charts = createCharts(seek);
-  const [stage, heading, title, understood, wrong, remark, calls, losses, fault] =
-    ["stage", "heading", "title", "understood", "wrong", "remark", "calls", "losses", "fault"].map((name) => html("div", { class: `sk-${name}` }));
+  const [stage, heading, title, evidence, understood, wrong, remark, calls, losses, fault] =
+    ["stage", "heading", "title", "evidence", "understood", "wrong", "remark", "calls", "losses", "fault"].map((name) => html("div", { class: `sk-${name}` }));
   const parts = Object.fromEntries([["Reasoning", "Reasoning"], ["Said", "Reply"], ["Notes", "Notes"], ["Saw"], ["Believed", "Reply"]]
     .map(([name, part]) => [name, createPassage(name, part)]));
   const every = html("button", { title: "Read any call of this episode whole" }, "Calls");
@@ -45,7 +49,7 @@ function createPane(shared, seek, close) {
     html("header", {}, heading, every, iconButton("close", "Remove from the comparison", close)),
     fault,
     html("div", { class: "sk-scene" }, plan.node, stage, charts.node),
-    html("div", { class: "sk-words" }, title, understood, wrong, remark, calls, ...Object.values(parts).map((part) => part.node)),
+    html("div", { class: "sk-words" }, title, evidence, understood, wrong, remark, calls, ...Object.values(parts).map((part) => part.node)),
     losses);
   let id, episode;
 
@@ -74,13 +78,13 @@ function createPane(shared, seek, close) {
   return {
     node,
     plan,
-    open(entry, opened, lastTurn) {
-      [id, episode] = [entry.id, opened];
+    open({ entry, name, label, ...opened }, lastTurn) {
+      [id, episode] = [entry.id, opened.episode];
       const tags = [...episode.tags, ...(entry.status === "done" ? [] : [entry.status])];
       setChildren(heading, [
-        html("b", { title: entry.agent }, entry.agent),
+        html("b", { title: name }, html("bdi", {}, name)),
         ...tags.map((tag) => html("span", { class: "sk-tag" }, tag)),
-        html("span", { class: "sk-faint", title: entry.label }, entry.label),
+        html("span", { class: "sk-faint", title: label }, label),
         html("span", { class: "sk-score" }, entry.score == null ? "" : `score ${twoPlaces(entry.score)}`),
       ]);
       setText(fault, episode.error ?? "");
@@ -91,12 +95,14 @@ function createPane(shared, seek, close) {
       node.classList.toggle("sk-wordy", plan.node.hidden && stage.hidden);
       charts.show(episode, lastTurn);
     },
-    show(frame, images, turn) {
+    // `cause` is the one whose evidence is at this turn, if the reader has asked for it.
+    show(frame, images, turn, cause) {
       const ended = turn >= episode.length && episode.length > 0;
       setText(title, ended ? `Ended at turn ${episode.length - 1}` : frame.title);
       node.classList.toggle("sk-ended", ended);
       Object.assign(every.dataset, { episode: id, call: frame.readings[0]?.key ?? episode.calls[0]?.key ?? "" });
-      plan.show(frame.drawing);
+      setText(evidence, cause ? causeInWords(cause) : "");
+      plan.show(frame.drawing, cause?.marks);
       if (!stage.hidden) {
         stage.style.setProperty("--across", Math.ceil(Math.sqrt(images.length)) || 1);
         stage.replaceChildren(...images);

@@ -77,7 +77,7 @@ function createPlan(shared) {
     iconButton("fit", "Show it all", () => zoomBy(0)));
   const node = html("div", { class: "sk-plan" }, canvas, tools, note, tip);
   const sides = new Map();
-  let drawing, marks = [], cell = 1, origin = [0, 0], width = 0, height = 0;
+  let drawing, evidence = [], marks = [], cell = 1, origin = [0, 0], width = 0, height = 0;
 
   function zoomBy(factor, [x, y] = [0, 0]) {
     const zoom = clamp(shared.zoom * factor, 1, 40);
@@ -119,8 +119,10 @@ function createPlan(shared) {
       const transform = `translate(${x},${y}) rotate(${ANGLES[facing] ?? 0}) scale(${size})`;
       layers[role].append(svg("path", { d: LOOKS[role][facing ? "pointed" : "glyph"], transform, "data-name": name }));
     }
+    const rings = marks.filter(({ name }) => evidence.includes(name))
+      .map(({ name, x, y }) => svg("circle", { class: "sk-ring", cx: x, cy: y, r: 0.62 * size, "data-name": name }));
     const { texts, leftOut } = placeLabels(marks, size, width, height, sides);
-    canvas.replaceChildren(...Object.values(layers), svg("g", { class: "sk-labels" }, ...texts));
+    canvas.replaceChildren(...Object.values(layers), ...rings, svg("g", { class: "sk-labels" }, ...texts));
     note.textContent = leftOut ? `Zoom in for ${leftOut} more ${leftOut > 1 ? "names" : "name"}` : "";
     node.classList.toggle("sk-zoomed", shared.zoom > 1);
     singleOut();
@@ -174,8 +176,9 @@ function createPlan(shared) {
     node,
     paint,
     singleOut,
-    show(next) {
-      drawing = next;
+    // The marks that are named in `ringed` are the evidence for a cause.
+    show(next, ringed = []) {
+      [drawing, evidence] = [next, ringed];
       tip.replaceChildren();
       paint();
     },

@@ -1,6 +1,7 @@
 // The questions of the open episodes. Agents that were asked the same question share its row.
 
-function questionTable(opened) {
+// The answers that lost points to `cause` are marked.
+function questionTable(opened, cause) {
   const rows = new Map();
   opened.forEach(({ episode }, column) => {
     const asked = new Map();
@@ -17,18 +18,20 @@ function questionTable(opened) {
   const cells = (answer, id) => {
     if (!answer) return [html("td", { colspan: 3, class: "sk-faint" }, "not asked")];
     const given = words(answer.answer);
-    const why = answer.outcome === "answered" ? answer.error_kind : answer.outcome;
-    if (why) given.append(html("span", { class: "sk-tag" }, why));
-    const lost = Object.fromEntries(Object.entries(answer.losses).filter(([, part]) => Math.abs(part) >= 0.005));
-    if (answer.score < 1 && lossSplit(lost)) given.append(html("div", { class: "sk-faint" }, `Lost to ${lossSplit(lost)}`));
+    const lost = Object.entries(answer.causes).filter(([, points]) => points >= 0.005);
+    given.append(...lost.map(([name, points]) => html("div", { class: "sk-faint" }, `Lost ${twoPlaces(points)} to “${name}”`)));
+    // An unfinished episode has no causes yet, and a suite need not trace them to its answers.
+    const kind = answer.outcome === "answered" ? answer.error_kind : answer.outcome;
+    if (kind && !lost.length) given.append(html("span", { class: "sk-tag" }, kind));
+    given.classList.toggle("sk-evidence", id === cause?.id && cause.cause in answer.causes);
     if (answer.key) given.append(callButton(id, answer.key, {}, "Read the reply"));
     const score = number(answer.score);
     score.classList.toggle("sk-right", answer.score === 1);
     score.classList.toggle("sk-miss", answer.score === 0);
     return [given, score, number(answer.ceiling)];
   };
-  const heads = opened.flatMap(({ entry }) => [
-    html("th", {}, opened.length > 1 ? entry.agent : "Answer"),
+  const heads = opened.flatMap(({ name }) => [
+    html("th", {}, opened.length > 1 ? name : "Answer"),
     html("th", { class: "sk-number" }, "Score"),
     html("th", { class: "sk-number", title: "An ideal observer's score, given what this agent saw" }, "Ceiling"),
   ]);
@@ -48,8 +51,14 @@ function createQuestions() {
   const node = html("details", { class: "sk-questions", hidden: true }, summary, table);
   return {
     node,
-    show(opened) {
-      const { head, body } = questionTable(opened);
+    // Opens the table if any answer is marked, and gives the row of the first.
+    reveal() {
+      const row = rows.querySelector("tr:has(.sk-evidence)");
+      if (row) node.open = true;
+      return row;
+    },
+    show(opened, cause) {
+      const { head, body } = questionTable(opened, cause);
       const count = body.length;
       if (node.hidden) node.open = count <= 3;
       node.hidden = !count;

@@ -43,10 +43,10 @@ const ANSWERS = {
 
 // The address follows the reader, once they rest: browsers limit how often it may change.
 let resting;
-function keepPlace(ids, turn) {
+function keepPlace(ids, turn, cause) {
   clearTimeout(resting);
   if (!location.hash && !turn && String(ids) === String(index.open)) return;
-  const place = new URLSearchParams([...ids.map((id) => ["episode", id]), ["turn", turn]]);
+  const place = new URLSearchParams([...ids.map((id) => ["episode", id]), cause ? ["cause", cause] : ["turn", turn]]);
   resting = setTimeout(() => history.replaceState(null, "", `#${place}`), 150);
 }
 
@@ -61,6 +61,7 @@ async function goToPlace() {
   await viewer.open(held.slice(0, MOST_PANES), Number.parseInt(place.get("turn"), 10) || 0);
   root.scrollIntoView();
   viewer.node.focus({ preventScroll: true });
+  if (place.has("cause")) await viewer.showCause(held[0], place.get("cause"));
 }
 
 const viewer = createViewer((what, details) => ANSWERS[what](details), keepPlace);

@@ -27,10 +27,23 @@ function createLegend(shared) {
   };
 }
 
-// `onMove` is told the open episodes and the turn, each time that they show.
+// Where one agent stands beside itself, each `name` takes from its `label` what tells the two apart.
+function withNames(opened) {
+  const partsOf = ({ label }) => label.split(" · ");
+  const named = opened.map(({ entry, episode }) => {
+    const twins = opened.map((other) => other.entry).filter(({ agent }) => agent === entry.agent);
+    const isCommon = (part) => twins.every((twin) => partsOf(twin).includes(part));
+    const name = [entry.agent, ...partsOf(entry).filter((part) => !isCommon(part))].join(", ");
+    return { entry, episode, name, label: partsOf(entry).filter(isCommon).join(" · ") };
+  });
+  return named.map((one) => (named.some((other) => other !== one && other.name === one.name) ? { ...one, name: one.entry.id } : one));
+}
+
+// `onMove` is told the open episodes, the turn, and any cause that is marked there, each time that they show.
 function createViewer(ask, onMove) {
   let index = { episodes: [] }, chosen = [], opened = [], last = 0, wanted = 0;
   let arranged = null, shown = null, working = null;
+  let cause = null; // the one that the reader has asked to see, with its episode's id
   const panes = [];
   const shared = {
     hidden: new Set(HIDDEN_AT_FIRST),
@@ -46,7 +59,7 @@ function createViewer(ask, onMove) {
   // A stamp changes as a record grows, and so keeps stale answers out.
   const loadEpisode = remembered(16, (id, _stamp) => ask("episode", { id }));
   const loadFrame = remembered(200, (id, _stamp, turn) => ask("frame", { id, turn }));
-  const loadGoal = remembered(50, (id, turn) => ask("goal", { id, turn }));
+  const loadGoal = remembered(16, (id, turn) => ask("goal", { id, turn }));
   const loadImage = imageLoader(ask);
 
   const takeKeys = () => node.focus({ preventScroll: true });
@@ -65,17 +78,29 @@ function createViewer(ask, onMove) {
 
   // Buttons that are drawn anew say in their data where they lead.
   function follow({ target }) {
-    const { episode, call, tab, seek: turn } = target.closest("button")?.dataset ?? {};
-    if (call || turn) timeline.pause();
+    const { episode, call, tab, cause: name } = target.closest("button")?.dataset ?? {};
+    if (call || name) timeline.pause();
     if (call) reader.open(opened.find(({ entry }) => entry.id === episode), call, tab);
-    else if (turn) seek(Number(turn));
+    else if (name) showCause(episode, name);
+  }
+
+  // The evidence for a cause is at its turn if marks show it there, and otherwise in the answers that it cost.
+  async function showCause(id, asked) {
+    const { causes, length } = opened.find(({ entry }) => entry.id === id)?.episode ?? {};
+    const found = causes?.find((each) => each.cause === asked) ?? causes?.find(({ fits }) => fits.includes(asked));
+    if (!found) return seek(Infinity);
+    cause = { ...found, id, asked, turn: found.turn ?? length - 1 };
+    await seek(cause.turn);
+    const answer = questions.reveal();
+    (answer && !cause.marks.length ? answer : row).scrollIntoView({ block: "nearest" });
   }
 
   async function loadTurn({ entry, episode }, turn) {
     const at = Math.min(turn, episode.length - 1);
     const frame = episode.length ? await loadFrame(entry.id, entry.stamp, at) : BLANK;
-    const marked = goal.checked && episode.goal ? await loadGoal(entry.id, at) : [];
-    const images = frame.images.map((digest, place) => loadImage(entry.id, digest, place, marked[place] ?? frame.addresses?.[digest]));
+    const images = goal.checked && episode.goal
+      ? (await loadGoal(entry.id, at)).map((address, place) => loadImage(entry.id, null, place, address))
+      : frame.images.map((digest, place) => loadImage(entry.id, digest, place, frame.addresses?.[digest]));
     return { frame, images: await Promise.all(images) };
   }
 
@@ -83,7 +108,7 @@ function createViewer(ask, onMove) {
     const names = (list) => list.map(({ entry }) => entry.id).join();
     if (names(episodes) !== names(opened)) legend.clear();
     if (episodes[0].entry.scene !== opened[0]?.entry.scene) Object.assign(shared, { zoom: 1, pan: [0, 0] });
-    opened = episodes;
+    opened = withNames(episodes);
     while (panes.length < opened.length) {
       const place = panes.length;
       panes.push(createPane(shared, seek, () => pick(chosen.toSpliced(place, 1))));
@@ -91,10 +116,10 @@ function createViewer(ask, onMove) {
     }
     panes.splice(opened.length).forEach((pane) => pane.node.remove());
     row.dataset.count = opened.length;
-    opened.forEach(({ entry, episode }, place) => panes[place].open(entry, episode, last));
+    opened.forEach((one, place) => panes[place].open(one, last));
     legend.add(opened.flatMap(({ episode }) => episode.roles));
     timeline.show(last, opened.flatMap(({ episode }) => episode.wrong));
-    questions.show(opened);
+    questions.show(opened, cause);
     goalLabel.hidden = !opened.some(({ episode }) => episode.goal);
   }
 
@@ -106,15 +131,16 @@ function createViewer(ask, onMove) {
     const turns = await Promise.all(episodes.map((one) => loadTurn(one, at)));
     const focused = node.contains(document.activeElement) && document.activeElement;
     last = end;
-    if (arranged !== JSON.stringify(entries)) arrange(episodes);
-    arranged = JSON.stringify(entries);
-    turns.forEach(({ frame, images }, place) => panes[place].show(frame, images, at));
+    if (arranged !== JSON.stringify([entries, cause])) arrange(episodes);
+    arranged = JSON.stringify([entries, cause]);
+    const marked = entries.map(({ id }) => (id === cause?.id && at === cause.turn ? cause : null));
+    turns.forEach(({ frame, images }, place) => panes[place].show(frame, images, at, marked[place]));
     if (focused && (!focused.isConnected || focused.closest("[hidden]"))) takeKeys();
     legend.add(turns.flatMap(({ frame }) => frame.drawing?.roles ?? []));
     timeline.point(Math.min(wanted, last));
     const ahead = at < node.dataset.turn && at > 0 ? at - 1 : at + 1;
     node.dataset.turn = at;
-    onMove?.(entries.map(({ id }) => id), at);
+    onMove?.(entries.map(({ id }) => id), at, marked[0]?.asked);
     // Fetched once this turn has been painted. A failure shows when that turn does.
     requestAnimationFrame(() => setTimeout(() => episodes.forEach((one) => loadTurn(one, ahead).catch(() => {}))));
   }
@@ -123,7 +149,7 @@ function createViewer(ask, onMove) {
   async function catchUp() {
     for (;;) {
       const entries = chosen.map((id) => index.episodes.find((entry) => entry.id === id));
-      const next = JSON.stringify([entries, String(wanted), goal.checked]);
+      const next = JSON.stringify([entries, String(wanted), goal.checked, cause]);
       if (next === shown || !entries.length) return;
       shown = next;
       try {
@@ -160,11 +186,14 @@ function createViewer(ask, onMove) {
 
   function isBeingRead() {
     const selection = getSelection();
-    return reader.node.open || (!selection.isCollapsed && node.contains(selection.anchorNode));
+    const isScrolled = [...row.querySelectorAll(".sk-scroll")].some((box) => box.scrollTop !== 0);
+    const hasDialog = node.closest(".sk")?.querySelector("dialog[open]");
+    return isScrolled || hasDialog || (!selection.isCollapsed && node.contains(selection.anchorNode));
   }
 
   return {
     node,
+    showCause,
     // A turn of -1 is the last.
     open(ids, turn) {
       timeline.pause();
