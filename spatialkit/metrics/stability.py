@@ -97,11 +97,17 @@ def survival_curves(
     return table.sort_values(by, kind="stable", ignore_index=True)
 
 
+def is_read(beliefs: pd.DataFrame) -> "pd.Series[bool]":
+    """The rows whose probe could be read. A suite need not give them an `outcome`."""
+    outcomes = beliefs.reindex(columns=["outcome"])["outcome"]
+    return outcomes.isna() | outcomes.isin(["answered"])
+
+
 def _on_schedule(beliefs: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     """The beliefs in order, without a closing probe between two regular ones, whose lags no other has."""
     every = pd.to_numeric(beliefs["probe_every"]).fillna(1) if "probe_every" in beliefs else 1
     table = beliefs[listed([*_BELIEF, "turn", "scene_id", *columns])].assign(
-        _is_read=beliefs["outcome"].fillna("answered") == "answered" if "outcome" in beliefs else True,
+        _is_read=is_read(beliefs),
         _last_seen=beliefs["last_seen"].fillna(0) if "last_seen" in beliefs else 0,
     )
     table = table[(beliefs["phase"] != REVISE) & (beliefs["turn"] % every == 0)]

@@ -224,7 +224,9 @@ class RecordWriter(Journal):
             new.append(link)
         new.reverse()
         reply = {name: value for name, value in vars(call.reply).items() if value != _NO_REPLY[name]}
-        reply |= {"text": call.reply.text} | ({"usage": vars(call.reply.usage)} if call.reply.usage else {})
+        reply["text"] = call.reply.text
+        if call.reply.usage:
+            reply["usage"] = vars(call.reply.usage)
         beside = {name: reply.pop(name) for name in _BESIDE_REPLY if name in reply}
         if isinstance(call, InnerCall):
             beside |= {"serves": call.serves, "sample": call.sample}

@@ -11,7 +11,7 @@ from spatialkit.core.errors import PluginError
 from spatialkit.core.suite import Rows, Suite
 
 UNEXPLAINED = "unexplained"
-_FAILED = ("unparsable", "truncated", "refused")
+FAILED_OUTCOMES = ("unparsable", "truncated", "refused")
 _ROUNDING = 1e-9
 _LEAST_EXCESS = 0.01  # below this, causes may have been rounded
 
@@ -80,7 +80,7 @@ def _from_outcomes(suite: Suite[Any], episode: Episode, rows: Rows, lost: float)
         turns = [shown_at.get(key) for key in episode.calls]
     return [
         {
-            "cause": row["outcome"] if row.get("outcome") in _FAILED else UNEXPLAINED,
+            "cause": row["outcome"] if row.get("outcome") in FAILED_OUTCOMES else UNEXPLAINED,
             "lost": lost * part / total,
             "turn": turn,
             "answer": answer,

@@ -13,7 +13,7 @@ from spatialkit.metrics.conditions import has_no_mean, kept_apart, without_chose
 from spatialkit.metrics.intervals import mean_interval, scene_means
 from spatialkit.results.tables import FAILURES
 
-_SERIES = ["suite", "agent", "condition"]
+SERIES = ["suite", "agent", "condition"]
 _NEVER_BEGUN = "missing"  # a status in this module alone
 
 
@@ -27,9 +27,9 @@ def summary_table(
     if table.empty:
         table = table.assign(privileged=False)
         return pd.DataFrame(columns=["agent", *_result(table, value, span, False), *_totals(table, value)])
-    firsts, has_repeats = without_chosen_values(table.drop_duplicates(_SERIES)), table["repeat"].any()
+    firsts, has_repeats = without_chosen_values(table.drop_duplicates(SERIES)), table["repeat"].any()
     shown = listed([*kept_apart(firsts), *firsts.columns.intersection(["adapted"])])
-    series = [rows for _, rows in table.groupby(_SERIES, sort=False)]
+    series = [rows for _, rows in table.groupby(SERIES, sort=False)]
     results = pd.DataFrame([_result(rows, value, span, has_repeats) for rows in series])
     totals = pd.DataFrame([_totals(rows, value) for rows in series])
     names = firsts[shown].reset_index(drop=True)

@@ -72,7 +72,9 @@ def is_held_out(seed: int) -> bool:
 def held_out_scenes(suite: Suite[Any], options: Json) -> set[str]:
     """The scenes of the evaluation seeds and the first test seeds, unless no other seed can draw them."""
     parsed, found = suite.options(options), set()
-    for seed in _COMPARED if suite.training.can_repeat(parsed) else ():
+    if not suite.training.can_repeat(parsed):
+        return set()
+    for seed in _COMPARED:
         with suppress(InputError):  # this seed has no scene
             found.add(_scene_id(suite, parsed, seed))
     return found

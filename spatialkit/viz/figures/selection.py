@@ -9,12 +9,12 @@ import pandas as pd
 from spatialkit.core.errors import InputError, SpatialkitError, suggest
 from spatialkit.metrics.columns import groups, is_unscored, listed
 from spatialkit.metrics.conditions import NO_MEAN, Names, condition_columns, has_no_mean, idle_for, kept_apart
+from spatialkit.results.causes import FAILED_OUTCOMES
 from spatialkit.results.run import Folder, Run, load
+from spatialkit.results.summary import SERIES
 from spatialkit.viz.figures.labels import SOURCES, WHO, labelled, settings_words
 
 Runs = Run | Folder | Iterable[Folder]
-_SERIES = ["suite", "agent", "condition"]
-_FAILURES = ["unparsable", "truncated", "refused"]
 _MOST_NAMED = 6
 
 
@@ -87,7 +87,7 @@ class Selection:
         self.episodes = _matching(self.run.episodes, where or {})
         self.pool = listed(pool)
         kept_apart(self.run.episodes, pool=pool)  # refuses a name that cannot be pooled
-        self._missing = self.run.missing[_SERIES].astype(str)
+        self._missing = self.run.missing[SERIES].astype(str)
         if labels is not None:
             self.episodes = self.episodes.assign(agent=_renamed(self.run.episodes["agent"], labels))
             self._missing = self._missing.replace({"agent": labels})
@@ -139,7 +139,7 @@ class Selection:
         done = episodes[~is_unscored(episodes)]
         if left_out := len(episodes) - len(done):
             self.remarks["unfinished"] = f"Unfinished episodes, which the intervals allow for: {left_out}."
-        if missing := len(self._missing.merge(episodes[_SERIES].drop_duplicates())):
+        if missing := len(self._missing.merge(episodes[SERIES].drop_duplicates())):
             self.remarks["missing"] = f"Episodes that were asked for and never began: {missing}."
         self._remark_on_failures(done)
         for _, alike in groups(done, ["suite", "condition"]):
@@ -151,15 +151,15 @@ class Selection:
         """The unfinished episodes of these rows' agents and conditions, unless `by` puts them elsewhere."""
         if self._unscored.empty:
             return self._unscored
-        alike = self._unscored.merge(rows[_SERIES].astype(str).drop_duplicates())
+        alike = self._unscored.merge(rows[SERIES].astype(str).drop_duplicates())
         for name in alike.columns.intersection(by):
             alike = alike[alike[name].isna() | alike[name].isin(rows[name])]
         return alike
 
     def _remark_on_failures(self, episodes: pd.DataFrame) -> None:
         """Note the replies that could not be read, or a failure of format would pass for a spatial one."""
-        counts = episodes.groupby("agent")[["replies", *_FAILURES]].sum()
-        shares = (counts[_FAILURES].sum(axis=1) / counts["replies"]).sort_values(ascending=False)
+        counts = episodes.groupby("agent")[["replies", *FAILED_OUTCOMES]].sum()
+        shares = (counts[list(FAILED_OUTCOMES)].sum(axis=1) / counts["replies"]).sort_values(ascending=False)
         if named := [f"{agent} {share:.1%}" for agent, share in shares[shares > 0].items()]:
             more = f", and less for {len(named) - _MOST_NAMED} more" if len(named) > _MOST_NAMED else ""
             agents = ", ".join(named[:_MOST_NAMED]) + more

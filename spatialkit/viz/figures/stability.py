@@ -7,7 +7,7 @@ import pandas as pd
 from spatialkit.core.errors import InputError
 from spatialkit.metrics.columns import listed, require, suites_of
 from spatialkit.metrics.conditions import idle_for
-from spatialkit.metrics.stability import ATTRIBUTES, in_ranges, survival_curves
+from spatialkit.metrics.stability import ATTRIBUTES, in_ranges, is_read, survival_curves
 from spatialkit.viz.figures.charts import MOST_LINES, Chart, line_chart
 from spatialkit.viz.figures.estimates import identity, notes
 from spatialkit.viz.figures.labels import IDENTITY, in_order, spelled
@@ -53,7 +53,7 @@ def survival(
 def unread_probes(beliefs: pd.DataFrame) -> list[str]:
     """A sentence on the probes that the curves leave out, also of a series that is left with no curve."""
     probes = beliefs.drop_duplicates(["episode", "turn"])
-    unread = (probes["outcome"].fillna("answered") != "answered").groupby(probes["series"], sort=False).mean()
+    unread = (~is_read(probes)).groupby(probes["series"], sort=False).mean()
     named = [f"{series} {share:.0%}" for series, share in unread[unread > 0].items()]
     return [f"Unread probes, which are left out: {', '.join(named) or 'none'}."]
 

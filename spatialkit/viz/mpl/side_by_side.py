@@ -55,10 +55,12 @@ class Sheet:
 
     @styled()
     def png(self, turn: int | None) -> bytes:
-        """An ended episode stays at its last turn. Images stand beside one plan, or under several."""
+        """Draw a turn, or the last of a shorter episode. Images stand beside one plan, or under several."""
         beside = self._has_both and len(self._replays) == 1
-        columns, rows = len(self._replays) + beside, 1 + (self._has_both and not beside)
-        figure = new_figure(columns * _PANEL, _TITLE + rows * _PANEL - 0.25 + _LEGEND * self._has_plans)
+        columns = 2 if beside else len(self._replays)
+        rows = 2 if self._has_both and not beside else 1
+        legend = _LEGEND if self._has_plans else 0
+        figure = new_figure(columns * _PANEL, _TITLE + rows * _PANEL - 0.25 + legend)
         figure.set_layout_engine("none")
         for column, (episode, frames) in enumerate(self._replays):
             ax = self._axes(figure, column, 0)
@@ -68,7 +70,7 @@ class Sheet:
             about = [*self._apart(episode.header), f"Ended at turn {at}" if ended else frames[at].title]
             set_title(episode.header, " · ".join(about), ax)
             if self._has_both and frames[at].draw:
-                show_images(latest_images(frames, at), self._axes(figure, column + beside, rows - 1))
+                show_images(latest_images(frames, at), self._axes(figure, 1 if beside else column, rows - 1))
         add_legend(figure, figure.axes)
         buffer = io.BytesIO()
         figure.savefig(buffer, format="png", dpi=_DPI)

@@ -15,7 +15,7 @@ def read_asset(name: str) -> str:
 
 
 def _outline(glyph: Glyph) -> str:
-    """On a screen, y runs down."""
+    """A glyph as an SVG path, in which y runs down."""
     return "".join(svg_path(tuple((x, -y) for x, y in polygon), closed=True) for polygon in glyph)
 
 

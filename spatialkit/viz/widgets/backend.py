@@ -13,7 +13,7 @@ from spatialkit.results.run import Run, load
 from spatialkit.results.sources import InMemory
 from spatialkit.viz.mpl.side_by_side import MOST_SIDE_BY_SIDE
 from spatialkit.viz.widgets import listing
-from spatialkit.viz.widgets.replay import Replay, data_address
+from spatialkit.viz.widgets.replay import Replay
 
 
 class ViewerBackend:
@@ -31,7 +31,7 @@ class ViewerBackend:
 
     @classmethod
     def following(cls, run: Run, opened: Sequence[str], turn: int) -> "ViewerBackend":
-        """It opens the folders anew, since refreshing the user's run would change what `run[i]` is."""
+        """Follow a run through a copy of it, since refreshing the user's would change what `run[i]` is."""
         if any((folder / WORK).is_dir() for folder in run.folders):
             with warnings.catch_warnings(action="ignore"):  # the user has had them from `run`
                 run = load(run.folders)
@@ -42,7 +42,7 @@ class ViewerBackend:
         return [name for name in self._opened if name in self.run] or list(self.run.episodes["episode"][:1])
 
     def _is_live(self) -> bool:
-        """A sweep holds a lock, named as its channel is, for as long as it lives."""
+        """Whether a sweep is playing. It holds a lock, named as its folder of events is, while it lives."""
         channels = ((folder, (folder / WORK / "sweeps").glob("*")) for folder in self.run.folders)
         return any(is_claimed(folder, path.name) for folder, paths in channels for path in paths)
 
@@ -82,7 +82,7 @@ class ViewerBackend:
         return [image.data_url() for image in render()] if render else []
 
     def frame(self, id: str, turn: int) -> Json:
-        """With its images, to save a round trip. The page asks for a lost one, and is told why."""
+        """A frame with its images, to save a round trip. The page asks for a lost one, and is told why."""
         frame, addresses = self.replay(id).frame(turn), {}
         for digest in frame["images"]:
             with suppress(RecordError):
@@ -90,4 +90,4 @@ class ViewerBackend:
         return frame | {"addresses": addresses}
 
     def image(self, id: str, digest: str) -> str:
-        return data_address(self.replay(id).images[digest].read())
+        return self.replay(id).images[digest].data_url()

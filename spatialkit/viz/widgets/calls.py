@@ -17,7 +17,8 @@ class Calls:
         self._episode = episode
         self._calls: dict[str, Call] = {}
         for key in dict.fromkeys([*episode.calls, *episode.inner_calls]):  # a method may have failed midway
-            self._calls |= {key: episode.calls[key]} if key in episode.calls else {}
+            if key in episode.calls:
+                self._calls[key] = episode.calls[key]
             self._calls |= episode.inner_calls.get(key, {})
         self._readings: dict[str, list[Reading]] = defaultdict(list)
         self._labels: dict[str, str] = {}
@@ -78,7 +79,7 @@ class Calls:
         }
 
     def images(self) -> Iterator[Image]:
-        """Those of every prompt."""
+        """The images of every prompt."""
         seen: set[Conversation] = set()
         for call in self._calls.values():
             for link in takewhile(lambda link: link not in seen, call.conversation.links()):

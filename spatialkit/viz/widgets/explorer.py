@@ -62,7 +62,7 @@ _LAYOUT = {
 
 
 def _as_text(label: str) -> str:
-    """plotly reads tags, and formulas between dollar signs."""
+    """Escape a label, since plotly reads tags, and formulas between dollar signs."""
     return html.escape(wrapped(label, 56), quote=False).replace("$", "&#36;").replace("\n", "<br>")
 
 
@@ -130,7 +130,7 @@ def _with_sizes(selection: Selection) -> pd.DataFrame:
 
 
 def _choices(column: "pd.Series[Any]") -> "pd.Series[str]":
-    """One suite may lack a facet that another has."""
+    """A facet's values as text. Those of a suite that lacks the facet are "none"."""
     return column.astype(object).fillna("none").map(spelled)
 
 

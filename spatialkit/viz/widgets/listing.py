@@ -23,7 +23,7 @@ _LEAST_SHOWN = 0.005  # less would be printed as 0.00
 
 
 def entries(run: Run) -> list[Json]:
-    """`label` tells an episode from its agent's others, and `variant` from the others on its scene."""
+    """The episodes. `label` tells one from its agent's others, and `variant` from others on its scene."""
     table = run.episodes
     differing, on_a_scene = {}, {}
     for suite, rows in table.groupby("suite"):

@@ -76,7 +76,7 @@ class PlayWidget(Page):
         stepping.result()
 
     def _begin_step(self) -> Future[None]:
-        """In a thread, so that neither the page nor an interrupt has to wait for a slow agent."""
+        """Begin a step in a thread, so that neither the page nor an interrupt waits for a slow agent."""
         if self._opened.agent is None:
             raise InputError("A person is playing, so use reply(text)")
         with self._busy:
@@ -145,11 +145,11 @@ class PlayWidget(Page):
 
     @property
     def _shows_truth(self) -> bool:
-        """Not to a person who may yet play on."""
+        """Whether the true state is shown, which it never is to a person who may play on."""
         return self._opened.agent is not None or self.episode.status == "done"
 
     def _latest_turn(self) -> int:
-        """A suite may have frames for turns that the agent has not been asked about yet."""
+        """The turn to show. A suite may have frames for later turns, which the agent has not reached."""
         calls, frames = list(self.episode.calls.values()), frames_of(self.episode)
         return find_turn(frames, None if calls[-1].kind == "probe" else -1) if calls and frames else 0
 
@@ -164,10 +164,10 @@ class PlayWidget(Page):
         controls = suite.human_input.controls(request) if request and person else []
         grid = suite.human_input.grid(request, self.episode) if request and person else None
         failure = stepping.exception() if stepping and stepping.done() else None
+        repeat = f", repeat {header.repeat}" if header.repeat else ""
         saved = f"Saved in {self._folder}." if self._folder else "Not saved."
         return {
-            "title": f"{header.suite}, seed {header.seed}"
-            + f", repeat {header.repeat}" * bool(header.repeat),
+            "title": f"{header.suite}, seed {header.seed}{repeat}",
             "note": f"{self._ended or ''} {saved}".strip(),
             "person": person,
             "key": request and request.key,
@@ -198,12 +198,9 @@ class PlayWidget(Page):
         return f"Your move: turn {before + 1}" if request.kind == "act" else "Probe"
 
     def _submit(self, text: str, aid: str | None, confirmed: bool) -> str | None:
-        """Gives the reason to confirm the reply first, if there is one."""
-        caution = (
-            None
-            if confirmed
-            else get_suite(self.episode.header.suite).human_input.caution(self._expected(), text)
-        )
+        """Send a person's reply, or give the reason why they should confirm it first."""
+        human_input = get_suite(self.episode.header.suite).human_input
+        caution = None if confirmed else human_input.caution(self._expected(), text)
         if caution is None:
             self._reply(text, aid)
         return caution

@@ -1,6 +1,5 @@
 """An episode as the JSON that the page in the folder `web` draws."""
 
-import base64
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -16,13 +15,10 @@ from spatialkit.viz.widgets.calls import Calls
 WORDS = ("title", "said", "reasoning", "shown", "believed", "remark")
 
 
-def data_address(content: bytes, kind: str = "png") -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
-
-
 @lru_cache(1024)  # most shapes recur from frame to frame
 def svg_path(points: tuple[Point, ...], closed: bool) -> str:
-    return "M" + "L".join(f"{x:.10g} {y:.10g}" for x, y in points) + "Z" * closed if points else ""
+    path = "L".join(f"{x:.10g} {y:.10g}" for x, y in points)
+    return f"M{path}{'Z' if closed else ''}" if points else ""
 
 
 def _drawing(drawing: Drawing) -> Json:

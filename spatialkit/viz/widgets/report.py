@@ -24,7 +24,7 @@ from spatialkit.results.run import Run
 from spatialkit.viz.figures.labels import spelled
 from spatialkit.viz.widgets import listing
 from spatialkit.viz.widgets.assets import read_asset, script
-from spatialkit.viz.widgets.replay import WORDS, Replay, data_address
+from spatialkit.viz.widgets.replay import WORDS, Replay
 from spatialkit.viz.widgets.report_diagnosis import diagnosis_html, diagnosis_tables
 
 MOST_BYTES = 100_000_000  # of replays; a browser is slow to open more
@@ -61,7 +61,7 @@ _KEY = (
 
 
 def _block(name: str, content: str) -> str:
-    """Only base64 goes in a block, so nothing that a model wrote can end it."""
+    """A block of data in the page. It holds only base64, so nothing that a model wrote can end it."""
     return f'<script type="text/plain" id="{name}">{content}</script>'
 
 
@@ -70,7 +70,7 @@ def _packed(name: str, data: Json) -> str:
 
 
 def _replay_data(replay: Replay, scoring: Json) -> Json:
-    """Walls recur in every frame, and messages in every later prompt, so each is stored once, by number."""
+    """A whole replay, in which what recurs (walls, and the messages of a prompt) is stored once."""
     shared: dict[Hashable, int] = {}
 
     def number(value: Hashable) -> int:
@@ -95,11 +95,11 @@ def _replay_data(replay: Replay, scoring: Json) -> Json:
 def _smaller(image: Image) -> str:
     buffer = io.BytesIO()
     PIL.Image.fromarray(image.pixels()).save(buffer, "WEBP", quality=85, method=1)
-    return data_address(buffer.getvalue(), "webp")
+    return f"data:image/webp;base64,{base64.b64encode(buffer.getvalue()).decode()}"
 
 
 def _replays(run: Run, examples: Collection[str]) -> tuple[list[Json], list[str]]:
-    """The examples, then scene by scene, so that if the file fills up its agents can still be compared."""
+    """Pack the examples, and then scene by scene, so that a full file still lets agents be compared."""
     entries, scorings = listing.entries(run), listing.scorings(run, run.episodes["episode"])
     order = run.episodes.sort_values(["seed", "scene_id"], kind="stable").index
     blocks: dict[str, str] = {}

@@ -56,7 +56,7 @@ def _row(row: Json, replayed: Container[str]) -> str:
 
 
 def diagnosis_html(tables: Tables, replayed: Container[str]) -> str:
-    """Empty if no points were lost. Only episodes in `replayed` are linked."""
+    """The section on lost points, or nothing if none were. Only episodes in `replayed` are linked."""
     cards = "".join(
         f"<section><h3>{escape(title)}</h3>"
         f"<table>{''.join(_row(row, replayed) for row in records(table))}</table></section>"

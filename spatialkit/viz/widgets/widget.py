@@ -12,15 +12,15 @@ from IPython.core.getipython import get_ipython
 from spatialkit.agents.keys import safe_description
 from spatialkit.core.episode import Json
 from spatialkit.core.errors import SpatialkitError
+from spatialkit.core.messages import Image
 from spatialkit.records.format import encode
 from spatialkit.viz.widgets.assets import read_asset, script
-from spatialkit.viz.widgets.replay import data_address
 
 WIDGET_SCRIPT = script("grid", "player", "explorer", "widget")
 
 
 def is_unattended() -> bool:
-    """papermill and nbconvert tell the kernel that nobody is there to type."""
+    """Whether nobody is there to type, as papermill and nbconvert tell the kernel."""
     shell: Any = get_ipython()
     request = shell.get_parent() if hasattr(shell, "kernel") else {}
     return request.get("content", {}).get("allow_stdin") is False
@@ -71,7 +71,7 @@ class Page(anywidget.AnyWidget):
         data, metadata = live or ({}, {})
         data["text/plain"] = words.encode(errors="replace").decode()
         if png:
-            address = data_address(png)
-            data["image/png"] = address.partition(",")[2]
-            self._still = address if live else ""
+            image = Image.from_png(png)
+            data["image/png"] = image.base64()
+            self._still = image.data_url() if live else ""
         return data, metadata
