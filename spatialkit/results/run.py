@@ -133,7 +133,7 @@ class Run:
         found = [(source, *item) for source in self._sources for item in source.rows("episodes").items()]
         self._warn_of_unscored(sorted(tuple(entry["unscored"]) for *_, entry in found if entry["unscored"]))
         self._recorded = {(source.folder, name) for source, name, _ in found}
-        found = [item for item in found if "identity" in item[2]]
+        found = _without_copies([item for item in found if "identity" in item[2]])
         titles, ids = _titles(self.folders), Counter(name for _, name, _ in found)
         players = [_player(source, entry) for source, _, entry in found]
         self._labels = AgentLabels(dict.fromkeys(players), titles, self._reuse)
@@ -283,6 +283,14 @@ def _order(entry: Json) -> tuple[object, ...]:
         identity["repeat"],
         identity["episode"],
     )
+
+
+def _without_copies(found: list[tuple[Source, str, Json]]) -> list[tuple[Source, str, Json]]:
+    """Keep only the first folder's record of an episode that was paid for once and then copied."""
+    distinct: dict[object, tuple[Source, str, Json]] = {}
+    for source, name, entry in found:
+        distinct.setdefault(entry["signature"] or (source, name), (source, name, entry))
+    return list(distinct.values())
 
 
 def _titles(folders: list[Path]) -> dict[Path, str]:

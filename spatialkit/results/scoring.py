@@ -8,7 +8,7 @@ from spatialkit.core.episode import Episode, Header, InnerCall, Json
 from spatialkit.core.errors import MissingPluginError, describe
 from spatialkit.core.fingerprint import Fingerprint
 from spatialkit.core.headers import ADAPTED, with_defaults
-from spatialkit.core.messages import Usage
+from spatialkit.core.messages import Reply, Usage
 from spatialkit.core.options import default_options, dials_of, level_values
 from spatialkit.core.registry import built_in_suites, get_suite, loaded_suite
 from spatialkit.core.seeding import content_hash
@@ -20,6 +20,7 @@ TABLES = ("episodes", "turns", "beliefs", "answers", "calls")
 TOKENS: tuple[str, ...] = tuple(field.name for field in fields(Usage))
 _FULL_MARKS = 1 - 1e-9
 _LONGEST_CELL = 80
+_LEAST_SECONDS = 0.01
 _NO_ROWS = Rows()
 
 
@@ -150,6 +151,7 @@ def score_episode(episode: Episode, unscored: UnscoredReason | None = None) -> J
             # As text, so that the many episodes of one agent and condition are read back as one object.
             "series": json.dumps(series),
             "has_reply": bool(paid),
+            "signature": _signature(header, paid),
             "results": results,
             "causes": rows.causes,
             "unscored": unscored,
@@ -159,6 +161,13 @@ def score_episode(episode: Episode, unscored: UnscoredReason | None = None) -> J
         "answers": _columns(rows.answers),
         "calls": _columns([] if header.agent_kind == "scripted" else _calls(episode)),
     }
+
+
+def _signature(header: Header, paid: list[Reply]) -> str | None:
+    """What only a copy of this record shares. Playing again takes another time, unless it takes none."""
+    if sum(reply.seconds or 0 for reply in paid) < _LEAST_SECONDS:
+        return None
+    return content_hash([header.episode, [[reply.text, reply.seconds] for reply in paid]])
 
 
 def who_answered(settings: Json, fingerprint: Fingerprint) -> Fingerprint:

@@ -1,6 +1,7 @@
 """Loading, the five tables, their cache and the summary."""
 
 import shutil
+import time
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -137,6 +138,19 @@ def test_a_damaged_foreign_log_is_named_and_the_rest_are_loaded(scripted, monkey
 def test_a_run_can_be_moved(scripted):
     shutil.copytree(scripted.folders[0], "dossier déplacé")
     assert_same_tables(sk.load("dossier déplacé"), scripted)
+
+
+@pytest.mark.filterwarnings("ignore:.*replies are unparsable")
+def test_a_copied_episode_counts_once_and_one_that_was_played_again_counts_twice():
+    def slow(messages):
+        time.sleep(0.02)
+        return "FINAL ANSWER: north"
+
+    first = run(slow, range(3), "first")
+    shutil.copytree("first", "copy")
+    assert_same_tables(sk.load("first", "copy"), first)
+    run(slow, range(3), "again")
+    assert len(sk.load("first", "copy", "again")) == 6
 
 
 def test_ten_failures_leave_room_for_the_true_score():
