@@ -46,7 +46,8 @@ def test_filtering_grouping_and_pointing(lab, tmp_path):
     expect(legend).to_have_count(0)
 
 
-def test_one_scene_is_drawn_at_the_cells_width_survives_a_reload_and_fades_without_its_kernel(lab, tmp_path):
+@pytest.mark.slow
+def test_one_scene_fits_the_cell_survives_a_reload_and_fades_without_its_kernel(lab, tmp_path):
     sk.run("rooms", "forgetful", [0], out=tmp_path, questions=0, probes="global", progress=False)
     # A reload restores every widget of the kernel, shown or not.
     page = lab.run(f"old, new = (sk.plot.stability_explorer({str(tmp_path)!r}) for _ in range(2))\nnew")

@@ -114,7 +114,7 @@ def test_an_agent_is_stepped_a_turn_at_a_time(lab, tmp_path):
     assert player.locator("[data-role=belief] path").count() > 0
 
 
-@pytest.mark.parametrize("gap", [100, 250, 400])
+@pytest.mark.parametrize("gap", [*(pytest.param(gap, marks=pytest.mark.slow) for gap in (100, 250)), 400])
 def test_a_double_click_counts_once_on_every_kind_of_control(lab, tmp_path, gap):
     player = play(lab, "'rooms', 3, probes=['global'], questions=1, max_turns=1", tmp_path)
     click_twice(button(player, "Turn right"), gap)
@@ -182,6 +182,7 @@ def test_the_rope_is_grasped_by_a_click_in_a_picture(gl, lab, tmp_path):
     assert step["state"]["memory"]["grasp"][0].startswith("rope")
 
 
+@pytest.mark.slow
 def test_a_half_drawn_map_survives_a_reload_and_a_second_run_of_the_cell(lab, tmp_path):
     player = play(lab, "'rooms', 3", tmp_path)
     press(player, "Observe")
