@@ -2,7 +2,7 @@
 #   spatialkit run data/experiments/atoms.yaml --agent openai/MODEL --dry-run
 #   spatialkit run data/experiments/atoms.yaml --agent openai/MODEL --max-cost 30
 #   spatialkit figures --run runs/atoms
-# For the text control, play it again with `--set world=text`.
+# For the text control, add `--vary world=vision,text`, which takes 300 more calls.
 suite: atoms
 agents: [limited]
 seeds: 0-29

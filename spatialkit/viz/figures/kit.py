@@ -17,7 +17,7 @@ from spatialkit.viz.style import COLUMN, PAGE
 
 _PANELS_ACROSS = 5
 _ADAPTED = (
-    "In an adaptive series the line is a fitted curve, a dot's area counts its scenes, and only the table "
+    "In an adaptive series a line is a fitted curve, a dot's area counts its scenes, and only the table "
     "has intervals."
 )
 
@@ -50,15 +50,20 @@ def labelled_means(
 
 
 def _with_fitted(table: pd.DataFrame, samples: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
-    """Add `fitted`, the score on the curve through the episodes that `adapt` played."""
+    """Add `fitted`, the score on the curve through the episodes that `adapt` played.
+
+    There is none if the limit lies beyond the values played, since the curve would then be mostly the prior.
+    """
     table = table.assign(fitted=math.nan)
     for dial in set(adapted_options(samples)).intersection(by):
         curve = ["series", *(name for name in by if name != dial)]
         for key, rows in groups(samples[samples["adapted"] == dial], curve):
             scenes = rows.reindex(columns=["scene_id", dial, "value", "floor", "ceiling"]).groupby("scene_id")
-            posterior = LimitPosterior(scenes.mean().to_numpy(float), (rows[dial].min(), rows[dial].max()))
-            own = (table[curve] == pd.Series(key)).all(axis=1)
-            table.loc[own, "fitted"] = posterior.expected_scores(table[dial][own].to_numpy(float))
+            least, most = rows[dial].min(), rows[dial].max()
+            posterior = LimitPosterior(scenes.mean().to_numpy(float), (least, most))
+            if least <= posterior.quantiles([0.5])[0] <= most:
+                own = (table[curve] == pd.Series(key)).all(axis=1)
+                table.loc[own, "fitted"] = posterior.expected_scores(table[dial][own].to_numpy(float))
     return table
 
 

@@ -101,7 +101,10 @@ def first_is_over(pixels, first, second):
     upper = first if clean[0] else second
     for side in (1j, -1j):
         across = upper[:, None] + np.outer(side * np.sign(np.gradient(upper)), np.arange(3, 8, 0.5))
-        assert dark(at(pixels, across)).any(axis=1).all(), "An upper edge is broken."
+        # Two dark pixels that touch at a corner are an edge too, though a diagonal step passes between them.
+        x, y = across.real, 1j * across.imag
+        between = dark(at(pixels, x[:, 1:] + y[:, :-1])) & dark(at(pixels, x[:, :-1] + y[:, 1:]))
+        assert np.hstack([dark(at(pixels, across)), between]).any(axis=1).all(), "An upper edge is broken."
     return clean[0]
 
 

@@ -1,6 +1,7 @@
 """The atoms suite as a user meets it."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from spatialkit.core.seeding import stream
 from spatialkit.suites.atoms import problems
 from spatialkit.suites.atoms.parsing import spell
 from spatialkit.suites.atoms.tasks import TASKS
+from spatialkit.viz.figures.bundled import bundled
 
 QUIETLY = {"progress": False, "concurrency": 1}
 PEOPLE = {"task": "on_their_left", "world": "text", **QUIETLY}
@@ -149,3 +151,12 @@ def test_pictures_of_unlike_sizes_are_in_the_gymnasium_space():
     assert len({each["images"][0].shape for each in observations}) > 1
     assert all(each in env.observation_space for each in observations)
     assert env.step(spell(problems.problem("turned_maze", 5, 2)["answer"]))[1:3] == (1, True)
+
+
+def test_the_blind_run_has_the_scores_that_the_manual_gives(tmp_path):
+    run = sk.load(shutil.copytree(bundled("data") / "atoms-blind", tmp_path / "run"))
+    page = (bundled("docs") / "atoms.md").read_text("utf-8")
+    assert len(run) == 60
+    for task, rows in run.episodes.groupby("task"):
+        cells = [f"{size} | {own.sum():.0f}/{len(own)}" for size, own in rows.groupby("size")["score"]]
+        assert f"| `{task}` | {' | '.join(cells)} |" in page

@@ -33,6 +33,7 @@ def test_adaptive_scores_are_given_only_at_each_size_beside_a_falling_curve(adap
     drawn = chart("atoms_against_size", adaptive)
     expected = adaptive.episodes.groupby(["agent", "task", "size"])["score"].mean()
     assert drawn.table.set_index(["agent", "task", "size"])["value"].to_dict() == expected.to_dict()
+    assert drawn.table.query("agent == 'oracle'")["fitted"].isna().all()
     curve = drawn.table.query("agent == 'eight' and task == 'on_their_left'")
     limit = row(chart("atoms_limits", adaptive).table, agent="eight", task="on_their_left").value
     assert curve["fitted"].is_monotonic_decreasing
