@@ -192,3 +192,16 @@ def test_a_model_that_sees_images_which_the_server_does_not_count_plays_on(serve
     serve(server, text_only)
     server.check = lambda api, each: Raw(wire.document(api, str(len(server.checks)), None, text_only(each)))
     assert ask(server.agent(), opening("Look.", picture())).text == TURN
+
+
+def test_what_the_checks_cost_is_counted(server):
+    counts = []
+
+    def count(messages):
+        counts.append(sum(sizes(messages)))
+        return counts[-1]
+
+    serve(server, count)
+    result = play(server.agent("ollama", price={"input": 1, "output": 0, "cache_read": 1, "cache_write": 1}))
+    assert len(counts) > len(result.calls)
+    assert result.episodes["cost_usd"].item() == pytest.approx(sum(counts) / 1e6)

@@ -126,6 +126,7 @@ class ModelAgent(Agent):
             if not (isinstance(request, Check) or self._spec.is_public_service):
                 is_ollama = self._spec.provider.cuts_input or _is_from_ollama(received)
                 await self._checks.verify(request, self._spec.sent(request.conversation), reply, is_ollama)
+                reply = self._checks.with_their_cost(reply)
             return reply
         except Fault as fault:
             if isinstance(request, Check) and fault.scope != "attempt":

@@ -1,7 +1,7 @@
 """Checks that a server reads all that it is sent. Some drop old messages or images, and report no error.
 
 Token counts alone cannot show that, since servers count in different ways. So the server is asked directly,
-with a few requests of filler that are neither recorded nor scored.
+with a few requests of filler that are not scored. Their cost is added to that of the next reply.
 
 A call that did not fit the measured context ends its episode in `error`. The context is measured for Ollama,
 and for other servers when a token count is too low or a long history has a window or a method. Nothing is
@@ -14,6 +14,7 @@ import math
 import random
 import re
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -41,11 +42,24 @@ class InputChecks:
     """What is known of one server's context length and of its sight, found out when a reply needs it."""
 
     def __init__(self, ask: Callable[[Check], Awaitable[Reply]]) -> None:
-        self._ask, self._lock = ask, asyncio.Lock()
+        self._send, self._lock = ask, asyncio.Lock()
+        self._unrecorded_cost = 0.0
         self._first_count = 0
         self._frame: int | None = None
         self._fits, self._too_long = 0.0, math.inf  # the context length lies between these
         self._sees_images = False
+
+    async def _ask(self, check: Check) -> Reply:
+        reply = await self._send(check)
+        self._unrecorded_cost += reply.cost_usd or 0.0
+        return reply
+
+    def with_their_cost(self, reply: Reply) -> Reply:
+        """Add what the checks have cost since the last reply, so that the tables and the cap count it."""
+        if reply.cost_usd is None:
+            return reply
+        cost, self._unrecorded_cost = self._unrecorded_cost, 0.0
+        return replace(reply, cost_usd=reply.cost_usd + cost)
 
     async def verify(self, request: Request, sent: list[Message], reply: Reply, is_ollama: bool) -> None:
         """Raise `Fault` if the reply was written without a part of what was sent."""
