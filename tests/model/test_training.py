@@ -191,3 +191,17 @@ def test_multi_turn_grpo_logs_our_rewards_and_trains_on_the_replies(model, tower
         images = [image for call in calls for link in call.conversation.links() for image in link.last.images]
         assert len(tower) == sum(map(len, games["images"])) and len(games["images"][0]) > 1
         assert are_pixels_of(tower, [image.data_url() for image in images], trainer)
+
+
+def test_an_episode_that_outgrows_the_context_ends_unanswered(vision_folder):
+    trainer = trained(EPISODES.replace("trainer.train()", ""), vision_folder)
+    config, prompts = trainer.model.config.get_text_config(), [trainer.train_dataset[0]["prompt"]]
+    config.max_position_embeddings = 100
+    with pytest.raises(sk.InputError, match="context of 100 tokens"):
+        trainer._play(prompts, trainer)
+    suite, seed, options = json.loads(prompts[0][0]["content"])
+    opening, _ = trainer._encode(sk.rollout(suite, seed, linear=True, **options).messages)
+    config.max_position_embeddings = len(opening) + trainer.max_completion_length
+    with pytest.warns(UserWarning, match="count as unanswered"):
+        played = trainer._play(prompts, trainer)
+    assert played["score"] == [0] and played["env_mask"] == [[1] * len(played["completion_ids"][0])]
