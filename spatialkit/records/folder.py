@@ -68,7 +68,8 @@ def prepare(folder: Path) -> None:
     with writing(folder):
         (folder / EPISODES).mkdir(parents=True, exist_ok=True)
         (folder / WORK / "locks").mkdir(parents=True, exist_ok=True)
-        (folder / WORK / ".gitignore").write_text("*\n", encoding="utf-8")
+        if not (ignored := folder / WORK / ".gitignore").exists():
+            ignored.write_text("*\n", encoding="utf-8")
 
 
 def record_path(folder: Path, episode: str) -> Path:
