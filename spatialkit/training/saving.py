@@ -2,6 +2,7 @@
 
 import json
 from bisect import bisect_left
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from itertools import count
@@ -15,7 +16,7 @@ from spatialkit.core.fingerprint import Fingerprint
 from spatialkit.core.headers import episode_id, id_stem, new_header
 from spatialkit.core.plugins import plugin_fingerprint
 from spatialkit.core.registry import get_suite, plugins_of
-from spatialkit.records.folder import claim, prepare, record_path
+from spatialkit.records.folder import claim, prepare, record_path, writing
 from spatialkit.records.format import Record, RecordWriter
 from spatialkit.sweep.jobs import edits_since, recorded_kinds
 from spatialkit.training.planning import Planned
@@ -36,13 +37,11 @@ def save_copy(episode: Episode, folder: Path, label: str) -> str:
     free = next(2**power for power in count() if is_free(2**power))
     for repeat in count(bisect_left(range(free), True, free // 2, key=is_free)):
         name = episode_id(stem, header.seed, repeat)
-        if lock := claim(folder, name):
-            try:
-                if is_free(repeat):  # another process may have taken it meanwhile
-                    _write(episode, replace(header, episode=name, repeat=repeat), folder)
-                    break
-            finally:
-                lock.release()
+        path = record_path(folder, name)
+        with writing(path), suppress(FileExistsError):  # another process may have taken it meanwhile
+            path.touch(exist_ok=False)
+            break
+    _write(episode, replace(header, episode=name, repeat=repeat), folder)
     return name
 
 

@@ -4,6 +4,7 @@ import copy
 import pickle
 import random
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import mean
 
@@ -81,6 +82,16 @@ def test_copies_part_ways_and_are_saved_as_repeats():
         twin.save("run")
     assert episode.messages == before
     assert sk.load("run").episodes[["repeat", "status"]].values.tolist() == [[0, "stopped"], [1, "stopped"]]
+
+
+def test_saves_at_the_same_time_each_get_a_repeat():
+    episode = sk.rollout("board", 0)
+    episode.reply("north")
+    with ThreadPoolExecutor(8) as pool:
+        names = list(pool.map(episode.save, ["run"] * 40))
+    table = sk.load("run").episodes
+    assert len(set(names)) == 40 and sorted(table["repeat"]) == list(range(40))
+    assert set(table["status"]) == {"done"}
 
 
 def test_a_saved_rollout_knows_its_plug_in_and_its_label(monkeypatch):
