@@ -24,7 +24,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 Helper = subprocess.Popen[bytes]
 
-START_SECONDS = 0.7  # about how long a helper takes to get ready
+START_SECONDS = 0.5  # about how long a helper takes to get ready
 
 
 def cores() -> int:

@@ -1,5 +1,6 @@
 """The best answer to a question, given the maps that are held possible."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -36,18 +37,21 @@ def best_answer(question: Json, belief_maps: Sequence[BeliefMap]) -> Best:
     for _, answers in fitting:
         chances.update(dict.fromkeys(answers, 1 / len(answers)))
     if task.open_ended:
-        cases = [(answers[0], belief_map, 1.0) for belief_map, answers in fitting]
+        copies = Counter(id(belief_map) for belief_map, _ in fitting)
+        rights = {id(belief_map): answers[0] for belief_map, answers in fitting}
+        cases = [(rights[key], distinct[key], float(count)) for key, count in copies.most_common()]
     else:
         cases = [(right, fitting[0][0], float(chance)) for right, chance in chances.items()]
-    losses = {
-        answer: sum(
-            weight * (1 - task.credit(question, answer, right, belief_map))
-            for right, belief_map, weight in cases
-        )
-        for answer in task.contenders(chances)
-    }
-    best = min(losses, key=losses.__getitem__)
-    return Best(task.write(best), not least and losses[best] < 1e-9)
+    best, least_loss = None, math.inf
+    for answer in task.contenders(chances):
+        loss = 0.0
+        for right, belief_map, weight in cases:
+            loss += weight * (1 - task.credit(question, answer, right, belief_map))
+            if loss >= least_loss:
+                break
+        else:
+            best, least_loss = answer, loss
+    return Best(task.write(best), not least and least_loss < 1e-9)
 
 
 def ideal_answer(question: Json, posterior: Posterior) -> Best:

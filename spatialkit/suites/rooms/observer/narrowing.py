@@ -1,7 +1,7 @@
 """Ruling out offsets between two things that no place of some third thing agrees with."""
 
 import numpy as np
-from scipy import fft
+import scipy  # its fft is slow to import, and is loaded only when it is first used
 
 from spatialkit.suites.rooms.observer.relations import Bools, Ints
 
@@ -21,7 +21,7 @@ def narrowed(tables: Tables, offsets: Ints) -> Tables:
     first, second = np.triu_indices(size, 1)
     mirror = -np.arange(_SIDE) % _SIDE
     for third in [*range(size)] * _ROUNDS:
-        spectra = fft.rfft2(folded[third].astype(np.float32))
-        folded[first, second] &= fft.irfft2(spectra[first].conj() * spectra[second]) > 0.5
+        spectra = scipy.fft.rfft2(folded[third].astype(np.float32))
+        folded[first, second] &= scipy.fft.irfft2(spectra[first].conj() * spectra[second]) > 0.5
         folded[second, first] = folded[first, second][:, mirror][:, :, mirror]
     return {pair: table & folded[pair][x, y] for pair, table in tables.items()}

@@ -120,7 +120,8 @@ def _grade(grader: Grader, question: Json, row: Json, reply: Reply) -> dict[str,
     for column, places in ("from_ideal_map", grader.ideal_map), ("from_map", own_map):
         if places is not None:
             texts[column] = grader.from_map(question, places).text
-    row |= {column: grader.score(question, text) for column, text in texts.items()}
+    scores = {text: grader.score(question, text) for text in set(texts.values())}  # they often agree
+    row |= {column: scores[text] for column, text in texts.items()}
     row["floor"], ideal_score = grader.floor(question), row["ceiling"]
     if best and not grader.told_truth and not grader.timeline.explored.first_seen:
         row["ceiling"] = row["floor"]  # having seen nothing, the ideal observer can only guess
