@@ -89,7 +89,8 @@ class Source(ABC):
         self._plugin_hashes.clear()
         place = self._cache_folder if self._cache_folder and _is_code_unchanged() else None
         known = self._cached(place / f"{table}.json") if place else {}
-        fresh = [name for name in self._stamps if name not in known and name not in self._scored]
+        # In order of name, a condition's episodes come together, and so share the work of finding its floor.
+        fresh = sorted(name for name in self._stamps if name not in known and name not in self._scored)
         try:
             for name, rows in self._score_all(fresh):
                 self._scored[name] = rows

@@ -3,16 +3,19 @@
 An adaptive episode's id leaves its value out, so each seed has one record, whatever is chosen for it.
 """
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from spatialkit.core.episode import Json
 from spatialkit.core.seeding import content_hash
 from spatialkit.metrics.psychometric import LimitPosterior
-from spatialkit.records.folder import record_path, recorded_stem, stamps
+from spatialkit.records.folder import recorded_stem
 from spatialkit.records.format import Record
 from spatialkit.results.scoring import score_episode
+from spatialkit.results.sources import Records
 from spatialkit.sweep.jobs import Job
 
 _ROUND = 4  # episodes of one agent and condition, or a quarter of those before them if that is more
@@ -39,23 +42,23 @@ def in_rounds(jobs: list[Job], to_play: list[Job], folder: Path) -> Iterator[lis
     for own in series.values():
         for number, part in enumerate(round_slices(len(own))):
             rounds[number].append(own[part])
-    left, results = {job.episode for job in to_play}, dict[str, Result | None]()
+    left, records = {job.episode for job in to_play}, Records(folder, progress=False)
     for groups in rounds.values():
-        recorded, chosen = defaultdict(list), dict[str, Job]()
-        for name in sorted(stamps(folder)):
-            recorded[recorded_stem(name)].append(name)
+        recorded: dict[str, dict[str, Result]] = defaultdict(dict)
+        chosen: dict[str, Job] = {}
+        records.refresh()  # it caches the rows, so the tables need not score these episodes again
+        for name, entry in sorted(records.rows("episodes").items()):
+            if result := _result(entry):
+                recorded[recorded_stem(name)][name] = result
         for group in groups:
             first, names = group[0], {job.episode for job in group}
             if first.adapted and not left.isdisjoint(names):
-                others = [name for name in recorded[first.stem] if name not in names]
-                results |= {name: _result(record_path(folder, name)) for name in others - results.keys()}
-                values = next_values(filter(None, map(results.get, others)), first.values, len(group))
+                others = [result for name, result in recorded[first.stem].items() if name not in names]
+                values = next_values(others, first.values, len(group))
                 group = list(map(Job.at, group, values))
             chosen |= {job.episode: job for job in group}
         if due := [chosen[job.episode] for job in to_play if job.episode in chosen]:
             yield due
-        for job in due:
-            results.pop(job.episode, None)
 
 
 def round_slices(episodes: int) -> Iterator[slice]:
@@ -79,16 +82,19 @@ def next_values(results: Iterable[Result], values: Sequence[int], count: int) ->
 
 def likely_values(job: Job, records: Iterable[Path], count: int) -> list[int]:
     """Values that stand for those which will be chosen: even quantiles of what the records leave open."""
-    results = (_result(path) for path in records if recorded_stem(path.stem) == job.stem)
+    episodes = (Record(path).episode for path in records if recorded_stem(path.stem) == job.stem)
+    results = (_result(score_episode(episode)["episodes"]) for episode in episodes if episode)
     scored = [result for result in results if result and result.score is not None]
     posterior = LimitPosterior(scored, (job.values[0], job.values[-1]))
     limits = posterior.quantiles([(at + 0.5) / count for at in range(count)])
     return [min(job.values, key=lambda value: abs(value - limit)) for limit in limits]
 
 
-def _result(path: Path) -> Result | None:
-    episode = Record(path).episode
-    if episode is None or episode.status == "stopped" or not episode.header.adapted:
+def _result(entry: Json) -> Result | None:
+    """The result in an episode's entry, if it is adaptive and has ended."""
+    if "identity" not in entry or entry["identity"]["status"] == "stopped":
         return None
-    row = score_episode(episode)["episodes"]["results"]
-    return Result(episode.header.options[episode.header.adapted], *map(row.get, Result._fields[1:]))
+    options = json.loads(entry["series"])["options"]
+    if not options.get("adapted"):
+        return None
+    return Result(options[options["adapted"]], *map(entry["results"].get, Result._fields[1:]))

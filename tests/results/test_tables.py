@@ -11,6 +11,7 @@ import pytest
 import spatialkit as sk
 from spatialkit.core.registry import get_suite
 from spatialkit.results import sources
+from spatialkit.suites.board import floors
 from tests.support.sweeps import TABLES, assert_same_tables, run, waiting_for_a_helper
 
 COLUMNS = {
@@ -102,6 +103,14 @@ def test_a_first_load_is_shared_with_a_helper_and_gives_the_same_tables(monkeypa
         assert_same_tables(sk.load("out"), alone)
     assert_same_tables(sk.load("out"), alone)
     assert len(scored) == 2
+
+
+def test_the_trials_behind_a_floor_are_played_once_for_each_condition(monkeypatch):
+    monkeypatch.setattr("spatialkit.core.all_cores.cores", lambda: 1)
+    floors.estimated_floor.cache_clear()
+    floors._trials.cache_clear()
+    sk.run("board", "oracle", range(4), vary={"actions": range(21, 31)}, progress=False)
+    assert floors._trials.cache_info().misses == 10
 
 
 def test_a_run_stays_as_it_was_opened_until_it_is_refreshed():

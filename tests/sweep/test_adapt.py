@@ -9,6 +9,7 @@ import pytest
 
 import spatialkit as sk
 from spatialkit.core import registry
+from spatialkit.suites.board.suite import Board
 from spatialkit.sweep.experiment import adaptable_values
 from spatialkit.viz.figures.selection import NoData
 from spatialkit.viz.widgets.report import write_report
@@ -58,6 +59,14 @@ def test_each_task_gets_its_own_limit_from_one_episode_a_seed(tmp_path):
             ][-1]
         else:
             assert 4 < row.low < 7.5 < row.high < 12 and not row.rises_again
+
+
+def test_each_episode_is_scored_once(tmp_path, monkeypatch):
+    scored, score = [], Board.rows
+    monkeypatch.setattr(Board, "rows", lambda *given: scored.append(1) or score(*given))
+    monkeypatch.setattr("spatialkit.core.all_cores.cores", lambda: 1)
+    run = sk.run("board", "forgetful", range(8), adapt="actions", out=tmp_path, progress=False)
+    assert len(run) == len(scored) == 8
 
 
 def test_an_agent_that_always_fails_has_its_limit_below_the_range(tmp_path):

@@ -1,6 +1,8 @@
 import json
 from itertools import combinations
+from unittest.mock import patch
 
+import matplotlib
 import numpy as np
 import PIL.Image
 import pytest
@@ -9,8 +11,10 @@ from matplotlib.figure import Figure
 from matplotlib.text import Annotation, Text
 
 import spatialkit as sk
+from spatialkit.core import all_cores
 from spatialkit.viz.episodes import frames_of
 from spatialkit.viz.mpl import side_by_side
+from tests.support.sweeps import waiting_for_a_helper
 from tests.viz.samples import markup_sample
 
 PROBLEM = {
@@ -127,6 +131,15 @@ def test_one_agent_under_two_options_gets_two_titles(tmp_path, monkeypatch):
     monkeypatch.setattr(side_by_side, "set_title", lambda header, about, ax: titles.append(about))
     side_by_side.Sheet(list(run)).png(0)
     assert titles == ["actions=1 · Start", "actions=2 · Start"]
+
+
+def test_a_gif_is_the_same_with_a_helper_under_the_users_settings(run_of, tmp_path):
+    episode = run_of("rooms")[0]
+    with matplotlib.rc_context({"axes.facecolor": "ivory"}):
+        with waiting_for_a_helper() as shared:
+            with_helper = sk.plot.gif(episode, tmp_path / "shared.gif").read_bytes()
+        with patch.object(all_cores, "cores", lambda: 1):
+            assert shared and with_helper == sk.plot.gif(episode, tmp_path / "alone.gif").read_bytes()
 
 
 def test_a_gif_is_not_written_over_another_kind_of_file(run_of, tmp_path):

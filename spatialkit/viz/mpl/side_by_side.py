@@ -4,11 +4,16 @@ import io
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import PIL.Image
+from matplotlib import rc_context, rcParams
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
+from spatialkit.core.all_cores import on_all_cores
 from spatialkit.core.episode import Episode, Header, Json
 from spatialkit.core.errors import InputError
 from spatialkit.records.folder import write_whole
@@ -54,7 +59,7 @@ class Sheet:
         return figure.add_axes((left / width, bottom / height, side / width, side / height), anchor="NW")
 
     @styled()
-    def png(self, turn: int | None) -> bytes:
+    def page(self, turn: int | None) -> PIL.Image.Image:
         """Draw a turn, or the last of a shorter episode. Images stand beside one plan, or under several."""
         beside = self._has_both and len(self._replays) == 1
         columns = 2 if beside else len(self._replays)
@@ -62,6 +67,7 @@ class Sheet:
         legend = _LEGEND if self._has_plans else 0
         figure = new_figure(columns * _PANEL, _TITLE + rows * _PANEL - 0.25 + legend)
         figure.set_layout_engine("none")
+        figure.set_dpi(_DPI)
         for column, (episode, frames) in enumerate(self._replays):
             ax = self._axes(figure, column, 0)
             at = find_turn(frames, None if turn is None else min(turn, len(frames) - 1))
@@ -72,8 +78,12 @@ class Sheet:
             if self._has_both and frames[at].draw:
                 show_images(latest_images(frames, at), self._axes(figure, 1 if beside else column, rows - 1))
         add_legend(figure, figure.axes)
-        buffer = io.BytesIO()
-        figure.savefig(buffer, format="png", dpi=_DPI)
+        canvas: Any = FigureCanvasAgg(figure)
+        canvas.draw()  # `savefig` would draw everything twice
+        return PIL.Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+
+    def png(self, turn: int | None) -> bytes:
+        self.page(turn).save(buffer := io.BytesIO(), "PNG")
         return buffer.getvalue()
 
 
@@ -91,12 +101,15 @@ def gif(episodes: Episode | Iterable[Episode], path: str | os.PathLike[str], *, 
     if target.suffix.lower() != ".gif":
         raise InputError(f"{target}: needs a name that ends in .gif")
     sheet = Sheet(list(episodes) if isinstance(episodes, Iterable) else [episodes])
-    first, *rest = (
-        PIL.Image.open(io.BytesIO(sheet.png(turn)))
-        .convert("RGB")
-        .quantize(method=PIL.Image.Quantize.MAXCOVERAGE, kmeans=1)
-        for turn in range(max(sheet.length, 1))
-    )
+    settings: Any = {name: rcParams[name] for name in rcParams if name != "backend"}
+
+    def draw(turn: int) -> PIL.Image.Image:
+        with rc_context(settings):  # so that a helper process draws as this one does
+            return sheet.page(turn).quantize(method=PIL.Image.Quantize.MAXCOVERAGE, kmeans=1)
+
+    turns = range(max(sheet.length, 1))
+    pages = dict(on_all_cores(draw, turns))
+    first, *rest = (pages[turn] for turn in turns)
     pauses = [round(1000 * pause) for pause in (*[seconds] * len(rest), max(seconds, _LAST_PAGE_SECONDS))]
     buffer = io.BytesIO()
     first.save(
