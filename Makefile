@@ -69,4 +69,4 @@ lint: $(INSTALLED)
 	$(BIN)/python .ci/lint_scripts.py
 
 benchmarks: $(INSTALLED)
-	set -e; for name in rooms levels_rooms vision board tabletop atoms sweep rollouts viewer figures; do $(BIN)/python -m benchmarks.$$name; done
+	$(BIN)/python -m benchmarks.waits

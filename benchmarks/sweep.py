@@ -1,11 +1,12 @@
 """What a sweep costs beyond its model.
 
-Name parts to run only those: start, turns, episode, throughput, cache, tables.
+Name parts to run only those: turns, episode, throughput, cache, tables, memory.
 `turns` compares with inspect-ai.
 """
 
 import json
 import multiprocessing
+import resource
 import subprocess
 import sys
 import tempfile
@@ -32,18 +33,6 @@ ONLY_TURNS = {"probes": [], "questions": 0, "max_turns": TURNS}
 def show(what, figure, target="", met=True):
     verdict = f"  target {target}  {'met' if met else 'MISSED'}" if target else ""
     print(f"{what:<58} {figure:>13}{verdict}", flush=True)
-
-
-def start(_):
-    import resource
-
-    for name, arguments in {
-        "import spatialkit": ["-c", "import spatialkit"],
-        "spatialkit --help": ["-m", "spatialkit", "--help"],
-    }.items():
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
-        report(name, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, 0.5 / unit())
 
 
 class Talk(Suite):
@@ -217,8 +206,21 @@ def tables(folder):
         tracemalloc.stop()
 
 
+def memory(_):
+    """The peak of this process over many short rollouts, each of a new scene. Run it alone."""
+    for suite, options in ("board", {}), ("rooms", {"probes": []}):
+        for number, seed in enumerate(sk.TRAIN_SEEDS[:10_000], 1):
+            rollout = sk.rollout(suite, seed, **options)
+            while not rollout.done:
+                rollout.reply(REPLY if len(rollout.messages) < 6 else "FINAL ANSWER: Term()")
+            if number in (1000, 10_000):
+                peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+                megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
+                show(f"peak memory after {number:,} rollouts of {suite}", f"{megabytes:.0f} MB")
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (start, turns, episode, throughput, cache, tables)}
+    parts = {part.__name__: part for part in (turns, episode, throughput, cache, tables, memory)}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
             parts[name](Path(scratch))

@@ -1,4 +1,4 @@
-"""Writing reports, and stepping through episodes in JupyterLab, which needs Chromium."""
+"""Stepping through episodes in JupyterLab. It needs Chromium."""
 
 import tempfile
 from functools import partial
@@ -40,15 +40,7 @@ STEP_BACK = """async (viewer, stride) => {
 }"""
 
 
-def time_a_large_report() -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        run = sk.run("board", ["forgetful", "oracle"], range(250), out=scratch, progress=False)
-        work = partial(write_report, run, Path(scratch) / "report.html")
-        report("viewer: the report of 500 board episodes", min(cpu_seconds(work) for _ in range(2)), 10)
-
-
 def main() -> None:
-    time_a_large_report()
     with (
         tempfile.TemporaryDirectory() as scratch,
         serving(Path(scratch)) as address,
