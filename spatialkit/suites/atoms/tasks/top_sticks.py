@@ -8,7 +8,7 @@ Size: The number of sticks.
 Varies: Where the sticks lie, and the order of the heap. As many as possible of the covered sticks lose at
 only one crossing.
 
-Fair: A stick is 11 px wide or more. Sticks cross at 35° or more, every crossing is 20 px or more from any
+Fair: A stick is 10 px wide or more. Sticks cross at 35° or more, every crossing is 20 px or more from any
 third stick, and both ends of a stick lie clear, with the label on one of them.
 
 Atom: depth order.
@@ -113,7 +113,7 @@ class TopSticks(Task[StickScene]):
     atom = "depth order"
     sizes = range(3, 81)
     size_means = "the number of sticks"
-    least_width = WIDTH
+    least_width = WIDTH - 1  # rounding to pixels can make a slanted stick narrower
     legend = (
         "The picture shows straight sticks on a table, from above. Each has its number on one end. Where two "
         "sticks cross, the black edges of the upper one run on unbroken."
