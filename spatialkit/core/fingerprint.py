@@ -1,8 +1,9 @@
 """Hashes of a user's code, by which an edited callable, method or plug-in is told from its earlier self.
 
 A hash cannot show a change in a file that the code reads, an environment variable, a library's object, a
-variable that the code itself changes, or the weights behind a user's own address. Such episodes are reused
-only under an explicit `out`, and so are those hashed by another version of Python.
+variable that the code itself changes, or the weights behind a user's own address. So a sweep with such an
+agent starts afresh unless you name a folder as `out`, which says that nothing has changed. After such a
+change, use a new folder or label. The same holds for episodes that another version of Python hashed.
 """
 
 import dis
