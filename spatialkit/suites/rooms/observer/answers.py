@@ -35,7 +35,8 @@ def best_answer(question: Json, belief_maps: Sequence[BeliefMap]) -> Best:
     fitting = [(belief_map, solution.answers) for belief_map, solution in solved if solution.misfit == least]
     chances: Counter[Any] = Counter()
     for _, answers in fitting:
-        chances.update(dict.fromkeys(answers, 1 / len(answers)))
+        for answer in dict.fromkeys(answers):
+            chances[answer] += 1 / len(answers)
     if task.open_ended:
         copies = Counter(id(belief_map) for belief_map, _ in fitting)
         rights = {id(belief_map): answers[0] for belief_map, answers in fitting}
