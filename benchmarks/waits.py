@@ -49,7 +49,8 @@ A target marked "wall" is for work that uses several cores. The others are for C
 
 The rows cover every command and every function in the [reference](reference.md), and the benchmark fails
 if one is missing. Growth is the CPU time for the larger input over that for the smaller. Above {most}, it is
-marked as faster than the input.
+marked as faster than the input. Each probe of a board problem lists all the actions before it, so the text of
+those rows grows a hundredfold.
 
 | Name | Input | Small | Ten times as large | Growth |
 |---|---|--:|--:|--:|
