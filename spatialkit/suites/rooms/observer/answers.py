@@ -36,7 +36,7 @@ def best_answer(question: Json, belief_maps: Sequence[BeliefMap]) -> Best:
     chances: Counter[Any] = Counter()
     for _, answers in fitting:
         for answer in dict.fromkeys(answers):
-            chances[answer] += 1 / len(answers)
+            chances[answer] += 1 / len(answers)  # type: ignore[assignment]
     if task.open_ended:
         copies = Counter(id(belief_map) for belief_map, _ in fitting)
         rights = {id(belief_map): answers[0] for belief_map, answers in fitting}
