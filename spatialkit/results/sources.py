@@ -59,6 +59,11 @@ def _seal(content: bytes) -> bytes:
     return hashlib.sha256(_CODE_AT_IMPORT.encode() + content).hexdigest().encode()
 
 
+def _is_lasting(rows: Json) -> bool:
+    """Whether an episode's rows hold in any process that has the same code."""
+    return bool(rows.get("is_lasting"))
+
+
 class Source(ABC):
     """Episodes by name, each scored once. Rows are cached while their file and the code stay the same."""
 
@@ -70,12 +75,11 @@ class Source(ABC):
         self._stamps = stamps  # each changes whenever its episode does
         self._cache_folder = cache_folder
         self._scored: dict[str, Json] = {}  # by this process: every table of an episode
-        self._plugin_hashes: dict[str, str] = {}
         self._progress = progress
 
     def __getstate__(self) -> dict[str, Any]:
-        """A helper process hashes the plug-ins that it has itself, and needs no rows."""
-        return vars(self) | {"_scored": {}, "_plugin_hashes": {}}
+        """A helper process needs no rows."""
+        return vars(self) | {"_scored": {}}
 
     @abstractmethod
     def episode(self, name: str) -> Episode: ...
@@ -86,7 +90,6 @@ class Source(ABC):
 
     def rows(self, table: str) -> dict[str, Json]:
         """Each episode's part of a table. In "episodes", a file with no header has only "unscored"."""
-        self._plugin_hashes.clear()
         place = self._cache_folder if self._cache_folder and _is_code_unchanged() else None
         known = self._cached(place / f"{table}.json") if place else {}
         # In order of name, a condition's episodes come together, and so share the work of finding its floor.
@@ -98,11 +101,11 @@ class Source(ABC):
             if place:
                 self._save(place, {name: self._scored[name] for name in fresh if name in self._scored})
         scored = {name: self._scored[name].get(table, {}) for name in self._stamps if name in self._scored}
-        return {name: rows for name, (_, _, rows) in known.items()} | scored
+        return {name: rows for name, (_, rows) in known.items()} | scored
 
     def _score_all(self, names: list[str]) -> Iterator[tuple[str, Json]]:
         if len(names) > 2 and _is_code_unchanged():
-            scored = on_all_cores(self._score, names, accept=self._is_lasting)
+            scored = on_all_cores(self._score, names, accept=_is_lasting)
         else:
             scored = ((name, self._score(name)) for name in names)
         if self._progress and is_watched():
@@ -114,41 +117,21 @@ class Source(ABC):
 
     def _rows_of(self, episode: Episode, unscored: UnscoredReason | None = None) -> Json:
         rows: Json = json.loads(encode(score_episode(episode, unscored)))  # as the cache would give them
-        keys = (
-            () if rows["episodes"]["unscored"] else plugins_of(episode.header.suite, episode.header.options)
-        )
-        return rows | {"plugins": self._hashes(keys)}
-
-    def _hashes(self, keys: Collection[str]) -> dict[str, str]:
-        for key in keys:
-            if key not in self._plugin_hashes:
-                self._plugin_hashes[key] = plugin_fingerprint([key]).get(key, INCOMPLETE)
-        return {key: self._plugin_hashes[key] for key in keys}
-
-    def _is_lasting(self, rows: Json) -> bool:
-        """Whether rows hold in any process with the same code. What keeps a file from a score may pass."""
-        return (
-            "plugins" in rows
-            and not rows["episodes"]["unscored"]
-            and rows["plugins"] == self._hashes(rows["plugins"])
-            and not any(each.endswith(INCOMPLETE) for each in rows["plugins"].values())
-        )
+        suite, options = episode.header.suite, episode.header.options
+        # A plug-in may read a file of its own, and what keeps a record from a score may pass.
+        return rows | {"is_lasting": not (rows["episodes"]["unscored"] or plugins_of(suite, options))}
 
     def _cached(self, path: Path) -> dict[str, list[Any]]:
-        """Each episode's stamp, plug-ins and rows, if they still hold."""
+        """Each episode's stamp and rows, if they still hold."""
         try:
             seal, _, content = path.read_bytes().partition(b"\n")
         except OSError:
             return {}
         entries = json.loads(content) if seal == _seal(content) else {}
-        return {
-            name: entry
-            for name, entry in entries.items()
-            if tuple(entry[0]) == self._stamps.get(name) and entry[1] == self._hashes(entry[1])
-        }
+        return {name: entry for name, entry in entries.items() if tuple(entry[0]) == self._stamps.get(name)}
 
     def _save(self, place: Path, fresh: dict[str, Json]) -> None:
-        lasting = {name: rows for name, rows in fresh.items() if self._is_lasting(rows)}
+        lasting = {name: rows for name, rows in fresh.items() if _is_lasting(rows)}
         # An episode in play is about to change.
         if all(rows["episodes"]["identity"]["status"] == "stopped" for rows in lasting.values()):
             return
@@ -156,9 +139,7 @@ class Source(ABC):
             write_whole(place / ".gitignore", b"*\n")
             for table in TABLES:
                 entries = self._cached(path := place / f"{table}.json")
-                entries |= {
-                    name: [self._stamps[name], rows["plugins"], rows[table]] for name, rows in lasting.items()
-                }
+                entries |= {name: [self._stamps[name], rows[table]] for name, rows in lasting.items()}
                 content = encode(entries).encode()
                 write_whole(path, _seal(content) + b"\n" + content)
 
@@ -172,6 +153,7 @@ class Records(Source):
     def __init__(self, folder: Path, reuse: bool = False, progress: bool = True) -> None:
         super().__init__(folder, stamps(folder), None if reuse else folder / WORK / "tables", progress)
         self.same_as, self._reuse = harmless_edits(folder), reuse
+        self._plugin_hashes: dict[str, str] = {}
 
     def refresh(self) -> bool:
         before, self._stamps = self._stamps, stamps(self.folder)
@@ -185,8 +167,15 @@ class Records(Source):
         return read_episode(record_path(self.folder, name), self._stamps[name][0])
 
     def rows(self, table: str) -> dict[str, Json]:
+        self._plugin_hashes.clear()
         rows = super().rows(table)
         return rows | self._copies(rows) if table == "episodes" else rows
+
+    def _hashes(self, keys: Collection[str]) -> dict[str, str]:
+        for key in keys:
+            if key not in self._plugin_hashes:
+                self._plugin_hashes[key] = plugin_fingerprint([key]).get(key, INCOMPLETE)
+        return {key: self._plugin_hashes[key] for key in keys}
 
     def _copies(self, entries: dict[str, Json]) -> dict[str, Json]:
         """Files such as "NAME (1).jsonl", which would count an episode twice."""

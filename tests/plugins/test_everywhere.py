@@ -11,7 +11,6 @@ import pytest
 
 import spatialkit as sk
 from spatialkit.core import plugins, registry
-from spatialkit.results import sources
 from spatialkit.sweep import processes
 from tests.plugins.conftest import EXAMPLES, edit, forget_plugins
 from tests.support.sweeps import assert_same_tables, finish, start
@@ -168,15 +167,21 @@ HALVED = {
 
 
 @pytest.mark.parametrize("file", USES)
-def test_tables_are_cached_until_the_scorer_is_edited(file, monkeypatch):
+def test_an_edited_scorer_rescores_only_when_asked(file):
     play(file, **{"images": False} if file == "my_task.py" else {})
-    with monkeypatch.context() as patch:
-        patch.setattr(sources, "score_episode", None)
-        assert sk.load("out").episodes["score"].tolist() == [1, 1]
+    assert sk.load("out").episodes["score"].tolist() == [1, 1]
     edit(file, *HALVED[file])
     assert sk.load("out", plugins=file, reuse=True).episodes["score"].tolist() == [0.5, 0.5]
     with pytest.warns(UserWarning, match="(?s)plug-in has been edited.*reuse=True"):
         assert sk.load("out").episodes["score"].isna().all()
+
+
+def test_a_scorer_that_reads_a_file_follows_that_file():
+    edit("my_suite.py", '"floor": 0.25', '"floor": float(open("floor.txt").read())')
+    Path("floor.txt").write_text("0.25")
+    assert play("my_suite.py").episodes["floor"].tolist() == [0.25, 0.25]
+    Path("floor.txt").write_text("0.5")
+    assert sk.load("out").episodes["floor"].tolist() == [0.5, 0.5]
 
 
 def test_an_edited_plugin_is_refused_until_the_edit_is_called_harmless():
