@@ -16,7 +16,7 @@ from functools import partial
 
 from spatialkit.extend import Json, read_pairs
 from spatialkit.suites.board.queries import CHOICES, answer_to, spell
-from spatialkit.suites.board.world import BOARD, simulate, sizes_of, start_of, tile_centre
+from spatialkit.suites.board.world import BOARD, Pose, simulate, sizes_of, start_of, tile_centre
 from spatialkit.suites.board.wrong_rules import WRONG_RULES, answer_under
 
 IGNORED, SKIPPED, UNEXPLAINED = "actions ignored", "one action skipped", "unexplained"
@@ -95,7 +95,7 @@ def _alike(problem: Json, answer: str, truth: str, others: list[str]) -> tuple[l
 def _places(problem: Json) -> tuple[Callable[[str], list[tuple[float, float]]], float]:
     """How to read an answer as one point or none, and the largest coordinate that a true one can have."""
     query, sizes = problem["query"], sizes_of(problem)
-    if query["kind"] == "location":
+    if query["kind"] == "location" and query["of"] == BOARD:
         return read_pairs, math.inf
     state = simulate(problem)
     if query["kind"] == "tile":
@@ -105,8 +105,15 @@ def _places(problem: Json) -> tuple[Callable[[str], list[tuple[float, float]]], 
     def riders(name: str) -> set[str]:
         return set() if name == BOARD else {name} | riders(state[name].on)
 
-    between = riders(query["of"]) ^ riders(query["relative_to"])
-    return read_pairs, sum((sizes[state[name].on] - 1) / 2 for name in between)
+    between = riders(query["of"]) ^ riders(query.get("relative_to", BOARD))
+    reach = sum((sizes[state[name].on] - 1) / 2 for name in between)
+    if query["kind"] == "location":
+        return partial(_offsets, state[BOARD]), reach
+    return read_pairs, reach
+
+
+def _offsets(board: Pose, place: str) -> list[tuple[float, float]]:
+    return [(x - board.x, y - board.y) for x, y in read_pairs(place)]
 
 
 def _tile_centres(size: int, tile: str) -> list[tuple[float, float]]:

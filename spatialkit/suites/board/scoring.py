@@ -12,7 +12,8 @@ The suite's own columns are:
     turns.kind, changed, relevant: The action's kind, whether it changed anything, and whether the answer
         depends on it.
     beliefs.position_ok, facing_ok, flipped_ok: Whether a probe has that part of a mover exactly right.
-        `score` is 1 if all are, and `floor` is 1 if repeating the start would be.
+        `score` is 1 if all are, and `floor` is 1 if repeating the start would be. The board has no rows if
+        `action_kinds` leaves it standing still.
 """
 
 from collections.abc import Iterator
@@ -119,6 +120,14 @@ def _evidence(turn: int, effects: list[Json], probed: list[Step]) -> Json:
     return {}
 
 
+def _belief_rows(episode: Episode, probed: list[Step]) -> list[Json]:
+    """Give the probes' rows. A board that cannot move is left out, as it would flatter every curve."""
+    start, kinds = start_of(episode.header.setup["scene"]), episode.header.options["action_kinds"]
+    has_moved = any(BOARD in effect for effect in _effects(episode))
+    can_move = has_moved or "board_move" in kinds or "board_rotate" in kinds
+    return [row for step in probed for row in step.belief_rows(start) if can_move or row["entity"] != BOARD]
+
+
 def rows(episode: Episode) -> Rows:
     setup = episode.header.setup
     problem = setup["scene"]
@@ -179,7 +188,7 @@ def rows(episode: Episode) -> Rows:
                 zip(action_texts(problem), _effects(episode), strict=False), 1
             )
         ],
-        beliefs=[row for step in probed for row in step.belief_rows(start_of(problem))],
+        beliefs=_belief_rows(episode, probed),
         answers=answers,
         causes=causes,
     )

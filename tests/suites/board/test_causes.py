@@ -13,7 +13,7 @@ from spatialkit.suites.board.problem import load_problem
 from spatialkit.suites.board.queries import spell, truth_of
 from spatialkit.suites.board.relevance import answers_without_each
 from spatialkit.suites.board.suite import SUITE
-from spatialkit.suites.board.world import tile_centre
+from spatialkit.suites.board.world import simulate, tile_centre
 from spatialkit.suites.board.wrong_rules import WRONG_RULES
 from spatialkit.viz.episodes import frames_of
 from spatialkit.viz.widgets.listing import scorings, shown_causes
@@ -53,6 +53,7 @@ def test_a_skipped_action_is_opened_where_only_one_fits(example):
     ("case", "width"),
     [
         ("particle_tile", 5),
+        ("particle_location", 5),
         ("particle_location_from_board", 5),
         ("board_location_from_particle", 5),
         ("particle_location_from_particle", 9),
@@ -61,6 +62,9 @@ def test_a_skipped_action_is_opened_where_only_one_fits(example):
 def test_over_all_possible_wrong_answers_a_cause_matches_as_often_as_its_chance(case, width):
     accounts = accounts_of(problem_for(SUITE.options({"level": 1, "screened": False, "queries": case}), 0))
     places = product([tile_centre(index, width) for index in range(width)], repeat=2)
+    if case == "particle_location":
+        board = simulate(accounts.problem)["board"]
+        places = [(board.x + x, board.y + y) for x, y in places]
     answers = set(map(spell, range(1, 26) if case == "particle_tile" else places)) - {accounts.truth}
     found = pd.DataFrame([cause for answer in answers for cause in accounts.causes_of(answer)])
     totals = found.query("cause != 'unexplained'").groupby("cause")[["lost", "chance"]].sum()
@@ -73,6 +77,23 @@ def test_over_all_possible_wrong_answers_a_cause_matches_as_often_as_its_chance(
 def test_a_guesser_is_unexplained(guesser, level):
     table, _ = verdicts(guesser, range(100), 5, level=level)
     assert table.loc["unexplained", "share"] >= 0.9
+
+
+def test_a_constant_answer_on_a_small_still_board_is_not_a_skipped_action():
+    options = {"size": 3, "particles": 1, "actions": 8, "queries": "particle_location"}
+    options |= {"action_kinds": ["particle_move", "particle_rotate"], "progress": False}
+    run = sk.run("board", lambda messages: "FINAL ANSWER: (-1, 0)", range(100, 400), **options)
+    causes = sk.diagnose(run).set_index("cause")
+    assert causes.loc[SKIPPED, "matched"] > 0.15 and causes.loc["unexplained", "share"] > 0.85
+
+
+def test_a_board_that_cannot_move_gives_no_beliefs():
+    def entities(kinds):
+        run = sk.run("board", "oracle", [0], particles=1, actions=2, probe_every=1, action_kinds=kinds)
+        return set(run.beliefs["entity"])
+
+    assert entities(["particle_move"]) == {"A"}
+    assert entities(["particle_move", "board_rotate"]) == {"A", "board"}
 
 
 def test_one_answer_names_no_cause_that_most_wrong_answers_would_match():
