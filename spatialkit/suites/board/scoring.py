@@ -122,7 +122,8 @@ def _evidence(turn: int, effects: list[Json], probed: list[Step]) -> Json:
 
 def _belief_rows(episode: Episode, probed: list[Step]) -> list[Json]:
     """Give the probes' rows. A board that cannot move is left out, as it would flatter every curve."""
-    start, kinds = start_of(episode.header.setup["scene"]), episode.header.options["action_kinds"]
+    start = start_of(episode.header.setup["scene"])
+    kinds = episode.header.options["action_kinds"] or ()  # a user's own problem has none
     has_moved = any(BOARD in effect for effect in _effects(episode))
     can_move = has_moved or "board_move" in kinds or "board_rotate" in kinds
     return [row for step in probed for row in step.belief_rows(start) if can_move or row["entity"] != BOARD]
