@@ -108,10 +108,11 @@ class LimitPosterior:
         limits = np.broadcast_to(self._limits[:, None, None], self._mass.shape).ravel()
         branches, chosen = self._mass.reshape(1, -1), []
         for _ in range(count):
-            explained = sum(
-                ((branches * limits) @ chances) ** 2 / (branches @ chances)
-                for chances in (passes, 1 - passes)
-            )
+            # einsum stays on one core, where the threads of `@` stall badly on a busy machine.
+            both = np.stack([branches, branches * limits])
+            passed = np.einsum("sbc,cv->sbv", both, passes)
+            failed = both.sum(axis=2, keepdims=True) - passed
+            explained = sum(moment**2 / mass for mass, moment in (passed, failed))
             best = int(np.sum(explained, axis=0).argmax())
             chosen.append(values[best])
             branches = np.concatenate([branches * passes[:, best], branches * (1 - passes[:, best])])
