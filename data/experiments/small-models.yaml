@@ -19,6 +19,7 @@ suites:
     vary: {actions: [0, 1, 2, 4]}
   # Where does it think everything is after each action?
   - suite: board
+    agents: [*plain, *fewshot]
     seeds: 0-19
     size: 3
     particles: 1

@@ -127,10 +127,8 @@ def test_a_notebook_runs_with_no_parameters(gl, notebook, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_tutorial_runs_on_the_example_run(tmp_path):
+def test_the_tutorial_runs_in_a_kernel(tmp_path):
     shutil.copytree(bundled("data"), tmp_path / "data")
-    outputs = [
-        output.get("data", {}) for output in papermill(bundled("notebooks") / "tutorial.ipynb", tmp_path)
-    ]
-    assert sum("image/png" in data for data in outputs) == 2
-    assert any("its views left the answer open" in data.get("text/html", "") for data in outputs)
+    outputs = papermill(bundled("notebooks") / "tutorial.ipynb", tmp_path)
+    assert sum("image/png" in output.get("data", {}) for output in outputs) == 3
+    assert not any("NaN" in output.get("data", {}).get("text/plain", "") for output in outputs)
