@@ -39,7 +39,7 @@ def labelled_means(
 ) -> Means:
     """The mean of a column with its interval, for each agent, condition and value of the columns `by`."""
     samples = selection.samples(suite, [measure], table, [*by, "floor"] if measure == "score" else by)
-    samples = need(samples, f"no finished {suite} episode of the run has a {measure}")
+    samples = need(samples, f"no finished {suite} episode of the run has a {measure} in run.{table}")
     samples, shared = selection.labelled(
         samples, by, idle=idle_for(samples, "score") if measure == "score" else []
     )

@@ -53,7 +53,10 @@ def survival(
 def unread_probes(beliefs: pd.DataFrame) -> list[str]:
     """A sentence on the probes that the curves leave out, also of a series that is left with no curve."""
     probes = beliefs.drop_duplicates(["episode", "turn"])
-    unread = (~is_read(probes)).groupby(probes["series"], sort=False).mean()
+    names = probes["series"]
+    if probes["suite"].nunique() > 1:
+        names = names + " in " + probes["suite"]
+    unread = (~is_read(probes)).groupby(names, sort=False).mean()
     named = [f"{series} {share:.0%}" for series, share in unread[unread > 0].items()]
     return [f"Unread probes, which are left out: {', '.join(named) or 'none'}."]
 
@@ -108,7 +111,7 @@ def stability(
         "Lines end where half of the scenes do.",
         *unread_probes(beliefs),
     ]
-    if "ideal" in table:
+    if "ideal" in table and table["ideal"].notna().any():
         said.append("The ideal observer revises lucky guesses too, and is shown on each agent's routes.")
     small_print = notes(table[table["lag"] == 0], shared, *said)
     line = table["series"] if not keys else table["series"] + ", " + _group_names(table, keys)

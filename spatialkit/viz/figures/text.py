@@ -38,6 +38,10 @@ def wrapped(label: str, letters: int) -> str:
     label = plain(label, len(label) + 1)
     if len(label) > _LONGEST:
         label = f"{label[: _LONGEST // 2]}…{label[-_LONGEST // 2 :]}"
+    # A word that cannot fit on a line breaks after a sign, rather than between two letters.
+    label = " ".join(
+        re.sub("[=,](?=.)", r"\g<0> ", word) if len(word) > letters else word for word in label.split(" ")
+    )
     if len(label) > letters and (tagged := re.fullmatch(r"(.+) (\([^()]*\))", label)):
         return f"{textwrap.fill(tagged[1], letters)}\n{textwrap.fill(tagged[2], max(letters, _TAGS))}"
     return textwrap.fill(label, letters)

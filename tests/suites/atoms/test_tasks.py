@@ -152,3 +152,7 @@ def test_a_large_maze_has_many_regions_and_some_closures_are_far_from_their_mark
         regions.append(len(cut_off))
         largest.append(np.bincount(region)[list(cut_off)].max())
     assert np.median(regions) >= 5 and np.median(largest) >= 80
+
+
+def test_a_heap_with_no_room_for_a_label_is_laid_again():
+    test_words_and_picture_each_hold_the_one_answer(TASKS["linked_loops"], 47, [41])

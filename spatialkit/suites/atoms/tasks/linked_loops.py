@@ -23,6 +23,7 @@ from spatialkit.suites.atoms.task import Guesses, Scene, Task, lowest, new_scene
 
 PITCH, RADIUS, WIDTH = 125, 88, 13
 CLEARANCE = 26
+LABEL_CLEARANCE = 22  # from a label's middle to that of another loop's cord
 LEAST_ANGLE = np.radians(35)
 SHAKES = 25  # for each loop
 
@@ -91,6 +92,15 @@ def _label_spot(circles: Array, index: int) -> Array:
     return np.asarray(points[_distances(points, np.delete(circles, index, axis=0)).min(axis=1).argmax()])
 
 
+def _lay_out_with_labels(rng: np.random.Generator, count: int) -> tuple[Array, Array, Array]:
+    """Return circles, the extent and the labels' spots. Rarely, a heap leaves no room and is laid again."""
+    while True:
+        circles, extent = _lay_out(rng, count)
+        spots = np.array([_label_spot(circles, index) for index in range(count)])
+        if (_distances(spots, circles) < LABEL_CLEARANCE).sum() == count:  # each lies on its own loop
+            return circles, extent, spots
+
+
 class LinkedLoops(Task[LoopScene]):
     """The task of finding the linked loops in a heap."""
 
@@ -109,7 +119,7 @@ class LinkedLoops(Task[LoopScene]):
     )
 
     def build(self, rng: np.random.Generator, size: int) -> LoopScene:
-        circles, extent = _lay_out(rng, size)
+        circles, extent, spots = _lay_out_with_labels(rng, size)
         pairs, points = _crossings(circles)
         layers, linked = rng.permutation(size), np.zeros(size, dtype=bool)
         wanted = 2 * rng.integers(max(1, size // 5), size // 3 + 1)
@@ -124,7 +134,6 @@ class LinkedLoops(Task[LoopScene]):
                 crossings.append((upper, lower, round(float(np.degrees(np.arctan2(y, x))), 1)))
                 if layers[upper] == layers[lower]:
                     upper, lower = lower, upper
-        spots = [_label_spot(circles, index) for index in range(size)]
         return LoopScene(
             **new_scene(extent, spots, linked, radius=12),
             circles=rounded(circles),

@@ -10,7 +10,7 @@ from spatialkit.metrics.intervals import Estimate
 from spatialkit.suites.rooms.figures.over_time import by_turn, explored
 from spatialkit.viz.figures.charts import Chart, Look, add_key, draw_lines, line_key, looks
 from spatialkit.viz.figures.estimates import as_table, estimate, identity, means, notes
-from spatialkit.viz.figures.selection import Selection
+from spatialkit.viz.figures.selection import NoData, Selection
 from spatialkit.viz.mpl.canvas import new_figure
 from spatialkit.viz.style import COLUMN, PAGE
 
@@ -66,6 +66,8 @@ def exploring_longer(selection: Selection) -> Chart:
         length = best_length(by_scene, len(selection.unscored_beside(own)))
         bests.append(identity(own) | named | estimate(own, *length))
     curves, best = means(selection, pd.concat(samples), ["turn"]), as_table(bests)
+    if curves["turn"].nunique() < 2:
+        raise NoData("the run was probed and asked at only one turn; lower probe_every or ask_every")
     titles = {name: title for name, title in _TITLES.items() if name in {*curves["measure"]}}
     look_of = looks(curves)
     strip = max(0.3, _ROW * (len(look_of) + 0.5))
