@@ -45,11 +45,13 @@ def test_the_planted_rates_are_recovered(tutorial):
         assert row.slip_low <= slip <= row.slip_high and row.drift_low <= drift <= row.drift_high
 
 
-def test_the_real_model_both_slips_and_drifts(tutorial):
+def test_the_real_model_drifts_because_it_keeps_its_answer(tutorial):
     rates = tutorial.real.groupby("agent").first()
     assert rates.index.tolist() == ["360M", "360M+fewshot"]
     assert rates[["slip", "drift"]].round(1).to_numpy().tolist() == [[0.3, 0.2], [0.3, 0.2]]
     assert (rates[["slip_low", "drift_low"]] > 0).all(axis=None)
+    assert tutorial.kept.round(2).tolist() == [0.87, 0.87]
+    assert round(tutorial.beliefs["facing_ok"].mean(), 2) == 0.31
 
 
 def test_the_examples_help_only_where_nothing_moves(tutorial):

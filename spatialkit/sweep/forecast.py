@@ -306,7 +306,10 @@ def in_words(table: "pd.DataFrame", max_cost: float | None = None) -> str:
     if not calls:
         return total
     if unpriced := list(dict.fromkeys(table["agent"][table["cost_usd"].isna()])):
-        cost = f"The cost is unknown, since there is no price for {', '.join(unpriced)}."
+        cost = (
+            f"The cost is unknown, since there is no price for {', '.join(unpriced)}. "
+            "Add one to prices.yaml, as docs/running.md shows."
+        )
     else:
         cached, uncached = (dollars(table[name].sum()) for name in _COSTS)
         cost = f"About {cached} with prompt caching, or {uncached} without."

@@ -52,11 +52,10 @@ class Sweep:
             plan.fill_folder()
         finished = len(plan.jobs) - len(self._to_play)
         if (begun := sum(job.episode in plan.begun for job in self._to_play)) or finished:
-            more = f", and going on with {begun:,} more" if begun else ""
-            print(
-                f"Reusing {finished:,} of {len(plan.jobs):,} episodes{more}, in {self._folder}.",
-                file=sys.stderr,
-            )
+            said = [f"Reusing {finished:,} of {len(plan.jobs):,} episodes in {self._folder}."]
+            if self._to_play:
+                said.append(f"Playing the other {len(self._to_play):,}, of which {begun:,} had begun.")
+            print(*said, file=sys.stderr)
         return bool(self._to_play)
 
     async def run_here(self) -> None:

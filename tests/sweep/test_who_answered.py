@@ -105,7 +105,8 @@ def ask(messages, model):
 def test_a_changed_callable_is_neither_reused_nor_pooled(capsys):
     board(partial(ask, model="a"))
     board(partial(ask, model="a"), range(3))
-    assert "Reusing 2 of 3 episodes" in capsys.readouterr().err
+    said = capsys.readouterr().err
+    assert "Reusing 2 of 3 episodes" in said and "Playing the other 1, of which 0 had begun" in said
     with pytest.raises(sk.InputError, match=r"'ask', and its callable has changed.*new label.*reuse=True"):
         board(partial(ask, model="b"), [7])
     board(partial(ask, model="b"), out="b"), board(partial(ask, model="a"), [5], out="more")

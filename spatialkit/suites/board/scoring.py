@@ -14,6 +14,7 @@ The suite's own columns are:
     beliefs.position_ok, facing_ok, flipped_ok: Whether a probe has that part of a mover exactly right.
         `score` is 1 if all are, and `floor` is 1 if repeating the start would be. The board has no rows if
         `action_kinds` leaves it standing still.
+    beliefs.x, y, facing, true_x, true_y, true_facing: What the probe says of a mover, and the truth.
 """
 
 from collections.abc import Iterator
@@ -69,7 +70,11 @@ class Step:
             shared = {"phase": TRACK, "turn": self.turn, "entity": name, "first_seen": 0}
             is_unmoved = self.state[name][:4] == start[name][:4]
             scores = {"score": float(_is_right(row)), "floor": float(is_unmoved)}
-            yield shared | {"outcome": self.outcome} | row | scores
+            belief, truth = self.beliefs.get(name, Belief()), self.state[name]
+            x, y = belief.position or (None, None)
+            poses = {"x": x, "y": y, "facing": belief.facing}
+            poses |= {"true_x": truth.x, "true_y": truth.y, "true_facing": truth.facing}
+            yield shared | {"outcome": self.outcome} | row | scores | poses
 
     def contradictions(self) -> set[tuple[str, str]]:
         """Each mover and part of its pose that the probe states wrongly."""

@@ -54,7 +54,7 @@ def unread_probes(beliefs: pd.DataFrame) -> list[str]:
     """A sentence on the probes that the curves leave out, also of a series that is left with no curve."""
     probes = beliefs.drop_duplicates(["episode", "turn"])
     names = probes["series"]
-    if probes["suite"].nunique() > 1:
+    if (probes.groupby("series")["suite"].nunique() > 1).any():
         names = names + " in " + probes["suite"]
     unread = (~is_read(probes)).groupby(names, sort=False).mean()
     named = [f"{series} {share:.0%}" for series, share in unread[unread > 0].items()]

@@ -125,7 +125,8 @@ def _with_sizes(selection: Selection) -> pd.DataFrame:
     beliefs = belief_rows(selection, counts).sort_values(counts)
     words = pd.Series(None, beliefs.index, dtype=object)
     for suite, (column, unit) in sizes.items():
-        words = words.mask(beliefs["suite"] == suite, beliefs[column].map(spelled) + f" {unit}")
+        units = np.where(beliefs[column] == 1, f" {unit.removesuffix('s')}", f" {unit}")
+        words = words.mask(beliefs["suite"] == suite, beliefs[column].map(spelled) + units)
     return beliefs.assign(scene_size=words)
 
 

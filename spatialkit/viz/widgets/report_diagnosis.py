@@ -63,6 +63,5 @@ def diagnosis_html(tables: Tables, replayed: Container[str]) -> str:
         for title, table in tables
     )
     return cards and (
-        f'<h2>Why points were lost</h2><div class="sk-diagnosis sk-scroll">{cards}</div>'
-        f'<p class="sk-faint">{_KEY}</p>'
+        f'<h2>Why points were lost</h2><div class="sk-diagnosis">{cards}</div><p class="sk-faint">{_KEY}</p>'
     )
