@@ -173,7 +173,9 @@ def test_a_vision_model_stays_in_this_process_and_loads_once(gl, loads, monkeypa
     arguments = {"task": "rotation_transfer", "max_steps": 1, "out": "out", "progress": False}
     sk.forecast("tabletop", agent, range(2), **arguments)
     assert not loads
-    monkeypatch.setattr(processes, "_start", lambda packed: pytest.fail("a worker process was started"))
+    monkeypatch.setattr(
+        processes, "start_helper", lambda *orders: pytest.fail("a worker process was started")
+    )
     run = sk.run("tabletop", [agent, agent | {"max_tokens": 3}], range(2), **arguments)
     assert set(run.episodes["status"]) == {"done"} and len(loads) == 1
     assert all(episode.calls["act/1"].conversation.last.images for episode in run)
