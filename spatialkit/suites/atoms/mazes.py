@@ -33,7 +33,8 @@ class Tree:
 
     def __init__(self, pairs: Indices, costs: Array, root: int) -> None:
         count = pairs.max() + 1
-        passages = csgraph.minimum_spanning_tree(coo_array((costs, pairs.T), (count, count)).tocsr())
+        ends = pairs.T.astype(np.int32)  # SciPy 1.15 takes no wider indices here
+        passages = csgraph.minimum_spanning_tree(coo_array((costs, ends), (count, count)).tocsr())
         order, self.parents = csgraph.breadth_first_order(passages, root, directed=False)
         self.leads_to = np.eye(count, dtype=bool)  # whether the way to a column's cell passes a row's
         for cell in order[:0:-1]:
