@@ -28,10 +28,11 @@ from spatialkit.metrics.conditions import (
     unlike_dials,
 )
 from spatialkit.metrics.differences import Difference, paired, unpaired
-from spatialkit.metrics.intervals import ROUNDING, Floats, is_bounded, t_quantile
+from spatialkit.metrics.intervals import ROUNDING, TAIL, Floats, is_bounded, t_quantile
 
 _POWER = 0.8
 _MOST_SCENES = 10**9
+_MOST_EXACT = 10_000  # with more scenes, the exact test has about a t-test's power
 
 
 def compare(
@@ -138,15 +139,31 @@ def _allowing_for(found: Difference, least: Difference, most: Difference) -> Dif
     return Difference(found.value, np.fmin(found.low, least.low), np.fmax(found.high, most.high), p)
 
 
+def _exact_power(scenes: int, differing: float, effect: float) -> float:
+    """Return the power of McNemar's exact test, if the two sides differ on this share of the scenes."""
+    from scipy.stats import binom
+
+    fewest, most = binom.interval(1 - 1e-6, scenes, differing)
+    counts = np.arange(fewest, most + 1)
+    finds = binom.sf(binom.isf(TAIL, counts, 0.5), counts, (1 + effect / differing) / 2)
+    return float((binom.pmf(counts, scenes, differing) * finds).sum())
+
+
 def scenes_needed(differences: Floats, effect: float) -> float:
-    """The scenes that give a paired t-test 80% power, if differences spread as these do."""
+    """Return the number of scenes that gives 80% power, if differences spread as these do.
+
+    The power is that of the exact test for scores of 0 and 1, and otherwise that of a paired t-test.
+    """
     from scipy.special import stdtrit
 
     if np.ptp(differences) < ROUNDING:
         return math.nan
     spread = differences.std(ddof=1)
+    is_binary = effect <= 1 and np.isin(differences, (-1, 0, 1)).all()
 
     def is_enough(scenes: int) -> bool:
+        if is_binary and scenes <= _MOST_EXACT:
+            return _exact_power(scenes, max(np.abs(differences).mean(), effect), effect) >= _POWER
         return bool((t_quantile(scenes - 1) + stdtrit(scenes - 1, _POWER)) * spread <= effect * scenes**0.5)
 
     # With fewer than six scenes, the sign-flip test cannot reach 0.05.

@@ -114,6 +114,13 @@ def test_the_scenes_needed_show_the_effect_four_times_in_five(spread, effect):
     assert np.mean(tests.pvalue < 0.05) == pytest.approx(0.8, abs=0.07)
 
 
+@pytest.mark.parametrize(("wins", "losses"), [(12, 0), (16, 4), (10, 4)])
+def test_the_scenes_needed_for_scores_of_0_and_1_suit_the_exact_test(wins, losses):
+    pilot = np.repeat([1.0, -1.0, 0.0], [wins, losses, 40 - wins - losses])
+    studies = np.random.default_rng(4).choice(pilot, (600, int(scenes_needed(pilot, pilot.mean()))))
+    assert np.mean([sign_flip_p(study) < 0.05 for study in studies]) == pytest.approx(0.8, abs=0.06)
+
+
 @slow
 @pytest.mark.xdist_group("real scores")
 def test_means_of_real_scores_are_covered():
