@@ -47,7 +47,11 @@ function keepPlace(ids, turn, cause) {
   clearTimeout(resting);
   if (!location.hash && !turn && String(ids) === String(index.open)) return;
   const place = new URLSearchParams([...ids.map((id) => ["episode", id]), cause ? ["cause", cause] : ["turn", turn]]);
-  resting = setTimeout(() => history.replaceState(null, "", `#${place}`), 150);
+  const before = location.hash;
+  resting = setTimeout(() => {
+    // A link that was clicked meanwhile has changed the address, and its event may not have come yet.
+    if (location.hash === before) history.replaceState(null, "", `#${place}`);
+  }, 150);
 }
 
 async function goToPlace() {
